@@ -1,0 +1,42 @@
+/* Many REST requests at once over HTTP/2. A client has its own connections and belongs to one
+ * thread; only kube_client_wake() may be called from another. */
+#pragma once
+
+#include "kube/config.h"
+
+struct kube_client;
+
+/* Borrowed only for the call that takes it. */
+struct kube_request {
+    const char *method;
+    const char *path;         /* with its query, already percent-encoded */
+    const char *content_type; /* NULL means application/json */
+    const char *body;         /* NULL for none */
+};
+
+/* Borrowed only for the callback that receives it. */
+struct kube_reply {
+    int status;         /* 0 if no answer came, so that the outcome is unknown */
+    const char *body;   /* NUL-terminated; if no answer came, why not */
+    millis retry_after; /* 0 if the server named no time */
+};
+
+typedef void kube_reply_fn(void *context, const struct kube_reply *reply);
+
+struct kube_client *kube_client_new(struct kube_config *config);
+
+/* Requests still open are dropped without a call to their callbacks. Accepts NULL. */
+void kube_client_free(struct kube_client *client);
+
+/* Starts a request. `on_reply` runs exactly once, inside a later kube_client_poll(), and may send
+ * more. The client repeats a request only once after a 401, with fresh credentials. */
+void kube_client_send(struct kube_client *client, const struct kube_request *request,
+                      kube_reply_fn *on_reply, void *context);
+
+/* Moves the requests along. Returns after a reply, a wake or `timeout`, or sooner. */
+void kube_client_poll(struct kube_client *client, millis timeout);
+
+void kube_client_wake(struct kube_client *client);
+
+/* The message of a Status reply, or else the start of its text. The caller frees the result. */
+char *kube_reply_message(const struct kube_reply *reply);

@@ -1,0 +1,14 @@
+/* Where the API server is, and who we are to it. */
+#pragma once
+
+#include "base/base.h"
+
+/* May be used by clients on several threads at once, and must outlive them. */
+struct kube_config;
+
+/* Reads `kubeconfig` if given; else the in-cluster credentials if this is a pod; else $KUBECONFIG
+ * or ~/.kube/config. `master`, if given, replaces the server's URL. Empty counts as not given.
+ * The error names the file, the line and the cause. The caller frees the result. */
+struct kube_config *kube_config_load(const char *kubeconfig, const char *master, GError **error);
+
+void kube_config_free(struct kube_config *config);

@@ -1,0 +1,47 @@
+/* Lists and watches: follows collections of API objects for ever, through every kind of outage.
+ * The informers share one client and belong to one thread, on which every callback runs; only
+ * kube_informers_wake() may be called from another. */
+#pragma once
+
+#include <jansson.h>
+
+#include "kube/config.h"
+#include "kube/skim.h"
+
+struct kube_informers;
+
+struct kube_identity {
+    const char *namespace; /* NULL if the object is cluster-scoped */
+    const char *name;
+    const char *uid;
+};
+
+/* Arguments of the callbacks are borrowed only for the call. */
+struct kube_collection {
+    const char *path; /* such as /api/v1/pods */
+    bool optional;    /* a CRD that may be absent, which counts as empty */
+    /* The fields to decode. They must include the namespace, name, uid and resourceVersion. */
+    const struct skim_field *fields;
+    /* An object is new or has a new resourceVersion. A \u0000 in it arrives as U+FFFD. */
+    void (*changed)(void *context, json_t *object);
+    /* An object is gone: deleted, missing from a new list, or replaced by a namesake. */
+    void (*removed)(void *context, const struct kube_identity *object);
+    void *context;
+};
+
+struct kube_informers *kube_informers_new(struct kube_config *config);
+
+/* Accepts NULL. */
+void kube_informers_free(struct kube_informers *informers);
+
+/* Copies `collection`; what it points to must outlive the informers. */
+void kube_informers_add(struct kube_informers *informers, const struct kube_collection *collection);
+
+/* Delivers what has arrived. Returns after that, a wake or `timeout`, or sooner, so that what one
+ * call delivers makes a batch of bounded size. */
+void kube_informers_poll(struct kube_informers *informers, millis timeout);
+
+void kube_informers_wake(struct kube_informers *informers);
+
+/* Whether every collection's first list has been delivered. */
+bool kube_informers_synced(const struct kube_informers *informers);
