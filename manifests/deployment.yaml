@@ -1,0 +1,59 @@
+# The scheduler's pod, within the restricted Pod Security level.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: muster
+  namespace: kube-system
+spec:
+  # Two schedulers at once could give the same room away twice.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: muster
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: muster
+    spec:
+      serviceAccountName: muster
+      priorityClassName: system-cluster-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: muster
+          image: muster
+          args:
+            - --scheduler-name=muster,kube-batch
+            - --listen-address=:8080
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # No limits: memory grows with the cluster, and a throttled scheduler delays every job.
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]

@@ -1,0 +1,109 @@
+# Who Muster is, and all that it may do. docs/install.md gives the reason for each right.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: muster
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: muster
+rules:
+  # What it decides from.
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [list, watch]
+  - apiGroups: [topology.node.k8s.io]
+    resources: [noderesourcetopologies]
+    verbs: [list, watch]
+  - apiGroups:
+      - scheduling.muster.dev
+      - scheduling.incubator.k8s.io
+      - scheduling.sigs.dev
+      - scheduling.volcano.sh
+    resources: [podgroups, queues]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [list, watch]
+
+  # How it carries decisions out.
+  - apiGroups: [""]
+    resources: [pods/binding, pods/eviction]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  - apiGroups: [""]
+    resources: [persistentvolumes, persistentvolumeclaims]
+    verbs: [patch]
+
+  # How it reports.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  - apiGroups:
+      - scheduling.muster.dev
+      - scheduling.incubator.k8s.io
+      - scheduling.sigs.dev
+      - scheduling.volcano.sh
+    resources: [podgroups/status, queues/status]
+    verbs: [patch]
+  - apiGroups: [scheduling.x-k8s.io]
+    resources: [podgroups/status]
+    verbs: [patch]
+  # These projects' CRDs may lack the status subresource.
+  - apiGroups: [scheduling.incubator.k8s.io, scheduling.sigs.dev, scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: muster
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: muster
+subjects:
+  - kind: ServiceAccount
+    name: muster
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: muster
+  namespace: kube-system
+rules:
+  # For --scheduler-conf=kube-system/NAME.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: muster
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: muster
+subjects:
+  - kind: ServiceAccount
+    name: muster
+    namespace: kube-system
