@@ -19,7 +19,7 @@ MUSTER_SOURCES := $(wildcard cmd/muster/*.c)
 SUPPORT_SOURCES := $(wildcard tests/unit/support/*.c)
 tests = $(patsubst %.c,$(OBJ)/checked/%,$(wildcard $(foreach p,$(1),tests/unit/$(p)/*_test.c)))
 CORE_TESTS := $(call tests,$(CORE_PACKAGES))
-EDGE_TESTS := $(call tests,$(EDGE_PACKAGES))
+EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cmd)
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 # A newer compiler's new warning should not stop a user's build, so only CI and tests are strict.
@@ -62,5 +62,7 @@ $(CORE_TESTS): %: %.o $(call objects,checked,$(SUPPORT_SOURCES) $(CORE_SOURCES))
 
 $(EDGE_TESTS): %: %.o $(call objects,checked,$(SUPPORT_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(EDGE_LIBRARIES) $(CORE_LIBRARIES))
+
+$(call tests,cmd): $(call objects,checked,$(filter-out %/main.c,$(MUSTER_SOURCES)))
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -257,7 +257,7 @@ struct yaml_file *yaml_file_read(const char *path, GError **error)
     if (failed)
         g_set_error(error, MUSTER_ERROR, 0, "%s: %s", path, g_strerror(errno));
     if (stream)
-        (void)fclose(stream);
+        fclose(stream);
     return failed ? NULL : yaml_file_parse(path, text, size, error);
 }
 

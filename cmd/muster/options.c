@@ -1,0 +1,263 @@
+/* Parses the command line as Go's flag packages would, so that kube-batch's manifests still work.
+ *
+ * GOptionContext finds the flags and writes the help. The values are read here, since it knows
+ * neither `--flag=false` nor durations.
+ */
+#include "options.h"
+
+#include "base/duration.h"
+#include "base/yaml.h"
+
+struct flag {
+    const char *name;
+    const char *placeholder; /* NULL for a boolean, whose value may be left out */
+    const char *fallback;
+    const char *help; /* NULL hides the flag */
+
+    /* Where the value goes. A flag with none of these has no effect. */
+    bool *boolean;
+    char **text;
+    GStrv *list;
+    millis *duration;
+    int *level;
+
+    bool unsupported; /* refused, unless its value is false or empty */
+};
+
+static const struct flag unsupported_flags[] = {
+    {.name = "leader-elect", .unsupported = true},
+    {.name = "lock-object-namespace", .placeholder = "NAME", .unsupported = true},
+    {.name = "dry-run", .unsupported = true},
+    {.name = "record-dir", .placeholder = "PATH", .unsupported = true},
+    {.name = "dashboard-address", .placeholder = "ADDRESS", .unsupported = true},
+};
+
+/* Muster always logs to standard error, and buffers nothing. */
+static const struct flag glog_flags[] = {
+    {.name = "logtostderr"},
+    {.name = "alsologtostderr"},
+    {.name = "stderrthreshold", .placeholder = "LEVEL"},
+    {.name = "log-dir", .placeholder = "PATH"},
+    {.name = "log-backtrace-at", .placeholder = "PLACE"},
+    {.name = "log-flush-frequency", .placeholder = "DURATION"},
+    {.name = "vmodule", .placeholder = "LEVELS"},
+};
+
+struct parser {
+    GArray *flags; /* of struct flag */
+    bool help;
+    bool version;
+};
+
+static void define_flags(struct parser *parser, struct options *options)
+{
+    const struct flag flags[] = {
+        {"kubeconfig", "PATH", NULL, "Credentials, when not running in a pod",
+         .text = &options->kubeconfig},
+        {"master", "URL", NULL, "The API server, overriding the kubeconfig",
+         .text = &options->master},
+        {"scheduler-name", "NAMES", "muster,kube-batch", "The schedulerNames to answer to",
+         .list = &options->scheduler_names},
+        {"scheduler-conf", "SOURCE", NULL, "A YAML file, or a ConfigMap as namespace/name",
+         .text = &options->conf_file},
+        {"schedule-period", "DURATION", "1s", "The longest sleep between sessions",
+         .duration = &options->schedule_period},
+        {"listen-address", "ADDRESS", ":8080", "Serves /healthz, /readyz and /metrics",
+         .text = &options->listen_address},
+        {"default-queue", "NAME", "default", "The queue of jobs that name none",
+         .text = &options->default_queue},
+        {"enable-namespace-as-queue", NULL, "false", "Make each namespace a queue",
+         .boolean = &options->namespace_as_queue},
+        {"priority-class", NULL, "true", "Take job priorities from PriorityClasses",
+         .boolean = &options->priority_class},
+        {"reserve-after", "DURATION", "5m", "The wait that earns a reservation; 0 for none",
+         .duration = &options->reserve_after},
+        {"gang-repair-timeout", "DURATION", "2m", "How long a partial gang may hold room",
+         .duration = &options->gang_repair_timeout},
+        {"v", "LEVEL", "0", "Log debug messages from level 4", .level = &options->verbosity},
+        {"version", NULL, NULL, "Print the version", .boolean = &parser->version},
+        {"help", NULL, NULL, "Print this text", .boolean = &parser->help},
+        {"h", .boolean = &parser->help},
+    };
+    g_array_append_vals(parser->flags, flags, G_N_ELEMENTS(flags));
+    g_array_append_vals(parser->flags, glog_flags, G_N_ELEMENTS(glog_flags));
+    g_array_append_vals(parser->flags, unsupported_flags, G_N_ELEMENTS(unsupported_flags));
+}
+
+static const struct flag *find_flag(const struct parser *parser, const char *name)
+{
+    for (guint i = 0; i < parser->flags->len; i++) {
+        const struct flag *flag = &g_array_index(parser->flags, struct flag, i);
+        if (g_str_equal(flag->name, name))
+            return flag;
+    }
+    return NULL;
+}
+
+static bool set_list(GStrv *list, const char *value, GError **error)
+{
+    g_strfreev(*list);
+    *list = g_strsplit(value, ",", -1);
+    for (char **name = *list; *name; name++)
+        g_strstrip(*name);
+    if (!**list || g_strv_contains((const char *const *)*list, ""))
+        return FAIL(error, "\"%s\" holds an empty name", value);
+    return true;
+}
+
+static bool set_level(int *level, const char *value, GError **error)
+{
+    int64_t number = 0;
+    if (!g_ascii_string_to_signed(value, 10, 0, INT_MAX, &number, NULL))
+        return FAIL(error, "\"%s\" is not a level such as 0 or 4", value);
+    *level = (int)number;
+    return true;
+}
+
+static bool set_flag(const struct flag *flag, const char *value, GError **error)
+{
+    bool on = *value != '\0';
+    if (!flag->placeholder && !yaml_parse_bool(value, &on))
+        return FAIL(error, "\"%s\" is neither true nor false", value);
+    if (flag->unsupported && on)
+        return FAIL(error, "not supported by this version of Muster");
+    if (flag->list)
+        return set_list(flag->list, value, error);
+    if (flag->duration)
+        return duration_parse(value, flag->duration, error);
+    if (flag->level)
+        return set_level(flag->level, value, error);
+    if (flag->boolean)
+        *flag->boolean = on;
+    if (flag->text) {
+        g_free(*flag->text);
+        *flag->text = on ? g_strdup(value) : NULL;
+    }
+    return true;
+}
+
+static gboolean on_flag(const char *spelling, const char *value, gpointer parser, GError **error)
+{
+    if (set_flag(find_flag(parser, spelling + strlen("--")), value ? value : "true", error))
+        return true;
+    g_prefix_error(error, "%s: ", spelling);
+    return false;
+}
+
+static void add_entry(GOptionGroup *group, const struct flag *flag)
+{
+    g_autofree char *help = flag->fallback
+                                ? g_strdup_printf("%s (default %s)", flag->help, flag->fallback)
+                                : g_strdup(flag->help);
+    const GOptionEntry entries[2] = {{
+        .long_name = flag->name,
+        /* FILENAME passes the bytes on as they are, whatever the locale. */
+        .flags = G_OPTION_FLAG_FILENAME | (flag->placeholder ? 0 : G_OPTION_FLAG_OPTIONAL_ARG) |
+                 (flag->help ? 0 : G_OPTION_FLAG_HIDDEN),
+        .arg = G_OPTION_ARG_CALLBACK,
+        .arg_data = on_flag,
+        .description = g_intern_string(help), /* the group keeps the pointer */
+        .arg_description = flag->placeholder,
+    }};
+    g_option_group_add_entries(group, entries);
+}
+
+/* Applies the defaults too, so that the help cannot disagree with them. */
+static GOptionContext *new_context(struct parser *parser)
+{
+    GOptionContext *context = g_option_context_new(NULL);
+    GOptionGroup *group = g_option_group_new("muster", "", "", parser, NULL);
+    g_option_context_set_main_group(context, group);
+    g_option_context_set_help_enabled(context, false); /* it would call exit() */
+    g_option_context_set_summary(context, "Muster is a gang scheduler for Kubernetes.");
+    for (guint i = 0; i < parser->flags->len; i++) {
+        const struct flag *flag = &g_array_index(parser->flags, struct flag, i);
+        add_entry(group, flag);
+        bool valid = !flag->fallback || set_flag(flag, flag->fallback, NULL);
+        ASSERT(valid);
+    }
+    return context;
+}
+
+/* Go programs also take -name, --under_scores and -v3. Rewrites those as --long-name. */
+static char *respell(const struct parser *parser, const char *argument)
+{
+    size_t dashes = strspn(argument, "-");
+    const char *start = argument + dashes;
+    if (dashes == 1 && start[0] == 'v' && g_ascii_isdigit(start[1]))
+        return g_strconcat("--v=", start + 1, NULL);
+
+    size_t length = strcspn(start, "=");
+    g_autofree char *name = g_strdelimit(g_strndup(start, length), "_", '-');
+    if ((dashes == 1 || dashes == 2) && find_flag(parser, name))
+        return g_strconcat("--", name, start + length, NULL);
+    return g_strdup(argument);
+}
+
+static bool check_values(const struct options *options, GError **error)
+{
+    if (options->schedule_period == 0)
+        return FAIL(error, "--schedule-period: must be above 0");
+    if (options->gang_repair_timeout == 0)
+        return FAIL(error, "--gang-repair-timeout: must be above 0");
+    if (!options->listen_address)
+        return FAIL(error, "--listen-address: must not be empty");
+    if (!options->default_queue)
+        return FAIL(error, "--default-queue: must not be empty; "
+                           "for a queue per namespace, use --enable-namespace-as-queue");
+    return true;
+}
+
+/* The flag named a ConfigMap up to kube-batch v0.3, and a file after that. */
+static void locate_configuration(struct options *options)
+{
+    const char *source = options->conf_file;
+    if (!source || g_file_test(source, G_FILE_TEST_EXISTS) ||
+        !g_regex_match_simple("^[a-z0-9][-a-z0-9]*/[a-z0-9][-.a-z0-9]*\\z", source, 0, 0))
+        return;
+    size_t slash = strcspn(source, "/");
+    options->conf_namespace = g_strndup(source, slash);
+    options->conf_name = g_strdup(source + slash + 1);
+    g_clear_pointer(&options->conf_file, g_free);
+}
+
+bool options_parse(struct options *options, char *const *argv, GError **error)
+{
+    *options = (struct options){0};
+    g_autoptr(GArray) flags = g_array_new(false, false, sizeof(struct flag));
+    struct parser parser = {.flags = flags};
+    define_flags(&parser, options);
+    g_autoptr(GOptionContext) context = new_context(&parser);
+
+    g_autoptr(GStrvBuilder) respelt = g_strv_builder_new();
+    for (char *const *argument = argv; *argument; argument++) {
+        g_autofree char *spelling = respell(&parser, *argument);
+        g_strv_builder_add(respelt, spelling);
+    }
+    g_auto(GStrv) arguments = g_strv_builder_end(respelt);
+    if (!g_option_context_parse_strv(context, &arguments, error))
+        return false;
+    if (g_strv_length(arguments) > 1)
+        return FAIL(error, "unexpected argument \"%s\"; see --help", arguments[1]);
+
+    if (parser.help)
+        options->reply = g_option_context_get_help(context, true, NULL);
+    else if (parser.version)
+        options->reply = g_strdup("muster " MUSTER_VERSION "\n");
+    locate_configuration(options);
+    return check_values(options, error);
+}
+
+void options_clear(struct options *options)
+{
+    g_free(options->master);
+    g_free(options->kubeconfig);
+    g_strfreev(options->scheduler_names);
+    g_free(options->conf_file);
+    g_free(options->conf_namespace);
+    g_free(options->conf_name);
+    g_free(options->listen_address);
+    g_free(options->default_queue);
+    g_free(options->reply);
+    *options = (struct options){0};
+}

@@ -1,0 +1,33 @@
+/* The scheduler's command line: kube-batch's flags, and Muster's own. */
+#pragma once
+
+#include "base/base.h"
+
+/* Owns its strings. One that was not given and has no default is NULL. */
+struct options {
+    char *master;
+    char *kubeconfig;
+    GStrv scheduler_names; /* at least one */
+
+    /* --scheduler-conf gives a file, or the two halves of a ConfigMap's name, or neither. */
+    char *conf_file;
+    char *conf_namespace;
+    char *conf_name;
+
+    char *listen_address;
+    char *default_queue;
+    bool namespace_as_queue;
+    bool priority_class;
+    millis schedule_period;     /* above 0 */
+    millis gang_repair_timeout; /* above 0 */
+    millis reserve_after;       /* 0 turns reservations off */
+    int verbosity;
+
+    /* Set by --help and --version: the text to print instead of running. */
+    char *reply;
+};
+
+/* `argv` is main's, ended by NULL. Clear `options` afterwards, also after an error. */
+MUST_USE bool options_parse(struct options *options, char *const *argv, GError **error);
+
+void options_clear(struct options *options);
