@@ -1,0 +1,181 @@
+/* Reference counts and the intern pool. */
+#include "base/shared.h"
+
+#include <stdatomic.h>
+
+/* GLib's own interned strings are no substitute: in 2.74, a release can race with a look-up. */
+static GMutex pool_mutex;
+static GHashTable *pool;
+
+static struct shared_header *header_of(const void *value)
+{
+    return (struct shared_header *)value - 1;
+}
+
+static size_t byte_count(const struct shared_header *header)
+{
+    return (size_t)header->length * header->size;
+}
+
+static uint32_t hash_bytes(const unsigned char *bytes, size_t count)
+{
+    uint64_t hash = count;
+    for (size_t i = 0; i < count; i += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + i, MIN(sizeof word, count - i));
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    return (uint32_t)hash;
+}
+
+static guint pool_hash(gconstpointer value)
+{
+    return header_of(value)->hash;
+}
+
+static gboolean pool_equal(gconstpointer a, gconstpointer b)
+{
+    const struct shared_header *left = header_of(a);
+    const struct shared_header *right = header_of(b);
+    return left->length == right->length && left->size == right->size &&
+           left->reference_count == right->reference_count && memcmp(a, b, byte_count(left)) == 0;
+}
+
+/* A copy that does not hold its references yet. */
+static void *copy_bytes(const void *items, size_t count, struct layout layout)
+{
+    ASSERT(count <= UINT32_MAX);
+    struct shared_header *header = g_malloc(sizeof *header + count * layout.size);
+    *header = (struct shared_header){.holders = 1,
+                                     .length = (uint32_t)count,
+                                     .size = layout.size,
+                                     .reference_count = layout.reference_count};
+    return memcpy(header + 1, items, count * layout.size);
+}
+
+static void for_each_reference(const void *value, void (*visit)(const void *reference))
+{
+    const struct shared_header *header = header_of(value);
+    for (size_t i = 0; header->reference_count > 0 && i < header->length; i++) {
+        const char *item = (const char *)value + i * header->size;
+        for (size_t field = 0; field < header->reference_count; field++) {
+            const void *reference;
+            memcpy(&reference, item + field * sizeof reference, sizeof reference);
+            if (reference)
+                visit(reference);
+        }
+    }
+}
+
+static void hold(const void *value)
+{
+    atomic_fetch_add_explicit(&header_of(value)->holders, 1, memory_order_relaxed);
+}
+
+void *shared_new(const void *items, size_t count, struct layout layout)
+{
+    if (count == 0)
+        return NULL;
+    void *value = copy_bytes(items, count, layout);
+    for_each_reference(value, hold);
+    return value;
+}
+
+const void *shared_intern(const void *items, size_t count, struct layout layout)
+{
+    if (count == 0)
+        return NULL;
+    void *value = copy_bytes(items, count, layout);
+    struct shared_header *header = header_of(value);
+    header->interned = true;
+    header->hash = hash_bytes(value, byte_count(header));
+
+    g_mutex_lock(&pool_mutex);
+    if (!pool)
+        pool = g_hash_table_new(pool_hash, pool_equal);
+    const void *known = shared_ref(g_hash_table_lookup(pool, value));
+    if (!known) {
+        for_each_reference(value, hold);
+        g_hash_table_add(pool, value);
+    }
+    g_mutex_unlock(&pool_mutex);
+
+    if (!known)
+        return value;
+    g_free(header);
+    return known;
+}
+
+const void *shared_ref(const void *value)
+{
+    if (value)
+        hold(value);
+    return value;
+}
+
+/* The last reference to an interned value is dropped under the pool's mutex, since a look-up may
+ * revive the value until it has left the pool. */
+static bool drop_was_last(const void *value)
+{
+    struct shared_header *header = header_of(value);
+    if (!header->interned)
+        return atomic_fetch_sub(&header->holders, 1) == 1;
+
+    for (uint32_t holders = header->holders; holders > 1;)
+        if (atomic_compare_exchange_weak(&header->holders, &holders, holders - 1))
+            return false;
+    g_mutex_lock(&pool_mutex);
+    bool last = atomic_fetch_sub(&header->holders, 1) == 1;
+    if (last)
+        g_hash_table_remove(pool, value);
+    g_mutex_unlock(&pool_mutex);
+    return last;
+}
+
+void shared_unref(const void *value)
+{
+    if (!value || !drop_was_last(value))
+        return;
+    for_each_reference(value, shared_unref);
+    g_free(header_of(value));
+}
+
+void shared_cleanup(const void *variable)
+{
+    const void *value;
+    memcpy(&value, variable, sizeof value);
+    shared_unref(value);
+}
+
+bool shared_is_unique(const void *value)
+{
+    return header_of(value)->holders == 1;
+}
+
+atom atom_new(const char *text)
+{
+    return text ? shared_intern(text, strlen(text) + 1, (struct layout){.size = 1}) : NULL;
+}
+
+atom atom_printf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return atom_new(text);
+}
+
+const atom *atom_list_new(const atom *atoms, size_t count)
+{
+    return shared_intern(atoms, count, (struct layout){sizeof(atom), .reference_count = 1});
+}
+
+bool atom_list_contains(const atom *list, atom wanted)
+{
+    FOR_EACH (item, list)
+        if (*item == wanted)
+            return true;
+    return false;
+}

@@ -1,0 +1,46 @@
+/* What the cache is told about the cluster: batches of objects that came, changed or went. */
+#pragma once
+
+#include "base/arena.h"
+#include "model/objects.h"
+#include "model/queue.h"
+#include "model/task.h"
+
+enum object_kind {
+    KIND_POD,
+    KIND_NODE,
+    KIND_GROUP,
+    KIND_QUEUE,
+    KIND_BUDGET,
+    KIND_PRIORITY_CLASS,
+    KIND_NAMESPACE,
+};
+
+struct change {
+    enum object_kind kind;
+    enum dialect dialect; /* of a group or a queue */
+    atom namespace;       /* NULL if it is cluster-scoped */
+    atom name;
+    atom uid;
+    union { /* the object as it is now; NULL if it is gone */
+        const struct task *task;
+        const struct node *node;
+        const struct group *group;
+        const struct queue *queue;
+        const struct budget *budget;
+        const struct priority_class *priority_class;
+        const struct namespace *namespace_object;
+    };
+};
+
+/* The arena keeps everything that the changes point to. A zeroed batch is empty. */
+struct batch {
+    struct arena arena;
+    VECTOR(struct change) changes;
+};
+
+static inline void batch_clear(struct batch *batch)
+{
+    arena_clear(&batch->arena);
+    *batch = (struct batch){0};
+}

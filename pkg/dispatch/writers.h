@@ -1,0 +1,75 @@
+/* The three ways out to the cluster: Binder, Evictor and Reporter. The scheduler implements them
+ * over REST, and tests and simulations over a model.
+ *
+ * Each call starts one write, which the implementation ends with exactly one write_finish(), at
+ * once or later, on the same thread. Arguments stay valid until then.
+ */
+#pragma once
+
+#include "model/queue.h"
+#include "model/task.h"
+
+struct write;
+
+enum outcome {
+    OUTCOME_DONE,      /* also: the pod was bound already; the Event exists already */
+    OUTCOME_STALE,     /* the object is gone, was replaced or has a newer version */
+    OUTCOME_REFUSED,   /* not carried out, and a repeat would fare no better */
+    OUTCOME_THROTTLED, /* not carried out; try again after `retry_after` */
+    OUTCOME_UNKNOWN,   /* it may still take effect */
+};
+
+/* `message` is borrowed, and says why for every outcome but the first. */
+void write_finish(struct write *write, enum outcome outcome, const char *message,
+                  millis retry_after);
+
+struct binder {
+    /* Binds the pod, and no namesake, to `task->node`, with `task->run_note` if it has one. */
+    void (*bind)(struct binder *self, struct write *write, const struct task *task);
+};
+
+struct evictor {
+    /* Through the Eviction API. A disruption budget's "no" is OUTCOME_REFUSED. */
+    void (*evict)(struct evictor *self, struct write *write, const struct task *task, bool dry_run);
+    /* Sets the mark that `task->released` shows. */
+    void (*mark_released)(struct evictor *self, struct write *write, const struct task *task,
+                          const char *message);
+    /* Deletes the pod, with its own grace period, whatever its budgets say. */
+    void (*delete)(struct evictor *self, struct write *write, const struct task *task);
+};
+
+/* A shared value. Exactly one of `task`, `group` and `queue` is set. */
+struct event {
+    const struct task *task;
+    const struct group *group;
+    const struct queue *queue;
+    atom note; /* at most 1,000 bytes */
+    PLAIN_DATA;
+    const char *reason; /* these two are static */
+    const char *action;
+    millis at;
+    bool warning;
+};
+
+/* Status is written on condition that the object still has the version that is passed. */
+struct reporter {
+    /* Sets PodScheduled=False from `verdict`, and sets or clears `task->nomination`. */
+    void (*report_task)(struct reporter *self, struct write *write, const struct task *task,
+                        const struct verdict *verdict);
+    /* Sets only `task->nomination`, whatever the pod's version. */
+    void (*nominate)(struct reporter *self, struct write *write, const struct task *task);
+    /* These two finish as OUTCOME_STALE without a request if the object shows as much of `status`
+     * as its dialect can. */
+    void (*report_group)(struct reporter *self, struct write *write, const struct group *group,
+                         const struct group_status *status);
+    void (*report_queue)(struct reporter *self, struct write *write, const struct queue *queue,
+                         const struct queue_status *status);
+    /* An Event equal to an earlier one but for its time is not created again. */
+    void (*record_event)(struct reporter *self, struct write *write, const struct event *event);
+};
+
+struct writers {
+    struct binder *binder;
+    struct evictor *evictor;
+    struct reporter *reporter;
+};

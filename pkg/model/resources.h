@@ -1,0 +1,43 @@
+/* Amounts of resources, by name. CPU counts millicores and everything else whole units. */
+#pragma once
+
+#include "base/shared.h"
+
+/* No single quantity is above INT64_MAX, so no sum of them can overflow this. */
+typedef __int128 total __attribute__((aligned(8)));
+
+BEGIN_INTERNED
+
+/* "Resources" are a shared list of these, sorted by name, with no name twice. */
+struct amount {
+    atom name;
+    PLAIN_DATA;
+    total value;
+};
+
+END_INTERNED
+
+#define RESOURCE_CPU "cpu"
+#define RESOURCE_MEMORY "memory"
+#define RESOURCE_PODS "pods"
+
+/* Sorts `amounts`, whose names differ, and interns them. Returns a new reference. */
+const struct amount *resources_intern(struct amount *amounts, size_t count);
+
+/* NULL if absent. */
+const struct amount *resources_find(const struct amount *resources, atom name);
+
+/* 0 if absent. */
+total resources_get(const struct amount *resources, atom name);
+
+/* Replaces `*sum`, which owns a reference, by itself plus `times` * `term`, without zeros. */
+void resources_add(const struct amount **sum, const struct amount *term, int times);
+
+/* Whether `have` has at least as much of everything as `want`. */
+bool resources_cover(const struct amount *have, const struct amount *want);
+
+/* Appends a value as Kubernetes would write it: 1500m, 2Gi, 8. */
+void amount_format(GString *text, const char *name, total value);
+
+/* Appends "cpu=2 memory=4Gi". */
+void resources_format(GString *text, const struct amount *resources);

@@ -1,0 +1,122 @@
+/* A task is a pod: what the API server showed of it, and what has been decided about it since. */
+#pragma once
+
+#include "base/set.h"
+#include "model/group.h"
+#include "model/shape.h"
+
+enum job_kind {
+    JOB_LONE,         /* one pod, unless a disruption budget makes a gang of its controller's */
+    JOB_GROUP,        /* names a PodGroup by annotation */
+    JOB_COSCHEDULING, /* names a coscheduling PodGroup by label */
+    JOB_ANNOTATED,    /* the pods alone declare the gang */
+};
+
+BEGIN_INTERNED
+
+/* What one of our pods says about its job. */
+struct membership {
+    atom name;       /* of the group or the gang; for a lone pod, of its controller, if any */
+    atom key;        /* for JOB_ANNOTATED: tells the gang from all others in the namespace */
+    atom controller; /* its UID; NULL for a bare pod */
+    const struct job_spec *spec; /* from the pod's annotations; never NULL */
+    PLAIN_DATA;
+    uint32_t kind;    /* enum job_kind */
+    uint32_t service; /* the controller is a ReplicaSet, StatefulSet or DaemonSet */
+};
+
+/* Facts about a run that travel on each Binding, so that they outlive the process. */
+struct run_note {
+    atom id;
+    PLAIN_DATA;
+    millis started;
+    millis newest_member; /* when the youngest pod that the job then had was created */
+    uint64_t roster;      /* a digest of the UIDs of the pods that it then had */
+};
+
+END_INTERNED
+
+enum pod_phase {
+    POD_PENDING,
+    POD_RUNNING, /* or Unknown */
+    POD_SUCCEEDED,
+    POD_FAILED,
+};
+
+struct task {
+    /* Observed. */
+    atom uid;
+    atom namespace;
+    atom name;
+    atom version; /* NULL once it is bound, so that a kubelet's reports change nothing */
+    const struct label *labels;
+    const struct shape *shape;
+    const struct membership *membership; /* NULL for another scheduler's pod */
+    atom role;
+    atom priority_class;
+    const struct verdict *problem;  /* why it cannot be scheduled as it is written */
+    const struct verdict *reported; /* its condition PodScheduled, if that is false */
+    atom reported_nomination;
+    const struct run_note *run_note;
+    atom node; /* also a node that is only assumed or held */
+
+    /* Decided. */
+    atom job;
+    atom nomination;
+    const struct verdict *refusal; /* its last bind was refused; cleared at `retry_at` */
+
+    PLAIN_DATA;
+
+    /* Observed. */
+    millis created;
+    millis started;        /* when it was bound; 0 if unknown */
+    millis deletion_began; /* 0 unless it is terminating */
+    millis deletion_due;   /* when its grace period ends */
+    int32_t priority;
+    int32_t rank; /* its index within its job or role; 0 if it has none */
+    enum pod_phase phase;
+    bool gated;
+    bool ready;
+    bool never_preempts;
+    bool released; /* carries the mark that we set on a whole gang before deleting it */
+
+    /* Decided. */
+    bool assumed; /* sent to `node`, and not yet seen there */
+    bool held;    /* only inside a session: waits for room on `node` */
+    bool stuck;   /* terminating for so long that nobody should wait for its room */
+    uint8_t refusal_count;
+    millis evicted_at; /* when we decided to evict or delete it; else 0 */
+    millis retry_at;   /* until then it is not bound, or if it is bound, not evicted */
+};
+
+enum task_state {
+    TASK_PENDING, /* can be scheduled now */
+    TASK_BLOCKED, /* has a problem or a refusal of its own */
+    TASK_GATED,
+    TASK_ACTIVE,  /* bound or assumed */
+    TASK_LEAVING, /* holds room, but is no member */
+    TASK_SUCCEEDED,
+    TASK_FAILED,
+    TASK_GONE, /* is being deleted, and holds no room */
+};
+
+enum task_state task_state(const struct task *task);
+
+static inline bool task_holds_room(const struct task *task)
+{
+    return task->node && task->phase < POD_SUCCEEDED;
+}
+
+/* Whether its room will soon be free. */
+static inline bool task_is_releasing(const struct task *task)
+{
+    return task_state(task) == TASK_LEAVING && !task->stuck;
+}
+
+/* Rank, age, name: the order of a job's pods where no plugin has an opinion. */
+int task_compare_seniority(const struct task *a, const struct task *b);
+
+/* Priority, then seniority. */
+int task_compare(const struct task *a, const struct task *b);
+
+DEFINE_SET(task_set, struct task, task_compare);

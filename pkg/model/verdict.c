@@ -1,0 +1,73 @@
+/* Verdicts and their gists. */
+#include "model/verdict.h"
+
+enum {
+    MAX_MESSAGE_BYTES = 1000
+};
+
+static const char *const reason_names[REASON_COUNT] = {
+    [REASON_UNSCHEDULABLE] = "Unschedulable",
+    [REASON_WAITING_FOR_MEMBERS] = "WaitingForMembers",
+    [REASON_GROUP_NOT_FOUND] = "GroupNotFound",
+    [REASON_QUEUE_NOT_FOUND] = "QueueNotFound",
+    [REASON_QUEUE_FORBIDDEN] = "QueueForbidden",
+    [REASON_QUEUE_LIMIT] = "QueueLimit",
+    [REASON_PREEMPTING] = "Preempting",
+    [REASON_RESERVED] = "Reserved",
+    [REASON_CANCELLED] = "Cancelled",
+    [REASON_UNSUPPORTED] = "Unsupported",
+    [REASON_INVALID_SPEC] = "InvalidSpec",
+};
+
+/* A number is an unquoted word that starts with a digit, so its unit goes with it. */
+static atom gist_of(const char *message)
+{
+    char gist[MAX_MESSAGE_BYTES + 1];
+    size_t length = 0;
+    bool quoted = false;
+    for (const char *at = message; *at;) {
+        quoted ^= *at == '"';
+        if (quoted || !g_ascii_isdigit(*at) || (at > message && g_ascii_isalpha(at[-1]))) {
+            gist[length++] = *at++;
+            continue;
+        }
+        while (g_ascii_isalnum(*at))
+            at++;
+    }
+    gist[length] = '\0';
+    return atom_new(gist);
+}
+
+const struct verdict *verdict_new(enum reason reason, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    const char *end;
+    g_utf8_validate_len(text, MIN(strlen(text), MAX_MESSAGE_BYTES), &end);
+    text[end - text] = '\0';
+    SHARED_AUTO atom message = atom_new(text);
+    SHARED_AUTO atom gist = gist_of(text);
+    return INTERN(&(struct verdict){.message = message, .gist = gist, .reason = reason});
+}
+
+bool verdicts_agree(const struct verdict *a, const struct verdict *b)
+{
+    return a == b || (a && b && a->reason == b->reason && a->gist == b->gist);
+}
+
+const char *reason_name(enum reason reason)
+{
+    ASSERT(reason < REASON_COUNT);
+    return reason_names[reason];
+}
+
+enum reason reason_named(const char *name)
+{
+    enum reason reason = 0;
+    while (reason < REASON_COUNT && g_strcmp0(name, reason_names[reason]) != 0)
+        reason++;
+    return reason;
+}
