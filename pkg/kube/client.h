@@ -4,6 +4,10 @@
 
 #include "kube/config.h"
 
+/* A request that times out suggests a dead connection, so the client drops all of its connections,
+ * and its other open requests end without an answer too. */
+#define KUBE_DEFAULT_TIMEOUT (20 * SECOND)
+
 struct kube_client;
 
 /* Borrowed only for the call that takes it. */
@@ -12,6 +16,7 @@ struct kube_request {
     const char *path;         /* with its query, already percent-encoded */
     const char *content_type; /* NULL means application/json */
     const char *body;         /* NULL for none */
+    millis timeout;           /* 0 means KUBE_DEFAULT_TIMEOUT */
 };
 
 /* Borrowed only for the callback that receives it. */
@@ -23,6 +28,9 @@ struct kube_reply {
 
 typedef void kube_reply_fn(void *context, const struct kube_reply *reply);
 
+/* Returns false to end the request, whose reply then has status 200. Must not use the client. */
+typedef bool kube_data_fn(void *context, const char *bytes, size_t length);
+
 struct kube_client *kube_client_new(struct kube_config *config);
 
 /* Requests still open are dropped without a call to their callbacks. Accepts NULL. */
@@ -33,10 +41,16 @@ void kube_client_free(struct kube_client *client);
 void kube_client_send(struct kube_client *client, const struct kube_request *request,
                       kube_reply_fn *on_reply, void *context);
 
+/* The same, but the body of a 200 reply goes to `on_data` as it arrives. If it breaks off, the
+ * reply has status 0. */
+void kube_client_stream(struct kube_client *client, const struct kube_request *request,
+                        kube_data_fn *on_data, kube_reply_fn *on_reply, void *context);
+
 /* Moves the requests along. Returns after a reply, a wake or `timeout`, or sooner. */
 void kube_client_poll(struct kube_client *client, millis timeout);
 
 void kube_client_wake(struct kube_client *client);
 
-/* The message of a Status reply, or else the start of its text. The caller frees the result. */
+/* The message of a Status reply, or else its text: the start of it, as one line of valid UTF-8.
+ * The caller frees the result. */
 char *kube_reply_message(const struct kube_reply *reply);

@@ -8,7 +8,9 @@ struct kube_config;
 
 /* Reads `kubeconfig` if given; else the in-cluster credentials if this is a pod; else $KUBECONFIG
  * or ~/.kube/config. `master`, if given, replaces the server's URL. Empty counts as not given.
+ * With a `master` and none of the others, requests are anonymous.
  * The error names the file, the line and the cause. The caller frees the result. */
 struct kube_config *kube_config_load(const char *kubeconfig, const char *master, GError **error);
 
+/* Accepts NULL. */
 void kube_config_free(struct kube_config *config);

@@ -1,0 +1,186 @@
+/* Drives transfers through one libcurl multi handle, which owns the connections.
+ *
+ * libcurl 7.88 goes on using an HTTP/2 connection that has fallen silent, and cannot be told to
+ * close one. So after a time-out the multi handle is replaced.
+ */
+#include "kube/client.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "kube/skim.h"
+#include "kube/transfer.h"
+
+#define MAX_MESSAGE_CHARACTERS 500
+
+struct kube_client {
+    struct kube_config *config;
+    CURLM *multi;
+    GHashTable *open; /* the transfers in `multi` */
+    GPtrArray *spare; /* those that wait to be used again */
+    int wake;         /* our own eventfd, because other threads must not touch `multi` */
+};
+
+static CURLM *multi_new(void)
+{
+    CURLM *multi = curl_multi_init();
+    ASSERT(multi);
+    return multi;
+}
+
+struct kube_client *kube_client_new(struct kube_config *config)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT); /* counted, and safe on any thread */
+    struct kube_client *client = g_new(struct kube_client, 1);
+    *client = (struct kube_client){
+        .config = config,
+        .multi = multi_new(),
+        .open = g_hash_table_new(NULL, NULL),
+        .spare = g_ptr_array_new_with_free_func((GDestroyNotify)transfer_free),
+        .wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+    };
+    ASSERT(client->wake >= 0);
+    return client;
+}
+
+static void open_transfer(struct kube_client *client, struct transfer *transfer,
+                          struct credentials *credentials)
+{
+    transfer_arm(transfer, credentials);
+    g_hash_table_add(client->open, transfer);
+    CURLMcode added = curl_multi_add_handle(client->multi, transfer->easy);
+    ASSERT(added == CURLM_OK);
+}
+
+static void close_transfer(struct kube_client *client, struct transfer *transfer)
+{
+    curl_multi_remove_handle(client->multi, transfer->easy);
+    g_hash_table_remove(client->open, transfer);
+}
+
+/* Drops the multi handle. Returns the transfers that were open, in a list that the caller frees. */
+static GList *close_all(struct kube_client *client)
+{
+    GList *transfers = g_hash_table_get_keys(client->open);
+    for (GList *link = transfers; link; link = link->next) {
+        close_transfer(client, link->data);
+        transfer_abandon(link->data);
+    }
+    g_clear_pointer(&client->multi, curl_multi_cleanup);
+    return transfers;
+}
+
+void kube_client_free(struct kube_client *client)
+{
+    if (!client)
+        return;
+    g_list_free_full(close_all(client), (GDestroyNotify)transfer_free);
+    g_hash_table_unref(client->open);
+    g_ptr_array_unref(client->spare);
+    close(client->wake);
+    g_free(client);
+    curl_global_cleanup();
+}
+
+void kube_client_stream(struct kube_client *client, const struct kube_request *request,
+                        kube_data_fn *on_data, kube_reply_fn *on_reply, void *context)
+{
+    GPtrArray *spare = client->spare;
+    struct transfer *transfer = spare->len ? g_ptr_array_steal_index(spare, spare->len - 1)
+                                           : transfer_new(&client->config->endpoint);
+    transfer_set_request(transfer, request);
+    transfer->on_data = on_data;
+    transfer->on_reply = on_reply;
+    transfer->context = context;
+    transfer->repeated = false;
+    open_transfer(client, transfer, kube_config_credentials(client->config, NULL));
+}
+
+void kube_client_send(struct kube_client *client, const struct kube_request *request,
+                      kube_reply_fn *on_reply, void *context)
+{
+    kube_client_stream(client, request, NULL, on_reply, context);
+}
+
+static bool repeat_with_fresh_credentials(struct kube_client *client, struct transfer *transfer)
+{
+    struct credentials *fresh = kube_config_credentials(client->config, transfer->credentials);
+    if (fresh == transfer->credentials) {
+        credentials_release(fresh);
+        return false;
+    }
+    transfer->repeated = true;
+    open_transfer(client, transfer, fresh);
+    return true;
+}
+
+static void answer(struct kube_client *client, struct transfer *transfer)
+{
+    struct kube_reply reply = transfer_reply(transfer);
+    if (reply.status == 401 && !transfer->repeated &&
+        repeat_with_fresh_credentials(client, transfer))
+        return;
+    transfer->on_reply(transfer->context, &reply);
+    g_ptr_array_add(client->spare, transfer);
+}
+
+/* Closes the transfers that have ended, and returns them in a list that the caller frees. No
+ * callback runs yet, so that what callbacks send does not go to a connection about to be dropped.
+ */
+static GList *close_ended(struct kube_client *client)
+{
+    GList *ended = NULL;
+    bool timed_out = false;
+    int left = 0;
+    for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &left));) {
+        struct transfer *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        transfer->result = message->data.result;
+        timed_out |= transfer->result == CURLE_OPERATION_TIMEDOUT;
+        close_transfer(client, transfer);
+        ended = g_list_prepend(ended, transfer);
+    }
+    ended = g_list_reverse(ended);
+    if (timed_out) {
+        ended = g_list_concat(ended, close_all(client));
+        client->multi = multi_new();
+    }
+    return ended;
+}
+
+void kube_client_poll(struct kube_client *client, millis timeout)
+{
+    struct curl_waitfd wake = {.fd = client->wake, .events = CURL_WAIT_POLLIN};
+    curl_multi_poll(client->multi, &wake, 1, (int)CLAMP(timeout, 0, INT_MAX), NULL);
+    eventfd_t wakes = 0;
+    if (wake.revents)
+        eventfd_read(client->wake, &wakes);
+
+    int count = 0;
+    curl_multi_perform(client->multi, &count);
+    g_autoptr(GList) ended = close_ended(client);
+    for (GList *link = ended; link; link = link->next)
+        answer(client, link->data);
+}
+
+void kube_client_wake(struct kube_client *client)
+{
+    eventfd_write(client->wake, 1);
+}
+
+char *kube_reply_message(const struct kube_reply *reply)
+{
+    static const struct skim_field fields[] = {{"message", NULL}, {0}};
+    struct skim text = {reply->body, reply->body + strlen(reply->body)};
+    json_auto_t *status = skim_decode(&text, fields);
+    const char *message = json_string_value(json_object_get(status, "message"));
+
+    char *line = g_utf8_make_valid(message ? message : reply->body, -1);
+    if (g_utf8_strlen(line, -1) > MAX_MESSAGE_CHARACTERS)
+        *g_utf8_offset_to_pointer(line, MAX_MESSAGE_CHARACTERS) = '\0';
+    /* The text may quote a tenant, who must not be able to forge a log line. */
+    for (char *c = line; *c; c++)
+        if (g_ascii_iscntrl(*c))
+            *c = ' ';
+    return g_strstrip(line);
+}

@@ -1,0 +1,133 @@
+/* Runs one reflector for each collection over a shared client, and checks that their connection
+ * is alive: a quiet watch and a dead one look alike, so a small request goes along now and then.
+ * When that times out, the client drops its connections, and every watch resumes on a new one. */
+#include "kube/informer.h"
+
+#include "kube/client.h"
+#include "kube/reflector.h"
+
+#define PROBE_PERIOD (10 * SECOND)
+
+/* Open to every user, and exempt from the server's queues. Any answer will do. */
+static const struct kube_request probe = {
+    .method = "GET", .path = "/livez", .timeout = 10 * SECOND};
+
+struct informer {
+    struct kube_informers *informers;
+    struct reflector *reflector;
+};
+
+struct kube_informers {
+    struct kube_client *client;
+    GPtrArray *all; /* of struct informer */
+    millis probe_due;
+    bool unreachable;
+};
+
+static millis monotonic_now(void)
+{
+    return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
+}
+
+static void informer_free(gpointer data)
+{
+    struct informer *informer = data;
+    reflector_free(informer->reflector);
+    g_free(informer);
+}
+
+struct kube_informers *kube_informers_new(struct kube_config *config)
+{
+    struct kube_informers *informers = g_new0(struct kube_informers, 1);
+    informers->client = kube_client_new(config);
+    informers->all = g_ptr_array_new_with_free_func(informer_free);
+    informers->probe_due = monotonic_now() + PROBE_PERIOD;
+    return informers;
+}
+
+void kube_informers_free(struct kube_informers *informers)
+{
+    if (!informers)
+        return;
+    kube_client_free(informers->client);
+    g_ptr_array_unref(informers->all);
+    g_free(informers);
+}
+
+void kube_informers_add(struct kube_informers *informers, const struct kube_collection *collection)
+{
+    struct informer *informer = g_new(struct informer, 1);
+    *informer = (struct informer){informers, reflector_new(collection)};
+    g_ptr_array_add(informers->all, informer);
+}
+
+static void log_reachability(struct kube_informers *informers, const struct kube_reply *reply)
+{
+    bool unreachable = reply->status == 0;
+    if (unreachable && !informers->unreachable)
+        g_warning("cannot reach the API server, will keep trying: %s", reply->body);
+    if (!unreachable && informers->unreachable)
+        g_message("reached the API server again");
+    informers->unreachable = unreachable;
+}
+
+static bool on_data(void *context, const char *bytes, size_t length)
+{
+    struct informer *informer = context;
+    return reflector_receive(informer->reflector, bytes, length);
+}
+
+static void on_reply(void *context, const struct kube_reply *reply)
+{
+    struct informer *informer = context;
+    log_reachability(informer->informers, reply);
+    reflector_finish(informer->reflector, reply, monotonic_now());
+}
+
+static void on_probe_reply(void *context, const struct kube_reply *reply)
+{
+    struct kube_informers *informers = context;
+    log_reachability(informers, reply);
+    informers->probe_due = monotonic_now() + PROBE_PERIOD;
+}
+
+/* Returns when the next request is due. */
+static millis start_due_requests(struct kube_informers *informers, millis now)
+{
+    if (informers->probe_due <= now) {
+        informers->probe_due = NEVER;
+        kube_client_send(informers->client, &probe, on_probe_reply, informers);
+    }
+    millis next = informers->probe_due;
+    for (guint i = 0; i < informers->all->len; i++) {
+        struct informer *informer = informers->all->pdata[i];
+        if (reflector_due(informer->reflector) <= now) {
+            struct kube_request request = reflector_start(informer->reflector, now);
+            kube_client_stream(informers->client, &request, on_data, on_reply, informer);
+        }
+        next = MIN(next, reflector_due(informer->reflector));
+    }
+    return next;
+}
+
+void kube_informers_poll(struct kube_informers *informers, millis timeout)
+{
+    millis now = monotonic_now();
+    millis next = start_due_requests(informers, now);
+    kube_client_poll(informers->client, MIN(timeout, next - now));
+}
+
+void kube_informers_wake(struct kube_informers *informers)
+{
+    kube_client_wake(informers->client);
+}
+
+bool kube_informers_synced(const struct kube_informers *informers)
+{
+    for (guint i = 0; i < informers->all->len; i++) {
+        const struct informer *informer = informers->all->pdata[i];
+        if (!reflector_synced(informer->reflector))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,342 @@
+/* A reflector is always at one of three places, and a failure either keeps that place or goes back
+ * to the first:
+ *
+ *     first page ──► later pages (`continuation`) ──► watch (`version`)
+ *
+ * A list names no resourceVersion, so it is never stale: a new leader sees every earlier binding.
+ */
+#include "kube/reflector.h"
+
+#include "kube/framer.h"
+#include "kube/store.h"
+
+#define PAGE_ITEMS 500
+#define PAGE_TIMEOUT (70 * SECOND) /* the server gives up after 60 s, and says why */
+#define WATCH_SECONDS 300          /* up to twice this, so that watches do not end in step */
+#define WATCH_GRACE (15 * SECOND)
+#define ABSENT_PERIOD (3 * SECOND)
+
+#define FIRST_DELAY (SECOND / 4)
+/* Asking again is cheap, and this bounds how late we notice that the server is back. */
+#define MAX_RETRY_DELAY (2 * SECOND)
+/* Listing again is dear. */
+#define MAX_RELIST_DELAY (30 * SECOND)
+/* A request or a list that has held for this long was not part of a loop of failures. */
+#define STEADY (5 * SECOND)
+
+struct reflector {
+    struct kube_collection collection;
+    struct skim_field event_fields[3];
+    struct store *store;
+    bool synced;
+    bool absent;
+
+    char *continuation; /* set between the pages of a list */
+    char *version;      /* set while watching */
+    millis listed_at;
+
+    millis due;
+    millis retry_delay;
+    millis relist_delay;
+    bool failing; /* and the log has said so */
+
+    /* The open request. */
+    GString *path;
+    struct framer *framer;
+    millis started_at;
+    int error_status; /* what a failure within a 200 reply amounts to, or 0 */
+    char *error_body;
+};
+
+static const struct skim_field identity_fields[] = {
+    {"namespace", NULL}, {"name", NULL}, {"uid", NULL}, {"resourceVersion", NULL}, {0}};
+
+/* What is read of a text that the collection's own fields do not suit. */
+static const struct skim_field bare_object_fields[] = {
+    {"metadata", identity_fields}, {"code", NULL}, {"message", NULL}, {0}};
+static const struct skim_field bare_event_fields[] = {
+    {"type", NULL}, {"object", bare_object_fields}, {0}};
+
+struct reflector *reflector_new(const struct kube_collection *collection)
+{
+    struct reflector *reflector = g_new(struct reflector, 1);
+    *reflector = (struct reflector){
+        .collection = *collection,
+        .event_fields = {{"type", NULL}, {"object", collection->fields}},
+        .store = store_new(&reflector->collection),
+        .path = g_string_new(NULL),
+    };
+    return reflector;
+}
+
+void reflector_free(struct reflector *reflector)
+{
+    store_free(reflector->store);
+    framer_free(reflector->framer);
+    g_string_free(reflector->path, true);
+    g_free(reflector->continuation);
+    g_free(reflector->version);
+    g_free(reflector->error_body);
+    g_free(reflector);
+}
+
+millis reflector_due(const struct reflector *reflector)
+{
+    return reflector->due;
+}
+
+bool reflector_synced(const struct reflector *reflector)
+{
+    return reflector->synced;
+}
+
+/* NULL if it is absent, empty or no string. */
+static const char *string_at(const json_t *object, const char *key)
+{
+    const char *string = json_string_value(json_object_get(object, key));
+    return string && *string ? string : NULL;
+}
+
+static void replace(char **string, const char *value)
+{
+    g_free(*string);
+    *string = g_strdup(value);
+}
+
+static void note_progress(struct reflector *reflector)
+{
+    if (reflector->failing)
+        g_message("following %s again", reflector->collection.path);
+    reflector->failing = false;
+    reflector->retry_delay = 0;
+}
+
+static void fail_within_reply(struct reflector *reflector, int status, const char *body)
+{
+    reflector->error_status = status;
+    replace(&reflector->error_body, body);
+}
+
+/* Objects and events */
+
+enum sighting {
+    PRESENT,
+    UNDECODABLE, /* present, but only its identity is known */
+    DELETED,
+};
+
+static void apply(struct reflector *reflector, json_t *object, enum sighting sighting)
+{
+    const json_t *metadata = json_object_get(object, "metadata");
+    const char *version = string_at(metadata, "resourceVersion");
+    struct kube_identity identity = {
+        .namespace = string_at(metadata, "namespace"),
+        .name = string_at(metadata, "name"),
+        .uid = string_at(metadata, "uid"),
+    };
+    if (!identity.name || !identity.uid || !version) {
+        g_warning("%s: ignoring an object without a name, UID or resourceVersion",
+                  reflector->collection.path);
+        return;
+    }
+    if (sighting == UNDECODABLE) {
+        g_autofree char *name = g_strescape(identity.name, NULL);
+        g_warning("%s: ignoring a version of %s that is malformed or nested too deeply",
+                  reflector->collection.path, name);
+    }
+    if (sighting == DELETED)
+        store_remove(reflector->store, &identity);
+    else
+        store_put(reflector->store, &identity, version, sighting == PRESENT ? object : NULL);
+}
+
+static void on_item(void *context, json_t *item, struct skim text)
+{
+    json_auto_t *bare = item ? NULL : skim_decode(&text, bare_object_fields);
+    apply(context, item ? item : bare, item ? PRESENT : UNDECODABLE);
+}
+
+static void on_error_event(struct reflector *reflector, struct skim text)
+{
+    json_auto_t *event = skim_decode(&text, bare_event_fields);
+    const json_t *status = json_object_get(event, "object");
+    json_int_t code = json_integer_value(json_object_get(status, "code"));
+    const char *message = string_at(status, "message");
+    fail_within_reply(reflector, code >= 400 && code < 600 ? (int)code : 500,
+                      message ? message : "the watch failed");
+}
+
+static void on_event(void *context, json_t *decoded, struct skim text)
+{
+    struct reflector *reflector = context;
+    if (reflector->error_status)
+        return;
+    struct skim cursor = text;
+    json_auto_t *event = decoded ? json_incref(decoded) : skim_decode(&cursor, bare_event_fields);
+    const char *type = string_at(event, "type");
+    json_t *object = json_object_get(event, "object");
+
+    if (g_strcmp0(type, "ERROR") == 0) {
+        on_error_event(reflector, text);
+        return;
+    }
+    if (g_strcmp0(type, "DELETED") == 0)
+        apply(reflector, object, DELETED);
+    else if (g_strcmp0(type, "BOOKMARK") != 0)
+        apply(reflector, object, decoded ? PRESENT : UNDECODABLE);
+
+    const char *version = string_at(json_object_get(object, "metadata"), "resourceVersion");
+    if (!version)
+        return;
+    replace(&reflector->version, version);
+    reflector->relist_delay = 0;
+    note_progress(reflector);
+}
+
+/* Requests */
+
+static millis start_watch(struct reflector *reflector)
+{
+    int seconds = g_random_int_range(WATCH_SECONDS, 2 * WATCH_SECONDS);
+    g_string_append_printf(
+        reflector->path,
+        "watch=1&allowWatchBookmarks=true&timeoutSeconds=%d&resourceVersion=", seconds);
+    g_string_append_uri_escaped(reflector->path, reflector->version, NULL, false);
+    reflector->framer = framer_new(FRAMING_WATCH, reflector->event_fields, on_event, reflector);
+    return seconds * SECOND + WATCH_GRACE;
+}
+
+static millis start_page(struct reflector *reflector)
+{
+    g_string_append_printf(reflector->path, "limit=%d", PAGE_ITEMS);
+    if (reflector->continuation) {
+        g_string_append(reflector->path, "&continue=");
+        g_string_append_uri_escaped(reflector->path, reflector->continuation, NULL, false);
+    } else {
+        store_begin_list(reflector->store);
+    }
+    reflector->framer = framer_new(FRAMING_LIST, reflector->collection.fields, on_item, reflector);
+    return PAGE_TIMEOUT;
+}
+
+struct kube_request reflector_start(struct reflector *reflector, millis now)
+{
+    ASSERT(!reflector->framer);
+    const char *path = reflector->collection.path;
+    g_string_printf(reflector->path, "%s%c", path, strchr(path, '?') ? '&' : '?');
+    millis timeout = reflector->version ? start_watch(reflector) : start_page(reflector);
+    reflector->due = NEVER;
+    reflector->started_at = now;
+    reflector->error_status = 0;
+    return (struct kube_request){.method = "GET", .path = reflector->path->str, .timeout = timeout};
+}
+
+bool reflector_receive(struct reflector *reflector, const char *bytes, size_t length)
+{
+    if (!framer_feed(reflector->framer, bytes, length))
+        fail_within_reply(reflector, 502, "the reply holds an object that is too large");
+    return !reflector->error_status;
+}
+
+/* Outcomes. Those that return a time return how long to wait before the next request. */
+
+/* No wait the first time, then one that doubles. Jitter keeps clients from returning in step. */
+static millis back_off(millis *delay, millis limit)
+{
+    millis wait = *delay + (millis)(g_random_double() * (double)*delay / 2);
+    *delay = CLAMP(2 * *delay, FIRST_DELAY, limit);
+    return wait;
+}
+
+static void rewind_to_first_page(struct reflector *reflector)
+{
+    replace(&reflector->continuation, NULL);
+    replace(&reflector->version, NULL);
+}
+
+static void finish_page(struct reflector *reflector, millis now)
+{
+    json_auto_t *metadata = framer_finish_list(reflector->framer);
+    const char *version = string_at(metadata, "resourceVersion");
+    if (!version) {
+        fail_within_reply(reflector, 502, "the reply is not a list");
+        return;
+    }
+    if (reflector->absent)
+        g_message("%s is served now", reflector->collection.path);
+    reflector->absent = false;
+    note_progress(reflector);
+    replace(&reflector->continuation, string_at(metadata, "continue"));
+    if (reflector->continuation)
+        return;
+    store_end_list(reflector->store);
+    replace(&reflector->version, version);
+    reflector->listed_at = now;
+    reflector->synced = true;
+}
+
+static millis finish_absent(struct reflector *reflector)
+{
+    if (!reflector->absent)
+        g_debug("%s is not served, and counts as empty", reflector->collection.path);
+    note_progress(reflector);
+    rewind_to_first_page(reflector);
+    store_begin_list(reflector->store);
+    store_end_list(reflector->store);
+    reflector->absent = true;
+    reflector->synced = true;
+    return ABSENT_PERIOD;
+}
+
+/* Whether the request failed for a reason that has nothing to do with the place it named. */
+static bool keeps_place(int status)
+{
+    return status == 0 || status == 401 || status == 403 || status == 429 || status == 503;
+}
+
+static void log_failure(struct reflector *reflector, const struct kube_reply *reply)
+{
+    g_autofree char *message = kube_reply_message(reply);
+    const char *path = reflector->collection.path;
+    /* An expired version is routine, and a lost connection is reported once for all collections. */
+    if (reflector->failing || reply->status == 410 || reply->status == 0) {
+        g_debug("cannot follow %s: %d %s", path, reply->status, message);
+        return;
+    }
+    g_warning("cannot follow %s, will keep trying: %d %s", path, reply->status, message);
+    reflector->failing = true;
+}
+
+static millis finish_failure(struct reflector *reflector, const struct kube_reply *reply,
+                             millis now)
+{
+    if (reply->status == 404 && reflector->collection.optional)
+        return finish_absent(reflector);
+    log_failure(reflector, reply);
+
+    bool on_first_page = !reflector->version && !reflector->continuation;
+    if (on_first_page || keeps_place(reply->status))
+        return back_off(&reflector->retry_delay, MAX_RETRY_DELAY);
+    if (reflector->version && now - reflector->listed_at >= STEADY)
+        reflector->relist_delay = 0;
+    rewind_to_first_page(reflector);
+    return back_off(&reflector->relist_delay, MAX_RELIST_DELAY);
+}
+
+void reflector_finish(struct reflector *reflector, const struct kube_reply *reply, millis now)
+{
+    bool watching = reflector->version != NULL;
+    if (watching && now - reflector->started_at >= STEADY)
+        reflector->retry_delay = 0;
+    if (!watching && reply->status == 200 && !reflector->error_status)
+        finish_page(reflector, now);
+    g_clear_pointer(&reflector->framer, framer_free);
+
+    struct kube_reply within = {.status = reflector->error_status, .body = reflector->error_body};
+    millis wait = 0;
+    if (within.status || reply->status != 200)
+        wait = finish_failure(reflector, within.status ? &within : reply, now);
+    else if (watching) /* a server that ends every watch at once must not make us spin */
+        wait = back_off(&reflector->retry_delay, MAX_RETRY_DELAY);
+    reflector->due = now + MAX(wait, reply->retry_after);
+}

@@ -1,0 +1,29 @@
+/* The list-and-watch protocol for one collection. It does no I/O and reads no clock: its owner asks
+ * for a request, makes it, and reports the bytes and the outcome. One request is open at a time.
+ * Times may come from any clock that never goes back. */
+#pragma once
+
+#include "kube/client.h"
+#include "kube/informer.h"
+
+struct reflector;
+
+/* Copies `collection`; what it points to must outlive the reflector. */
+struct reflector *reflector_new(const struct kube_collection *collection);
+
+void reflector_free(struct reflector *reflector);
+
+/* When the next request should start; NEVER while one is open. */
+millis reflector_due(const struct reflector *reflector);
+
+/* Opens the next request, whose strings are borrowed until the one after it. */
+struct kube_request reflector_start(struct reflector *reflector, millis now);
+
+/* Takes part of a 200 reply's body. False means that the rest is not wanted. */
+bool reflector_receive(struct reflector *reflector, const char *bytes, size_t length);
+
+/* Closes the request. */
+void reflector_finish(struct reflector *reflector, const struct kube_reply *reply, millis now);
+
+/* Whether a whole list has been delivered, or an optional collection has been found absent. */
+bool reflector_synced(const struct reflector *reflector);
