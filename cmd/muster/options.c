@@ -147,7 +147,7 @@ static gboolean on_flag(const char *spelling, const char *value, gpointer parser
 static void add_entry(GOptionGroup *group, const struct flag *flag)
 {
     g_autofree char *help = flag->fallback
-                                ? g_strdup_printf("%s (default %s)", flag->help, flag->fallback)
+                                ? g_strdup_printf("%s (default: %s)", flag->help, flag->fallback)
                                 : g_strdup(flag->help);
     const GOptionEntry entries[2] = {{
         .long_name = flag->name,

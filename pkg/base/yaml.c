@@ -27,6 +27,7 @@ struct reader {
     yaml_parser_t parser;
     yaml_event_t event; /* the next one to be used */
     const char *text;
+    size_t size;
     struct yaml_file *file;
     GHashTable *anchors; /* of finished values only, so no alias can form a cycle */
     size_t weight;       /* of everything read so far */
@@ -64,6 +65,18 @@ static size_t problem_line(const struct reader *reader)
     return line;
 }
 
+/* The usual causes that cannot be seen in an editor, and that libyaml does not name. */
+static const char *problem_hint(const struct reader *reader)
+{
+    if (reader->parser.error == YAML_READER_ERROR)
+        return "; save the file as UTF-8 text";
+    if (g_strstr_len(reader->text, (gssize)reader->size, "\n\t"))
+        return "; indent with spaces, not tabs";
+    if (g_strstr_len(reader->text, (gssize)reader->size, "\u00a0"))
+        return "; replace the file's no-break spaces (U+00A0) with plain ones";
+    return "";
+}
+
 static bool advance(struct reader *reader, GError **error)
 {
     yaml_parser_t *parser = &reader->parser;
@@ -72,12 +85,11 @@ static bool advance(struct reader *reader, GError **error)
         return true;
 
     g_autoptr(GString) cause = g_string_new(parser->problem);
-    if (parser->error == YAML_READER_ERROR)
-        g_string_append(cause, "; save the file as UTF-8 text");
-    else if (parser->context)
+    if (parser->context && parser->context_mark.line != parser->problem_mark.line)
         g_string_append_printf(cause, " (%s from line %zu)", parser->context,
                                parser->context_mark.line + 1);
-    return FAIL(error, "%s:%zu: %s", reader->file->name, problem_line(reader), cause->str);
+    return FAIL(error, "%s:%zu: %s%s", reader->file->name, problem_line(reader), cause->str,
+                problem_hint(reader));
 }
 
 static bool read_value(struct reader *reader, int depth, struct yaml_value **result,
@@ -237,7 +249,7 @@ struct yaml_file *yaml_file_parse(const char *name, const char *text, size_t siz
     file->root = value_new(file, 1);
 
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reader reader = {.text = text, .file = file, .anchors = anchors};
+    struct reader reader = {.text = text, .size = size, .file = file, .anchors = anchors};
     if (!yaml_parser_initialize(&reader.parser))
         g_error("out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);

@@ -39,20 +39,19 @@ static bool read_tiers_text(struct draft *draft, const char *name, const char *t
 static bool read_data(struct draft *draft, GHashTable *data, const char **key, GError **error)
 {
     g_autoptr(GList) keys = g_hash_table_get_keys(data);
-    const char *only_value = keys && !keys->next ? g_hash_table_lookup(data, keys->data) : "";
-    if (!strchr(only_value, ':'))
+    if (!keys || keys->next || !strchr(g_hash_table_lookup(data, keys->data), ':'))
         return flat_read(draft, data, key, error);
     *key = keys->data;
-    return read_tiers_text(draft, *key, only_value, error);
+    return read_tiers_text(draft, *key, g_hash_table_lookup(data, *key), error);
 }
 
 static bool read_manifest(struct draft *draft, const struct yaml_value *root, GError **error)
 {
     static const char *const keys[] = {"apiVersion", "kind", "metadata", "immutable", "data", NULL};
     const struct yaml_value *mapping = NULL;
-    if (g_strcmp0(yaml_text(yaml_get(root, "kind")), "ConfigMap") != 0)
-        return YAML_FAIL(error, yaml_get(root, "kind"),
-                         "expected a ConfigMap, or `actions` and `tiers` without a kind");
+    const struct yaml_value *kind = yaml_get(root, "kind");
+    if (g_strcmp0(yaml_text(kind), "ConfigMap") != 0)
+        return YAML_FAIL(error, kind ? kind : root, "a manifest must have `kind: ConfigMap`");
     if (!yaml_check_keys(root, keys, error) || !yaml_get_mapping(root, "data", &mapping, error))
         return false;
 
@@ -91,8 +90,8 @@ bool config_load_file(const struct registry *registry, const char *path, struct 
         return false;
     struct draft draft = start_draft(registry, policy);
     const struct yaml_value *root = yaml_root(file);
-    bool read = yaml_get(root, "kind") ? read_manifest(&draft, root, error)
-                                       : tiers_read(&draft, root, error);
+    bool manifest = yaml_get(root, "apiVersion") || yaml_get(root, "kind");
+    bool read = manifest ? read_manifest(&draft, root, error) : tiers_read(&draft, root, error);
     if (read)
         finish_draft(&draft, policy);
     return read;

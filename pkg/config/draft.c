@@ -12,7 +12,9 @@ const char *const switch_names[SWITCH_COUNT] = {
 GStrv split_names(const char *list)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_auto(GStrv) parts = g_strsplit(list, ",", -1);
+    g_autoptr(GString) plain = g_string_new(list);
+    g_string_replace(plain, "\u00a0", " ", 0); /* as pasted from a web page */
+    g_auto(GStrv) parts = g_strsplit(plain->str, ",", -1);
     for (char **part = parts; *part; part++) {
         if (*g_strstrip(*part))
             g_strv_builder_add(names, *part);

@@ -85,7 +85,8 @@ static bool write_headers(struct lws *connection, const struct response *respons
            lws_finalize_write_http_header(connection, buffer + LWS_PRE, &cursor, end) == 0;
 }
 
-/* libwebsockets keeps what the socket does not take at once, and sends it before closing. */
+/* libwebsockets keeps what the socket does not take at once, and has 5 s to send it on closing.
+ * Until then it polls without rest if the peer has sent more, or has shut its own side. */
 static void answer(struct lws *connection, const char *path)
 {
     g_autoptr(GString) body = g_string_new(NULL);

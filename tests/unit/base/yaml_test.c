@@ -65,6 +65,8 @@ static const struct refused {
     const char *message;
 } refused[] = {
     {"bad syntax names its line", "name: a\n\tsize: 1", "f:2: found a tab"},
+    {"a tab is named", "items:\n\t- a", "indent with spaces, not tabs"},
+    {"a no-break space is named", "name:\u00a0a\nsize: 1", "no-break spaces"},
     {"a bad encoding names its line", "on: 1\nname: caf\xe9 au lait",
      "f:2: invalid trailing UTF-8"},
     {"a duplicate key names both lines", "name: a\non: 1\nname: b",

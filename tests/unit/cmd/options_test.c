@@ -72,7 +72,7 @@ static const struct row accepted[] = {
      "file=- map=kube-system|conf.v1"},
     {"another missing path is a file", "--scheduler-conf=./conf", "file=./conf map=-|-"},
     {"--version replies", "--version", "reply=muster " MUSTER_VERSION "\n"},
-    {"--help gives the defaults", "--help", "(default muster,kube-batch)"},
+    {"--help gives the defaults", "--help", "(default: muster,kube-batch)"},
     {"-h is --help", "-h", "--scheduler-conf=SOURCE"},
 };
 
