@@ -11,6 +11,11 @@
 #include "kube/skim.h"
 #include "kube/transfer.h"
 
+/* Once a connection has all the streams it may (100), libcurl would open another for every single
+ * request that comes before the first of those is up. */
+#define MAX_CONNECTIONS 4L
+#define PACE_PER_REQUEST_US 200
+#define MAX_PACE_US 4000
 #define MAX_MESSAGE_CHARACTERS 500
 
 struct kube_client {
@@ -19,12 +24,15 @@ struct kube_client {
     GHashTable *open; /* the transfers in `multi` */
     GPtrArray *spare; /* those that wait to be used again */
     int wake;         /* our own eventfd, because other threads must not touch `multi` */
+    gint64 last_pass_us;
+    gint64 last_news_us;
 };
 
 static CURLM *multi_new(void)
 {
     CURLM *multi = curl_multi_init();
     ASSERT(multi);
+    curl_multi_setopt(multi, CURLMOPT_MAX_HOST_CONNECTIONS, MAX_CONNECTIONS);
     return multi;
 }
 
@@ -46,6 +54,9 @@ struct kube_client *kube_client_new(struct kube_config *config)
 static void open_transfer(struct kube_client *client, struct transfer *transfer,
                           struct credentials *credentials)
 {
+    /* Behind a proxy that speaks only HTTP/1.1, each watch needs a connection to itself. */
+    if (transfer->on_data)
+        curl_multi_setopt(client->multi, CURLMOPT_MAX_HOST_CONNECTIONS, 0L);
     transfer_arm(transfer, credentials);
     g_hash_table_add(client->open, transfer);
     CURLMcode added = curl_multi_add_handle(client->multi, transfer->easy);
@@ -148,19 +159,56 @@ static GList *close_ended(struct kube_client *client)
     return ended;
 }
 
-void kube_client_poll(struct kube_client *client, millis timeout)
+/* A pass costs libcurl system calls for each open request, however few have news. So passes keep a
+ * distance that grows with that number, and each finds more to do. After a lull there is no wait.
+ */
+static void keep_pace(const struct kube_client *client)
+{
+    gint64 pace = MIN((gint64)g_hash_table_size(client->open) * PACE_PER_REQUEST_US, MAX_PACE_US);
+    gint64 early = client->last_pass_us + pace - g_get_monotonic_time();
+    if (early > 0)
+        g_usleep((gulong)early);
+}
+
+/* libcurl 7.88 may hold the end of a reply in its buffers and still sleep on the socket. So a wait
+ * is no longer than the quiet before it: another pass follows news after 1 ms, then 2, 4 and so on.
+ */
+static int longest_wait(const struct kube_client *client, millis timeout)
+{
+    if (g_hash_table_size(client->open) > 0) {
+        millis quiet = (g_get_monotonic_time() - client->last_news_us) / G_TIME_SPAN_MILLISECOND;
+        timeout = MIN(timeout, MAX(quiet, 1));
+    }
+    return (int)CLAMP(timeout, 0, INT_MAX);
+}
+
+/* Returns whether something cut the wait short: a socket, a timer of libcurl's, or a wake. */
+static bool wait_for_news(struct kube_client *client, int timeout)
 {
     struct curl_waitfd wake = {.fd = client->wake, .events = CURL_WAIT_POLLIN};
-    curl_multi_poll(client->multi, &wake, 1, (int)CLAMP(timeout, 0, INT_MAX), NULL);
+    gint64 deadline = g_get_monotonic_time() + timeout * G_TIME_SPAN_MILLISECOND;
+    int ready = 0;
+    curl_multi_poll(client->multi, &wake, 1, timeout, &ready);
     eventfd_t wakes = 0;
     if (wake.revents)
         eventfd_read(client->wake, &wakes);
+    return ready > 0 || g_get_monotonic_time() < deadline;
+}
 
-    int count = 0;
-    curl_multi_perform(client->multi, &count);
+void kube_client_poll(struct kube_client *client, millis timeout)
+{
+    if (timeout > 0)
+        keep_pace(client);
+    bool news = wait_for_news(client, longest_wait(client, timeout));
+
+    client->last_pass_us = g_get_monotonic_time();
+    int running = 0;
+    curl_multi_perform(client->multi, &running);
     g_autoptr(GList) ended = close_ended(client);
     for (GList *link = ended; link; link = link->next)
         answer(client, link->data);
+    if (news || ended)
+        client->last_news_us = g_get_monotonic_time();
 }
 
 void kube_client_wake(struct kube_client *client)

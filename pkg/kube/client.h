@@ -46,7 +46,8 @@ void kube_client_send(struct kube_client *client, const struct kube_request *req
 void kube_client_stream(struct kube_client *client, const struct kube_request *request,
                         kube_data_fn *on_data, kube_reply_fn *on_reply, void *context);
 
-/* Moves the requests along. Returns after a reply, a wake or `timeout`, or sooner. */
+/* Moves the requests along. Returns after a reply, a wake or `timeout`, or sooner. When calls
+ * follow each other closely, it first pauses for up to 4 ms, unless `timeout` is 0. */
 void kube_client_poll(struct kube_client *client, millis timeout);
 
 void kube_client_wake(struct kube_client *client);

@@ -152,7 +152,6 @@ static const struct skim_field *find_field(const struct skim_field *fields, stru
     return NULL;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): bounded by SKIM_MAX_DEPTH */
 static json_t *decode(struct skim *text, const struct skim_field *fields, int depth);
 
 static bool decode_member(struct skim *text, const struct skim_field *fields, int depth,
@@ -213,7 +212,6 @@ static json_t *decode(struct skim *text, const struct skim_field *fields, int de
     struct span string;
     return take_string(text, &string) ? decode_string(string) : NULL;
 }
-/* NOLINTEND(misc-no-recursion) */
 
 json_t *skim_decode(struct skim *text, const struct skim_field *fields)
 {
