@@ -99,11 +99,11 @@ void kube_client_stream(struct kube_client *client, const struct kube_request *r
     GPtrArray *spare = client->spare;
     struct transfer *transfer = spare->len ? g_ptr_array_steal_index(spare, spare->len - 1)
                                            : transfer_new(&client->config->endpoint);
-    transfer_set_request(transfer, request);
     transfer->on_data = on_data;
     transfer->on_reply = on_reply;
     transfer->context = context;
     transfer->repeated = false;
+    transfer_set_request(transfer, request);
     open_transfer(client, transfer, kube_config_credentials(client->config, NULL));
 }
 

@@ -7,6 +7,8 @@
 #include "kube/reflector.h"
 
 #define PROBE_PERIOD (10 * SECOND)
+/* libcurl 7.88 now and then overlooks the end of a long reply until more arrives on the socket. */
+#define PROBE_PERIOD_WHILE_LISTING (SECOND / 4)
 
 /* Open to every user, and exempt from the server's queues. Any answer will do. */
 static const struct kube_request probe = {
@@ -20,7 +22,8 @@ struct informer {
 struct kube_informers {
     struct kube_client *client;
     GPtrArray *all; /* of struct informer */
-    millis probe_due;
+    millis probed_at;
+    bool probing;
     bool unreachable;
 };
 
@@ -41,7 +44,7 @@ struct kube_informers *kube_informers_new(struct kube_config *config)
     struct kube_informers *informers = g_new0(struct kube_informers, 1);
     informers->client = kube_client_new(config);
     informers->all = g_ptr_array_new_with_free_func(informer_free);
-    informers->probe_due = monotonic_now() + PROBE_PERIOD;
+    informers->probed_at = monotonic_now();
     return informers;
 }
 
@@ -88,17 +91,14 @@ static void on_probe_reply(void *context, const struct kube_reply *reply)
 {
     struct kube_informers *informers = context;
     log_reachability(informers, reply);
-    informers->probe_due = monotonic_now() + PROBE_PERIOD;
+    informers->probed_at = monotonic_now();
+    informers->probing = false;
 }
 
 /* Returns when the next request is due. */
 static millis start_due_requests(struct kube_informers *informers, millis now)
 {
-    if (informers->probe_due <= now) {
-        informers->probe_due = NEVER;
-        kube_client_send(informers->client, &probe, on_probe_reply, informers);
-    }
-    millis next = informers->probe_due;
+    millis next = NEVER;
     for (guint i = 0; i < informers->all->len; i++) {
         struct informer *informer = informers->all->pdata[i];
         if (reflector_due(informer->reflector) <= now) {
@@ -110,11 +110,34 @@ static millis start_due_requests(struct kube_informers *informers, millis now)
     return next;
 }
 
+static millis probe_period(const struct kube_informers *informers)
+{
+    for (guint i = 0; i < informers->all->len; i++) {
+        const struct informer *informer = informers->all->pdata[i];
+        if (reflector_listing(informer->reflector))
+            return PROBE_PERIOD_WHILE_LISTING;
+    }
+    return PROBE_PERIOD;
+}
+
+/* Returns when the next probe is due. */
+static millis start_due_probe(struct kube_informers *informers, millis now)
+{
+    millis due = informers->probing ? NEVER : informers->probed_at + probe_period(informers);
+    if (due > now)
+        return due;
+    informers->probing = true;
+    kube_client_send(informers->client, &probe, on_probe_reply, informers);
+    return NEVER;
+}
+
 void kube_informers_poll(struct kube_informers *informers, millis timeout)
 {
     millis now = monotonic_now();
-    millis next = start_due_requests(informers, now);
-    kube_client_poll(informers->client, MIN(timeout, next - now));
+    millis next_request = start_due_requests(informers, now);
+    millis next_probe = start_due_probe(informers, now);
+    millis until_next = MIN(next_request, next_probe) - now;
+    kube_client_poll(informers->client, MIN(timeout, until_next));
 }
 
 void kube_informers_wake(struct kube_informers *informers)

@@ -85,6 +85,11 @@ millis reflector_due(const struct reflector *reflector)
     return reflector->due;
 }
 
+bool reflector_listing(const struct reflector *reflector)
+{
+    return reflector->framer && !reflector->version && !reflector->absent;
+}
+
 bool reflector_synced(const struct reflector *reflector)
 {
     return reflector->synced;

@@ -25,5 +25,8 @@ bool reflector_receive(struct reflector *reflector, const char *bytes, size_t le
 /* Closes the request. */
 void reflector_finish(struct reflector *reflector, const struct kube_reply *reply, millis now);
 
+/* Whether a page of a collection that is thought to exist is on its way. */
+bool reflector_listing(const struct reflector *reflector);
+
 /* Whether a whole list has been delivered, or an optional collection has been found absent. */
 bool reflector_synced(const struct reflector *reflector);

@@ -8,6 +8,9 @@
 #define MAX_REPLY_BYTES ((size_t)32 << 20)
 /* A buffer that grew beyond this is not kept, since there may be hundreds. */
 #define MAX_KEPT_BYTES ((size_t)16 << 10)
+/* When a stream fills its buffer, libcurl 7.88 stops reading for all streams, and may then overlook
+ * the end of the reply. Pages of a buffer that are never used cost nothing. */
+#define STREAM_BUFFER_BYTES (1L << 20)
 /* A misconfigured proxy must not silence us for hours. */
 #define MAX_RETRY_AFTER_SECONDS 60
 
@@ -103,6 +106,8 @@ void transfer_set_request(struct transfer *transfer, const struct kube_request *
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS,
                      (long)(request->timeout ? request->timeout : KUBE_DEFAULT_TIMEOUT));
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE,
+                     transfer->on_data ? STREAM_BUFFER_BYTES : (long)CURL_MAX_WRITE_SIZE);
     if (request->body)
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body);
     else

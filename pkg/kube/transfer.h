@@ -35,7 +35,7 @@ struct transfer *transfer_new(const struct endpoint *endpoint);
 
 void transfer_free(struct transfer *transfer);
 
-/* Copies `request`. */
+/* Copies `request`. Set `on_data` first. */
 void transfer_set_request(struct transfer *transfer, const struct kube_request *request);
 
 /* Readies the request to be sent, or sent again. Takes over the reference to `credentials`. */
