@@ -50,7 +50,7 @@
 #define FOR_EACH_IN_SET(item, set)                                                            \
     for (struct set_cursor item##_cursor, *item##_at = set_start(&item##_cursor, (set).root); \
          item##_at; item##_at = NULL)                                                         \
-        for (typeof((set).item_type) item; (item = set_next(item##_at));)
+        for (typeof(&*(set).item_type) item; (item = set_next(item##_at));)
 
 /* The machinery behind the macros: a weight-balanced tree. */
 

@@ -22,6 +22,8 @@
  * What SHARE() returns may be edited until someone else can see it. */
 #define SHARE(...) SHARE_LIST((__VA_ARGS__), 1)
 #define SHARE_LIST(items, count) ((PLAIN_TYPE(items) *)shared_new(items, count, LAYOUT(items)))
+#define SHARE_NUMBERS(items, count) \
+    shared_new(items, count, (struct layout){.size = sizeof *(items)})
 #define INTERN(...) INTERN_LIST((__VA_ARGS__), 1)
 #define INTERN_LIST(items, count) \
     ((const PLAIN_TYPE(items) *)shared_intern(items, count, LAYOUT(items)))

@@ -71,7 +71,8 @@ struct group_status {
     uint32_t running;
     uint32_t succeeded;
     uint32_t failed;
-    uint64_t attempts;
+    uint32_t attempts; /* runs that bound a pod */
+    uint32_t releases; /* runs that were released as broken */
 };
 
 END_INTERNED

@@ -1,0 +1,96 @@
+/* The store's invariants, recomputed from scratch. Tests run this after every transaction. */
+#include "jobdb/jobdb.h"
+
+#define REQUIRE(condition, subject)                                           \
+    do {                                                                      \
+        if (!(condition))                                                     \
+            return FAIL(error, "%s breaks the rule %s", subject, #condition); \
+    } while (0)
+
+static bool same_resources(const struct amount *a, const struct amount *b)
+{
+    return resources_cover(a, b) && resources_cover(b, a);
+}
+
+static bool check_state(const struct job *job, GError **error)
+{
+    const struct run *run = job->run;
+    bool run_is_live = run && run->state <= RUN_WHOLE;
+    bool last_was_lease = job->queued_version == 2 * job->run_count - 1;
+    REQUIRE(job->queue && job->name && job->spec && job->minimum > 0, job->id);
+    REQUIRE((run != NULL) == (job->run_count > 0), job->id);
+    REQUIRE(run_is_live == (job->state == JOB_RUNNING), job->id);
+    REQUIRE((job_count(job, TASK_ACTIVE) > 0) == (job->state == JOB_RUNNING), job->id);
+    REQUIRE(last_was_lease || job->queued_version == 2 * job->run_count, job->id);
+    REQUIRE(job->state != JOB_QUEUED || !last_was_lease, job->id);
+    REQUIRE(job->state != JOB_RUNNING || last_was_lease, job->id);
+    REQUIRE(job->state != JOB_SUCCEEDED || (last_was_lease && run && run->state == RUN_SUCCEEDED),
+            job->id);
+    REQUIRE(job->state != JOB_CANCELLED || job->shut, job->id);
+    REQUIRE(!job->shut || job_is_finished(job), job->id);
+    return true;
+}
+
+static bool check_tasks(const struct job *job, GError **error)
+{
+    SHARED_AUTO struct job *recount = SHARE(&(struct job){0});
+    for (enum task_state state = 0; state < TASK_GONE; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state]) {
+            REQUIRE(task_state(task) == state && task->job == job->id, task->name);
+            REQUIRE(!task->nomination || state == TASK_PENDING, task->name);
+            job_add_task(recount, task);
+        }
+    REQUIRE(same_resources(recount->requested, job->requested), job->id);
+    REQUIRE(same_resources(recount->allocated, job->allocated), job->id);
+    REQUIRE(same_resources(recount->releasing, job->releasing), job->id);
+    REQUIRE(same_resources(recount->active_roles, job->active_roles), job->id);
+    REQUIRE(recount->running_count == job->running_count, job->id);
+    REQUIRE(recount->assumed_count == job->assumed_count, job->id);
+    REQUIRE(recount->nominated_count == job->nominated_count, job->id);
+    return true;
+}
+
+static bool same_nodes(const struct set_node *a, const struct set_node *b)
+{
+    struct set_cursor left;
+    struct set_cursor right;
+    set_start(&left, a);
+    set_start(&right, b);
+    for (;;) {
+        const struct job *job = set_next(&left);
+        if (job != set_next(&right))
+            return false;
+        if (!job)
+            return true;
+    }
+}
+
+static bool check_queue(const struct queue_jobs *queue, const struct queue_jobs *fresh,
+                        GError **error)
+{
+    REQUIRE(fresh && fresh->job_count == queue->job_count, queue->name);
+    REQUIRE(fresh->queued_count == queue->queued_count, queue->name);
+    REQUIRE(same_nodes(fresh->waiting.root, queue->waiting.root), queue->name);
+    REQUIRE(same_nodes(fresh->running.root, queue->running.root), queue->name);
+    REQUIRE(same_resources(fresh->allocated, queue->allocated), queue->name);
+    REQUIRE(same_resources(fresh->releasing, queue->releasing), queue->name);
+    return true;
+}
+
+bool jobdb_check(const struct job_view *view, GError **error)
+{
+    SHARED_AUTO struct job_view *fresh = SHARE(&(struct job_view){0});
+    FOR_EACH_IN_SET (job, view->jobs) {
+        if (!check_state(job, error) || !check_tasks(job, error))
+            return false;
+        jobdb_upsert(fresh, job);
+    }
+    REQUIRE(same_nodes(fresh->runs.root, view->runs.root), "the store");
+    REQUIRE(same_nodes(fresh->timers.root, view->timers.root), "the store");
+    REQUIRE(same_nodes(fresh->claimants.root, view->claimants.root), "the store");
+    REQUIRE(SET_SIZE(fresh->queues) == SET_SIZE(view->queues), "the store");
+    FOR_EACH_IN_SET (queue, view->queues)
+        if (!check_queue(queue, jobdb_find_queue(fresh, queue->name), error))
+            return false;
+    return true;
+}

@@ -1,0 +1,159 @@
+/* Transactions, and the upkeep of the indexes. */
+#include "jobdb/jobdb.h"
+
+struct jobdb {
+    GMutex writer;
+    GMutex root; /* guards only the pointer below */
+    const struct job_view *view;
+};
+
+int job_compare_scheduling(const struct job *a, const struct job *b)
+{
+    return COMPARE(b->priority, a->priority) ?: job_compare_seniority(a, b);
+}
+
+int job_compare_dispensability(const struct job *a, const struct job *b)
+{
+    int order = COMPARE(job_is_degraded(b), job_is_degraded(a));
+    order = order ?: COMPARE(a->priority, b->priority);
+    order = order ?: COMPARE(b->run->started, a->run->started);
+    return order ?: job_compare_seniority(b, a);
+}
+
+int job_compare_id(const struct job *a, const struct job *b)
+{
+    return atom_compare(a->id, b->id);
+}
+
+/* An adopted run's id comes from a pod, so a user can make two the same. */
+int job_compare_run(const struct job *a, const struct job *b)
+{
+    return atom_compare(a->run->id, b->run->id) ?: job_compare_id(a, b);
+}
+
+int job_compare_due(const struct job *a, const struct job *b)
+{
+    return COMPARE(a->due, b->due) ?: job_compare_id(a, b);
+}
+
+struct jobdb *jobdb_new(void)
+{
+    struct jobdb *db = g_new0(struct jobdb, 1);
+    g_mutex_init(&db->writer);
+    g_mutex_init(&db->root);
+    db->view = SHARE(&(struct job_view){});
+    return db;
+}
+
+void jobdb_free(struct jobdb *db)
+{
+    if (!db)
+        return;
+    shared_unref(db->view);
+    g_mutex_clear(&db->writer);
+    g_mutex_clear(&db->root);
+    g_free(db);
+}
+
+const struct job_view *jobdb_read(struct jobdb *db)
+{
+    g_mutex_lock(&db->root);
+    const struct job_view *view = REF(db->view);
+    g_mutex_unlock(&db->root);
+    return view;
+}
+
+struct job_view *jobdb_write(struct jobdb *db)
+{
+    g_mutex_lock(&db->writer);
+    return SHARE(db->view);
+}
+
+void jobdb_commit(struct jobdb *db, struct job_view *transaction)
+{
+    g_mutex_lock(&db->root);
+    const struct job_view *old = db->view;
+    db->view = transaction;
+    g_mutex_unlock(&db->root);
+    g_mutex_unlock(&db->writer);
+    shared_unref(old);
+}
+
+void jobdb_abort(struct jobdb *db, struct job_view *transaction)
+{
+    g_mutex_unlock(&db->writer);
+    shared_unref(transaction);
+}
+
+bool job_is_waiting(const struct job *job)
+{
+    return !job_is_finished(job) && (job_count(job, TASK_PENDING) > 0 || job_awaits_pods(job));
+}
+
+static void index_in_queue(struct job_view *view, const struct job *job, bool present)
+{
+    const struct queue_jobs *known = jobdb_find_queue(view, job->queue);
+    SHARED_AUTO struct queue_jobs *queue = SHARE(known ?: &(struct queue_jobs){.name = job->queue});
+    /* With the old copy out of the way, the sets below can be edited in place. */
+    queue_jobs_set_put(&view->queues, queue);
+
+    int sign = present ? 1 : -1;
+    queue->job_count += (uint32_t)sign;
+    queue->queued_count += job->state == JOB_QUEUED ? (uint32_t)sign : 0;
+    resources_add(&queue->allocated, job->allocated, sign);
+    resources_add(&queue->releasing, job->releasing, sign);
+    if (job_is_waiting(job))
+        (present ? jobs_in_order_put : jobs_in_order_remove)(&queue->waiting, job);
+    if (job->state == JOB_RUNNING)
+        (present ? jobs_by_dispensability_put : jobs_by_dispensability_remove)(&queue->running,
+                                                                               job);
+    if (queue->job_count == 0)
+        queue_jobs_set_remove(&view->queues, queue);
+}
+
+static void index_job(struct job_view *view, const struct job *job, bool present)
+{
+    if (job->run)
+        (present ? jobs_by_run_put : jobs_by_run_remove)(&view->runs, job);
+    if (job->due != NEVER)
+        (present ? jobs_by_due_put : jobs_by_due_remove)(&view->timers, job);
+    if (job->state == JOB_RUNNING && job->run->hold_until)
+        (present ? jobs_by_id_put : jobs_by_id_remove)(&view->claimants, job);
+    if (job->ours)
+        index_in_queue(view, job, present);
+}
+
+void jobdb_upsert(struct job_view *transaction, const struct job *job)
+{
+    const struct job *old = jobdb_find(transaction, job->id);
+    if (old)
+        index_job(transaction, old, false);
+    index_job(transaction, job, true);
+    jobs_by_id_put(&transaction->jobs, job);
+}
+
+void jobdb_delete(struct job_view *transaction, atom id)
+{
+    SHARED_AUTO const struct job *old = REF(jobdb_find(transaction, id));
+    if (!old)
+        return;
+    index_job(transaction, old, false);
+    jobs_by_id_remove(&transaction->jobs, old);
+}
+
+const struct job *jobdb_find(const struct job_view *view, atom id)
+{
+    return jobs_by_id_find(view->jobs, &(struct job){.id = id});
+}
+
+const struct job *jobdb_find_by_run(const struct job_view *view, atom run_id)
+{
+    const struct job *job =
+        jobs_by_run_seek(view->runs, &(struct job){.run = &(struct run){.id = run_id}}, false);
+    return job && job->run->id == run_id ? job : NULL;
+}
+
+const struct queue_jobs *jobdb_find_queue(const struct job_view *view, atom name)
+{
+    return queue_jobs_set_find(view->queues, &(struct queue_jobs){.name = name});
+}

@@ -1,0 +1,83 @@
+/* The job store: any number of readers and one writer, over persistent sets.
+ *
+ * A view is the whole store at one moment. A read transaction is a reference to one, and costs
+ * O(1). A write transaction edits a private copy, which commit publishes and abort drops.
+ */
+#pragma once
+
+#include "model/job.h"
+
+/* Priority, then seniority. */
+int job_compare_scheduling(const struct job *a, const struct job *b);
+
+/* The most dispensable first: degraded, then the lowest priority, then the youngest run. */
+int job_compare_dispensability(const struct job *a, const struct job *b);
+
+int job_compare_id(const struct job *a, const struct job *b);
+int job_compare_run(const struct job *a, const struct job *b);
+int job_compare_due(const struct job *a, const struct job *b);
+
+DEFINE_SET(jobs_in_order, struct job, job_compare_scheduling);
+DEFINE_SET(jobs_by_dispensability, struct job, job_compare_dispensability);
+DEFINE_SET(jobs_by_id, struct job, job_compare_id);
+DEFINE_SET(jobs_by_run, struct job, job_compare_run);
+DEFINE_SET(jobs_by_due, struct job, job_compare_due);
+
+/* The jobs that name one queue, whether or not it exists. */
+struct queue_jobs {
+    atom name;
+    struct jobs_in_order waiting; /* those that a session has something to decide about */
+    struct jobs_by_dispensability running;
+    const struct amount *allocated;
+    const struct amount *releasing;
+    PLAIN_DATA;
+    uint32_t job_count;
+    uint32_t queued_count;
+};
+
+static inline int queue_jobs_compare(const struct queue_jobs *a, const struct queue_jobs *b)
+{
+    return atom_compare(a->name, b->name);
+}
+
+DEFINE_SET(queue_jobs_set, struct queue_jobs, queue_jobs_compare);
+
+struct job_view {
+    struct jobs_by_id jobs;
+    struct jobs_by_run runs;
+    struct jobs_by_due timers;   /* the TTL index, which serves a job's other deadlines too */
+    struct jobs_by_id claimants; /* running jobs that still claim part of their minResources */
+    struct queue_jobs_set queues;
+    PLAIN_DATA;
+};
+
+struct jobdb;
+
+struct jobdb *jobdb_new(void);
+
+/* Views that are still held stay valid. Accepts NULL. */
+void jobdb_free(struct jobdb *db);
+
+/* Returns a new reference. Never waits for the writer. */
+const struct job_view *jobdb_read(struct jobdb *db);
+
+/* Waits for any other writer. Ends in exactly one commit or abort, on the same thread. */
+struct job_view *jobdb_write(struct jobdb *db);
+void jobdb_commit(struct jobdb *db, struct job_view *transaction);
+void jobdb_abort(struct jobdb *db, struct job_view *transaction);
+
+/* From then on the job is immutable. */
+void jobdb_upsert(struct job_view *transaction, const struct job *job);
+
+/* Ignores an unknown id. */
+void jobdb_delete(struct job_view *transaction, atom id);
+
+/* These are borrowed from the view, and NULL if there is none. */
+const struct job *jobdb_find(const struct job_view *view, atom id);
+const struct job *jobdb_find_by_run(const struct job_view *view, atom run_id);
+const struct queue_jobs *jobdb_find_queue(const struct job_view *view, atom name);
+
+bool job_is_waiting(const struct job *job);
+
+/* Checks every invariant of every job and index, in O(n). The error names the first fault. */
+MUST_USE bool jobdb_check(const struct job_view *view, GError **error);

@@ -1,0 +1,272 @@
+/* The transitions of a job, and the rules that call for them. */
+#include "jobdb/lifecycle.h"
+
+#include "base/duration.h"
+#include "jobdb/run.h"
+
+#define MIN_BACKOFF (10 * SECOND)
+#define MAX_BACKOFF (30 * MINUTE)
+
+/* Takes over the reference to `run`. */
+static void begin_run(struct job *draft, const struct run *run)
+{
+    ASSERT(draft->state == JOB_QUEUED);
+    draft->state = JOB_RUNNING;
+    draft->queued_version++;
+    draft->run_count++;
+    HAND_OVER(draft->run, run);
+}
+
+static void move_to(struct job *draft, enum job_state state)
+{
+    static const enum run_state endings[] = {[JOB_QUEUED] = RUN_RETURNED,
+                                             [JOB_SUCCEEDED] = RUN_SUCCEEDED,
+                                             [JOB_FAILED] = RUN_FAILED,
+                                             [JOB_CANCELLED] = RUN_CANCELLED};
+    ASSERT(!job_is_finished(draft) && state != JOB_RUNNING);
+    ASSERT(draft->state == JOB_RUNNING || state == JOB_FAILED || state == JOB_CANCELLED);
+    if (draft->state == JOB_RUNNING) {
+        struct run *run = SHARE(draft->run);
+        run->state = endings[state];
+        HAND_OVER(draft->run, run);
+    }
+    draft->queued_version += state == JOB_QUEUED;
+    draft->waiting_since = 0;
+    draft->state = state;
+}
+
+static void open_new_job(struct job *draft)
+{
+    draft->state = JOB_QUEUED;
+    draft->queued_version = draft->run_count = 0;
+    draft->waiting_since = 0;
+    HAND_OVER(draft->run, NULL);
+}
+
+/* Takes over the reference to `verdict`. */
+static void shut(struct job *draft, enum job_state state, const struct verdict *verdict)
+{
+    if (job_is_finished(draft))
+        open_new_job(draft);
+    move_to(draft, state);
+    draft->shut = true;
+    HAND_OVER(draft->verdict, verdict);
+}
+
+static bool has_controller(struct task_set tasks, atom controller)
+{
+    FOR_EACH_IN_SET (task, tasks)
+        if (task->membership->controller == controller)
+            return true;
+    return false;
+}
+
+static int64_t existing_successes(const struct job *job, const struct success *tally)
+{
+    int64_t count = 0;
+    FOR_EACH_IN_SET (task, job->tasks[TASK_SUCCEEDED])
+        count += task->membership->controller == tally->controller && task->role == tally->role;
+    return count;
+}
+
+/* Keeps only the successes that a new job inherits. */
+static void inherit_successes(struct job *draft)
+{
+    SHARED_AUTO const struct success *earlier = g_steal_pointer(&draft->successes);
+    draft->succeeded = 0;
+    FOR_EACH (tally, earlier) {
+        bool inherited = false;
+        for (enum task_state state = TASK_PENDING; state <= TASK_ACTIVE; state++)
+            inherited |= has_controller(draft->tasks[state], tally->controller);
+        int64_t existing = existing_successes(draft, tally);
+        int64_t count = !tally->controller ? existing : inherited ? tally->count : 0;
+        if (count > 0 || existing > 0)
+            job_set_successes(draft, tally->controller, tally->role, count);
+    }
+}
+
+static void reopen(struct job *draft)
+{
+    /* A controller that replaces its failed pods after a pause carries on the same work. */
+    bool retry =
+        draft->state == JOB_FAILED &&
+        has_controller(draft->tasks[TASK_FAILED], job_spokesman(draft)->membership->controller);
+    if (!retry) {
+        inherit_successes(draft);
+        draft->releases = 0;
+    }
+    open_new_job(draft);
+}
+
+static void finish(struct job *draft, enum job_state state, struct moment moment)
+{
+    if (draft->state == JOB_QUEUED && state == JOB_SUCCEEDED)
+        begin_run(draft, run_adopt(draft, moment));
+    move_to(draft, state);
+}
+
+static bool is_exhausted(const struct job *job)
+{
+    return job->spec->max_attempts > 0 && job->releases >= job->spec->max_attempts;
+}
+
+static const struct verdict *exhaustion(const struct job *job)
+{
+    return verdict_new(REASON_CANCELLED,
+                       "job \"%s\" has failed: it was released as broken %u times, and "
+                       "maxAttempts allows no more",
+                       job->name, job->releases);
+}
+
+static void restore_successes(struct job *draft, const struct success *remembered)
+{
+    HAND_OVER(draft->successes, NULL);
+    draft->succeeded = 0;
+    FOR_EACH_IN_SET (task, draft->tasks[TASK_SUCCEEDED])
+        job_count_success(draft, task);
+    FOR_EACH (tally, remembered) {
+        const struct success *seen =
+            successes_find(draft->successes, tally->controller, tally->role);
+        if (!seen || tally->count == 0 || tally->count > seen->count)
+            job_set_successes(draft, tally->controller, tally->role, MAX(tally->count, 0));
+    }
+}
+
+void lifecycle_restore(struct job *draft, struct moment moment)
+{
+    const struct group_status *status =
+        draft->group ? draft->group->status : &(struct group_status){0};
+    open_new_job(draft);
+    HAND_OVER(draft->verdict, NULL);
+    draft->shut = false;
+    draft->backoff_until = 0;
+    draft->attempts = status->attempts;
+    draft->releases = status->releases;
+    draft->admitted = status->phase >= PHASE_ADMITTED;
+    restore_successes(draft, status->successes);
+
+    if (status->phase == PHASE_CANCELLED)
+        shut(draft, JOB_CANCELLED,
+             REF(status->waiting)
+                 ?: verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled", draft->name));
+    else if (is_exhausted(draft))
+        shut(draft, JOB_FAILED, exhaustion(draft));
+    else if (status->phase == PHASE_SUCCEEDED)
+        finish(draft, JOB_SUCCEEDED, moment);
+    else if (status->phase == PHASE_FAILED)
+        finish(draft, JOB_FAILED, moment);
+}
+
+void lifecycle_lease(struct job *draft, struct id_source *ids, struct moment moment)
+{
+    SHARED_AUTO atom id = ids->next(ids);
+    begin_run(draft, run_open(draft, id, moment));
+}
+
+void lifecycle_lose_bind(struct job *draft)
+{
+    if (draft->state != JOB_RUNNING)
+        return;
+    struct run *run = SHARE(draft->run);
+    run->cut = true;
+    HAND_OVER(draft->run, run);
+}
+
+/* Follows a job that has no active task. One batch may both end a job and bring the next. */
+static void follow_inactive(struct job *draft, bool was_idle, struct moment moment)
+{
+    bool idle = job_unbound_count(draft) == 0;
+    bool failed = job_count(draft, TASK_FAILED) > 0 && job_count(draft, TASK_LEAVING) == 0;
+    if ((idle || was_idle) && draft->succeeded >= draft->minimum) {
+        finish(draft, JOB_SUCCEEDED, moment);
+        if (!idle)
+            reopen(draft);
+    } else if (idle && failed) {
+        finish(draft, JOB_FAILED, moment);
+    } else if (draft->state == JOB_RUNNING) {
+        move_to(draft, JOB_QUEUED);
+    }
+}
+
+static void follow_tasks(struct job *draft, bool was_idle, struct moment moment)
+{
+    bool active = job_count(draft, TASK_ACTIVE) > 0;
+    if (job_is_finished(draft)) {
+        if (active || job_unbound_count(draft) > 0)
+            reopen(draft);
+    } else if (!active) {
+        follow_inactive(draft, was_idle, moment);
+    }
+    if (active && draft->state == JOB_QUEUED)
+        begin_run(draft, run_adopt(draft, moment));
+    if (active)
+        run_follow(draft, moment);
+}
+
+static millis expiry(const struct job *job)
+{
+    bool has_started = job->state != JOB_QUEUED || job->attempts > 0 || job->successes;
+    return job->ours && job->spec->queue_ttl && !has_started ? job->created + job->spec->queue_ttl
+                                                             : NEVER;
+}
+
+static void cancel_if_due(struct job *draft, millis now)
+{
+    if (draft->spec->cancel && !job_is_finished(draft)) {
+        shut(draft, JOB_CANCELLED,
+             verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled", draft->name));
+    } else if (expiry(draft) <= now) {
+        g_autofree char *ttl = duration_format(draft->spec->queue_ttl);
+        shut(draft, JOB_CANCELLED,
+             verdict_new(REASON_CANCELLED,
+                         "job \"%s\" was cancelled: it did not start within its queueTTL of %s",
+                         draft->name, ttl));
+    }
+}
+
+static atom release(struct job *draft, struct moment moment)
+{
+    atom why = atom_printf(
+        "Released gang %s/%s, which %s: it had %u of its %u members", draft->namespace, draft->name,
+        job_is_degraded(draft) ? "stayed degraded beyond its repairTimeout" : "never became whole",
+        job_member_count(draft), draft->minimum);
+    /* A release that an earlier process began has been counted. */
+    if (draft->released_count == 0 || draft->releases == 0)
+        draft->releases++;
+    millis backoff = CLAMP(moment.repair_timeout, MIN_BACKOFF, MAX_BACKOFF);
+    backoff <<= MIN(draft->releases - 1, 8);
+    draft->backoff_until = moment.now + MIN(backoff, MAX_BACKOFF);
+    if (is_exhausted(draft))
+        shut(draft, JOB_FAILED, exhaustion(draft));
+    return why;
+}
+
+static void set_timers(struct job *draft, struct moment moment)
+{
+    if (draft->backoff_until <= moment.now)
+        draft->backoff_until = 0;
+    bool waits = job_count(draft, TASK_PENDING) > 0;
+    draft->waiting_since = waits ? draft->waiting_since ?: moment.now : 0;
+    if (!waits && !draft->shut && !job_awaits_pods(draft))
+        HAND_OVER(draft->verdict, NULL);
+
+    draft->due = MIN(expiry(draft), draft->backoff_until ?: NEVER);
+    draft->due = MIN(draft->due, run_release_time(draft, moment));
+    if (draft->state == JOB_RUNNING)
+        draft->due = MIN(draft->due, draft->run->hold_until ?: NEVER);
+}
+
+struct teardown lifecycle_advance(struct job *draft, bool was_idle, struct moment moment)
+{
+    if (!draft->shut) {
+        follow_tasks(draft, was_idle, moment);
+        cancel_if_due(draft, moment.now);
+    }
+    struct teardown teardown = {0};
+    if (draft->shut && job_count(draft, TASK_ACTIVE) > 0)
+        teardown = (struct teardown){REF(draft->verdict->message), CAUSE_CANCEL};
+    else if (draft->released_count > 0 || run_release_time(draft, moment) <= moment.now)
+        teardown = (struct teardown){release(draft, moment), CAUSE_RELEASE};
+    set_timers(draft, moment);
+    return teardown;
+}

@@ -1,0 +1,117 @@
+/* Whether a run is whole, broken or still claiming room.
+ *
+ * After a restart, a gang below its minimum was either cut while it was being bound or has lost a
+ * member since, and only the first kind may be released. Each Binding therefore carries a digest of
+ * the pods that the job had. If exactly those still exist, nothing was lost, so it was cut.
+ */
+#include "jobdb/run.h"
+
+/* A job whose first pod never runs gives up its claim after this many repair time-outs. */
+enum {
+    CLAIM_PATIENCE = 5
+};
+
+static uint64_t digest_of(atom uid)
+{
+    uint64_t digest = UINT64_C(0xcbf29ce484222325);
+    for (const char *at = uid; *at; at++)
+        digest = (digest ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+    return digest ^ (digest >> 29);
+}
+
+/* Of the pods that are or may become members, and are no younger than `cutoff`. */
+static struct run_note take_roster(const struct job *job, millis cutoff)
+{
+    static const enum task_state states[] = {TASK_PENDING, TASK_BLOCKED, TASK_GATED, TASK_ACTIVE,
+                                             TASK_SUCCEEDED};
+    struct run_note note = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
+        FOR_EACH_IN_SET (task, job->tasks[states[i]])
+            if (task->created <= cutoff) {
+                note.roster += digest_of(task->uid);
+                note.newest_member = MAX(note.newest_member, task->created);
+            }
+    return note;
+}
+
+static struct run *run_new(const struct job *job, atom id, millis started, struct moment moment)
+{
+    struct run *run = SHARE(&(struct run){.id = id, .started = started, .noticed = moment.now});
+    if (job->spec->min_resources)
+        run->hold_until = started + CLAIM_PATIENCE * moment.repair_timeout;
+    return run;
+}
+
+struct run *run_open(const struct job *job, atom id, struct moment moment)
+{
+    struct run *run = run_new(job, id, moment.now, moment);
+    if (job->minimum > 1) {
+        struct run_note note = take_roster(job, NEVER);
+        note.id = id;
+        note.started = moment.now;
+        run->note = INTERN(&note);
+    }
+    return run;
+}
+
+static bool was_cut(const struct job *job, const struct run_note *note)
+{
+    return note && !(job->group && job->group->status->phase == PHASE_RUNNING) &&
+           take_roster(job, note->newest_member).roster == note->roster;
+}
+
+struct run *run_adopt(const struct job *job, struct moment moment)
+{
+    const struct task *spokesman = job_spokesman(job);
+    const struct run_note *note = NULL;
+    millis started = moment.now;
+    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
+        note = note ?: task->run_note;
+        started = MIN(started, task->started ?: started);
+    }
+    if (note)
+        started = CLAMP(note->started, 1, moment.now);
+
+    atom id = note ? note->id : spokesman ? spokesman->uid : job->id;
+    struct run *run = run_new(job, id, started, moment);
+    run->note = REF(note);
+    run->adopted = true;
+    run->cut = !job_is_complete(job) && was_cut(job, note);
+    if (job->running_count > 0)
+        run->hold_until = MIN(run->hold_until, started + moment.repair_timeout);
+    return run;
+}
+
+static millis claim_deadline(const struct job *job, struct moment moment)
+{
+    millis deadline = job->run->hold_until;
+    if (job->running_count > 0)
+        deadline = MIN(deadline, moment.now + moment.repair_timeout);
+    bool claimed = resources_cover(job->allocated, job->spec->min_resources);
+    return claimed || deadline <= moment.now ? 0 : deadline;
+}
+
+void run_follow(struct job *draft, struct moment moment)
+{
+    struct run *run = SHARE(draft->run);
+    bool complete = job_is_complete(draft);
+    if (draft->assumed_count == 0 && (complete || !run->cut))
+        run->state = RUN_WHOLE;
+    run->broken_since = complete ? 0 : run->broken_since ?: moment.now;
+    run->hold_until = claim_deadline(draft, moment);
+    if (!run->attempted && job_count(draft, TASK_ACTIVE) > draft->assumed_count) {
+        run->attempted = true;
+        /* An earlier process has counted the run that it started. */
+        draft->attempts = run->adopted ? MAX(draft->attempts, 1) : draft->attempts + 1;
+    }
+    HAND_OVER(draft->run, run);
+}
+
+millis run_release_time(const struct job *job, struct moment moment)
+{
+    if (!job_is_broken(job) || job->assumed_count > 0)
+        return NEVER;
+    if (!job_is_degraded(job))
+        return job->run->noticed + moment.repair_timeout;
+    return job->spec->repair_timeout ? job->run->broken_since + job->spec->repair_timeout : NEVER;
+}

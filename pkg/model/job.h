@@ -1,0 +1,147 @@
+/* A job is a gang of our pods; a lone pod is a gang of one. A run is one stay on the cluster.
+ * Both are shared values. Only a draft, which nobody else can see yet, is ever edited. */
+#pragma once
+
+#include "model/task.h"
+
+enum job_state {
+    JOB_QUEUED,
+    JOB_RUNNING, /* has an active task */
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_CANCELLED,
+};
+
+enum run_state {
+    RUN_LEASED, /* its minimum has never been seen bound */
+    RUN_WHOLE,  /* it has, though members may have been lost since */
+    RUN_SUCCEEDED,
+    RUN_FAILED,
+    RUN_CANCELLED,
+    RUN_RETURNED, /* the job went back to its queue */
+};
+
+struct run {
+    atom id;
+    const struct run_note *note; /* NULL if a crash cannot cut it */
+    PLAIN_DATA;
+    enum run_state state;
+    bool attempted; /* a pod of it has been seen bound */
+    bool cut;       /* a bind of it came to nothing */
+    bool adopted;   /* it began without this process */
+    millis started;
+    millis noticed;      /* when this process learnt of it; timers restart here */
+    millis broken_since; /* 0 while it has its minimum */
+    millis hold_until;   /* when its claim to the rest of minResources lapses; 0 for no claim */
+};
+
+struct job {
+    atom id;
+    atom namespace;
+    atom name;
+    atom queue;
+    const struct group *group; /* NULL if it has no PodGroup, or that is missing */
+    const struct job_spec *spec;
+    const struct run *run;            /* the latest, or NULL */
+    struct task_set tasks[TASK_GONE]; /* by state */
+    const struct amount *requested;   /* by its pending tasks */
+    const struct amount *allocated;   /* to its active tasks, and to those stuck terminating */
+    const struct amount *releasing;
+    const struct amount *active_roles; /* numbers of active tasks, with roles for names */
+    const struct success *successes;
+    const struct verdict *verdict; /* why its pending tasks wait; NULL if not known yet */
+    atom warned;                   /* the ignored fields that an Event has named */
+    PLAIN_DATA;
+    enum job_kind kind;
+    enum job_state state;
+    uint32_t queued_version; /* gains one with each lease and each return */
+    uint32_t run_count;
+    uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
+    uint32_t releases; /* runs that were released as broken */
+    uint32_t minimum;  /* at least 1 */
+    uint32_t succeeded;
+    uint32_t running_count; /* active tasks whose containers run */
+    uint32_t assumed_count;
+    uint32_t nominated_count;
+    uint32_t released_count; /* active tasks that carry the mark of a release */
+    int32_t priority;
+    bool ours;     /* its PodGroup is ours to write to */
+    bool admitted; /* its operator may create pods */
+    bool shut;     /* cancelled or exhausted: new pods do not reopen it */
+    bool never_preempts;
+    bool unevictable;
+    millis created;
+    millis waiting_since;
+    millis verdict_at;
+    millis backoff_until;
+    millis due; /* when time alone will next change it */
+};
+
+/* These two keep a draft's sets, sums and counts. A success is tallied apart, as it outlives the
+ * task. */
+void job_add_task(struct job *draft, const struct task *task);
+void job_remove_task(struct job *draft, const struct task *task);
+
+/* Sets the tally for one controller and role. */
+void job_set_successes(struct job *draft, atom controller, atom role, int64_t count);
+void job_count_success(struct job *draft, const struct task *task);
+
+/* NULL if there is no such tally. */
+const struct success *successes_find(const struct success *successes, atom controller, atom role);
+
+static inline uint32_t job_count(const struct job *job, enum task_state state)
+{
+    return SET_SIZE(job->tasks[state]);
+}
+
+static inline uint32_t job_unbound_count(const struct job *job)
+{
+    return job_count(job, TASK_PENDING) + job_count(job, TASK_BLOCKED) + job_count(job, TASK_GATED);
+}
+
+/* Active and succeeded. */
+static inline uint32_t job_member_count(const struct job *job)
+{
+    return job_count(job, TASK_ACTIVE) + job->succeeded;
+}
+
+int64_t job_role_member_count(const struct job *job, atom role);
+
+/* Whether it has its minimum, in all and in each role. */
+bool job_is_complete(const struct job *job);
+
+static inline bool job_is_finished(const struct job *job)
+{
+    return job->state >= JOB_SUCCEEDED;
+}
+
+/* It holds room, but is below its minimum. */
+static inline bool job_is_broken(const struct job *job)
+{
+    return job->state == JOB_RUNNING && job->run->broken_since != 0;
+}
+
+/* It is broken, and once was whole. */
+static inline bool job_is_degraded(const struct job *job)
+{
+    return job_is_broken(job) && job->run->state == RUN_WHOLE;
+}
+
+/* A Volcano group whose operator creates no pods until the group is admitted. */
+static inline bool job_awaits_pods(const struct job *job)
+{
+    return job->ours && job->state == JOB_QUEUED && job->group &&
+           job->group->dialect == DIALECT_VOLCANO && job_unbound_count(job) == 0;
+}
+
+/* The task that speaks for a job without a PodGroup, or NULL if it has none. */
+const struct task *job_spokesman(const struct job *job);
+
+/* Why a task of the job waits; NULL if there is nothing to say. Borrowed from the two. */
+const struct verdict *job_task_verdict(const struct job *job, const struct task *task);
+
+/* What its PodGroup should show. Returns a new reference. */
+const struct group_status *job_status(const struct job *job);
+
+/* queuePriority, age, name: the order of jobs where no plugin has an opinion. */
+int job_compare_seniority(const struct job *a, const struct job *b);

@@ -1,0 +1,61 @@
+/* What a session decided. Nothing in a plan has happened yet: the cache takes or drops each
+ * decision whole. */
+#pragma once
+
+#include "base/arena.h"
+#include "model/job.h"
+#include "model/queue.h"
+
+enum cause {
+    CAUSE_PREEMPT,
+    CAUSE_RECLAIM,
+    CAUSE_RELEASE, /* of a broken gang */
+    CAUSE_CANCEL,
+    CAUSE_COUNT,
+};
+
+static inline const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSE_COUNT] = {"preempt", "reclaim", "release", "cancel"};
+    return names[cause];
+}
+
+struct placement {
+    const struct task *task;
+    const struct node *node;
+};
+
+struct victim {
+    const struct task *task;
+    const struct job *job;
+    enum cause cause;
+};
+
+struct decision {
+    const struct job *job; /* as the session saw it */
+    VECTOR(struct placement) binds;
+    VECTOR(struct placement) holds; /* with `renominate`, all the room that is held for the job */
+    VECTOR(struct victim) victims;  /* in the order in which to evict them */
+    const struct verdict *verdict;  /* why the rest of it waits, or NULL */
+    bool renominate;
+    bool admit;
+};
+
+struct queue_report {
+    atom name;
+    const struct queue_status *status;
+};
+
+/* The arena keeps everything that the plan points to. A zeroed plan is empty. */
+struct plan {
+    struct arena arena;
+    VECTOR(struct decision) decisions; /* a later one may rely on an earlier one */
+    VECTOR(struct queue_report) queues;
+    millis wake_at; /* when time alone would give another plan; 0 for never */
+};
+
+static inline void plan_clear(struct plan *plan)
+{
+    arena_clear(&plan->arena);
+    *plan = (struct plan){0};
+}
