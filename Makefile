@@ -20,6 +20,10 @@ SUPPORT_SOURCES := $(wildcard tests/unit/support/*.c)
 tests = $(patsubst %.c,$(OBJ)/checked/%,$(wildcard $(foreach p,$(1),tests/unit/$(p)/*_test.c)))
 CORE_TESTS := $(call tests,$(CORE_PACKAGES))
 EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cmd)
+UNIT_TESTS := $(CORE_TESTS) $(EDGE_TESTS)
+C_BENCHMARKS := $(patsubst %.c,$(OBJ)/release/%,$(wildcard hack/bench/*.c))
+RACES := race anti-affinity spread
+C_FILES := $(sort $(shell find $(wildcard cmd pkg tests hack) -name '*.[ch]'))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 # A newer compiler's new warning should not stop a user's build, so only CI and tests are strict.
@@ -33,36 +37,125 @@ RELEASE_LINK := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
 CHECKED := -Og -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
            -fno-omit-frame-pointer
 
+# Given on the command line, to choose tests or a benchmark and to pass it arguments.
+NAME :=
+ARGS :=
+
+# Builds in a second make, after the packages are in, on every core unless -j says otherwise.
+BUILD = $(MAKE) --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+PYTHON := env PYTHONPATH=hack PYTHONDONTWRITEBYTECODE=1 python3
+ON_CLUSTER := hack/with.sh control-plane $(PYTHON)
+
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all help demo test unit e2e bench lint lint-c lint-scripts format clean
 
-all: bin/muster ## Build the optimised, hardened scheduler
+all: ## Build the optimised, hardened scheduler, bin/muster
+	@hack/packages.sh build
+	+@$(BUILD) bin/muster
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
+
+demo: all ## Show two gangs take turns on a real API server
+	@hack/packages.sh cluster
+	@$(ON_CLUSTER) hack/demo.py bin/muster
+
+test: ## Run every test, under ASan and UBSan
+	@hack/packages.sh build test
+	+@$(BUILD) $(UNIT_TESTS) $(OBJ)/checked/muster
+	@$(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(UNIT_TESTS)
+
+chosen_unit_tests = $(filter $(if $(NAME),$(OBJ)/checked/tests/unit/$(NAME))%,$(UNIT_TESTS))
+
+unit: ## Run the unit tests; NAME=package or NAME=package/module chooses
+	@hack/packages.sh build test
+	+@$(BUILD) $(or $(chosen_unit_tests),$(error no unit test matches '$(NAME)'))
+	@$(PYTHON) hack/run_tests.py $(chosen_unit_tests)
+
+e2e: ## Run the end-to-end tests; NAME="word..." chooses those with a word in their name
+	@hack/packages.sh build test
+	+@$(BUILD) $(OBJ)/checked/muster
+	@$(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
+
+benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES)
+chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))
+chosen_programs = $(call chosen,$(C_BENCHMARKS),%/)
+chosen_races = $(call chosen,$(RACES))
+
+bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
+	$(if $(filter-out $(benchmarks),$(NAME)),$(error NAME must be one of: $(strip $(benchmarks))))
+	@hack/packages.sh build test
+	+@$(BUILD) $(chosen_programs) $(if $(chosen_races),bin/muster)
+	@set -e; $(foreach program,$(chosen_programs),$(program) $(ARGS);)
+	@$(if $(chosen_races),$(ON_CLUSTER) hack/bench/race.py bin/muster $(chosen_races) $(ARGS))
+
+lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell and Python
+
+lint-c:
+	@hack/packages.sh build lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	+@$(BUILD) -k -O .clang-tidy $(patsubst %.c,$(OBJ)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+lint-scripts:
+	@hack/packages.sh lint
+	shellcheck hack/*.sh .ci/run
+	hack/with.sh ruff ruff format --config hack/ruff.toml --check hack tests
+	hack/with.sh ruff ruff check --config hack/ruff.toml hack tests
+	mypy --config-file hack/mypy.ini
+
+format: ## Rewrite the C and Python in the project's format
+	@hack/packages.sh lint
+	@clang-format -i $(C_FILES)
+	hack/with.sh ruff ruff format --config hack/ruff.toml hack tests
 
 clean: ## Remove everything that was built
 	rm -rf bin
 
 $(OBJ)/release/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(WERROR) $(RELEASE) $(CFLAGS) -MMD -MP -c $< -o $@
+	@echo "compile $<"
+	@$(CC) $(COMPILE) -Itests/unit $(WERROR) $(RELEASE) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(OBJ)/checked/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) -Itests/unit $(CHECKED) -MMD -MP -c $< -o $@
 
+# The stamp depends on the file's headers, so a second run checks only what changed.
+$(OBJ)/tidy/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) -Itests/unit -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	clang-tidy --quiet $< -- $(COMPILE) -Itests/unit -fno-caret-diagnostics
+	@touch $@
+
+# From an archive the linker takes only what a test uses, which keeps linking short.
+$(OBJ)/checked/core.a: $(call objects,checked,$(SUPPORT_SOURCES) $(CORE_SOURCES))
+$(OBJ)/checked/edge.a: $(call objects,checked,$(SUPPORT_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
+$(OBJ)/release/core.a: $(call objects,release,$(SUPPORT_SOURCES) $(CORE_SOURCES))
+$(OBJ)/%.a:
+	@rm -f $@
+	$(AR) qcs --thin $@ $^
+
 bin/muster: $(call objects,release,$(MUSTER_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
-	$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ \
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ \
 	    $(call libraries,$(EDGE_LIBRARIES) $(CORE_LIBRARIES))
 
 $(OBJ)/checked/muster: $(call objects,checked,$(MUSTER_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,$(EDGE_LIBRARIES) $(CORE_LIBRARIES))
 
-$(CORE_TESTS): %: %.o $(call objects,checked,$(SUPPORT_SOURCES) $(CORE_SOURCES))
+$(CORE_TESTS): %: %.o $(OBJ)/checked/core.a
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))
 
-$(EDGE_TESTS): %: %.o $(call objects,checked,$(SUPPORT_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
-	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(EDGE_LIBRARIES) $(CORE_LIBRARIES))
+$(EDGE_TESTS): %: %.o $(OBJ)/checked/edge.a
+	$(CC) $(CHECKED) $(filter %.o,$^) $(filter %.a,$^) -o $@ \
+	    $(call libraries,cmocka $(EDGE_LIBRARIES) $(CORE_LIBRARIES))
 
 $(call tests,cmd): $(call objects,checked,$(filter-out %/main.c,$(MUSTER_SOURCES)))
+
+$(C_BENCHMARKS): %: %.o $(OBJ)/release/core.a
+	$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ \
+	    $(call libraries,$(CORE_LIBRARIES))
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)
