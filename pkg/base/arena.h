@@ -40,8 +40,8 @@ void arena_clear(struct arena *arena);
     } while (0)
 
 /* Points `item` at each element. The vector must not grow meanwhile. */
-#define FOR_EACH_IN_VECTOR(item, vector)               \
-    for (typeof((vector).items) item = (vector).items; \
+#define FOR_EACH_IN_VECTOR(item, vector)                 \
+    for (typeof(&*(vector).items) item = (vector).items; \
          item && item != (vector).items + (vector).count; item++)
 
 void *arena_allocate(struct arena *arena, size_t size, size_t count);

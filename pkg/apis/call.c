@@ -1,0 +1,264 @@
+/* Every call names the UID or the version of the object that it is about, so that a late one can
+ * harm no namesake. */
+#include "apis/call.h"
+
+#include "apis/condition.h"
+#include "apis/dialect.h"
+#include "apis/run_note.h"
+#include "apis/status.h"
+
+enum {
+    MAX_NAME_LENGTH = 253,
+    EVENT_HASH_LENGTH = 16
+};
+
+void call_clear(struct call *call)
+{
+    g_free(call->path);
+    g_free(call->body);
+    *call = (struct call){0};
+}
+
+static void append_segment(GString *path, const char *segment)
+{
+    g_string_append_c(path, '/');
+    g_string_append_uri_escaped(path, segment, NULL, false);
+}
+
+char *resource_path(const char *root, const char *namespace, const char *plural, const char *name,
+                    const char *suffix)
+{
+    GString *path = g_string_new(root);
+    if (namespace) {
+        append_segment(path, "namespaces");
+        append_segment(path, namespace);
+    }
+    append_segment(path, plural);
+    if (name)
+        append_segment(path, name);
+    return g_string_free(g_string_append(path, suffix), false);
+}
+
+/* Takes over `body`. */
+static char *body_text(json_t *body)
+{
+    char *text = value_to_text(body);
+    ASSERT(text);
+    json_decref(body);
+    return text;
+}
+
+/* Pods. */
+
+static struct call pod_call(enum call_kind kind, const char *method, const struct task *task,
+                            const char *suffix, json_t *body)
+{
+    return (struct call){
+        .kind = kind,
+        .method = method,
+        .path = resource_path("/api/v1", task->namespace, "pods", task->name, suffix),
+        .body = body_text(body),
+    };
+}
+
+struct call call_bind(const struct task *task)
+{
+    json_t *metadata = json_pack("{s:s, s:s, s:s}", "name", task->name, "namespace",
+                                 task->namespace, "uid", task->uid);
+    if (task->run_note) {
+        g_autofree char *note = run_note_format(task->run_note);
+        json_object_set_new(metadata, "annotations", json_pack("{s:s}", RUN_ANNOTATION, note));
+    }
+    json_t *binding =
+        json_pack("{s:s, s:s, s:o, s:{s:s, s:s}}", "apiVersion", "v1", "kind", "Binding",
+                  "metadata", metadata, "target", "kind", "Node", "name", task->node);
+    return pod_call(CALL_BINDING, "POST", task, "/binding", binding);
+}
+
+static json_t *delete_options(const struct task *task)
+{
+    return json_pack("{s:{s:s}}", "preconditions", "uid", task->uid);
+}
+
+struct call call_evict(const struct task *task, bool dry_run)
+{
+    json_t *eviction = json_pack("{s:s, s:s, s:{s:s, s:s}, s:o}", "apiVersion", "policy/v1", "kind",
+                                 "Eviction", "metadata", "name", task->name, "namespace",
+                                 task->namespace, "deleteOptions", delete_options(task));
+    return pod_call(CALL_EVICTION, "POST", task, dry_run ? "/eviction?dryRun=All" : "/eviction",
+                    eviction);
+}
+
+struct call call_delete(const struct task *task)
+{
+    return pod_call(CALL_PLAIN, "DELETE", task, "", delete_options(task));
+}
+
+/* A strategic patch merges conditions by type. Takes over `status`; `version` may be NULL. */
+static struct call pod_status_call(const struct task *task, atom version, json_t *status)
+{
+    json_t *patch = json_pack("{s:{s:s, s:s*}, s:o}", "metadata", "uid", task->uid,
+                              "resourceVersion", version, "status", status);
+    struct call call = pod_call(CALL_PLAIN, "PATCH", task, "/status", patch);
+    call.content_type = "application/strategic-merge-patch+json";
+    return call;
+}
+
+struct call call_mark_released(const struct task *task, const char *message, millis now)
+{
+    json_t *condition = condition_new("DisruptionTarget", "True", RELEASED_REASON, message);
+    json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
+    return pod_status_call(task, NULL, json_pack("{s:[o]}", "conditions", condition));
+}
+
+struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now)
+{
+    json_t *condition = condition_new("PodScheduled", "False",
+                                      reason_name((enum reason)verdict->reason), verdict->message);
+    if (!task->reported)
+        json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
+    return pod_status_call(
+        task, task->version,
+        json_pack("{s:[o], s:s?}", "conditions", condition, "nominatedNodeName", task->nomination));
+}
+
+struct call call_nominate(const struct task *task)
+{
+    return pod_status_call(task, NULL, json_pack("{s:s?}", "nominatedNodeName", task->nomination));
+}
+
+/* Groups and queues. */
+
+/* Takes over `status`, which may be NULL. */
+static struct call custom_status_call(enum dialect dialect, atom namespace, const char *plural,
+                                      atom name, atom version, json_t *status)
+{
+    if (!status)
+        return (struct call){0};
+    g_autofree char *root = g_strconcat("/apis/", dialects[dialect].api_version, NULL);
+    return (struct call){
+        .method = "PATCH",
+        .content_type = "application/merge-patch+json",
+        .path = resource_path(root, namespace, plural, name, ""),
+        .body = body_text(
+            json_pack("{s:{s:s}, s:o}", "metadata", "resourceVersion", version, "status", status)),
+    };
+}
+
+struct call call_report_group(const struct group *group, const struct group_status *status,
+                              millis now)
+{
+    return custom_status_call(group->dialect, group->namespace, "podgroups", group->name,
+                              group->version, group_status_patch(group, status, now));
+}
+
+struct call call_report_queue(const struct queue *queue, const struct queue_status *status,
+                              millis now)
+{
+    return custom_status_call(queue->dialect, NULL, "queues", queue->name, queue->version,
+                              queue_status_patch(queue, status, now));
+}
+
+/* Events. */
+
+struct subject {
+    const char *api_version;
+    const char *kind;
+    atom namespace;
+    atom name;
+    atom uid;
+};
+
+static struct subject subject_of(const struct event *event)
+{
+    const struct task *task = event->task;
+    const struct group *group = event->group;
+    const struct queue *queue = event->queue;
+    if (task)
+        return (struct subject){"v1", "Pod", task->namespace, task->name, task->uid};
+    if (group)
+        return (struct subject){dialects[group->dialect].api_version, "PodGroup", group->namespace,
+                                group->name, group->uid};
+    return (struct subject){dialects[queue->dialect].api_version, "Queue", NULL, queue->name,
+                            queue->uid};
+}
+
+/* The same news gets the same name, so the API server refuses a repeat, even after a restart. */
+static char *event_name(const struct event *event, const struct subject *subject)
+{
+    g_autofree char *news = g_strjoin("\n", subject->uid, event->reason, event->note, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, news, -1);
+    size_t length = MIN(strlen(subject->name), MAX_NAME_LENGTH - EVENT_HASH_LENGTH - 1);
+    while (length > 0 && !g_ascii_isalnum(subject->name[length - 1]))
+        length--;
+    return g_strdup_printf("%.*s.%.*s", (int)length, subject->name, EVENT_HASH_LENGTH, hash);
+}
+
+struct call call_record_event(const struct event *event, const char *controller,
+                              const char *instance)
+{
+    struct subject subject = subject_of(event);
+    g_autofree char *name = event_name(event, &subject);
+    json_t *body = json_pack("{s:s, s:s, s:{s:s}}", "apiVersion", "events.k8s.io/v1", "kind",
+                             "Event", "metadata", "name", name);
+    json_object_set_new(body, "regarding",
+                        json_pack("{s:s, s:s, s:s*, s:s, s:s}", "apiVersion", subject.api_version,
+                                  "kind", subject.kind, "namespace", subject.namespace, "name",
+                                  subject.name, "uid", subject.uid));
+    json_object_set_new(body, "type", json_string(event->warning ? "Warning" : "Normal"));
+    json_object_set_new(body, "reason", json_string(event->reason));
+    json_object_set_new(body, "action", json_string(event->action));
+    json_object_set_new(body, "note", text_to_json(event->note));
+    json_object_set_new(body, "eventTime", micro_time_to_json(event->at));
+    json_object_set_new(body, "reportingController", text_to_json(controller));
+    json_object_set_new(body, "reportingInstance", text_to_json(instance));
+
+    const char *namespace = subject.namespace ?: "default";
+    return (struct call){
+        .kind = CALL_EVENT,
+        .method = "POST",
+        .path = resource_path("/apis/events.k8s.io/v1", namespace, "events", NULL, ""),
+        .body = body_text(body),
+    };
+}
+
+/* Replies. */
+
+static bool says(const struct kube_reply *reply, const char *phrase)
+{
+    g_autofree char *message = kube_reply_message(reply);
+    return strstr(message, phrase) != NULL;
+}
+
+static bool has_cause(const struct kube_reply *reply, const char *key, const char *value)
+{
+    json_auto_t *status = json_loads(reply->body, 0, NULL);
+    return find_by(AT(status, "details", "causes"), key, value) != NULL;
+}
+
+enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply)
+{
+    switch (reply->status) {
+    case 200 ... 299:
+        return OUTCOME_DONE;
+    case 404:
+        return OUTCOME_STALE;
+    case 409:
+        if (kind == CALL_EVENT || (kind == CALL_BINDING && says(reply, "already assigned")))
+            return OUTCOME_DONE;
+        return OUTCOME_STALE;
+    case 422: /* a patch for a namesake reads as an attempt to change its UID */
+        return has_cause(reply, "field", "metadata.uid") ? OUTCOME_STALE : OUTCOME_REFUSED;
+    case 429:
+        if (kind == CALL_EVICTION && has_cause(reply, "reason", "DisruptionBudget"))
+            return OUTCOME_REFUSED;
+        return OUTCOME_THROTTLED;
+    case 0:
+    case 500 ... 599:
+        if (kind == CALL_EVICTION && says(reply, "more than one PodDisruptionBudget"))
+            return OUTCOME_REFUSED;
+        return OUTCOME_UNKNOWN;
+    default:
+        return OUTCOME_REFUSED;
+    }
+}

@@ -1,0 +1,46 @@
+/* Each write as a REST call, and what its reply means. Nothing here does I/O or reads a clock. */
+#pragma once
+
+#include "dispatch/writers.h"
+#include "kube/client.h"
+
+/* The calls whose replies have exceptions to the usual rules. */
+enum call_kind {
+    CALL_PLAIN,
+    CALL_BINDING,
+    CALL_EVICTION,
+    CALL_EVENT,
+};
+
+/* Owns its path and its body. */
+struct call {
+    enum call_kind kind;
+    const char *method;
+    const char *content_type; /* NULL means application/json */
+    char *path;
+    char *body;
+};
+
+void call_clear(struct call *call);
+
+/* These follow the writers of the same names. */
+struct call call_bind(const struct task *task);
+struct call call_evict(const struct task *task, bool dry_run);
+struct call call_mark_released(const struct task *task, const char *message, millis now);
+struct call call_delete(const struct task *task);
+struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now);
+struct call call_nominate(const struct task *task);
+struct call call_record_event(const struct event *event, const char *controller,
+                              const char *instance);
+
+/* These have the path of the main resource, and no body if there is nothing to write. */
+struct call call_report_group(const struct group *group, const struct group_status *status,
+                              millis now);
+struct call call_report_queue(const struct queue *queue, const struct queue_status *status,
+                              millis now);
+
+enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply);
+
+/* `root` is such as /api/v1. `namespace` and `name` may be NULL. The caller frees the result. */
+char *resource_path(const char *root, const char *namespace, const char *plural, const char *name,
+                    const char *suffix);

@@ -1,0 +1,163 @@
+/* The ways to join a gang, in the order in which they are tried. The last way, through a disruption
+ * budget, takes more than the pod to see, so the cache finds it among the lone pods. */
+#include "apis/membership.h"
+
+#include "apis/spec.h"
+
+#define JOBSET "jobset.sigs.k8s.io/"
+#define ARMADA_GANG_ID "armadaproject.io/gangId"
+
+enum {
+    RANKS_PER_JOB = 1 << 17, /* an indexed Job runs at most 100,000 pods at once */
+    MAX_JOB_INDEX = INT32_MAX / RANKS_PER_JOB
+};
+
+static const char *const coscheduling_labels[] = {
+    "scheduling.x-k8s.io/pod-group",
+    "pod-group.scheduling.sigs.k8s.io",
+    NULL,
+};
+
+static const char *const role_keys[] = {
+    ANNOTATION_PREFIX "role",
+    "volcano.sh/task-spec",
+    JOBSET "replicatedjob-name",
+    NULL,
+};
+
+static const char *const job_index_keys[] = {
+    JOBSET "job-global-index",
+    JOBSET "job-index",
+    NULL,
+};
+
+/* An operator's own index goes before that of the Job or StatefulSet which it works through. */
+static const char *const pod_index_keys[] = {
+    "training.kubeflow.org/replica-index",
+    "leaderworkerset.sigs.k8s.io/worker-index",
+    "volcano.sh/task-index",
+    "spark-exec-id",
+    "batch.kubernetes.io/job-completion-index",
+    "apps.kubernetes.io/pod-index",
+    NULL,
+};
+
+static const char *first_label(json_t *metadata, const char *const *keys)
+{
+    json_t *labels = AT(metadata, "labels");
+    const char *value = NULL;
+    for (; !value && *keys; keys++)
+        value = text_of(AT(labels, *keys));
+    return value;
+}
+
+json_t *controller_of(json_t *metadata)
+{
+    json_t *owners = AT(metadata, "ownerReferences");
+    size_t i;
+    json_t *owner;
+    json_array_foreach (owners, i, owner)
+        if (json_is_true(AT(owner, "controller")))
+            return owner;
+    return NULL;
+}
+
+bool runs_a_service(json_t *controller)
+{
+    static const char *const kinds[] = {"ReplicaSet", "StatefulSet", "DaemonSet", NULL};
+    return g_strv_contains(kinds, text_of(AT(controller, "kind")) ?: "");
+}
+
+atom role_of(struct arena *arena, json_t *metadata)
+{
+    atom role = NULL;
+    for (const char *const *key = role_keys; !role && *key; key++)
+        role = atom_of(arena, AT(metadata, "annotations", *key) ?: AT(metadata, "labels", *key));
+    return role;
+}
+
+static int32_t parse_index(const char *text, int32_t most)
+{
+    gint64 index;
+    if (!text || !g_ascii_string_to_signed(text, 10, 0, INT64_MAX, &index, NULL))
+        return 0;
+    return (int32_t)MIN(index, most);
+}
+
+int32_t rank_of(json_t *metadata)
+{
+    /* Before Kubernetes 1.28, a Job gave the index only as an annotation. */
+    const char *pod_index =
+        first_label(metadata, pod_index_keys)
+            ?: text_of(AT(metadata, "annotations", "batch.kubernetes.io/job-completion-index"));
+    const char *job_index = first_label(metadata, job_index_keys);
+    if (!job_index)
+        return parse_index(pod_index, INT32_MAX);
+    return parse_index(job_index, MAX_JOB_INDEX) * RANKS_PER_JOB +
+           parse_index(pod_index, RANKS_PER_JOB - 1);
+}
+
+/* The pods of a JobSet, else of a controller, else the pod alone. */
+static void name_annotated_gang(struct arena *arena, json_t *metadata,
+                                struct membership *membership)
+{
+    json_t *labels = AT(metadata, "labels");
+    atom jobset = atom_of(arena, AT(labels, JOBSET "jobset-name"));
+    if (jobset) {
+        /* A restart replaces every Job, so the pods of two attempts must not make up one gang. */
+        const char *id = text_of(AT(labels, JOBSET "jobset-uid")) ?: jobset;
+        const char *attempt = text_of(AT(labels, JOBSET "restart-attempt")) ?: "0";
+        membership->name = jobset;
+        membership->key = KEEP(arena, atom_printf("jobset/%s/%s", id, attempt));
+    } else {
+        json_t *owner = controller_of(metadata) ?: metadata;
+        membership->name = atom_of(arena, AT(owner, "name"));
+        membership->key = atom_of(arena, AT(owner, "uid"));
+    }
+}
+
+static void find_job(struct declaration *declaration, json_t *metadata,
+                     struct membership *membership)
+{
+    struct arena *arena = declaration->arena;
+    json_t *annotations = AT(metadata, "annotations");
+    const char *group = text_of(AT(annotations, "scheduling.k8s.io/group-name"));
+    const char *labelled = first_label(metadata, coscheduling_labels);
+    const char *gang_id = text_of(AT(annotations, ARMADA_GANG_ID));
+    const struct given *given = declaration->given;
+
+    if (group || labelled) {
+        membership->kind = group ? JOB_GROUP : JOB_COSCHEDULING;
+        membership->name = KEEP(arena, atom_new(group ?: labelled));
+    } else if (gang_id) {
+        membership->kind = JOB_ANNOTATED;
+        membership->name = KEEP(arena, atom_new(gang_id));
+        membership->key = KEEP(arena, atom_printf("armada/%s", gang_id));
+        declare_aliases(declaration, annotations, armada_annotations);
+        if (!given[SETTING_MIN_MEMBER].value)
+            declaration_fault(declaration, verdict_new(REASON_INVALID_SPEC, ARMADA_GANG_ID
+                                                       " needs armadaproject.io/gangCardinality"));
+    } else if (given[SETTING_MIN_MEMBER].value || given[SETTING_MIN_TASK_MEMBER].value) {
+        membership->kind = JOB_ANNOTATED;
+        name_annotated_gang(arena, metadata, membership);
+    } else {
+        membership->kind = JOB_LONE;
+        membership->name = atom_of(arena, AT(controller_of(metadata), "name"));
+    }
+}
+
+const struct membership *membership_of(struct arena *arena, json_t *metadata,
+                                       const struct verdict **problem)
+{
+    json_t *controller = controller_of(metadata);
+    struct membership membership = {.controller = atom_of(arena, AT(controller, "uid")),
+                                    .service = runs_a_service(controller)};
+    struct declaration declaration = {.arena = arena};
+    declare_annotations(&declaration, AT(metadata, "annotations"), job_annotations);
+    find_job(&declaration, metadata, &membership);
+
+    struct job_spec spec = job_spec_of(&declaration, DIALECT_MUSTER);
+    membership.spec = KEEP(arena, INTERN(&spec));
+    *problem = declaration.problem;
+    return KEEP(arena, INTERN(&membership));
+}

@@ -1,0 +1,20 @@
+/* Which job a pod belongs to, and its place there, from its metadata. */
+#pragma once
+
+#include "apis/json.h"
+#include "model/task.h"
+
+/* Sets `*problem` to what is wrong with the annotations, or to NULL. The arena keeps both. */
+const struct membership *membership_of(struct arena *arena, json_t *metadata,
+                                       const struct verdict **problem);
+
+/* NULL for none. The arena keeps it. */
+atom role_of(struct arena *arena, json_t *metadata);
+
+int32_t rank_of(json_t *metadata);
+
+/* The owner reference that names an object's controller, or NULL. Borrowed from `metadata`. */
+json_t *controller_of(json_t *metadata);
+
+/* Whether a controller keeps its pods running for ever. */
+bool runs_a_service(json_t *controller);

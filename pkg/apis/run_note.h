@@ -1,0 +1,13 @@
+/* A run's note as the annotation that a Binding leaves on its pod. */
+#pragma once
+
+#include "base/arena.h"
+#include "model/task.h"
+
+#define RUN_ANNOTATION "muster.dev/run"
+
+/* The caller frees the result. */
+char *run_note_format(const struct run_note *note);
+
+/* NULL if `text` is NULL or malformed. The arena keeps the result. */
+const struct run_note *run_note_parse(struct arena *arena, const char *text);
