@@ -26,6 +26,8 @@ RACES := race anti-affinity spread
 C_FILES := $(sort $(shell find $(wildcard cmd pkg tests hack) -name '*.[ch]'))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+# GCC excuses `{0}` from this warning, but not where a macro such as SHARE() repeats it in typeof.
+WARNINGS += -Wno-missing-braces
 # A newer compiler's new warning should not stop a user's build, so only CI and tests are strict.
 WERROR := $(if $(CI),-Werror)
 SYSTEM_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(CORE_LIBRARIES)))
