@@ -26,7 +26,11 @@ enum hook_switch {
     SWITCH_COUNT,
 };
 
-enum { POLICY_MAX_ACTIONS = 16, POLICY_MAX_PLUGINS = 32, PLUGIN_MAX_ARGUMENTS = 8 };
+enum {
+    POLICY_MAX_ACTIONS = 16,
+    POLICY_MAX_PLUGINS = 32,
+    PLUGIN_MAX_ARGUMENTS = 8
+};
 
 /* One key that a plugin accepts under `arguments`. */
 struct plugin_argument {
@@ -35,7 +39,9 @@ struct plugin_argument {
     int32_t fallback;
 };
 
-enum { PLUGIN_MAX_WEIGHT = 10000 };
+enum {
+    PLUGIN_MAX_WEIGHT = 10000
+};
 
 struct plugin_choice {
     const struct plugin *plugin;

@@ -11,18 +11,19 @@
 
 /* Runs `check` once for each row of `rows`, under the row's `name`, with the row as its state.
  * Evaluates to the number of failures. */
-#define RUN_TABLE(check, rows)                                                                    \
-    ({                                                                                            \
-        struct CMUnitTest table_[G_N_ELEMENTS(rows)];                                             \
-        for (size_t i_ = 0; i_ < G_N_ELEMENTS(rows); i_++)                                        \
-            table_[i_] = (struct CMUnitTest){                                                     \
-                .name = (rows)[i_].name, .test_func = (check), .initial_state = (void *)&(rows)[i_]}; \
-        cmocka_run_group_tests_name(#rows, table_, NULL, NULL);                                   \
+#define RUN_TABLE(check, rows)                                                      \
+    ({                                                                              \
+        struct CMUnitTest table_[G_N_ELEMENTS(rows)];                               \
+        for (size_t i_ = 0; i_ < G_N_ELEMENTS(rows); i_++)                          \
+            table_[i_] = (struct CMUnitTest){.name = (rows)[i_].name,               \
+                                             .test_func = (check),                  \
+                                             .initial_state = (void *)&(rows)[i_]}; \
+        cmocka_run_group_tests_name(#rows, table_, NULL, NULL);                     \
     })
 
-#define assert_contains(text, part)                                                  \
-    do {                                                                             \
-        const char *text_ = (text);                                                  \
-        if (!text_ || !strstr(text_, (part)))                                        \
-            fail_msg("\"%s\" lacks \"%s\"", text_ ? text_ : "(nothing)", (part));    \
+#define assert_contains(text, part)                                               \
+    do {                                                                          \
+        const char *text_ = (text);                                               \
+        if (!text_ || !strstr(text_, (part)))                                     \
+            fail_msg("\"%s\" lacks \"%s\"", text_ ? text_ : "(nothing)", (part)); \
     } while (0)
