@@ -109,14 +109,14 @@ spec:
                       maxLength: 317
                 queueTTL:
                   description: >-
-                    How long the job may wait before it is cancelled. This version does not act
-                    on it, and says so in a Warning Event.
+                    How long after its creation, such as 2h, the job is cancelled if it has not
+                    started. Absent or 0 means never.
                   type: string
                   pattern: '^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
                 maxAttempts:
                   description: >-
-                    How many runs may be released as broken before the job fails. This version
-                    does not act on it, and says so in a Warning Event.
+                    The job fails once this many of its runs have been released as broken. Absent
+                    means no limit.
                   type: integer
                   format: int32
                   minimum: 1
@@ -128,8 +128,8 @@ spec:
                   pattern: '^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
                 cancel:
                   description: >-
-                    Ends the job for good. This version does not act on it, and says so in a
-                    Warning Event.
+                    Ends the job for good. Its bound pods are deleted, whatever their disruption
+                    budgets say, and no more are bound.
                   type: boolean
             status:
               description: What the scheduler last saw.
@@ -155,7 +155,12 @@ spec:
                   format: int32
                   minimum: 0
                 attempts:
-                  description: The number of runs that the job has had.
+                  description: The number of runs that have bound a pod.
+                  type: integer
+                  format: int32
+                  minimum: 0
+                releases:
+                  description: The number of runs that were released as broken. See maxAttempts.
                   type: integer
                   format: int32
                   minimum: 0

@@ -71,6 +71,12 @@ class Manifests(Case):
         for item in (group, team):
             self.assertEqual(self.dry_run(item)["spec"], item["spec"])
 
+    def test_a_groups_status_keeps_what_a_restart_needs(self):
+        counts = {"running": 1, "succeeded": 2, "failed": 3, "attempts": 5, "releases": 4}
+        status = counts | {"phase": "Cancelled", "succeededByController": {"uid": 2}}
+        group = self.create(pod_group("g"))
+        self.assertEqual(self.api.patch(f"{group}/status", {"status": status})["status"], status)
+
     def test_the_schemas_name_an_invalid_field(self):
         for field, item in INVALID.items():
             with self.assertRaisesRegex(ApiError, f"422.*{field}", msg=field):
