@@ -39,10 +39,12 @@ void arena_clear(struct arena *arena);
         (vector).count++;                                                                      \
     } while (0)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 /* Points `item` at each element. The vector must not grow meanwhile. */
 #define FOR_EACH_IN_VECTOR(item, vector)                 \
     for (typeof(&*(vector).items) item = (vector).items; \
          item && item != (vector).items + (vector).count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void *arena_allocate(struct arena *arena, size_t size, size_t count);
 void *arena_grow(struct arena *arena, const void *items, size_t size, size_t *capacity);

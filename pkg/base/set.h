@@ -46,11 +46,13 @@
 #define SET_FIRST(set) ((typeof((set).item_type))set_first((set).root))
 #define SET_CLEAR(set) HAND_OVER((set).root, NULL)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 /* The set must not change meanwhile. */
 #define FOR_EACH_IN_SET(item, set)                                                            \
     for (struct set_cursor item##_cursor, *item##_at = set_start(&item##_cursor, (set).root); \
          item##_at; item##_at = NULL)                                                         \
         for (typeof(&*(set).item_type) item; (item = set_next(item##_at));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The machinery behind the macros: a weight-balanced tree. */
 

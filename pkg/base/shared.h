@@ -44,9 +44,11 @@ void shared_unref(const void *value);
 /* On a local variable: drops its reference at the end of the scope. */
 #define SHARED_AUTO __attribute__((cleanup(shared_cleanup)))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define FOR_EACH(item, list)                                                                  \
     for (typeof(&*(list)) item = (list), item##_end = item ? item + list_length(item) : NULL; \
          item != item##_end; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An interned string. */
 typedef const char *atom;
