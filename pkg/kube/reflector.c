@@ -18,7 +18,7 @@
 
 #define FIRST_DELAY (SECOND / 4)
 /* Asking again is cheap, and this bounds how late we notice that the server is back. */
-#define MAX_RETRY_DELAY (2 * SECOND)
+#define MAX_RETRY_DELAY (3 * SECOND / 2)
 /* Listing again is dear. */
 #define MAX_RELIST_DELAY (30 * SECOND)
 /* A request or a list that has held for this long was not part of a loop of failures. */
