@@ -79,7 +79,7 @@ static bool check_queue(const struct queue_jobs *queue, const struct queue_jobs 
 
 bool jobdb_check(const struct job_view *view, GError **error)
 {
-    SHARED_AUTO struct job_view *fresh = SHARE(&(struct job_view){0});
+    SHARED_AUTO struct job_view *fresh = SHARE(&(struct job_view){});
     FOR_EACH_IN_SET (job, view->jobs) {
         if (!check_state(job, error) || !check_tasks(job, error))
             return false;

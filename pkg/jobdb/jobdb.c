@@ -99,7 +99,8 @@ static void index_in_queue(struct job_view *view, const struct job *job, bool pr
 
     int sign = present ? 1 : -1;
     queue->job_count += (uint32_t)sign;
-    queue->queued_count += job->state == JOB_QUEUED ? (uint32_t)sign : 0;
+    if (job->state == JOB_QUEUED && (job->group || job_unbound_count(job) > 0))
+        queue->queued_count += (uint32_t)sign;
     resources_add(&queue->allocated, job->allocated, sign);
     resources_add(&queue->releasing, job->releasing, sign);
     if (job_is_waiting(job))
@@ -117,7 +118,7 @@ static void index_job(struct job_view *view, const struct job *job, bool present
         (present ? jobs_by_run_put : jobs_by_run_remove)(&view->runs, job);
     if (job->due != NEVER)
         (present ? jobs_by_due_put : jobs_by_due_remove)(&view->timers, job);
-    if (job->state == JOB_RUNNING && job->run->hold_until)
+    if (job->run && job->state == JOB_RUNNING && job->run->hold_until)
         (present ? jobs_by_id_put : jobs_by_id_remove)(&view->claimants, job);
     if (job->ours)
         index_in_queue(view, job, present);

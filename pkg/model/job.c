@@ -140,7 +140,7 @@ static enum phase phase_of(const struct job *job)
     case JOB_QUEUED:
         break;
     }
-    return job->admitted ? PHASE_ADMITTED : PHASE_PENDING;
+    return job->admitted && job_needs_admission(job) ? PHASE_ADMITTED : PHASE_PENDING;
 }
 
 /* Elastic pods that wait do not make their group unschedulable. */

@@ -115,6 +115,12 @@ static inline bool job_is_finished(const struct job *job)
     return job->state >= JOB_SUCCEEDED;
 }
 
+/* Its pods name a PodGroup that does not exist. */
+static inline bool job_lacks_group(const struct job *job)
+{
+    return !job->group && (job->kind == JOB_GROUP || job->kind == JOB_COSCHEDULING);
+}
+
 /* It holds room, but is below its minimum. */
 static inline bool job_is_broken(const struct job *job)
 {
@@ -127,11 +133,16 @@ static inline bool job_is_degraded(const struct job *job)
     return job_is_broken(job) && job->run->state == RUN_WHOLE;
 }
 
-/* A Volcano group whose operator creates no pods until the group is admitted. */
+/* The operator of a Volcano group may create no pods until the group is admitted. */
+static inline bool job_needs_admission(const struct job *job)
+{
+    return job->group && job->group->dialect == DIALECT_VOLCANO;
+}
+
 static inline bool job_awaits_pods(const struct job *job)
 {
-    return job->ours && job->state == JOB_QUEUED && job->group &&
-           job->group->dialect == DIALECT_VOLCANO && job_unbound_count(job) == 0;
+    return job->ours && job->state == JOB_QUEUED && job_needs_admission(job) &&
+           job_unbound_count(job) == 0;
 }
 
 /* The task that speaks for a job without a PodGroup, or NULL if it has none. */

@@ -1,0 +1,74 @@
+/* The scheduler's picture of the cluster: what was observed, plus what was decided and not yet
+ * seen. One mutex guards it, so any thread may call any function. cache/outbox.h is its side
+ * towards dispatch. */
+#pragma once
+
+#include "cache/change.h"
+#include "cache/snapshot.h"
+#include "jobdb/lifecycle.h"
+
+struct cache;
+
+/* Called, without the mutex, whenever the outbox may hold something new. */
+struct waker {
+    void (*wake)(struct waker *self);
+};
+
+/* What this points to must outlive the cache. */
+struct cache_settings {
+    struct clock *clock;
+    struct id_source *ids;
+    struct waker *outbox_waker; /* may be NULL */
+    const char *default_queue;
+    millis repair_timeout;
+    bool namespace_as_queue;
+    bool ignore_priorities;
+    bool ignore_minimums; /* gang scheduling is switched off */
+    bool answers_to_volcano;
+    bool check_invariants; /* after every transaction, at O(n); for tests */
+};
+
+struct cache *cache_new(const struct cache_settings *settings);
+
+/* Accepts NULL. */
+void cache_free(struct cache *cache);
+
+/* Adds, updates and deletes objects, as one transaction. */
+void cache_apply(struct cache *cache, const struct batch *batch);
+
+/* Says that every first list has been applied. Until then nothing is decided or written. */
+void cache_set_synced(struct cache *cache);
+bool cache_is_synced(struct cache *cache);
+
+/* When cache_snapshot() will next have something to do if nothing else changes, or NEVER. */
+millis cache_next_due(struct cache *cache);
+
+/* Sleeps until then, until a relevant change, or for `longest`. False after cache_stop(). */
+bool cache_wait(struct cache *cache, millis longest);
+void cache_stop(struct cache *cache);
+
+/* Acts on the timers that have run out. Then, unless a session would only repeat the last one,
+ * fills a zeroed snapshot and returns true. The caller clears it. */
+bool cache_snapshot(struct cache *cache, struct snapshot *snapshot);
+
+/* Rechecks each decision of a plan made from `snapshot`, and takes or drops it whole. */
+void cache_commit(struct cache *cache, const struct snapshot *snapshot, const struct plan *plan);
+
+/* The arena keeps what the figures point to. */
+struct cache_figures {
+    struct arena arena;
+    uint64_t sessions;
+    uint64_t dropped_decisions;
+    uint64_t evictions[CAUSE_COUNT];
+    const struct amount *lost_work; /* requests of evicted pods, times the seconds that they ran */
+    size_t nodes;
+    size_t pods;
+    size_t assumed_pods;
+    VECTOR(struct queue_report) queues;
+};
+
+/* Fills zeroed figures. The caller clears their arena. */
+void cache_figures(struct cache *cache, struct cache_figures *figures);
+
+/* Nodes, jobs and the ledger, as lines of text. The caller frees the result. */
+char *cache_dump(struct cache *cache);

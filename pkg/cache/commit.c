@@ -1,0 +1,186 @@
+/* Takes a plan into the cache. The cluster has moved on since the snapshot, so each decision is
+ * checked again first. */
+#include "cache/state.h"
+
+/* Jobs are compared as they were before this plan, since drafts are settled only at its end. */
+static bool job_is_as_seen(const struct cache *cache, const struct job *seen)
+{
+    const struct job *job = jobdb_find(cache->jobs, seen->id);
+    return job && !job_is_finished(job) && job->state == seen->state && job->spec == seen->spec &&
+           job->queue == seen->queue && job->minimum == seen->minimum &&
+           job->priority == seen->priority && job_member_count(job) == job_member_count(seen);
+}
+
+static bool task_is_as_seen(const struct cache *cache, const struct task *seen)
+{
+    const struct task *task = tasks_find(cache, seen->uid);
+    return task && task->job == seen->job && task->labels == seen->labels &&
+           task_state(task) == task_state(seen) && (task->node || task->shape == seen->shape);
+}
+
+static bool placement_is_as_seen(const struct cache *cache, const struct placement *placement)
+{
+    const struct node_record *record = g_hash_table_lookup(cache->nodes, placement->node->name);
+    return record && record->node == placement->node && task_is_as_seen(cache, placement->task);
+}
+
+/* Takes the request from the node's idle room, or gives it back. False if that is overdrawn. */
+static bool draw_on_room(struct cache *cache, const struct placement *bind, int sign)
+{
+    uint32_t node = node_table_find(cache->table, bind->node->name);
+    bool covered = true;
+    FOR_EACH (amount, bind->task->shape->request) {
+        uint32_t column = node_table_column(cache->table, amount->name);
+        int64_t *idle = &cache->room.idle[node_table_cell(cache->table, column, node)];
+        *idle -= sign * column_charge(amount->value);
+        covered &= *idle >= 0;
+    }
+    return covered;
+}
+
+static bool binds_have_room(struct cache *cache, const struct decision *decision)
+{
+    bool covered = true;
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        covered &= draw_on_room(cache, bind, 1) &&
+                   !census_port_is_taken(cache->census, bind->task->shape, bind->node->name, true);
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        draw_on_room(cache, bind, -1);
+    return covered;
+}
+
+static bool still_holds(struct cache *cache, const struct decision *decision)
+{
+    if (!job_is_as_seen(cache, decision->job))
+        return false;
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        if (!placement_is_as_seen(cache, bind))
+            return false;
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        if (!placement_is_as_seen(cache, hold))
+            return false;
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        if (!task_is_as_seen(cache, victim->task) || !job_is_as_seen(cache, victim->job))
+            return false;
+    return binds_have_room(cache, decision);
+}
+
+/* Whether it may rest on more than the room and ports that are checked above. */
+static bool may_rely_on_others(const struct decision *decision)
+{
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        if (bind->task->shape->pod_terms || bind->task->shape->spreads)
+            return true;
+    return decision->victims.count > 0;
+}
+
+static void assume(struct cache *cache, const struct job *job, const struct placement *bind)
+{
+    struct task *draft = SHARE(tasks_find(cache, bind->task->uid));
+    ASSIGN(draft->node, bind->node->name);
+    ASSIGN(draft->run_note, job->run->state == RUN_LEASED ? job->run->note : NULL);
+    draft->assumed = true;
+    draft->started = cache->now;
+    tasks_store(cache, draft);
+    ledger_add(&cache->ledger, draft, cache->figures.sessions);
+    outcomes_order_bind(cache, draft);
+}
+
+static void nominate(struct cache *cache, atom uid, atom node)
+{
+    const struct task *task = tasks_find(cache, uid);
+    if (!task || task->nomination == node)
+        return;
+    struct task *draft = SHARE(task);
+    ASSIGN(draft->nomination, node);
+    tasks_store(cache, draft);
+}
+
+static void renominate(struct cache *cache, const struct decision *decision)
+{
+    FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
+        nominate(cache, task->uid, NULL);
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        nominate(cache, hold->task->uid, hold->node->name);
+}
+
+static atom explain_eviction(const struct job *gainer, enum cause cause)
+{
+    return atom_printf("%s for job %s/%s of queue %s",
+                       cause == CAUSE_PREEMPT ? "Preempted" : "Reclaimed", gainer->namespace,
+                       gainer->name, gainer->queue);
+}
+
+static void evict(struct cache *cache, const struct decision *decision)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(struct nominee) nominees = {0};
+    VECTOR(struct eviction) evictions = {0};
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        PUSH(&arena, nominees, (struct nominee){.task = tasks_find(cache, hold->task->uid)});
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        PUSH(&arena, evictions,
+             (struct eviction){.task = victim->task,
+                               .why = KEEP(&arena, explain_eviction(decision->job, victim->cause)),
+                               .cause = victim->cause,
+                               .opens_job = victim == decision->victims.items ||
+                                            victim[-1].job != victim->job});
+    outcomes_order_clearance(cache, decision->job->id,
+                             KEEP(&arena, SHARE_LIST(nominees.items, nominees.count)),
+                             evictions.items, evictions.count);
+}
+
+static void carry_out(struct cache *cache, const struct decision *decision)
+{
+    struct job *draft = jobs_draft(cache, decision->job->id);
+    if (decision->binds.count > 0 && draft->state == JOB_QUEUED)
+        lifecycle_lease(draft, cache->settings.ids, cache_moment(cache));
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        assume(cache, draft, bind);
+    if (decision->renominate)
+        renominate(cache, decision);
+    if (decision->victims.count > 0)
+        evict(cache, decision);
+    draft->admitted |= decision->admit;
+    if (decision->verdict != draft->verdict) {
+        ASSIGN(draft->verdict, decision->verdict);
+        draft->verdict_at = cache->now;
+    }
+}
+
+static void note_queues(struct cache *cache, const struct plan *plan)
+{
+    struct queue_finding_set earlier = cache->findings;
+    cache->findings = (struct queue_finding_set){0};
+    FOR_EACH_IN_VECTOR (report, plan->queues) {
+        SHARED_AUTO const struct queue_finding *finding =
+            SHARE(&(struct queue_finding){.name = report->name, .status = report->status});
+        const struct queue_finding *old = queue_finding_set_find(earlier, finding);
+        if (!old || old->status != finding->status)
+            reports_touch(cache, SUBJECT_QUEUE, finding->name);
+        queue_finding_set_put(&cache->findings, finding);
+    }
+    SET_CLEAR(earlier);
+}
+
+void cache_commit(struct cache *cache, const struct snapshot *snapshot, const struct plan *plan)
+{
+    cache_lock(cache);
+    nodes_refresh(cache);
+    cache->figures.sessions++;
+    cache->decided_version = snapshot->version;
+    cache->plan_expires = plan->wake_at ?: NEVER;
+    cache->outbox_grew = true;
+
+    uint64_t dropped = 0;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        if ((dropped > 0 && may_rely_on_others(decision)) || !still_holds(cache, decision))
+            dropped++;
+        else
+            carry_out(cache, decision);
+    }
+    cache->figures.dropped_decisions += dropped;
+    cache->version += dropped > 0;
+    note_queues(cache, plan);
+    cache_unlock(cache);
+}

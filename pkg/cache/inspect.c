@@ -1,0 +1,87 @@
+/* The cache as operators see it: figures for metrics, and a dump for debugging. */
+#include <inttypes.h>
+
+#include "cache/state.h"
+
+void cache_figures(struct cache *cache, struct cache_figures *figures)
+{
+    cache_lock(cache);
+    *figures = cache->figures;
+    struct arena *arena = &figures->arena;
+    KEEP(arena, REF(figures->lost_work));
+    KEEP(arena, REF(cache->findings.root));
+    FOR_EACH_IN_SET (finding, cache->findings)
+        PUSH(arena, figures->queues, (struct queue_report){finding->name, finding->status});
+    nodes_refresh(cache);
+    figures->nodes = cache->table->node_count;
+    figures->pods = g_hash_table_size(cache->tasks);
+    figures->assumed_pods = g_hash_table_size(cache->ledger.by_pod);
+    cache_unlock(cache);
+}
+
+static void append_resources(GString *text, const char *label, const struct amount *resources)
+{
+    if (!resources)
+        return;
+    g_string_append_printf(text, " %s(", label);
+    resources_format(text, resources);
+    g_string_append_c(text, ')');
+}
+
+static void dump_nodes(GString *text, const struct cache *cache)
+{
+    FOR_EACH (row, cache->table->rows) {
+        const struct node_record *record = g_hash_table_lookup(cache->nodes, row->node->name);
+        g_string_append_printf(text, "node %s:", record->name);
+        append_resources(text, "allocatable", record->node->allocatable);
+        append_resources(text, "used", record->staying);
+        append_resources(text, "releasing", record->releasing);
+        append_resources(text, "unconfirmed", ledger_usage_on_node(&cache->ledger, record->name));
+        g_string_append_c(text, '\n');
+    }
+}
+
+static void dump_task(GString *text, const struct cache *cache, const struct task *task)
+{
+    static const char *const states[] = {"pending", "blocked",   "gated", "active",
+                                         "leaving", "succeeded", "failed"};
+    g_string_append_printf(text, "  pod %s: %s", task->name, states[task_state(task)]);
+    if (task->node || task->nomination)
+        g_string_append_printf(text, " %s %s", task->node ? "on" : "nominated for",
+                               task->node ?: task->nomination);
+    const struct ledger_entry *entry = ledger_find(&cache->ledger, task->uid);
+    if (entry) {
+        g_string_append_printf(text, ", assumed by session %" PRIu64, entry->session);
+        append_resources(text, "unconfirmed",
+                         ledger_usage_of_session(&cache->ledger, entry->session));
+    }
+    g_string_append_c(text, '\n');
+}
+
+static void dump_job(GString *text, const struct cache *cache, const struct job *job)
+{
+    static const char *const states[] = {"queued", "running", "succeeded", "failed", "cancelled"};
+    g_string_append_printf(text, "job %s/%s: %s in queue %s, priority %d, %u of %u members",
+                           job->namespace, job->name, states[job->state], job->queue, job->priority,
+                           job_member_count(job), job->minimum);
+    append_resources(text, "allocated", job->allocated);
+    append_resources(text, "requested", job->requested);
+    if (job->verdict)
+        g_string_append_printf(text, " %s", reason_name((enum reason)job->verdict->reason));
+    g_string_append_c(text, '\n');
+    for (enum task_state state = 0; state < TASK_GONE; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state])
+            dump_task(text, cache, task);
+}
+
+char *cache_dump(struct cache *cache)
+{
+    GString *text = g_string_new(NULL);
+    cache_lock(cache);
+    nodes_refresh(cache);
+    dump_nodes(text, cache);
+    FOR_EACH_IN_SET (job, cache->jobs->jobs)
+        dump_job(text, cache, job);
+    cache_unlock(cache);
+    return g_string_free(text, false);
+}

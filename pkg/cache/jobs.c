@@ -1,0 +1,235 @@
+/* Drafts of the jobs that a transaction touches, and how they are settled at its end. */
+#include "cache/state.h"
+
+/* Jobs with neither pods nor a PodGroup whose successes are remembered. */
+enum {
+    MAX_RETIRED = 1024
+};
+
+atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name)
+{
+    return atom_printf("%s/%s/%s", dialect == DIALECT_COSCHEDULING ? "coscheduling" : "group",
+                       namespace, name);
+}
+
+atom jobs_id_of_task(const struct cache *cache, const struct task *task)
+{
+    const struct membership *membership = task->membership;
+    if (!membership)
+        return NULL;
+    switch ((enum job_kind)membership->kind) {
+    case JOB_GROUP:
+        return jobs_id_of_group(DIALECT_MUSTER, task->namespace, membership->name);
+    case JOB_COSCHEDULING:
+        return jobs_id_of_group(DIALECT_COSCHEDULING, task->namespace, membership->name);
+    case JOB_ANNOTATED:
+        return atom_printf("gang/%s/%s", task->namespace, membership->key);
+    case JOB_LONE:
+        break;
+    }
+    if (objects_gang_budget(cache, task))
+        return atom_printf("budget/%s/%s", task->namespace, membership->controller);
+    return REF(task->uid);
+}
+
+struct job *jobs_draft(struct cache *cache, atom id)
+{
+    struct job *draft = g_hash_table_lookup(cache->drafts_by_id, id);
+    if (!draft) {
+        draft = SHARE(jobdb_find(cache->jobs, id) ?: &(struct job){.id = id});
+        g_hash_table_insert(cache->drafts_by_id, (gpointer)id, draft);
+        g_queue_push_tail(&cache->drafts, draft);
+    }
+    return draft;
+}
+
+static void identify(struct job *draft, const struct task *spokesman, bool has_budget)
+{
+    const struct group *group = draft->group;
+    if (group) {
+        draft->kind = group->dialect == DIALECT_COSCHEDULING ? JOB_COSCHEDULING : JOB_GROUP;
+        ASSIGN(draft->namespace, group->namespace);
+        ASSIGN(draft->name, group->name);
+        ASSIGN(draft->spec, group->spec);
+        draft->created = group->created;
+    } else if (spokesman) {
+        const struct membership *membership = spokesman->membership;
+        bool is_alone = membership->kind == JOB_LONE && !has_budget;
+        draft->kind = has_budget ? JOB_ANNOTATED : membership->kind;
+        ASSIGN(draft->namespace, spokesman->namespace);
+        ASSIGN(draft->name, is_alone ? spokesman->name : membership->name ?: spokesman->name);
+        ASSIGN(draft->spec, membership->spec);
+        draft->created = MIN(draft->created ?: NEVER, spokesman->created);
+    }
+}
+
+static atom choose_queue(const struct cache *cache, const struct job *job,
+                         const struct task *spokesman)
+{
+    /* Deleting a PodGroup must not move its pods out of the queue that they are charged to. */
+    if (job_lacks_group(job) && job->queue)
+        return job->queue;
+    atom named = job->spec->queue ?: spokesman ? spokesman->membership->spec->queue : NULL;
+    return named ?: cache->settings.namespace_as_queue ? job->namespace : cache->default_queue;
+}
+
+static uint32_t choose_minimum(const struct job *job, const struct budget *budget)
+{
+    total roles = 0;
+    FOR_EACH (role, job->spec->roles)
+        roles += role->count;
+    total minimum = MAX(roles, budget ? budget->min_available : job->spec->min_member);
+    return (uint32_t)CLAMP(minimum, 1, INT32_MAX);
+}
+
+static void choose_priority(const struct cache *cache, struct job *draft)
+{
+    const struct priority_class *class = priority_class_set_find(
+        cache->priority_classes, &(struct priority_class){.name = draft->spec->priority_class});
+    const struct task *foremost = NULL;
+    for (enum task_state state = TASK_PENDING; state <= TASK_ACTIVE; state++) {
+        const struct task *task = SET_FIRST(draft->tasks[state]);
+        if (task && (!foremost || task->priority > foremost->priority))
+            foremost = task;
+    }
+    draft->priority = class ? class->value : foremost ? foremost->priority : 0;
+    if (cache->settings.ignore_priorities)
+        draft->priority = 0;
+    draft->never_preempts =
+        (class && class->never_preempts) || (foremost && foremost->never_preempts);
+    draft->unevictable = (class && class->unevictable) || draft->spec->unevictable;
+}
+
+static bool is_ours(const struct cache *cache, const struct job *job, bool has_tasks)
+{
+    if (has_tasks || !job->group)
+        return has_tasks;
+    enum dialect dialect = job->group->dialect;
+    return job->ours || dialect == DIALECT_MUSTER ||
+           (dialect == DIALECT_VOLCANO && cache->settings.answers_to_volcano);
+}
+
+/* Derives what a job is from its PodGroup and its pods. */
+static void describe(const struct cache *cache, struct job *draft)
+{
+    const struct task *spokesman = job_spokesman(draft);
+    const struct budget *budget = spokesman ? objects_gang_budget(cache, spokesman) : NULL;
+    identify(draft, spokesman, budget != NULL);
+    draft->ours = is_ours(cache, draft, spokesman != NULL);
+    if (!draft->group && !spokesman)
+        return;
+    ASSIGN(draft->queue, choose_queue(cache, draft, spokesman));
+    draft->minimum = cache->settings.ignore_minimums ? 1 : choose_minimum(draft, budget);
+    choose_priority(cache, draft);
+}
+
+static void tear_down(struct cache *cache, struct job *draft, struct teardown teardown)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(struct eviction) evictions = {0};
+    KEEP(&arena, teardown.why);
+    FOR_EACH_IN_SET (task, draft->tasks[TASK_ACTIVE])
+        PUSH(&arena, evictions,
+             (struct eviction){
+                 .task = KEEP(&arena, REF(task)), .why = teardown.why, .cause = teardown.cause});
+    outcomes_order_clearance(cache, NULL, NULL, evictions.items, evictions.count);
+    cache->version++;
+}
+
+static void advance(struct cache *cache, struct job *draft, bool was_idle)
+{
+    for (;;) {
+        struct teardown teardown = lifecycle_advance(draft, was_idle, cache_moment(cache));
+        if (!teardown.why)
+            return;
+        tear_down(cache, draft, teardown);
+    }
+}
+
+static void announce(struct cache *cache, struct job *draft, const struct job *before)
+{
+    if (draft->group && draft->ours)
+        reports_touch(cache, SUBJECT_JOB, draft->id);
+    if (draft->verdict && (!before || before->verdict != draft->verdict))
+        for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
+            FOR_EACH_IN_SET (task, draft->tasks[state])
+                reports_touch(cache, SUBJECT_TASK, task->uid);
+
+    atom ignored = draft->spec->ignored;
+    if (!ignored || ignored == draft->warned || !draft->ours)
+        return;
+    ASSIGN(draft->warned, ignored);
+    objects_notice(cache, &(struct notice){.task = draft->group ? NULL : job_spokesman(draft),
+                                           .group = draft->group,
+                                           .ignored = ignored});
+}
+
+static bool is_vacant(const struct job *job)
+{
+    return !job->group && !job_spokesman(job);
+}
+
+static void retire(struct cache *cache, struct job_view *transaction, atom id)
+{
+    g_queue_push_tail(&cache->retired, (gpointer)REF(id));
+    if (cache->retired.length <= MAX_RETIRED)
+        return;
+    SHARED_AUTO atom oldest = g_queue_pop_head(&cache->retired);
+    const struct job *job = jobdb_find(transaction, oldest);
+    if (job && is_vacant(job))
+        jobdb_delete(transaction, oldest);
+}
+
+static atom group_uid(const struct job *job)
+{
+    return job->group ? job->group->uid : NULL;
+}
+
+static void settle(struct cache *cache, struct job_view *transaction, struct job *draft)
+{
+    const struct job *before = jobdb_find(cache->jobs, draft->id);
+    ASSIGN(draft->group, objects_group(cache, draft->id));
+    if (!draft->group)
+        reports_forget(cache, SUBJECT_JOB, draft->id);
+    if (is_vacant(draft) && !(draft->kind == JOB_ANNOTATED && draft->successes)) {
+        jobdb_delete(transaction, draft->id);
+        return;
+    }
+    describe(cache, draft);
+    if (!before || group_uid(before) != group_uid(draft))
+        lifecycle_restore(draft, cache_moment(cache));
+    advance(cache, draft, before && job_unbound_count(before) == 0);
+    announce(cache, draft, before);
+    jobdb_upsert(transaction, draft);
+    if (is_vacant(draft))
+        retire(cache, transaction, draft->id);
+    if (before && job_is_degraded(before) != job_is_degraded(draft))
+        cache->version++;
+}
+
+void jobs_settle(struct cache *cache)
+{
+    if (g_queue_is_empty(&cache->drafts))
+        return;
+    struct job_view *transaction = jobdb_write(cache->jobdb);
+    for (struct job *draft; (draft = g_queue_pop_head(&cache->drafts));) {
+        settle(cache, transaction, draft);
+        g_hash_table_remove(cache->drafts_by_id, draft->id);
+        shared_unref(draft);
+    }
+    jobdb_commit(cache->jobdb, transaction);
+    HAND_OVER(cache->jobs, jobdb_read(cache->jobdb));
+
+    g_autoptr(GError) error = NULL;
+    if (cache->settings.check_invariants && !jobdb_check(cache->jobs, &error))
+        g_error("%s", error->message);
+}
+
+void jobs_clear(struct cache *cache)
+{
+    g_queue_clear_full(&cache->drafts, shared_table_release);
+    g_queue_clear_full(&cache->retired, shared_table_release);
+    g_hash_table_unref(cache->drafts_by_id);
+    shared_unref(cache->jobs);
+    jobdb_free(cache->jobdb);
+}

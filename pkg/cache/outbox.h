@@ -1,0 +1,88 @@
+/* What the cache wants written, and how it hears of the outcome. The outbox has one reader.
+ *
+ * Orders are handed over once. Reports are level-triggered: one is worked out from the present
+ * state only when it is taken, so any number of changes to an object cost one write.
+ */
+#pragma once
+
+#include "cache/cache.h"
+
+/* Each of these is a shared value. */
+
+struct eviction {
+    const struct task *task;
+    atom why;
+    PLAIN_DATA;
+    enum cause cause;
+    bool opens_job; /* the first of its job's in the list */
+};
+
+struct nominee {
+    const struct task *task;
+    PLAIN_DATA;
+};
+
+/* Pods to remove: victims that make room for one job, or all of a job that is torn down. */
+struct clearance {
+    atom gainer; /* the id of that job; NULL for a teardown */
+    const struct nominee *nominees;
+    const struct eviction *evictions;
+    PLAIN_DATA;
+};
+
+/* Fields of an object that have no effect. Exactly one of the first three is set. */
+struct notice {
+    const struct task *task;
+    const struct group *group;
+    const struct queue *queue;
+    atom ignored;
+    PLAIN_DATA;
+};
+
+/* Exactly one of the first three is set, and with it what that object should show. */
+struct report {
+    const struct task *task;
+    const struct group *group;
+    const struct queue *queue;
+    const struct verdict *verdict;
+    const struct group_status *group_status;
+    const struct queue_status *queue_status;
+    PLAIN_DATA;
+};
+
+/* The arena keeps everything that the orders point to. Zeroed, there are none. */
+struct orders {
+    struct arena arena;
+    VECTOR(const struct task *) binds;
+    VECTOR(const struct clearance *) clearances;
+    VECTOR(const struct notice *) notices;
+};
+
+/* The caller clears the arena. */
+struct orders cache_take_orders(struct cache *cache);
+
+enum bind_result {
+    BIND_ACCEPTED,
+    BIND_REFUSED,
+    BIND_IN_DOUBT,
+};
+
+/* Every bind that was ordered ends in one call. The cache orders it again if need be. */
+void cache_end_bind(struct cache *cache, const struct task *task, enum bind_result result,
+                    const char *message);
+
+void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
+
+/* Takes back the evictions from index `first` on. `refused`, if not NULL, is left alone for a
+ * while, so that the next plan is a different one. */
+void cache_spare(struct cache *cache, const struct clearance *clearance, size_t first,
+                 const struct task *refused);
+
+/* Whether room is still held for the job. */
+bool cache_job_is_nominated(struct cache *cache, atom job);
+
+/* Returns a new reference, or NULL and, in `*due`, when to ask again unless woken. */
+const struct report *cache_take_report(struct cache *cache, millis *due);
+
+/* Every report that was taken ends in one call. */
+void cache_end_report(struct cache *cache, const struct report *report, bool retry);

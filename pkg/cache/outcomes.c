@@ -1,0 +1,125 @@
+/* Orders binds and evictions, and learns how they went. */
+#include "cache/state.h"
+
+#define CONFIRMATION_TIME MINUTE
+#define RESEND_DELAY SECOND
+/* Twice the time for which an API server works on one request. */
+#define DOUBT_TIME (2 * MINUTE)
+#define MAX_REFUSAL_BACKOFF MINUTE
+#define REPRIEVE (30 * SECOND)
+
+void outcomes_order_bind(struct cache *cache, const struct task *task)
+{
+    struct arena *arena = &cache->orders.arena;
+    PUSH(arena, cache->orders.binds, KEEP(arena, REF(task)));
+    cache->outbox_grew = true;
+}
+
+void outcomes_order_clearance(struct cache *cache, atom gainer, const struct nominee *nominees,
+                              const struct eviction *evictions, size_t count)
+{
+    struct arena *arena = &cache->orders.arena;
+    SHARED_AUTO const struct eviction *list = SHARE_LIST(evictions, count);
+    const struct clearance clearance = {.gainer = gainer, .nominees = nominees, .evictions = list};
+    PUSH(arena, cache->orders.clearances, KEEP(arena, SHARE(&clearance)));
+    cache->outbox_grew = true;
+    FOR_EACH (eviction, list) {
+        struct task *draft = SHARE(tasks_find(cache, eviction->task->uid));
+        draft->evicted_at = cache->now;
+        tasks_store(cache, draft);
+    }
+}
+
+struct orders cache_take_orders(struct cache *cache)
+{
+    struct orders orders = {0};
+    cache_lock(cache);
+    if (cache->synced) {
+        orders = cache->orders;
+        cache->orders = (struct orders){0};
+    }
+    cache_unlock(cache);
+    return orders;
+}
+
+static void back_off(struct cache *cache, atom uid, const char *message)
+{
+    struct task *draft = SHARE(tasks_find(cache, uid));
+    HAND_OVER(draft->refusal, verdict_new(REASON_INVALID_SPEC,
+                                          "the API server refused to bind the pod: %s", message));
+    HAND_OVER(draft->node, NULL);
+    HAND_OVER(draft->run_note, NULL);
+    draft->assumed = false;
+    draft->started = 0;
+    draft->retry_at = cache->now + MIN(SECOND << draft->refusal_count, MAX_REFUSAL_BACKOFF);
+    if ((SECOND << draft->refusal_count) < MAX_REFUSAL_BACKOFF)
+        draft->refusal_count++;
+    if (draft->job)
+        lifecycle_lose_bind(jobs_draft(cache, draft->job));
+    cache->version++;
+    tasks_store(cache, draft);
+}
+
+static void end_bind(struct cache *cache, struct ledger_entry *entry, enum bind_result result,
+                     const char *message)
+{
+    if (result == BIND_IN_DOUBT) {
+        entry->doubt_until = cache->now + DOUBT_TIME;
+        ledger_resend_at(&cache->ledger, entry, cache->now + RESEND_DELAY);
+    } else if (result == BIND_ACCEPTED) {
+        entry->doubt_until = cache->now + DOUBT_TIME;
+        ledger_resend_at(&cache->ledger, entry, cache->now + CONFIRMATION_TIME);
+    } else if (entry->doubt_until > cache->now) {
+        ledger_resend_at(&cache->ledger, entry, entry->doubt_until);
+    } else {
+        back_off(cache, entry->task->uid, message);
+    }
+}
+
+void cache_end_bind(struct cache *cache, const struct task *task, enum bind_result result,
+                    const char *message)
+{
+    cache_lock(cache);
+    struct ledger_entry *entry = ledger_find(&cache->ledger, task->uid);
+    if (entry && entry->task == task)
+        end_bind(cache, entry, result, message);
+    cache_unlock(cache);
+}
+
+void cache_count_eviction(struct cache *cache, const struct eviction *eviction)
+{
+    cache_lock(cache);
+    const struct task *task = eviction->task;
+    millis seconds = task->started ? (cache->now - task->started) / SECOND : 0;
+    cache->figures.evictions[eviction->cause]++;
+    if (seconds > 0)
+        resources_add(&cache->figures.lost_work, task->shape->request, (int)MIN(seconds, INT_MAX));
+    cache_unlock(cache);
+}
+
+void cache_spare(struct cache *cache, const struct clearance *clearance, size_t first,
+                 const struct task *refused)
+{
+    cache_lock(cache);
+    cache->version++;
+    for (size_t i = first; i < list_length(clearance->evictions); i++) {
+        const struct task *task = tasks_find(cache, clearance->evictions[i].task->uid);
+        if (!task)
+            continue;
+        struct task *draft = SHARE(task);
+        draft->evicted_at = 0;
+        if (refused && refused->uid == task->uid)
+            draft->retry_at = cache->now + REPRIEVE;
+        tasks_store(cache, draft);
+    }
+    cache_unlock(cache);
+}
+
+bool cache_job_is_nominated(struct cache *cache, atom id)
+{
+    cache_lock(cache);
+    const struct job *job = jobdb_find(cache->jobs, id);
+    bool is_nominated = job && !job->shut && job->nominated_count > 0;
+    cache_unlock(cache);
+    return is_nominated;
+}

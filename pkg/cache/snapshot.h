@@ -1,0 +1,31 @@
+/* The cluster at one moment: all that a session may know. */
+#pragma once
+
+#include "jobdb/jobdb.h"
+#include "model/census.h"
+#include "model/node_table.h"
+#include "model/objects.h"
+#include "model/plan.h"
+
+/* The arena keeps everything that the snapshot points to. Only `room` is a copy. */
+struct snapshot {
+    struct arena arena;
+    millis now;
+    uint64_t version; /* of the cache */
+    const struct job_view *jobs;
+    const struct node_table *nodes;
+    struct room room; /* a session may use this up */
+    const struct census *census;
+    struct queue_set queues;
+    struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
+    struct priority_class_set priority_classes;
+    struct namespace_set namespaces;
+    atom default_queue;
+    bool namespace_as_queue;
+};
+
+static inline void snapshot_clear(struct snapshot *snapshot)
+{
+    arena_clear(&snapshot->arena);
+    *snapshot = (struct snapshot){0};
+}

@@ -1,0 +1,166 @@
+/* The inside of the cache, shared by its files. Every function here needs the mutex held. */
+#pragma once
+
+#include "cache/ledger.h"
+#include "cache/outbox.h"
+
+/* A node, or only its name if pods are all that is known of it. */
+struct node_record {
+    atom name;
+    const struct node *node;
+    const struct amount *staying;
+    const struct amount *releasing;
+    const struct amount *foreign; /* the part of `staying` that other schedulers placed */
+};
+
+/* The objects of one name, by dialect. Both are shared values. */
+struct group_choice {
+    atom job;
+    const struct group *groups[DIALECT_COUNT];
+    PLAIN_DATA;
+};
+
+struct queue_choice {
+    atom name;
+    const struct queue *queues[DIALECT_COUNT];
+    PLAIN_DATA;
+};
+
+/* A reminder to look at a task again. It may no longer be needed. */
+struct alarm {
+    atom uid;
+    PLAIN_DATA;
+    millis at;
+};
+
+static inline int alarm_compare(const struct alarm *a, const struct alarm *b)
+{
+    return COMPARE(a->at, b->at) ?: atom_compare(a->uid, b->uid);
+}
+
+DEFINE_SET(alarm_set, struct alarm, alarm_compare);
+
+/* What the last session said about a queue. */
+struct queue_finding {
+    atom name;
+    const struct queue_status *status;
+    PLAIN_DATA;
+};
+
+static inline int queue_finding_compare(const struct queue_finding *a,
+                                        const struct queue_finding *b)
+{
+    return atom_compare(a->name, b->name);
+}
+
+DEFINE_SET(queue_finding_set, struct queue_finding, queue_finding_compare);
+
+enum subject {
+    SUBJECT_TASK,  /* by UID */
+    SUBJECT_JOB,   /* by id */
+    SUBJECT_QUEUE, /* by name */
+    SUBJECT_COUNT,
+};
+
+struct cache {
+    GMutex mutex;
+    GCond stirred;
+    struct cache_settings settings;
+    atom default_queue;
+    millis now; /* read once for each hold of the mutex */
+    bool synced;
+    bool stopping;
+    bool outbox_grew;
+
+    uint64_t version;         /* gains one with each change that could alter a plan */
+    uint64_t decided_version; /* the one that the last committed plan was made from */
+    millis plan_expires;
+    millis sleeps_until; /* 0 unless a thread is in cache_wait() */
+
+    struct jobdb *jobdb;
+    const struct job_view *jobs; /* as last committed, so without the drafts */
+    GHashTable *drafts_by_id;
+    GQueue drafts;
+    GQueue retired; /* ids of jobs that are kept only for their successes, oldest first */
+
+    GHashTable *tasks;   /* by UID */
+    GHashTable *victims; /* the tasks with `evicted_at` */
+    struct alarm_set alarms;
+    struct census *census;
+    struct ledger ledger;
+
+    GHashTable *nodes;              /* name to node_record */
+    const struct node_table *table; /* NULL after a node has changed */
+    struct room room;               /* valid with `table` */
+
+    GHashTable *group_choices;
+    GHashTable *queue_choices;
+    struct queue_set queues;
+    struct queue_finding_set findings;
+    struct budget_set budgets;
+    struct budget_set gang_budgets; /* those that make a gang of their controller's pods */
+    struct priority_class_set priority_classes;
+    struct namespace_set namespaces;
+
+    struct orders orders;
+    struct reports *reports;
+    struct cache_figures figures; /* only the counters */
+};
+
+/* cache.c. Every public function runs between these two. The second settles the drafts. */
+void cache_lock(struct cache *cache);
+void cache_unlock(struct cache *cache);
+
+static inline struct moment cache_moment(const struct cache *cache)
+{
+    return (struct moment){.now = cache->now, .repair_timeout = cache->settings.repair_timeout};
+}
+
+/* Volcano's Queues are left to Volcano, unless we stand in for it. */
+static inline bool cache_may_write_queue(const struct cache *cache, const struct queue *queue)
+{
+    return queue->dialect != DIALECT_VOLCANO || cache->settings.answers_to_volcano;
+}
+
+/* tasks.c. The first is borrowed until the task is replaced, and NULL if there is none. */
+const struct task *tasks_find(const struct cache *cache, atom uid);
+void tasks_observe(struct cache *cache, atom uid, const struct task *observed);
+/* Takes over a draft of a task, and puts it in the place of the one with its UID. */
+void tasks_store(struct cache *cache, struct task *draft);
+/* After a change to the budget that makes a gang of this controller's pods. */
+void tasks_regroup(struct cache *cache, atom controller);
+void tasks_sound_alarms(struct cache *cache);
+
+/* jobs.c. A draft is valid until jobs_settle(). The ids are new references. */
+atom jobs_id_of_task(const struct cache *cache, const struct task *task);
+atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name);
+struct job *jobs_draft(struct cache *cache, atom id);
+void jobs_settle(struct cache *cache);
+void jobs_clear(struct cache *cache);
+
+/* nodes.c */
+GHashTable *nodes_new(void);
+void nodes_observe(struct cache *cache, atom name, const struct node *node);
+void nodes_charge(struct cache *cache, const struct task *task, int sign);
+/* Makes `table` and `room` valid. */
+void nodes_refresh(struct cache *cache);
+void nodes_clear(struct cache *cache);
+
+/* objects.c. What is returned is borrowed, and NULL if there is none. */
+void objects_observe(struct cache *cache, const struct change *change);
+const struct group *objects_group(const struct cache *cache, atom job);
+const struct budget *objects_gang_budget(const struct cache *cache, const struct task *task);
+/* Copies the notice into the outbox. */
+void objects_notice(struct cache *cache, const struct notice *notice);
+
+/* reports.c. Touching an object says that what it shows may be out of date. */
+struct reports *reports_new(void);
+void reports_free(struct reports *reports);
+void reports_touch(struct cache *cache, enum subject subject, atom key);
+void reports_forget(struct cache *cache, enum subject subject, atom key);
+
+/* outcomes.c */
+void outcomes_order_bind(struct cache *cache, const struct task *task);
+/* Marks the tasks as leaving. `gainer` and `nominees` are those of struct clearance. */
+void outcomes_order_clearance(struct cache *cache, atom gainer, const struct nominee *nominees,
+                              const struct eviction *evictions, size_t count);

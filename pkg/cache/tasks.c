@@ -1,0 +1,188 @@
+/* Merges what is observed of a pod with what was decided, and books the result everywhere. */
+#include "cache/state.h"
+
+/* How long a pod may outstay its grace period before its room is no longer counted on. */
+#define STUCK_AFTER (30 * SECOND)
+/* A pod chooses its own grace period, so there is a limit whatever that says. */
+#define LONGEST_TERMINATION (10 * MINUTE)
+
+const struct task *tasks_find(const struct cache *cache, atom uid)
+{
+    return g_hash_table_lookup(cache->tasks, uid);
+}
+
+static millis stuck_time(const struct cache *cache, const struct task *task)
+{
+    if (!task->deletion_began || !task_holds_room(task))
+        return NEVER;
+    return MIN(task->deletion_due + MIN(STUCK_AFTER, cache->settings.repair_timeout),
+               task->deletion_began + LONGEST_TERMINATION);
+}
+
+static void set_alarm(struct cache *cache, const struct task *task)
+{
+    millis at = MIN(task->retry_at ?: NEVER, task->stuck ? NEVER : stuck_time(cache, task));
+    if (at == NEVER)
+        return;
+    SHARED_AUTO const struct alarm *alarm = SHARE(&(struct alarm){.uid = task->uid, .at = at});
+    alarm_set_put(&cache->alarms, alarm);
+}
+
+static void book(struct cache *cache, const struct task *task, bool present)
+{
+    if (task->job)
+        (present ? job_add_task : job_remove_task)(jobs_draft(cache, task->job), task);
+    if (!task_holds_room(task))
+        return;
+    nodes_charge(cache, task, present ? 1 : -1);
+    if (census_concerns(cache->census, task))
+        (present ? census_add : census_remove)(cache->census, task);
+}
+
+static void prepare_census(struct cache *cache, const struct task *newcomer)
+{
+    if (newcomer->job && !newcomer->node && census_prepare_for(cache->census, newcomer->shape))
+        FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+            if (task_holds_room(task))
+                census_add(cache->census, task);
+}
+
+static bool has_succeeded(const struct task *task, atom job)
+{
+    return task && task->job == job && task_state(task) == TASK_SUCCEEDED;
+}
+
+/* NULL removes the task. */
+static void replace(struct cache *cache, atom uid, const struct task *task)
+{
+    SHARED_AUTO const struct task *old = REF(tasks_find(cache, uid));
+    if (old)
+        book(cache, old, false);
+    if (old && old->assumed && !(task && task->assumed))
+        ledger_remove(&cache->ledger, uid);
+    shared_table_set(cache->victims, uid, task && task->evicted_at ? task : NULL);
+    shared_table_set(cache->tasks, uid, task);
+    if (task && task->job && !task->node)
+        reports_touch(cache, SUBJECT_TASK, uid);
+    else
+        reports_forget(cache, SUBJECT_TASK, uid);
+    if (!task)
+        return;
+    prepare_census(cache, task);
+    book(cache, task, true);
+    if (task->job && has_succeeded(task, task->job) && !has_succeeded(old, task->job))
+        job_count_success(jobs_draft(cache, task->job), task);
+    set_alarm(cache, task);
+}
+
+static void normalise(const struct cache *cache, struct task *draft)
+{
+    draft->stuck = stuck_time(cache, draft) <= cache->now;
+    if (draft->retry_at <= cache->now) {
+        draft->retry_at = 0;
+        HAND_OVER(draft->refusal, NULL);
+    }
+    if (task_state(draft) != TASK_PENDING || !draft->job)
+        HAND_OVER(draft->nomination, NULL);
+}
+
+void tasks_store(struct cache *cache, struct task *draft)
+{
+    normalise(cache, draft);
+    replace(cache, draft->uid, draft);
+    shared_unref(draft);
+}
+
+static void carry_decisions(struct task *draft, const struct task *old)
+{
+    draft->evicted_at = old->evicted_at;
+    ASSIGN(draft->nomination, old->nomination);
+    if (draft->node) {
+        draft->started = draft->started ?: old->started;
+        draft->retry_at = old->node ? old->retry_at : 0;
+        return;
+    }
+    ASSIGN(draft->refusal, old->refusal);
+    draft->refusal_count = old->refusal_count;
+    draft->retry_at = old->retry_at;
+    if (old->assumed) {
+        ASSIGN(draft->node, old->node);
+        ASSIGN(draft->run_note, old->run_note);
+        draft->started = old->started;
+        draft->assumed = true;
+    }
+}
+
+/* Whether a session could tell the two apart. Binding strips a shape of its node rules. */
+static bool matters(const struct cache *cache, const struct task *old, const struct task *task)
+{
+    if (!old || !task) {
+        const struct task *only = old ?: task;
+        return only->job || task_holds_room(only);
+    }
+    bool same_shape =
+        task->node ? old->shape->request == task->shape->request : old->shape == task->shape;
+    bool same_to_budgets =
+        SET_SIZE(cache->budgets) == 0 || (old->ready == task->ready && old->phase == task->phase);
+    return !same_shape || !same_to_budgets || task_state(old) != task_state(task) ||
+           old->node != task->node || old->job != task->job || old->labels != task->labels ||
+           old->membership != task->membership || old->role != task->role ||
+           old->priority != task->priority || old->rank != task->rank ||
+           old->stuck != task->stuck || old->released != task->released;
+}
+
+static bool is_same(const struct task *a, const struct task *b)
+{
+    /* Tasks start zeroed and are copied whole, and a false "no" would only cost time. */
+    return a && b && memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
+}
+
+void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
+{
+    const struct task *old = tasks_find(cache, uid);
+    SHARED_AUTO struct task *draft = observed ? SHARE(observed) : NULL;
+    if (draft) {
+        draft->job = jobs_id_of_task(cache, draft);
+        if (old)
+            carry_decisions(draft, old);
+        else
+            draft->nomination = REF(draft->reported_nomination);
+        normalise(cache, draft);
+    }
+    if ((!old && !draft) || is_same(old, draft))
+        return;
+    cache->version += matters(cache, old, draft);
+    bool bind_is_lost = !draft || (draft->assumed && draft->deletion_began);
+    if (old && old->assumed && old->job && bind_is_lost)
+        lifecycle_lose_bind(jobs_draft(cache, old->job));
+    replace(cache, uid, draft);
+}
+
+void tasks_regroup(struct cache *cache, atom controller)
+{
+    struct task_set members = {0};
+    FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+        if (task->membership && task->membership->controller == controller)
+            task_set_put(&members, task);
+    FOR_EACH_IN_SET (task, members) {
+        struct task *draft = SHARE(task);
+        HAND_OVER(draft->job, jobs_id_of_task(cache, task));
+        tasks_store(cache, draft);
+    }
+    SET_CLEAR(members);
+}
+
+void tasks_sound_alarms(struct cache *cache)
+{
+    for (;;) {
+        SHARED_AUTO const struct alarm *alarm = REF(SET_FIRST(cache->alarms));
+        if (!alarm || alarm->at > cache->now)
+            return;
+        alarm_set_remove(&cache->alarms, alarm);
+        const struct task *task = tasks_find(cache, alarm->uid);
+        if (task) {
+            tasks_store(cache, SHARE(task));
+            cache->version++;
+        }
+    }
+}
