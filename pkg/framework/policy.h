@@ -6,10 +6,21 @@
 struct plugin;
 struct session;
 
+/* What an action allows a session to do. The actions that make room share one pass, so that a job
+ * has tried every means before a later one can take the idle room that it would need. */
+enum means {
+    MEANS_ENQUEUE = 1,
+    MEANS_ALLOCATE = 2,
+    MEANS_RECLAIM = 4,
+    MEANS_PREEMPT = 8,
+    MEANS_BACKFILL = 16,
+};
+
 /* Mechanism: one pass over a session. */
 struct action {
     const char *name;
     void (*execute)(struct session *session);
+    enum means means;
 };
 
 /* kube-batch's per-hook switches. */

@@ -1,0 +1,83 @@
+/* Turns the standings of members into decisions. */
+#include "framework/conclusion.h"
+
+#include "framework/accounts.h"
+#include "framework/gangs.h"
+
+/* How often a message is rewritten only because its numbers have changed. */
+#define RENUMBER_INTERVAL MINUTE
+
+static const struct verdict *choose_verdict(struct session *session, const struct gang *gang)
+{
+    const struct job *job = gang->job;
+    if (gang->placed > 0 && gang->placed == gang->pending.count)
+        return NULL;
+    if (job_awaits_pods(job) && gang->is_valid && gang->is_admitted)
+        return NULL;
+    if (!gang->verdict || gang->has_lost)
+        return job->verdict;
+    millis renumber_at = job->verdict_at + RENUMBER_INTERVAL;
+    if (gang->verdict == job->verdict || !verdicts_agree(gang->verdict, job->verdict) ||
+        renumber_at <= session->now)
+        return gang->verdict;
+    session_wake_at(session, renumber_at);
+    return job->verdict;
+}
+
+static void list_placements(const struct session *session, const struct gang *gang,
+                            struct arena *arena, struct decision *decision)
+{
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        if (member->standing == STANDING_WAITING) {
+            decision->renominate |= member->task->nomination != NULL;
+            continue;
+        }
+        struct placement placement = {member->task, session_node(session, member->node)};
+        if (member->standing == STANDING_PLACED) {
+            PUSH(arena, decision->binds, placement);
+        } else {
+            PUSH(arena, decision->holds, placement);
+            decision->renominate |= member->task->nomination != placement.node->name;
+        }
+    }
+}
+
+static void decide(struct session *session, const struct gang *gang, struct plan *plan)
+{
+    const struct job *job = gang->job;
+    struct decision decision = {.job = job,
+                                .verdict = choose_verdict(session, gang),
+                                .renominate = !gang->is_valid && job->nominated_count > 0,
+                                .admit = gang->is_admitted && !job->admitted};
+    if (gang->placed > 0 || gang->held > 0 || job->nominated_count > 0)
+        list_placements(session, gang, &plan->arena, &decision);
+    FOR_EACH_IN_VECTOR (victim, gang->victims)
+        PUSH(&plan->arena, decision.victims, *victim);
+    ASSERT(gang->placed == 0 || gang_deficit(gang) == 0);
+
+    if (!gang->has_gained && !decision.renominate && !decision.admit &&
+        decision.verdict == job->verdict)
+        return;
+    KEEP(&plan->arena, REF(decision.verdict));
+    PUSH(&plan->arena, plan->decisions, decision);
+}
+
+void session_conclude(struct session *session, struct plan *plan)
+{
+    KEEP(&plan->arena, REF(session->snapshot->jobs));
+    KEEP(&plan->arena, REF(session->nodes));
+    FOR_EACH_IN_VECTOR (gang, session->gainers)
+        decide(session, *gang, plan);
+    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+        if (!(*gang)->has_gained)
+            decide(session, *gang, plan);
+        /* It has yet to learn why it waits now. */
+        if ((*gang)->has_lost)
+            session_wake_at(session, session->now);
+    }
+    accounts_report(session, plan);
+    /* The queues' reports do not show this plan yet. */
+    if (session->gainers.count > 0)
+        session_wake_at(session, session->now + SECOND);
+    plan->wake_at = session->wake_at == NEVER ? 0 : session->wake_at;
+}

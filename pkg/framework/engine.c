@@ -1,0 +1,157 @@
+/* Opens a session, runs the actions, and closes it. */
+#include "framework/engine.h"
+
+#include "framework/accounts.h"
+#include "framework/conclusion.h"
+#include "framework/gangs.h"
+
+struct engine {
+    struct policy policy;
+    struct memo memo;
+};
+
+struct engine *engine_new(const struct policy *policy)
+{
+    struct engine *engine = g_new0(struct engine, 1);
+    engine->policy = *policy;
+    return engine;
+}
+
+void engine_free(struct engine *engine)
+{
+    if (engine)
+        memo_clear(&engine->memo);
+    g_free(engine);
+}
+
+/* No switch turns off a hard rule: a pod that breaks one would fail on its node. */
+static struct plugin switched(struct plugin hooks, const bool *enabled)
+{
+    if (!enabled[SWITCH_JOB_ORDER])
+        hooks.job_order = NULL;
+    if (!enabled[SWITCH_TASK_ORDER])
+        hooks.task_order = NULL;
+    if (!enabled[SWITCH_QUEUE_ORDER])
+        hooks.queue_order = NULL;
+    if (!enabled[SWITCH_PREEMPTABLE]) {
+        hooks.shields_from_preempt = NULL;
+        hooks.rebalances = NULL;
+    }
+    if (!enabled[SWITCH_RECLAIMABLE]) {
+        hooks.shields_from_reclaim = NULL;
+        hooks.is_above_share = NULL;
+    }
+    if (!enabled[SWITCH_NODE_ORDER]) {
+        hooks.prefer = NULL;
+        hooks.score = NULL;
+        hooks.rate = NULL;
+    }
+    return hooks;
+}
+
+static void add_plugin(struct session *session, const struct plugin *plugin,
+                       const struct plugin_choice *choice)
+{
+    ASSERT(session->plugins.count < 64); /* a probe has one bit for each */
+    PUSH(&session->arena, session->plugins,
+         (struct plugin_instance){.context = {.session = session, .arguments = choice->arguments},
+                                  .hooks = switched(*plugin, choice->enabled)});
+}
+
+static void add_plugins(struct session *session)
+{
+    for (size_t i = 0; i < session->policy->plugin_count; i++) {
+        const struct plugin_choice *choice = &session->policy->plugins[i];
+        add_plugin(session, choice->plugin, choice);
+        for (const struct plugin *const *part = choice->plugin->parts; part && *part; part++)
+            add_plugin(session, *part, choice);
+    }
+}
+
+/* A node that is out of service adds only what our pods already use there. */
+static void measure_cluster(struct session *session)
+{
+    const struct node_table *nodes = session->nodes;
+    const struct room *room = &session->room;
+    session->cluster = session_new_amounts(session);
+    session->claimed = session_new_amounts(session);
+    for (uint32_t column = 0; column < nodes->column_count; column++) {
+        total sum = 0;
+        for (uint32_t node = 0; node < nodes->node_count; node++) {
+            size_t cell = node_table_cell(nodes, column, node);
+            int64_t unusable = nodes->rows[node].in_service ? 0 : MAX(room->future[cell], 0);
+            sum += MAX(room->empty[cell] - unusable, 0);
+            session->has_leavers |= room->idle[cell] != room->future[cell];
+        }
+        session->cluster[column] = sum;
+    }
+    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+        session->has_leavers |= queue->releasing != NULL;
+}
+
+static void open_session(struct session *session, struct engine *engine, struct snapshot *snapshot)
+{
+    *session = (struct session){
+        .policy = &engine->policy,
+        .snapshot = snapshot,
+        .nodes = snapshot->nodes,
+        .memo = &engine->memo,
+        .now = snapshot->now,
+        .wake_at = NEVER,
+        .room = snapshot->room,
+        .census = SHARE(snapshot->census),
+        .gangs_by_job = g_hash_table_new(NULL, NULL),
+        .footprints = g_hash_table_new(NULL, NULL),
+        .allowances = g_hash_table_new(NULL, NULL),
+        .generation = 1,
+    };
+    for (size_t i = 0; i < engine->policy.action_count; i++)
+        session->means |= engine->policy.actions[i]->means;
+    memo_prepare(session->memo, session->nodes);
+    add_plugins(session);
+    measure_cluster(session);
+    accounts_open(session);
+    gangs_open(session);
+    FOR_EACH_HOOK (plugin, session, open)
+        plugin->hooks.open(&plugin->context);
+}
+
+static void close_session(struct session *session)
+{
+    FOR_EACH_HOOK (plugin, session, close)
+        plugin->hooks.close(&plugin->context);
+    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+        FOR_EACH_IN_VECTOR (member, (*gang)->pending)
+            shared_unref(member->listed);
+        FOR_EACH_IN_VECTOR (member, (*gang)->active)
+            shared_unref(member->listed);
+    }
+    shared_unref(session->census);
+    g_hash_table_unref(session->gangs_by_job);
+    g_hash_table_unref(session->footprints);
+    g_hash_table_unref(session->allowances);
+    arena_clear(&session->arena);
+}
+
+void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
+{
+    struct session session;
+    open_session(&session, engine, snapshot);
+    for (size_t i = 0; i < engine->policy.action_count; i++)
+        engine->policy.actions[i]->execute(&session);
+    session_conclude(&session, plan);
+    close_session(&session);
+}
+
+bool engine_cycle(struct engine *engine, struct cache *cache)
+{
+    struct snapshot snapshot = {0};
+    if (!cache_snapshot(cache, &snapshot))
+        return false;
+    struct plan plan = {0};
+    engine_decide(engine, &snapshot, &plan);
+    cache_commit(cache, &snapshot, &plan);
+    plan_clear(&plan);
+    snapshot_clear(&snapshot);
+    return true;
+}

@@ -1,0 +1,21 @@
+/* The deciding core. A snapshot and a policy go in and a plan comes out, with no I/O and no clock,
+ * and equal input gives an equal plan. An engine belongs to one thread. */
+#pragma once
+
+#include "cache/cache.h"
+#include "framework/policy.h"
+
+struct engine;
+
+/* Copies the policy. */
+struct engine *engine_new(const struct policy *policy);
+
+/* Accepts NULL. */
+void engine_free(struct engine *engine);
+
+/* Runs one session, which uses up the snapshot's room. Fills a zeroed plan; the caller clears it.
+ */
+void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan);
+
+/* Snapshot, decide, commit. False if the cache had nothing new. */
+bool engine_cycle(struct engine *engine, struct cache *cache);

@@ -1,0 +1,53 @@
+/* Whether one member fits one node, and if it fits none, why. */
+#pragma once
+
+#include "framework/session.h"
+
+struct footprint *footprint_of(struct session *session, const struct shape *shape);
+
+static inline const struct screening *footprint_screening(struct session *session,
+                                                          struct footprint *footprint)
+{
+    if (!footprint->screening)
+        footprint->screening = memo_screening(session, footprint->shape);
+    return footprint->screening;
+}
+
+/* Whether the node is eligible and has the room. Filters have not been asked. */
+static inline bool footprint_fits(struct session *session, struct footprint *footprint,
+                                  uint32_t node, enum view view)
+{
+    if (footprint->unoffered || footprint_screening(session, footprint)->barriers[node])
+        return false;
+    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+        if (session_room(session, view, charge->column, node) < charge->amount)
+            return false;
+    return true;
+}
+
+/* How many would fit on the node, by the same test and by their own host ports. */
+int64_t footprint_slots(struct session *session, struct footprint *footprint, uint32_t node,
+                        enum view view);
+
+/* The plugins, made ready for questions about one member. Only the latest probe is valid. */
+struct probe {
+    struct session *session;
+    const struct member *member;
+    enum view view;
+    uint64_t filters; /* bits by plugin */
+    uint64_t raters;
+};
+
+struct probe probe_new(struct session *session, const struct member *member, enum view view);
+
+/* The first filter's reason to refuse the node, or NULL. */
+const char *probe_filter(const struct probe *probe, uint32_t node);
+
+static inline bool probe_fits(const struct probe *probe, uint32_t node)
+{
+    return footprint_fits(probe->session, probe->member->footprint, node, probe->view) &&
+           !probe_filter(probe, node);
+}
+
+/* As kube-scheduler puts it: "0/3 nodes are available: 3 Insufficient cpu". Lives in the arena. */
+const char *probe_explain(const struct probe *probe);

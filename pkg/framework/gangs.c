@@ -1,0 +1,218 @@
+/* Turns the snapshot's jobs into gangs, as far as a session needs them. */
+#include "framework/gangs.h"
+
+#include "framework/accounts.h"
+#include "framework/fit.h"
+#include "framework/limits.h"
+#include "model/budget.h"
+
+/* Kubernetes keeps priorities above this for its own critical pods. */
+enum {
+    HIGHEST_USER_PRIORITY = 1000000000
+};
+
+static size_t role_count(const struct gang *gang)
+{
+    return gang->role_counts ? list_length(gang->job->spec->roles) : 0;
+}
+
+static struct member member_new(struct session *session, struct gang *gang, const struct task *task)
+{
+    struct member member = {
+        .task = task,
+        .gang = gang,
+        .footprint = footprint_of(session, task->shape),
+        .standing = task->node ? STANDING_RUNNING : STANDING_WAITING,
+        .node = task->node ? node_table_find(session->nodes, task->node) : NOWHERE,
+        .role = NOWHERE,
+    };
+    for (uint32_t role = 0; role < role_count(gang); role++)
+        if (gang->job->spec->roles[role].role == task->role)
+            member.role = role;
+    return member;
+}
+
+static int by_task_order(gconstpointer a, gconstpointer b, gpointer session)
+{
+    return session_compare_tasks(session, ((const struct member *)a)->task,
+                                 ((const struct member *)b)->task);
+}
+
+static void list_pending(struct session *session, struct gang *gang)
+{
+    size_t count = job_count(gang->job, TASK_PENDING);
+    gang->pending.items = ARENA_NEW(&session->arena, struct member, count);
+    FOR_EACH_IN_SET (task, gang->job->tasks[TASK_PENDING])
+        gang->pending.items[gang->pending.count++] = member_new(session, gang, task);
+    if (count > 1)
+        g_qsort_with_data(gang->pending.items, (gint)count, sizeof(struct member), by_task_order,
+                          session);
+}
+
+static void count_roles(struct session *session, struct gang *gang)
+{
+    const struct role_minimum *roles = gang->job->spec->roles;
+    if (!roles || gang->job->minimum == 1)
+        return;
+    gang->role_counts = ARENA_NEW(&session->arena, int64_t, list_length(roles));
+    for (size_t role = 0; role < list_length(roles); role++)
+        gang->role_counts[role] = job_role_member_count(gang->job, roles[role].role);
+}
+
+struct gang *gang_of(struct session *session, struct account *account, const struct job *job)
+{
+    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
+    if (gang)
+        return gang;
+    gang = ARENA_NEW(&session->arena, struct gang, 1);
+    *gang = (struct gang){
+        .index = (uint32_t)session->gangs.count,
+        .job = job,
+        .account = account,
+        .present = job_count(job, TASK_ACTIVE),
+        .allocated = session_new_amounts(session),
+        .is_started = job->state == JOB_RUNNING && !job_is_broken(job),
+        .is_admitted = job->admitted,
+    };
+    session_add_resources(session, gang->allocated, job->allocated, 1);
+    count_roles(session, gang);
+    if (job->state == JOB_QUEUED ? job->spec->min_resources != NULL : job->run->hold_until != 0)
+        limits_set_floor(session, gang);
+    g_hash_table_insert(session->gangs_by_job, (gpointer)job, gang);
+    PUSH(&session->arena, session->gangs, gang);
+    return gang;
+}
+
+static const struct verdict *objection(const struct session *session, const struct gang *gang)
+{
+    const struct job *job = gang->job;
+    if (job_lacks_group(job))
+        return verdict_new(REASON_GROUP_NOT_FOUND, "PodGroup \"%s\" does not exist in namespace %s",
+                           job->name, job->namespace);
+    const struct verdict *verdict =
+        REF(job->spec->problem) ?: account_refusal(session, gang->account, job);
+    if (job_awaits_pods(job))
+        return verdict;
+    FOR_EACH_HOOK (plugin, session, job_invalid)
+        verdict = verdict ?: plugin->hooks.job_invalid(job);
+    return verdict;
+}
+
+static void open_waiting(struct session *session, struct account *account)
+{
+    FOR_EACH_IN_SET (job, account->jobs->waiting) {
+        struct gang *gang = gang_of(session, account, job);
+        gang_explain(session, gang, objection(session, gang));
+        gang->is_valid = !gang->verdict;
+        if (gang->is_valid) {
+            list_pending(session, gang);
+            PUSH(&session->arena, account->waiting, gang);
+        }
+    }
+}
+
+void gangs_open(struct session *session)
+{
+    g_autoptr(GHashTable) leaves = g_hash_table_new(NULL, NULL);
+    FOR_EACH_IN_VECTOR (account, session->accounts) {
+        if (!(*account)->jobs)
+            continue;
+        g_hash_table_insert(leaves, (gpointer)(*account)->name, *account);
+        open_waiting(session, *account);
+    }
+    FOR_EACH_IN_SET (job, session->snapshot->jobs->claimants)
+        gang_of(session, g_hash_table_lookup(leaves, job->queue), job);
+}
+
+static struct allowance *allowance_of(struct session *session, const struct budget *budget)
+{
+    struct allowance *allowance = g_hash_table_lookup(session->allowances, budget);
+    if (!allowance) {
+        allowance = ARENA_NEW(&session->arena, struct allowance, 1);
+        *allowance = (struct allowance){.budget = budget, .left = budget->allowed};
+        g_hash_table_insert(session->allowances, (gpointer)budget, allowance);
+    }
+    return allowance;
+}
+
+static void find_budget(struct session *session, struct member *member)
+{
+    size_t covering = 0;
+    FOR_EACH_BUDGET (budget, session->snapshot->budgets, member->task->namespace) {
+        if (!budget_covers(budget, member->task))
+            continue;
+        if (++covering > 1) {
+            /* The Eviction API refuses a pod that two budgets cover, whatever they allow. */
+            member->allowance = ARENA_NEW(&session->arena, struct allowance, 1);
+            member->allowance->budget = budget;
+        } else if (budget_charges(budget, member->task)) {
+            member->allowance = allowance_of(session, budget);
+        }
+    }
+}
+
+static bool is_shielded(const struct session *session, const struct task *task)
+{
+    const struct priority_class *class =
+        priority_class_set_find(session->snapshot->priority_classes,
+                                &(struct priority_class){.name = task->priority_class});
+    return task->priority > HIGHEST_USER_PRIORITY || (class && class->unevictable) ||
+           task->membership->spec->unevictable || task->retry_at;
+}
+
+/* Lowest priority, then youngest. */
+static int by_dispensability(const void *left, const void *right)
+{
+    const struct task *a = ((const struct member *)left)->task;
+    const struct task *b = ((const struct member *)right)->task;
+    int order = COMPARE(a->priority, b->priority);
+    order = order ?: COMPARE(b->started / SECOND, a->started / SECOND);
+    return order ?: COMPARE(b->created, a->created) ?: task_compare_seniority(b, a);
+}
+
+void gang_list_active(struct session *session, struct gang *gang)
+{
+    size_t count = job_count(gang->job, TASK_ACTIVE);
+    if (gang->active.count == count)
+        return;
+    gang->active.items = ARENA_NEW(&session->arena, struct member, count);
+    FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE]) {
+        struct member *member = &gang->active.items[gang->active.count++];
+        *member = member_new(session, gang, task);
+        member->is_shielded = is_shielded(session, task);
+        find_budget(session, member);
+    }
+    qsort(gang->active.items, count, sizeof(struct member), by_dispensability);
+}
+
+uint32_t gang_role_deficit(const struct gang *gang)
+{
+    int64_t deficit = 0;
+    for (size_t role = 0; role < role_count(gang); role++)
+        deficit += MAX(gang->job->spec->roles[role].count - gang->role_counts[role], 0);
+    return (uint32_t)MIN(deficit, INT32_MAX);
+}
+
+uint32_t gang_deficit(const struct gang *gang)
+{
+    int64_t deficit = (int64_t)gang->job->minimum - gang->job->succeeded - gang->present;
+    int64_t for_roles = gang_role_deficit(gang);
+    return (uint32_t)MAX(deficit, for_roles);
+}
+
+static int64_t role_surplus(const struct gang *gang, uint32_t role)
+{
+    return gang->role_counts[role] - gang->job->spec->roles[role].count;
+}
+
+bool gang_lacks_role_of(const struct gang *gang, const struct member *member)
+{
+    return member->role != NOWHERE && role_surplus(gang, member->role) < 0;
+}
+
+bool gang_can_spare(const struct gang *gang, const struct member *member)
+{
+    return gang->present + gang->job->succeeded > gang->job->minimum &&
+           gang_role_deficit(gang) == 0 &&
+           (member->role == NOWHERE || role_surplus(gang, member->role) > 0);
+}

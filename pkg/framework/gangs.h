@@ -1,0 +1,30 @@
+/* A session's jobs and their members. */
+#pragma once
+
+#include "framework/session.h"
+
+/* Opens and checks every waiting job, and books the claims of running ones. */
+void gangs_open(struct session *session);
+
+/* The one gang of a job in that leaf. */
+struct gang *gang_of(struct session *session, struct account *account, const struct job *job);
+
+/* Fills `active`, once. */
+void gang_list_active(struct session *session, struct gang *gang);
+
+/* How many more members it needs, in all and for its roles. */
+uint32_t gang_deficit(const struct gang *gang);
+uint32_t gang_role_deficit(const struct gang *gang);
+
+/* Whether the member's role is below its minimum. */
+bool gang_lacks_role_of(const struct gang *gang, const struct member *member);
+
+/* Whether it would still have its minimum without that member, which is present. */
+bool gang_can_spare(const struct gang *gang, const struct member *member);
+
+/* Takes over the reference to `verdict`. */
+static inline void gang_explain(struct session *session, struct gang *gang,
+                                const struct verdict *verdict)
+{
+    gang->verdict = KEEP(&session->arena, verdict);
+}

@@ -1,0 +1,117 @@
+/* Keeps and checks the sums over queues and over the cluster. */
+#include "framework/limits.h"
+
+void limits_book_node(struct session *session, uint32_t node, int sign)
+{
+    if (!session->free[VIEW_NOW] || !session->nodes->rows[node].in_service)
+        return;
+    for (enum view view = VIEW_NOW; view <= VIEW_FUTURE; view++)
+        for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+            total room = session_room(session, view, column, node);
+            session->free[view][column] += sign * MAX(room, 0);
+        }
+}
+
+static total claim_of(const struct gang *gang, uint32_t column)
+{
+    return gang->floor && gang->present > 0 ? MAX(gang->floor[column] - gang->allocated[column], 0)
+                                            : 0;
+}
+
+void limits_book_claim(struct session *session, const struct gang *gang, int sign)
+{
+    for (uint32_t column = 0; gang->floor && column < session->nodes->column_count; column++) {
+        total claim = sign * claim_of(gang, column);
+        session->claimed[column] += claim;
+        for (struct account *account = gang->account; account; account = account->parent)
+            account->used[VIEW_FUTURE][column] += claim;
+    }
+}
+
+void limits_set_floor(struct session *session, struct gang *gang)
+{
+    if (!session->free[VIEW_NOW]) {
+        session->free[VIEW_NOW] = session_new_amounts(session);
+        session->free[VIEW_FUTURE] = session_new_amounts(session);
+        for (uint32_t node = 0; node < session->nodes->node_count; node++)
+            limits_book_node(session, node, 1);
+    }
+    gang->floor = session_new_amounts(session);
+    session_add_resources(session, gang->floor, gang->job->spec->min_resources, 1);
+    limits_book_claim(session, gang, 1);
+}
+
+static struct shortage check_column(const struct session *session, const struct gang *gang,
+                                    uint32_t column, total more, enum view view)
+{
+    total grown = MAX(gang->allocated[column] + more, gang->floor ? gang->floor[column] : 0);
+    total rise = grown - gang->allocated[column] - claim_of(gang, column);
+    for (const struct account *account = gang->account; account; account = account->parent) {
+        total limit = account->capability ? account->capability[column] : UNLIMITED;
+        if (limit == UNLIMITED)
+            continue;
+        total left = limit - account->used[VIEW_FUTURE][column];
+        if (rise > 0 && rise > left)
+            return (struct shortage){true, account, column, rise, left};
+        left = limit - account->used[VIEW_NOW][column];
+        if (view == VIEW_NOW && more > 0 && more > left)
+            return (struct shortage){true, account, column, more, left};
+    }
+    if (rise > 0 && (session->claimed[column] > 0 || rise > more)) {
+        total left = session->free[view][column] - session->claimed[column];
+        if (rise > left)
+            return (struct shortage){true, NULL, column, rise, left};
+    }
+    return (struct shortage){0};
+}
+
+struct shortage limits_check(const struct session *session, const struct gang *gang,
+                             const total *more, enum view view)
+{
+    struct shortage first = {0};
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        struct shortage shortage = check_column(session, gang, column, more[column], view);
+        /* A queue's limit comes first, because more nodes would not lift it. */
+        if (shortage.account)
+            return shortage;
+        first = first.exists ? first : shortage;
+    }
+    return first;
+}
+
+struct shortage limits_check_member(const struct session *session, const struct member *member,
+                                    enum view view)
+{
+    const struct gang *gang = member->gang;
+    struct shortage shortage = {0};
+    FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
+        if (!shortage.exists)
+            shortage = check_column(session, gang, charge->column, charge->amount, view);
+    for (uint32_t column = 0; gang->floor && column < session->nodes->column_count; column++)
+        if (!shortage.exists)
+            shortage = check_column(session, gang, column, 0, view);
+    return shortage;
+}
+
+const struct verdict *limits_explain(const struct session *session, const struct gang *gang,
+                                     struct shortage shortage)
+{
+    atom resource = session->nodes->columns[shortage.column];
+    bool for_floor = gang->floor && gang->present == 0 && gang->floor[shortage.column] > 0;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "job \"%s\" needs ", gang->job->name);
+    amount_format(text, resource, shortage.wanted);
+    g_string_append_printf(text, " more %s%s, and ", resource,
+                           for_floor ? " for its minResources" : "");
+    if (shortage.account)
+        g_string_append_printf(text, "queue \"%s\" has ", shortage.account->name);
+    else
+        g_string_append(text, "the cluster has ");
+    amount_format(text, resource, MAX(shortage.left, 0));
+    if (!shortage.account)
+        return verdict_new(REASON_UNSCHEDULABLE, "%s free that no job's minResources claims",
+                           text->str);
+    g_string_append(text, " left of its capability of ");
+    amount_format(text, resource, shortage.account->capability[shortage.column]);
+    return verdict_new(REASON_QUEUE_LIMIT, "%s", text->str);
+}

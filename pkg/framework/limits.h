@@ -1,0 +1,32 @@
+/* The limits that belong to no one node: a queue's capability, and room that minResources claims.
+ */
+#pragma once
+
+#include "framework/session.h"
+
+struct shortage {
+    bool exists;
+    const struct account *account; /* NULL if it is the cluster that is short */
+    uint32_t column;
+    total wanted;
+    total left;
+};
+
+/* Makes a new gang claim its minResources for as long as it has a member present. */
+void limits_set_floor(struct session *session, struct gang *gang);
+
+/* Books or unbooks what the gang claims beyond its members' requests. */
+void limits_book_claim(struct session *session, const struct gang *gang, int sign);
+
+/* Books or unbooks one node's room in the cluster's sums. */
+void limits_book_node(struct session *session, uint32_t node, int sign);
+
+/* What would stop the gang from growing by `more`, or by one more member. */
+struct shortage limits_check(const struct session *session, const struct gang *gang,
+                             const total *more, enum view view);
+struct shortage limits_check_member(const struct session *session, const struct member *member,
+                                    enum view view);
+
+/* Returns a new reference. */
+const struct verdict *limits_explain(const struct session *session, const struct gang *gang,
+                                     struct shortage shortage);

@@ -1,0 +1,49 @@
+/* What follows from the nodes alone, kept from one session to the next. It is forgotten when a node
+ * changes, and never alters a plan. */
+#pragma once
+
+#include "model/node_table.h"
+#include "model/shape.h"
+
+struct session;
+
+/* A zeroed memo is empty. */
+struct memo {
+    const struct node_table *nodes;
+    GHashTable *screenings[2]; /* by node rules; the second for best-effort shapes */
+    GHashTable *topologies;    /* by label key */
+};
+
+enum {
+    SCREENING_MAX_REASONS = 16
+};
+
+/* The plugins' `screen` and `prefer`, for every node. A shared value. */
+struct screening {
+    const struct node_rules *rules;
+    const uint8_t *barriers;    /* by node: 0 if it is eligible, else an index into `reasons` */
+    const int64_t *preferences; /* by node; NULL if all are equal */
+    PLAIN_DATA;
+    uint32_t eligible_count;
+    const char *reasons[SCREENING_MAX_REASONS];
+};
+
+/* The nodes, grouped by the value of one label. Domains are numbered in order of their first
+ * node. A shared value. */
+struct topology {
+    atom key;
+    const uint32_t *domain_of; /* by node; NOWHERE if it lacks the label */
+    const uint32_t *nodes;     /* domain after domain */
+    const uint32_t *starts;    /* into `nodes`, with one more entry for the end */
+    PLAIN_DATA;
+    uint32_t domain_count;
+};
+
+void memo_clear(struct memo *memo);
+
+/* Forgets everything if the table is another one, or the memo has grown large. */
+void memo_prepare(struct memo *memo, const struct node_table *nodes);
+
+/* Both are valid for the rest of the session. */
+const struct screening *memo_screening(struct session *session, const struct shape *shape);
+const struct topology *memo_topology(struct session *session, atom key);

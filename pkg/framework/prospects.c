@@ -1,0 +1,108 @@
+/* Tells the jobs that can never run from those that only wait. */
+#include "framework/prospects.h"
+
+#include "framework/gangs.h"
+#include "framework/ranking.h"
+
+/* Counts no further than it must, and resumes there. */
+static int64_t slots_up_to(struct session *session, struct footprint *footprint, int64_t enough)
+{
+    while (footprint->slots_counted < enough &&
+           footprint->nodes_counted < session->nodes->node_count)
+        footprint->slots_counted +=
+            footprint_slots(session, footprint, footprint->nodes_counted++, VIEW_EMPTY);
+    return MIN(footprint->slots_counted, enough);
+}
+
+bool footprint_could_run(struct session *session, struct footprint *footprint)
+{
+    return slots_up_to(session, footprint, 1) > 0;
+}
+
+static int64_t slots_in(struct session *session, const struct member *member, struct scope scope,
+                        int64_t enough)
+{
+    int64_t per_node = member->gang->job->spec->max_per_node ?: INT32_MAX;
+    if (!scope.nodes && per_node == INT32_MAX)
+        return slots_up_to(session, member->footprint, enough);
+    int64_t slots = 0;
+    for (uint32_t i = 0; i < scope_size(session, scope) && slots < enough; i++) {
+        int64_t here =
+            footprint_slots(session, member->footprint, scope_node(scope, i), VIEW_EMPTY);
+        slots += MIN(here, per_node);
+    }
+    return MIN(slots, enough);
+}
+
+/* Each run of equal members is weighed as if it had the nodes to itself. */
+static bool has_slots(struct session *session, const struct gang *gang, struct scope scope,
+                      int64_t needed)
+{
+    const struct member *members = gang->pending.items;
+    for (size_t first = 0, end = 0; first < gang->pending.count && needed > 0; first = end) {
+        while (end < gang->pending.count && members[end].footprint == members[first].footprint)
+            end++;
+        needed -= slots_in(session, &members[first], scope, (int64_t)(end - first));
+    }
+    return needed <= 0;
+}
+
+static bool has_nodes(struct session *session, const struct gang *gang, int64_t needed)
+{
+    atom key = gang->job->spec->required_topology;
+    if (!has_slots(session, gang, (struct scope){0}, needed))
+        return false;
+    if (!key)
+        return true;
+    const struct topology *topology = memo_topology(session, key);
+    for (uint32_t domain = 0; domain < topology->domain_count; domain++)
+        if (has_slots(session, gang, scope_of_domain(topology, domain), needed))
+            return true;
+    return false;
+}
+
+/* No choice of `needed` members asks for less than this. */
+static total least_request(const struct gang *gang, uint32_t column, int64_t needed)
+{
+    total sum = 0;
+    int64_t least = INT64_MAX;
+    int64_t most = 0;
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        int64_t amount = 0;
+        FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
+            amount = charge->column == column ? charge->amount : amount;
+        sum += amount;
+        least = MIN(least, amount);
+        most = MAX(most, amount);
+    }
+    return MAX((total)least * needed, sum - (total)most * ((int64_t)gang->pending.count - needed));
+}
+
+static bool is_within_ceilings(const struct session *session, const struct gang *gang,
+                               int64_t needed)
+{
+    FOR_EACH (amount, gang->floor ? gang->job->spec->min_resources : NULL)
+        if (node_table_column(session->nodes, amount->name) == NOWHERE)
+            return false;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        total least = least_request(gang, column, needed);
+        least = MAX(least, gang->floor ? gang->floor[column] : 0);
+        if (least > session->cluster[column])
+            return false;
+        for (const struct account *account = gang->account; account; account = account->parent)
+            if (account->capability && account->capability[column] != UNLIMITED &&
+                least > account->capability[column])
+                return false;
+    }
+    return true;
+}
+
+bool gang_could_run(struct session *session, const struct gang *gang)
+{
+    if (gang->is_started)
+        return true;
+    uint32_t deficit = gang_deficit(gang);
+    int64_t needed = MAX(deficit, 1);
+    return gang->pending.count > 0 && has_nodes(session, gang, needed) &&
+           is_within_ceilings(session, gang, needed);
+}

@@ -1,0 +1,36 @@
+/* Finds the best node for a member.
+ *
+ * A shape's nodes are scored once in a session and kept in a tournament tree. After that, only the
+ * nodes on which something has moved are scored again, so a gang's next member costs O(log n).
+ */
+#pragma once
+
+#include "framework/fit.h"
+
+/* Some of the nodes. A zeroed scope is all of them. */
+struct scope {
+    const uint32_t *nodes;
+    uint32_t count;
+};
+
+static inline uint32_t scope_size(const struct session *session, struct scope scope)
+{
+    return scope.nodes ? scope.count : session->nodes->node_count;
+}
+
+static inline uint32_t scope_node(struct scope scope, uint32_t index)
+{
+    return scope.nodes ? scope.nodes[index] : index;
+}
+
+static inline struct scope scope_of_domain(const struct topology *topology, uint32_t domain)
+{
+    return (struct scope){topology->nodes + topology->starts[domain],
+                          topology->starts[domain + 1] - topology->starts[domain]};
+}
+
+/* The highest score, then the first name. NOWHERE if the member fits none. */
+uint32_t ranking_best(const struct probe *probe, struct scope scope);
+
+/* Notes that a node's room has changed. */
+void rankings_touch(struct session *session, uint32_t node);

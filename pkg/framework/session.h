@@ -1,0 +1,201 @@
+/* A session: one snapshot, the changes that are tried on top of it, and the plugins that judge
+ * them. Everything here lives in the session's arena. Arrays of amounts are indexed by column. */
+#pragma once
+
+#include "cache/snapshot.h"
+#include "framework/memo.h"
+#include "framework/plugin.h"
+
+/* The two views in which pods can be placed. */
+enum {
+    PLACEMENT_VIEWS = 2
+};
+
+#define UNLIMITED ((total)-1)
+
+/* A queue's place in the tree, and what it uses. Only leaves have jobs: a queue with both jobs and
+ * children has one more child, of its own name, for the jobs. */
+struct account {
+    uint32_t index;
+    atom name;                     /* NULL for the root */
+    const struct queue *queue;     /* NULL if it has no object */
+    const struct queue_spec *spec; /* never NULL */
+    const struct queue_jobs *jobs; /* NULL if it has none */
+    struct account *parent;
+    VECTOR(struct account *) children;
+    VECTOR(struct gang *) waiting; /* in the job store's order */
+    atom problem;                  /* for the condition Invalid */
+    bool is_detached;              /* the problem leaves its limits unknown */
+
+    /* All of these include the queues below. */
+    total *used[PLACEMENT_VIEWS];
+    total *capability; /* NULL if it has none; else UNLIMITED where it names none */
+    total *deserved;   /* NULL unless a plugin works it out */
+};
+
+struct charge {
+    uint32_t column;
+    int64_t amount;
+};
+
+/* How far a shape got the last time that a gang of it failed. */
+struct shortfall {
+    uint64_t generation; /* of the session; 0 for none */
+    uint32_t fitted;
+    const char *why;
+};
+
+/* A shape in the terms of one session. */
+struct footprint {
+    const struct shape *shape;
+    VECTOR(struct charge) charges;
+    atom unoffered; /* a resource that it asks for and no node has */
+    int64_t size;   /* its shares of the cluster's resources, summed; at least 1 */
+    struct shortfall shortfall;
+
+    /* Worked out on demand. */
+    const struct screening *screening;
+    struct ranking *rankings[PLACEMENT_VIEWS];
+    uint32_t nodes_counted;
+    int64_t slots_counted;
+};
+
+enum standing {
+    STANDING_WAITING,
+    STANDING_PLACED, /* will be bound */
+    STANDING_HELD,   /* has room that is not free yet, or waits for a member that has */
+    STANDING_RUNNING,
+    STANDING_EVICTED,
+};
+
+/* How many more evictions a disruption budget permits. */
+struct allowance {
+    const struct budget *budget;
+    int64_t left;
+};
+
+/* A pending or active task. Only statement_move() changes its standing. */
+struct member {
+    const struct task *task;
+    struct gang *gang;
+    struct footprint *footprint;
+    enum standing standing;
+    uint32_t node;               /* NOWHERE if it waits, or its node is unknown */
+    uint32_t role;               /* an index into the spec's roles, or NOWHERE */
+    const struct task *listed;   /* the copy that stands for it in the census, if that has one */
+    struct allowance *allowance; /* what evicting it draws on, or NULL */
+    bool is_shielded;            /* may be evicted for nobody */
+};
+
+/* A job that waits, or that may be a victim. */
+struct gang {
+    uint32_t index;
+    const struct job *job;
+    struct account *account;
+    VECTOR(struct member) pending; /* in task order */
+    VECTOR(struct member) active;  /* the first to lose first; empty until gang_list_active() */
+
+    /* These count running, placed and held members. */
+    uint32_t present;
+    int64_t *role_counts; /* with those that succeeded; NULL if no role has a minimum */
+    total *allocated;
+    total *floor; /* its minResources, while it claims them; else NULL */
+    uint32_t placed;
+    uint32_t held;
+
+    bool is_valid;   /* it may be tried */
+    bool is_started; /* it had its minimum, or has been given it */
+    bool is_admitted;
+    bool has_gained; /* a placement or a victim, so it is no victim itself */
+    bool has_lost;   /* a pod or its held room, so it gets no more turns */
+    VECTOR(struct victim) victims;
+    const struct verdict *verdict; /* why its pending members wait; NULL if nobody has said */
+};
+
+struct plugin_instance {
+    struct plugin_context context;
+    struct plugin hooks; /* without those that are switched off */
+};
+
+struct move {
+    struct member *member;
+    enum standing standing; /* before the move */
+    uint32_t node;
+};
+
+struct session {
+    struct arena arena;
+    const struct policy *policy;
+    const struct snapshot *snapshot;
+    const struct node_table *nodes;
+    struct memo *memo;
+    millis now;
+    millis wake_at;
+    unsigned means; /* of all configured actions */
+    unsigned means_used;
+    VECTOR(struct plugin_instance) plugins;
+
+    struct room room;
+    struct census *census;
+    bool has_leavers;             /* else the present and the future are the same view */
+    total *cluster;               /* what there is for our pods */
+    total *claimed;               /* by minResources, beyond the claimants' own pods */
+    total *free[PLACEMENT_VIEWS]; /* summed over the nodes; NULL while nobody has minResources */
+
+    struct account *root;
+    VECTOR(struct account *) accounts; /* parents before their children */
+    VECTOR(struct gang *) gangs;
+    VECTOR(struct gang *) gainers; /* in the order in which they first gained */
+    GHashTable *gangs_by_job;
+    GHashTable *footprints;
+    GHashTable *allowances;
+
+    VECTOR(struct move) log;
+    uint64_t generation; /* gains one whenever moves are kept */
+    int64_t effort;      /* moves and node checks so far, by which searches are bounded */
+    struct rankings *rankings;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names. */
+/* Points `plugin` at each instance that has the hook. */
+#define FOR_EACH_HOOK(plugin, session, hook)        \
+    FOR_EACH_IN_VECTOR (plugin, (session)->plugins) \
+        if (plugin->hooks.hook)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline total *session_new_amounts(struct session *session)
+{
+    return ARENA_NEW(&session->arena, total, session->nodes->column_count);
+}
+
+/* May be negative. */
+static inline int64_t session_room(const struct session *session, enum view view, uint32_t column,
+                                   uint32_t node)
+{
+    size_t cell = node_table_cell(session->nodes, column, node);
+    if (view == VIEW_NOW)
+        return MIN(session->room.idle[cell], session->room.future[cell]);
+    return view == VIEW_FUTURE ? session->room.future[cell] : session->room.empty[cell];
+}
+
+static inline const struct node *session_node(const struct session *session, uint32_t node)
+{
+    return session->nodes->rows[node].node;
+}
+
+/* Asks for another session at that time, even if nothing changes. */
+static inline void session_wake_at(struct session *session, millis time)
+{
+    session->wake_at = MIN(session->wake_at, time);
+}
+
+/* Adds `times` * `resources` to `amounts`. Resources that no node offers are left out. */
+void session_add_resources(const struct session *session, total *amounts,
+                           const struct amount *resources, int times);
+
+/* The plugins' orders. Jobs and tasks fall back on seniority, and queues may tie. */
+int session_compare_queues(struct session *session, const struct account *a,
+                           const struct account *b);
+int session_compare_jobs(struct session *session, const struct gang *a, const struct gang *b);
+int session_compare_tasks(const struct session *session, const struct task *a,
+                          const struct task *b);
