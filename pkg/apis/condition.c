@@ -28,7 +28,8 @@ atom conditions_save(struct arena *arena, json_t *conditions)
 
 json_t *conditions_restore(atom saved)
 {
-    return saved ? json_loads(saved, 0, NULL) : json_array();
+    json_t *conditions = saved ? json_loads(saved, 0, NULL) : NULL;
+    return conditions ?: json_array();
 }
 
 json_t *condition_new(const char *type, const char *status, const char *reason, const char *message)

@@ -35,6 +35,22 @@ static const struct skim_field metadata_fields[] = {
     {0},
 };
 
+/* A volume's name, and the sources that bear on where its pod may run. */
+static const struct skim_field volume_fields[] = {
+    WHOLE("name"),
+    WHOLE("persistentVolumeClaim"),
+    WHOLE("ephemeral"),
+    WHOLE("awsElasticBlockStore"),
+    WHOLE("azureDisk"),
+    WHOLE("cinder"),
+    WHOLE("gcePersistentDisk"),
+    WHOLE("iscsi"),
+    WHOLE("portworxVolume"),
+    WHOLE("rbd"),
+    WHOLE("vsphereVolume"),
+    {0},
+};
+
 static const struct skim_field spec_fields[] = {
     {"containers", container_fields},
     {"initContainers", container_fields},
@@ -53,8 +69,7 @@ static const struct skim_field spec_fields[] = {
     WHOLE("resourceClaims"),
     WHOLE("schedulingGroup"),
     WHOLE("workloadRef"),
-    PARTS("volumes", WHOLE("name"), WHOLE("persistentVolumeClaim"), WHOLE("ephemeral"),
-          WHOLE("awsElasticBlockStore"), WHOLE("gcePersistentDisk"), WHOLE("iscsi"), WHOLE("rbd")),
+    {"volumes", volume_fields},
     {0},
 };
 
@@ -81,19 +96,15 @@ static const struct skim_field pod_fields[] = {
 
 static const struct verdict *unsupported_volume(json_t *spec)
 {
-    static const char *const sources[] = {
-        "persistentVolumeClaim", "ephemeral", "awsElasticBlockStore",
-        "gcePersistentDisk",     "iscsi",     "rbd",
-    };
     json_t *volumes = AT(spec, "volumes");
     size_t i;
     json_t *volume;
     json_array_foreach (volumes, i, volume)
-        for (size_t j = 0; j < G_N_ELEMENTS(sources); j++)
-            if (json_is_object(AT(volume, sources[j])))
+        for (const struct skim_field *field = volume_fields; field->key; field++)
+            if (json_is_object(AT(volume, field->key)))
                 return verdict_new(REASON_UNSUPPORTED,
                                    "%s, in volume \"%s\", is a constraint that Muster cannot check",
-                                   sources[j], text_of(AT(volume, "name")) ?: "");
+                                   field->key, text_of(AT(volume, "name")) ?: "");
     return NULL;
 }
 

@@ -115,7 +115,7 @@ static json_t *group_conditions(const struct group *group, const struct group_st
     const struct verdict *waiting = wanted->waiting;
     json_t *conditions = conditions_restore(group->conditions);
     /* A verdict that was read from the group may have somebody else's reason. */
-    if (waiting != group->status->waiting)
+    if (!waiting || waiting->reason != REASON_COUNT)
         conditions_set(conditions, "Unschedulable",
                        waiting ? reason_name((enum reason)waiting->reason) : NULL,
                        waiting ? waiting->message : NULL, now);
