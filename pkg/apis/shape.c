@@ -175,7 +175,7 @@ static struct spread spread_of(struct arena *arena, json_t *pod, json_t *constra
         .max_skew = (int32_t)integer_of(AT(constraint, "maxSkew"), 1, INT32_MAX),
         .min_domains = (int32_t)integer_of(AT(constraint, "minDomains"), 1, INT32_MAX),
         .required = !text_is(AT(constraint, "whenUnsatisfiable"), "ScheduleAnyway"),
-        .honours_affinity = !text_is(AT(constraint, "nodeAffinityPolicy"), "Ignore"),
+        .honours_affinity = text_is(AT(constraint, "nodeAffinityPolicy"), "Ignore") ? 0 : 1,
         .honours_taints = text_is(AT(constraint, "nodeTaintsPolicy"), "Honor"),
     };
 }
