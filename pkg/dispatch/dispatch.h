@@ -2,7 +2,7 @@
  * outcome calls for it. It has no thread and no I/O of its own, and belongs to one thread. */
 #pragma once
 
-#include "cache/cache.h"
+#include "cache/outbox.h"
 #include "dispatch/writers.h"
 
 struct dispatch;
@@ -16,3 +16,42 @@ void dispatch_free(struct dispatch *dispatch);
 /* Acts on the writes that have finished, and starts those that can start. Returns when to call it
  * again, or NEVER; a finished write and the cache's waker each call for an earlier step. */
 millis dispatch_step(struct dispatch *dispatch);
+
+/* Prepares for a stop: takes nothing more from the cache, and begins no further job's binds or
+ * evictions. Later steps finish the jobs that were begun. */
+void dispatch_wind_down(struct dispatch *dispatch);
+
+enum rank {
+    RANK_ORDER, /* binds, and all that a clearance takes */
+    RANK_STATUS,
+    RANK_EVENT,
+    RANK_COUNT,
+};
+
+struct dispatch_figures {
+    size_t unfinished[RANK_COUNT]; /* writes that are queued or open */
+    size_t resting;                /* those that wait for another try */
+    uint64_t dropped_events;
+};
+
+struct dispatch_figures dispatch_figures(const struct dispatch *dispatch);
+
+/* One try at a write, after it has finished. All is borrowed for the call that takes it. */
+struct attempt {
+    const char *verb; /* static, such as "bind" */
+    enum outcome outcome;
+    const char *message; /* NULL if it is done */
+    /* What it was about: exactly one of these three. */
+    const struct task *task;
+    const struct group *group;
+    const struct queue *queue;
+    const char *detail; /* the node, the ground for an eviction, why it waits; or NULL */
+};
+
+/* Hears of every attempt, for logs and metrics. */
+struct witness {
+    void (*see)(struct witness *self, const struct attempt *attempt);
+};
+
+/* Borrows the witness. */
+void dispatch_set_witness(struct dispatch *dispatch, struct witness *witness);

@@ -1,0 +1,48 @@
+/* Sends binds in the order of the plan, so that a gang's travel together. The cache's ledger
+ * decides whether one is sent again. */
+#include "dispatch/state.h"
+
+static void send_bind(struct dispatch *dispatch, struct write *write)
+{
+    struct binder *binder = dispatch->writers.binder;
+    if (write->outcome != OUTCOME_THROTTLED)
+        ASSIGN(dispatch->last_bound_job, write->task->job);
+    binder->bind(binder, write, write->task);
+}
+
+static void describe_bind(const struct write *write, struct attempt *attempt)
+{
+    attempt->task = write->task;
+    attempt->detail = write->task->node;
+}
+
+static void end_bind(struct dispatch *dispatch, struct write *write)
+{
+    enum bind_result result = write->outcome == OUTCOME_DONE      ? BIND_ACCEPTED
+                              : write->outcome == OUTCOME_UNKNOWN ? BIND_IN_DOUBT
+                                                                  : BIND_REFUSED;
+    cache_end_bind(dispatch->cache, write->task, result, write->message);
+    if (result == BIND_ACCEPTED)
+        events_announce_bind(dispatch, write->task);
+}
+
+static const struct write_type bind_type = {.verb = "bind",
+                                            .rank = RANK_ORDER,
+                                            .send = send_bind,
+                                            .describe = describe_bind,
+                                            .end = end_bind};
+
+void binds_queue(struct dispatch *dispatch, const struct task *task)
+{
+    write_queue(dispatch, (struct write){.type = &bind_type, .task = REF(task)}, PLACE_LAST);
+}
+
+void binds_wind_down(struct dispatch *dispatch)
+{
+    for (GList *link = dispatch->lanes[RANK_ORDER].queued[PLACE_LAST].head; link;) {
+        struct write *write = link->data;
+        link = link->next;
+        if (write->type == &bind_type && write->task->job != dispatch->last_bound_job)
+            write_free(write);
+    }
+}

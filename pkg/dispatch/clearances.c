@@ -1,0 +1,218 @@
+/* Removes pods. A sweep takes one clearance through its stages, and a stage ends before the next
+ * begins:
+ *
+ *     for a gainer:  rehearse ─► nominate ─► evict
+ *     a release:     mark ─► delete
+ *     a cancellation:        delete
+ *
+ * The rehearsal finds a refusal before anybody is harmed. Nominations and marks come first so that
+ * a restart at any later point finishes the same work.
+ */
+#include "dispatch/state.h"
+
+enum {
+    /* Evictions under one disruption budget conflict on the server, so more would be no faster. */
+    MAX_OPEN = 16,
+    /* Victim jobs go one by one, so that a refusal stops the rest. Each time this many have gone,
+     * one more may go at once. */
+    JOBS_PER_STEP = 8,
+    /* Then an eviction counts as refused, and a nomination or a mark is done without. */
+    MAX_RETRIES = 5,
+};
+
+enum stage {
+    STAGE_REHEARSE,
+    STAGE_NOMINATE,
+    STAGE_EVICT,
+    STAGE_MARK,
+    STAGE_DELETE,
+    STAGE_COUNT,
+};
+
+struct sweep {
+    GList link;
+    const struct clearance *clearance;
+    enum stage stage;
+    uint32_t next; /* the index of the stage's next write */
+    uint32_t unfinished;
+    uint32_t jobs_opened;
+    bool halted;
+    const struct task *refused; /* the first; borrowed from the clearance */
+    bool evicted[];             /* or gone anyway; parallel to the evictions */
+};
+
+static const struct eviction *eviction_of(const struct write *write)
+{
+    return &write->sweep->clearance->evictions[write->index];
+}
+
+static const struct task *task_of(const struct write *write)
+{
+    const struct sweep *sweep = write->sweep;
+    return sweep->stage == STAGE_NOMINATE ? sweep->clearance->nominees[write->index].task
+                                          : eviction_of(write)->task;
+}
+
+static void send_step(struct dispatch *dispatch, struct write *write)
+{
+    struct evictor *evictor = dispatch->writers.evictor;
+    struct reporter *reporter = dispatch->writers.reporter;
+    enum stage stage = write->sweep->stage;
+    if (stage == STAGE_NOMINATE)
+        reporter->nominate(reporter, write, task_of(write));
+    else if (stage == STAGE_MARK)
+        evictor->mark_released(evictor, write, task_of(write), eviction_of(write)->why);
+    else if (stage == STAGE_DELETE)
+        evictor->delete (evictor, write, task_of(write));
+    else
+        evictor->evict(evictor, write, task_of(write), stage == STAGE_REHEARSE);
+}
+
+static void describe_step(const struct write *write, struct attempt *attempt)
+{
+    attempt->task = task_of(write);
+    attempt->detail =
+        write->sweep->stage == STAGE_NOMINATE ? attempt->task->nomination : eviction_of(write)->why;
+}
+
+static void end_step(struct dispatch *dispatch, struct write *write);
+
+#define STEP(name)                                                                        \
+    {                                                                                     \
+        .verb = (name), .rank = RANK_ORDER, .send = send_step, .describe = describe_step, \
+        .end = end_step                                                                   \
+    }
+
+static const struct write_type step_types[STAGE_COUNT] = {
+    [STAGE_REHEARSE] = STEP("rehearse"), [STAGE_NOMINATE] = STEP("nominate"),
+    [STAGE_EVICT] = STEP("evict"),       [STAGE_MARK] = STEP("mark"),
+    [STAGE_DELETE] = STEP("delete"),
+};
+
+static size_t stage_length(const struct sweep *sweep)
+{
+    return sweep->stage == STAGE_NOMINATE ? list_length(sweep->clearance->nominees)
+                                          : list_length(sweep->clearance->evictions);
+}
+
+/* Halts the sweep if its gainer no longer waits for the room. */
+static bool may_continue(struct dispatch *dispatch, struct sweep *sweep)
+{
+    const struct clearance *clearance = sweep->clearance;
+    if (!clearance->gainer)
+        return true;
+    if (sweep->halted || sweep->unfinished == MAX_OPEN)
+        return false;
+    bool opens_job = sweep->stage == STAGE_EVICT && clearance->evictions[sweep->next].opens_job;
+    if (opens_job && sweep->unfinished > sweep->jobs_opened / JOBS_PER_STEP)
+        return false;
+    sweep->jobs_opened += opens_job;
+    if (opens_job || sweep->next == 0)
+        sweep->halted =
+            dispatch->winding_down || !cache_job_is_nominated(dispatch->cache, clearance->gainer);
+    return !sweep->halted;
+}
+
+/* In one call, so that no session sees some of them spared and others not. */
+static void spare_survivors(struct dispatch *dispatch, const struct sweep *sweep)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(struct eviction) survivors = {0};
+    const struct eviction *evictions = sweep->clearance->evictions;
+    for (size_t i = 0; i < list_length(evictions); i++)
+        if (!sweep->evicted[i])
+            PUSH(&arena, survivors, evictions[i]);
+    struct clearance rest = {.evictions =
+                                 KEEP(&arena, SHARE_LIST(survivors.items, survivors.count))};
+    cache_spare(dispatch->cache, &rest, 0, sweep->refused);
+}
+
+static void sweep_free(struct dispatch *dispatch, struct sweep *sweep)
+{
+    g_queue_unlink(&dispatch->sweeps, &sweep->link);
+    shared_unref(sweep->clearance);
+    g_free(sweep);
+}
+
+/* A gainer's writes go ahead of a backlog of binds, which they would otherwise wait out once for
+ * each step. Frees the sweep at its end. */
+static void advance(struct dispatch *dispatch, struct sweep *sweep)
+{
+    enum place place = sweep->clearance->gainer ? PLACE_AHEAD : PLACE_LAST;
+    for (;; sweep->stage++, sweep->next = 0) {
+        for (; sweep->next < stage_length(sweep) && may_continue(dispatch, sweep); sweep->next++) {
+            struct write step = {
+                .type = &step_types[sweep->stage], .sweep = sweep, .index = sweep->next};
+            write_queue(dispatch, step, place);
+            sweep->unfinished++;
+        }
+        if (sweep->unfinished > 0)
+            return;
+        if (sweep->halted || sweep->stage == STAGE_EVICT || sweep->stage == STAGE_DELETE)
+            break;
+    }
+    if (sweep->halted)
+        spare_survivors(dispatch, sweep);
+    sweep_free(dispatch, sweep);
+}
+
+static bool deserves_retry(const struct write *write)
+{
+    const struct sweep *sweep = write->sweep;
+    bool patient = write->retries < MAX_RETRIES;
+    if (write->outcome == OUTCOME_UNKNOWN)
+        return patient || sweep->stage == STAGE_DELETE;
+    return write->outcome == OUTCOME_REFUSED &&
+           (sweep->stage == STAGE_DELETE || (sweep->stage == STAGE_MARK && patient));
+}
+
+static void note_removal(struct dispatch *dispatch, const struct write *write)
+{
+    write->sweep->evicted[write->index] = true;
+    /* A pod that is gone on a retry was most likely removed by the try before. */
+    if (write->outcome == OUTCOME_STALE && write->retries == 0)
+        return;
+    cache_count_eviction(dispatch->cache, eviction_of(write));
+    events_announce_eviction(dispatch, eviction_of(write));
+}
+
+static void end_step(struct dispatch *dispatch, struct write *write)
+{
+    if (deserves_retry(write)) {
+        write_retry(write);
+        return;
+    }
+    struct sweep *sweep = write->sweep;
+    bool failed = write->outcome == OUTCOME_REFUSED || write->outcome == OUTCOME_UNKNOWN;
+    if (sweep->stage == STAGE_NOMINATE) {
+        sweep->halted |= write->outcome == OUTCOME_STALE;
+    } else if (failed && sweep->clearance->gainer) {
+        sweep->halted = true;
+        sweep->refused = sweep->refused ?: task_of(write);
+    } else if (sweep->stage == STAGE_EVICT || sweep->stage == STAGE_DELETE) {
+        note_removal(dispatch, write);
+    }
+    sweep->unfinished--;
+    advance(dispatch, sweep);
+}
+
+void clearances_begin(struct dispatch *dispatch, const struct clearance *clearance)
+{
+    size_t count = list_length(clearance->evictions);
+    if (count == 0)
+        return;
+    struct sweep *sweep = g_malloc0(sizeof *sweep + count * sizeof *sweep->evicted);
+    sweep->link.data = sweep;
+    sweep->clearance = REF(clearance);
+    sweep->stage = clearance->gainer                              ? STAGE_REHEARSE
+                   : clearance->evictions->cause == CAUSE_RELEASE ? STAGE_MARK
+                                                                  : STAGE_DELETE;
+    g_queue_push_tail_link(&dispatch->sweeps, &sweep->link);
+    advance(dispatch, sweep);
+}
+
+void clearances_clear(struct dispatch *dispatch)
+{
+    for (struct sweep *sweep; (sweep = g_queue_peek_head(&dispatch->sweeps));)
+        sweep_free(dispatch, sweep);
+}

@@ -1,0 +1,148 @@
+/* Words the Events, and keeps their backlog bounded.
+ *
+ * An unsent Event is replaced by a newer one with its subject and reason. Those that explain an
+ * eviction go first, since the pod will not be there for long, and are bounded apart.
+ */
+#include "dispatch/state.h"
+
+enum {
+    MAX_BACKLOG = 50000,
+    MAX_NOTE_LENGTH = 1000,
+    MAX_RETRIES = 6,
+};
+
+static atom subject_of(const struct event *event)
+{
+    return event->task ? event->task->uid : event->group ? event->group->uid : event->queue->uid;
+}
+
+static guint hash_write(gconstpointer key)
+{
+    const struct write *write = key;
+    return g_direct_hash(subject_of(write->event));
+}
+
+static gboolean writes_coincide(gconstpointer first, gconstpointer second)
+{
+    const struct write *a = first, *b = second;
+    return subject_of(a->event) == subject_of(b->event) &&
+           g_str_equal(a->event->reason, b->event->reason);
+}
+
+GHashTable *events_table_new(void)
+{
+    return g_hash_table_new(hash_write, writes_coincide);
+}
+
+static void send_event(struct dispatch *dispatch, struct write *write)
+{
+    struct reporter *reporter = dispatch->writers.reporter;
+    if (g_hash_table_lookup(dispatch->unsent_events, write) == write)
+        g_hash_table_remove(dispatch->unsent_events, write);
+    reporter->record_event(reporter, write, write->event);
+}
+
+static void describe_event(const struct write *write, struct attempt *attempt)
+{
+    attempt->task = write->event->task;
+    attempt->group = write->event->group;
+    attempt->queue = write->event->queue;
+    attempt->detail = write->event->note;
+}
+
+static void end_event(struct dispatch *dispatch, struct write *write)
+{
+    if (write->outcome == OUTCOME_UNKNOWN && write->retries < MAX_RETRIES)
+        write_retry(write);
+    else
+        dispatch->dropped_events += write->outcome != OUTCOME_DONE;
+}
+
+static const struct write_type event_type = {.verb = "event",
+                                             .rank = RANK_EVENT,
+                                             .send = send_event,
+                                             .describe = describe_event,
+                                             .end = end_event};
+
+/* Returns a new reference. */
+static atom shorten(atom note)
+{
+    if (strlen(note) <= MAX_NOTE_LENGTH)
+        return REF(note);
+    const char *end = NULL;
+    g_utf8_validate(note, MAX_NOTE_LENGTH, &end);
+    return atom_printf("%.*s", (int)(end - note), note);
+}
+
+static void record(struct dispatch *dispatch, struct event draft, enum place place)
+{
+    SHARED_AUTO atom note = shorten(draft.note);
+    draft.note = note;
+    draft.at = dispatch->now;
+    struct write fresh = {.type = &event_type, .event = SHARE(&draft)};
+    struct write *unsent = g_hash_table_lookup(dispatch->unsent_events, &fresh);
+    if (unsent) {
+        HAND_OVER(unsent->event, fresh.event);
+        return;
+    }
+    if (dispatch->lanes[RANK_EVENT].queued[place].length + dispatch->resting.length < MAX_BACKLOG) {
+        g_hash_table_add(dispatch->unsent_events, write_queue(dispatch, fresh, place));
+    } else {
+        shared_unref(fresh.event);
+        dispatch->dropped_events++;
+    }
+}
+
+void events_announce_bind(struct dispatch *dispatch, const struct task *task)
+{
+    SHARED_AUTO atom note =
+        atom_printf("Successfully assigned %s/%s to %s", task->namespace, task->name, task->node);
+    record(dispatch,
+           (struct event){.task = task, .note = note, .reason = "Scheduled", .action = "Binding"},
+           PLACE_LAST);
+}
+
+void events_announce_eviction(struct dispatch *dispatch, const struct eviction *eviction)
+{
+    struct event event = {
+        .task = eviction->task, .note = eviction->why, .reason = "Preempted", .action = "Evicting"};
+    if (eviction->cause == CAUSE_RELEASE || eviction->cause == CAUSE_CANCEL) {
+        event.warning = eviction->cause == CAUSE_RELEASE;
+        event.reason = event.warning ? "GangReleased" : "Cancelled";
+        event.action = "Deleting";
+    }
+    record(dispatch, event, PLACE_AHEAD);
+}
+
+void events_announce_report(struct dispatch *dispatch, const struct report *report)
+{
+    if (report->queue)
+        return;
+    const struct verdict *verdict = report->task ? report->verdict : report->group_status->waiting;
+    const struct verdict *shown =
+        report->task ? report->task->reported : report->group->status->waiting;
+    if (!verdict || verdicts_agree(verdict, shown))
+        return;
+    record(dispatch,
+           (struct event){.task = report->task,
+                          .group = report->group,
+                          .note = verdict->message,
+                          .reason = report->task ? "FailedScheduling" : "Unschedulable",
+                          .action = "Scheduling",
+                          .warning = true},
+           PLACE_LAST);
+}
+
+void events_announce_notice(struct dispatch *dispatch, const struct notice *notice)
+{
+    SHARED_AUTO atom note = atom_printf("Muster ignores these fields: %s", notice->ignored);
+    record(dispatch,
+           (struct event){.task = notice->task,
+                          .group = notice->group,
+                          .queue = notice->queue,
+                          .note = note,
+                          .reason = "IgnoredFields",
+                          .action = "Scheduling",
+                          .warning = true},
+           PLACE_LAST);
+}

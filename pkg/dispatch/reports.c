@@ -1,0 +1,59 @@
+/* Writes status. A report is taken only when it can be sent, so it is never old. */
+#include "dispatch/state.h"
+
+/* Rights and admission rules can change without any news reaching us. */
+#define REST_AFTER_REFUSAL (30 * SECOND)
+
+static void send_report(struct dispatch *dispatch, struct write *write)
+{
+    struct reporter *reporter = dispatch->writers.reporter;
+    const struct report *report = write->report;
+    if (report->task)
+        reporter->report_task(reporter, write, report->task, report->verdict);
+    else if (report->group)
+        reporter->report_group(reporter, write, report->group, report->group_status);
+    else
+        reporter->report_queue(reporter, write, report->queue, report->queue_status);
+}
+
+static void describe_report(const struct write *write, struct attempt *attempt)
+{
+    const struct report *report = write->report;
+    const struct verdict *verdict = report->group ? report->group_status->waiting : report->verdict;
+    attempt->task = report->task;
+    attempt->group = report->group;
+    attempt->queue = report->queue;
+    attempt->detail = verdict ? verdict->message : NULL;
+}
+
+static void hand_back(struct dispatch *dispatch, struct write *write)
+{
+    cache_end_report(dispatch->cache, write->report, true);
+}
+
+/* A stale report needs no retry: the watch brings the newer version, which is reported on anew. */
+static void end_report(struct dispatch *dispatch, struct write *write)
+{
+    if (write->outcome == OUTCOME_REFUSED) {
+        write_rest(write, REST_AFTER_REFUSAL);
+        return;
+    }
+    cache_end_report(dispatch->cache, write->report, write->outcome == OUTCOME_UNKNOWN);
+    if (write->outcome == OUTCOME_DONE)
+        events_announce_report(dispatch, write->report);
+}
+
+static const struct write_type report_type = {.verb = "report",
+                                              .rank = RANK_STATUS,
+                                              .send = send_report,
+                                              .describe = describe_report,
+                                              .end = end_report,
+                                              .expire = hand_back};
+
+bool reports_queue_next(struct dispatch *dispatch, millis *due)
+{
+    const struct report *report = cache_take_report(dispatch->cache, due);
+    if (report)
+        write_queue(dispatch, (struct write){.type = &report_type, .report = report}, PLACE_LAST);
+    return report != NULL;
+}
