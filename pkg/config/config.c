@@ -26,6 +26,9 @@ static void finish_draft(struct draft *draft, struct policy *policy)
     if (!is_on(draft, "predicates", SWITCH_PREDICATE))
         g_warning("the predicates plugin is absent or switched off; "
                   "hard node rules such as taints and selectors apply all the same");
+    for (const struct plugin *const *plugin = draft->registry->plugins; *plugin; plugin++)
+        if ((*plugin)->is_mandatory && !draft_find_plugin(draft, (*plugin)->name))
+            draft_add_plugin(draft, (*plugin)->name, NULL);
     *policy = draft->policy;
 }
 

@@ -1,16 +1,14 @@
 /* Footprints and probes. */
 #include "framework/fit.h"
 
-/* The size of a pod that takes all that the cluster has of one resource. */
-#define WHOLE_CLUSTER (INT64_C(1) << 32)
-
 struct footprint *footprint_of(struct session *session, const struct shape *shape)
 {
     struct footprint *footprint = g_hash_table_lookup(session->footprints, shape);
     if (footprint)
         return footprint;
     footprint = ARENA_NEW(&session->arena, struct footprint, 1);
-    *footprint = (struct footprint){.shape = shape, .size = 1};
+    *footprint = (struct footprint){
+        .index = g_hash_table_size(session->footprints), .shape = shape, .size = 1};
     footprint->charges.items =
         ARENA_NEW(&session->arena, struct charge, list_length(shape->request));
     FOR_EACH (amount, shape->request) {
@@ -22,7 +20,7 @@ struct footprint *footprint_of(struct session *session, const struct shape *shap
         }
         footprint->charges.items[footprint->charges.count++] = charge;
         total all = MAX(session->cluster[charge.column], charge.amount);
-        footprint->size += (int64_t)((total)charge.amount * WHOLE_CLUSTER / all);
+        footprint->size += (int64_t)fraction_of(charge.amount, all);
     }
     g_hash_table_insert(session->footprints, (gpointer)shape, footprint);
     return footprint;

@@ -151,7 +151,7 @@ static void find_budget(struct session *session, struct member *member)
     }
 }
 
-static bool is_shielded(const struct session *session, const struct task *task)
+bool task_is_shielded(const struct session *session, const struct task *task)
 {
     const struct priority_class *class =
         priority_class_set_find(session->snapshot->priority_classes,
@@ -179,7 +179,6 @@ void gang_list_active(struct session *session, struct gang *gang)
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE]) {
         struct member *member = &gang->active.items[gang->active.count++];
         *member = member_new(session, gang, task);
-        member->is_shielded = is_shielded(session, task);
         find_budget(session, member);
     }
     qsort(gang->active.items, count, sizeof(struct member), by_dispensability);

@@ -12,6 +12,9 @@ struct gang *gang_of(struct session *session, struct account *account, const str
 /* Fills `active`, once. */
 void gang_list_active(struct session *session, struct gang *gang);
 
+/* Whether the pod may be evicted for nobody. */
+bool task_is_shielded(const struct session *session, const struct task *task);
+
 /* How many more members it needs, in all and for its roles. */
 uint32_t gang_deficit(const struct gang *gang);
 uint32_t gang_role_deficit(const struct gang *gang);

@@ -47,7 +47,7 @@ static struct shortage check_column(const struct session *session, const struct 
     total grown = MAX(gang->allocated[column] + more, gang->floor ? gang->floor[column] : 0);
     total rise = grown - gang->allocated[column] - claim_of(gang, column);
     for (const struct account *account = gang->account; account; account = account->parent) {
-        total limit = account->capability ? account->capability[column] : UNLIMITED;
+        total limit = account_limit(account, column);
         if (limit == UNLIMITED)
             continue;
         total left = limit - account->used[VIEW_FUTURE][column];
@@ -91,6 +91,21 @@ struct shortage limits_check_member(const struct session *session, const struct 
         if (!shortage.exists)
             shortage = check_column(session, gang, column, 0, view);
     return shortage;
+}
+
+bool limits_hold(const struct session *session, const struct gang *gang, const total *more)
+{
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        if (more[column] == 0 && claim_of(gang, column) == 0)
+            continue;
+        for (const struct account *account = gang->account; account; account = account->parent)
+            if (account->used[VIEW_FUTURE][column] > account_limit(account, column))
+                return false;
+        if (session->claimed[column] > 0 &&
+            session->claimed[column] > session->free[VIEW_FUTURE][column])
+            return false;
+    }
+    return true;
 }
 
 const struct verdict *limits_explain(const struct session *session, const struct gang *gang,

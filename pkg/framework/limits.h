@@ -27,6 +27,9 @@ struct shortage limits_check(const struct session *session, const struct gang *g
 struct shortage limits_check_member(const struct session *session, const struct member *member,
                                     enum view view);
 
+/* Whether the gang, having grown by `more`, is still within every limit that this touches. */
+bool limits_hold(const struct session *session, const struct gang *gang, const total *more);
+
 /* Returns a new reference. */
 const struct verdict *limits_explain(const struct session *session, const struct gang *gang,
                                      struct shortage shortage);

@@ -36,17 +36,11 @@ enum {
     WILL_RATE = 2,
 };
 
-/* A job's request that a pod be evicted for it. Both arrays are by column. */
-struct bid {
-    const struct gang *gainer;
-    const total *goal; /* all that the job will have if it gets its way */
-    const bool *lacks;
-};
-
 struct plugin {
     const char *name;
     const struct plugin_argument *arguments; /* ended by an empty entry; NULL for none */
     const struct plugin *const *parts; /* ended by NULL; they share its arguments and switches */
+    bool is_mandatory;                 /* it runs even if the configuration leaves it out */
 
     /* Runs once the waiting jobs are known and checked, before anything has moved. */
     void (*open)(struct plugin_context *self);
@@ -89,12 +83,9 @@ struct plugin {
     /* One "yes" shields a pod from preemption, or from reclaim. */
     bool (*shields_from_preempt)(const struct task *task);
     bool (*shields_from_reclaim)(const struct task *task);
-    /* One "yes" lets a job take an elastic pod from an equal in its own queue. */
-    bool (*rebalances)(struct plugin_context *self, const struct bid *bid,
-                       const struct member *victim);
-    /* Reclaim needs a "yes" from both: whether the gainer's queue would end within its share, and
-     * whether the victim's queue is above its own in one column. */
-    bool (*is_within_share)(struct plugin_context *self, const struct bid *bid);
-    bool (*is_above_share)(struct plugin_context *self, const struct account *account,
-                           uint32_t column);
+    /* One "yes" lets a job take an elastic pod from an equal in its own queue. `goal` is all that
+     * the job would then have, by column. */
+    bool (*rebalances)(struct plugin_context *self, const total *goal, const struct member *victim);
+    /* One "yes" lets other queues reclaim a resource from this one. They need a `deserved`. */
+    bool (*is_above_share)(const struct account *account, uint32_t column);
 };

@@ -68,9 +68,7 @@ static total least_request(const struct gang *gang, uint32_t column, int64_t nee
     int64_t least = INT64_MAX;
     int64_t most = 0;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        int64_t amount = 0;
-        FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
-            amount = charge->column == column ? charge->amount : amount;
+        int64_t amount = footprint_charge(member->footprint, column);
         sum += amount;
         least = MIN(least, amount);
         most = MAX(most, amount);
@@ -90,8 +88,7 @@ static bool is_within_ceilings(const struct session *session, const struct gang 
         if (least > session->cluster[column])
             return false;
         for (const struct account *account = gang->account; account; account = account->parent)
-            if (account->capability && account->capability[column] != UNLIMITED &&
-                least > account->capability[column])
+            if (least > account_limit(account, column))
                 return false;
     }
     return true;

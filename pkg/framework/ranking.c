@@ -181,14 +181,17 @@ static int64_t scan_and_rate(const struct probe *probe, const int64_t *leaves, s
     return best;
 }
 
+bool ranking_has_room(const struct probe *probe)
+{
+    return probe->session->nodes->node_count > 0 && current_keys(probe)[1] != 0;
+}
+
 uint32_t ranking_best(const struct probe *probe, struct scope scope)
 {
+    if (!ranking_has_room(probe))
+        return NOWHERE;
     uint32_t count = probe->session->nodes->node_count;
-    if (count == 0)
-        return NOWHERE;
-    const int64_t *keys = current_keys(probe);
-    if (keys[1] == 0)
-        return NOWHERE;
+    const int64_t *keys = probe->member->footprint->rankings[probe->view]->keys;
     if (probe->raters)
         return node_of(scan_and_rate(probe, keys + count, scope));
     if (scope.nodes)

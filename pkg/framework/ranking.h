@@ -32,5 +32,8 @@ static inline struct scope scope_of_domain(const struct topology *topology, uint
 /* The highest score, then the first name. NOWHERE if the member fits none. */
 uint32_t ranking_best(const struct probe *probe, struct scope scope);
 
+/* Whether any node has the room, whatever the filters say. */
+bool ranking_has_room(const struct probe *probe);
+
 /* Notes that a node's room has changed. */
 void rankings_touch(struct session *session, uint32_t node);

@@ -11,7 +11,8 @@ enum {
     PLACEMENT_VIEWS = 2
 };
 
-#define UNLIMITED ((total)-1)
+/* More than any sum of requests. */
+#define UNLIMITED ((total)1 << 120)
 
 /* A queue's place in the tree, and what it uses. Only leaves have jobs: a queue with both jobs and
  * children has one more child, of its own name, for the jobs. */
@@ -33,20 +34,28 @@ struct account {
     total *deserved;   /* NULL unless a plugin works it out */
 };
 
+static inline total account_limit(const struct account *account, uint32_t column)
+{
+    return account->capability ? account->capability[column] : UNLIMITED;
+}
+
 struct charge {
     uint32_t column;
     int64_t amount;
 };
 
-/* How far a shape got the last time that a gang of it failed. */
+/* How many pods of a shape there was room for, the last time that a gang of it ran out. */
 struct shortfall {
     uint64_t generation; /* of the session; 0 for none */
     uint32_t fitted;
     const char *why;
+    size_t needed; /* by the last gang that was told, and what it was told */
+    const struct verdict *verdict;
 };
 
 /* A shape in the terms of one session. */
 struct footprint {
+    uint32_t index;
     const struct shape *shape;
     VECTOR(struct charge) charges;
     atom unoffered; /* a resource that it asks for and no node has */
@@ -59,6 +68,26 @@ struct footprint {
     uint32_t nodes_counted;
     int64_t slots_counted;
 };
+
+static inline int64_t footprint_charge(const struct footprint *footprint, uint32_t column)
+{
+    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+        if (charge->column == column)
+            return charge->amount;
+    return 0;
+}
+
+static inline void footprint_add(const struct footprint *footprint, total *amounts)
+{
+    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+        amounts[charge->column] += charge->amount;
+}
+
+/* `part` / `whole`, counted in 2^-32. Of nothing, any part is all. */
+static inline total fraction_of(total part, total whole)
+{
+    return part <= 0 ? 0 : (part << 32) / (whole > 0 ? whole : part);
+}
 
 enum standing {
     STANDING_WAITING,
@@ -84,7 +113,6 @@ struct member {
     uint32_t role;               /* an index into the spec's roles, or NOWHERE */
     const struct task *listed;   /* the copy that stands for it in the census, if that has one */
     struct allowance *allowance; /* what evicting it draws on, or NULL */
-    bool is_shielded;            /* may be evicted for nobody */
 };
 
 /* A job that waits, or that may be a victim. */
@@ -151,7 +179,7 @@ struct session {
     GHashTable *allowances;
 
     VECTOR(struct move) log;
-    uint64_t generation; /* gains one whenever moves are kept */
+    uint64_t generation; /* gains one whenever room is given back */
     int64_t effort;      /* moves and node checks so far, by which searches are bounded */
     struct rankings *rankings;
 };

@@ -109,10 +109,12 @@ void statement_roll_back(struct session *session, size_t mark)
 void statement_commit(struct session *session, struct gang *actor)
 {
     bool has_gained = false;
+    bool gave_back = false;
     FOR_EACH_IN_VECTOR (move, session->log) {
         struct member *member = move->member;
         enum standing standing = member->standing;
         has_gained |= standing == STANDING_PLACED || standing == STANDING_EVICTED;
+        gave_back |= move->standing == STANDING_RUNNING || move->standing == STANDING_HELD;
         session->has_leavers |= standing == STANDING_EVICTED;
         if (member->gang != actor && (standing == STANDING_EVICTED || standing == STANDING_WAITING))
             member->gang->has_lost = true;
@@ -121,6 +123,6 @@ void statement_commit(struct session *session, struct gang *actor)
         actor->has_gained = true;
         PUSH(&session->arena, session->gainers, actor);
     }
-    session->generation += session->log.count > 0;
+    session->generation += gave_back;
     session->log.count = 0;
 }

@@ -1,0 +1,42 @@
+/* Dominant resource fairness: among jobs that have their minimum, the one whose largest share of
+ * any resource is the smallest grows next. */
+#include "framework/session.h"
+#include "plugins/plugins.h"
+
+/* `without` may be NULL. */
+static total dominant_share(const struct session *session, const total *amounts,
+                            const struct footprint *without)
+{
+    total dominant = 0;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        total amount = amounts[column] - (without ? footprint_charge(without, column) : 0);
+        total share = fraction_of(amount, session->cluster[column]);
+        dominant = MAX(dominant, share);
+    }
+    return dominant;
+}
+
+static int job_order(struct plugin_context *self, const struct gang *a, const struct gang *b)
+{
+    if (!a->is_started || !b->is_started)
+        return 0;
+    total left = dominant_share(self->session, a->allocated, NULL);
+    total right = dominant_share(self->session, b->allocated, NULL);
+    return COMPARE(left, right);
+}
+
+/* The strict test keeps two jobs from trading a pod that changes neither share. */
+static bool rebalances(struct plugin_context *self, const total *goal, const struct member *victim)
+{
+    const struct session *session = self->session;
+    const total *held = victim->gang->allocated;
+    total gained = dominant_share(session, goal, NULL);
+    return gained <= dominant_share(session, held, victim->footprint) &&
+           gained < dominant_share(session, held, NULL);
+}
+
+const struct plugin drf_plugin = {
+    .name = "drf",
+    .job_order = job_order,
+    .rebalances = rebalances,
+};
