@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
+
 static const char *level_name(GLogLevelFlags level)
 {
     if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL))
@@ -48,8 +50,7 @@ static GLogWriterOutput write_record(GLogLevelFlags level, const GLogField *fiel
     for (gsize i = 0; i < count; i++) {
         if (!g_str_equal(fields[i].key, "MESSAGE") || fields[i].length >= 0)
             continue;
-        g_autofree char *line =
-            logging_format(g_get_real_time() / G_TIME_SPAN_MILLISECOND, level, fields[i].value);
+        g_autofree char *line = logging_format(wall_now(), level, fields[i].value);
         fputs(line, stderr); /* in one call, so that threads do not mix their lines */
     }
     return G_LOG_WRITER_HANDLED;

@@ -84,9 +84,9 @@ static void end_step(struct dispatch *dispatch, struct write *write);
     }
 
 static const struct write_type step_types[STAGE_COUNT] = {
-    [STAGE_REHEARSE] = STEP("rehearse"), [STAGE_NOMINATE] = STEP("nominate"),
-    [STAGE_EVICT] = STEP("evict"),       [STAGE_MARK] = STEP("mark"),
-    [STAGE_DELETE] = STEP("delete"),
+    [STAGE_REHEARSE] = STEP(VERB_REHEARSE), [STAGE_NOMINATE] = STEP(VERB_NOMINATE),
+    [STAGE_EVICT] = STEP(VERB_EVICT),       [STAGE_MARK] = STEP(VERB_MARK),
+    [STAGE_DELETE] = STEP(VERB_DELETE),
 };
 
 static size_t stage_length(const struct sweep *sweep)

@@ -36,9 +36,28 @@ struct dispatch_figures {
 
 struct dispatch_figures dispatch_figures(const struct dispatch *dispatch);
 
+enum verb {
+    VERB_BIND,
+    VERB_REHEARSE, /* an eviction that the API server only checks */
+    VERB_NOMINATE,
+    VERB_EVICT,
+    VERB_MARK,
+    VERB_DELETE,
+    VERB_REPORT,
+    VERB_ANNOUNCE, /* an Event */
+    VERB_COUNT,
+};
+
+static inline const char *verb_name(enum verb verb)
+{
+    static const char *const names[VERB_COUNT] = {"bind", "rehearse", "nominate", "evict",
+                                                  "mark", "delete",   "report",   "announce"};
+    return names[verb];
+}
+
 /* One try at a write, after it has finished. All is borrowed for the call that takes it. */
 struct attempt {
-    const char *verb; /* static, such as "bind" */
+    enum verb verb;
     enum outcome outcome;
     const char *message; /* NULL if it is done */
     /* What it was about: exactly one of these three. */

@@ -10,7 +10,7 @@
 #include "dispatch/window.h"
 
 struct write_type {
-    const char *verb;
+    enum verb verb;
     enum rank rank;
     /* Calls one of the writers. */
     void (*send)(struct dispatch *dispatch, struct write *write);

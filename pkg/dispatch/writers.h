@@ -19,6 +19,17 @@ enum outcome {
     OUTCOME_UNKNOWN,   /* it may still take effect */
 };
 
+enum {
+    OUTCOME_COUNT = OUTCOME_UNKNOWN + 1
+};
+
+static inline const char *outcome_name(enum outcome outcome)
+{
+    static const char *const names[OUTCOME_COUNT] = {"done", "stale", "refused", "throttled",
+                                                     "unknown"};
+    return names[outcome];
+}
+
 /* `message` is borrowed, and says why for every outcome but the first. */
 void write_finish(struct write *write, enum outcome outcome, const char *message,
                   millis retry_after);

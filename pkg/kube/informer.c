@@ -3,6 +3,7 @@
  * When that times out, the client drops its connections, and every watch resumes on a new one. */
 #include "kube/informer.h"
 
+#include "base/clock.h"
 #include "kube/client.h"
 #include "kube/reflector.h"
 
@@ -26,11 +27,6 @@ struct kube_informers {
     bool probing;
     bool unreachable;
 };
-
-static millis monotonic_now(void)
-{
-    return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
-}
 
 static void informer_free(gpointer data)
 {

@@ -1,0 +1,62 @@
+/* Each pod that is removed gets a line. So does each failure, up to a ration, since an outage fails
+ * thousands of writes alike. The rest is for --v=4. */
+#include "journal.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+#define PERIOD (10 * SECOND)
+
+enum {
+    FAILURES_PER_PERIOD = 10
+};
+
+static bool is_within_ration(struct journal *journal)
+{
+    millis now = monotonic_now();
+    if (now - journal->period_start >= PERIOD) {
+        if (journal->failures > FAILURES_PER_PERIOD)
+            g_warning("%" PRIu64 " more writes failed", journal->failures - FAILURES_PER_PERIOD);
+        journal->period_start = now;
+        journal->failures = 0;
+    }
+    return ++journal->failures <= FAILURES_PER_PERIOD;
+}
+
+static GLogLevelFlags level_of(struct journal *journal, const struct attempt *attempt)
+{
+    bool removes = attempt->verb == VERB_EVICT || attempt->verb == VERB_DELETE;
+    if (attempt->outcome == OUTCOME_DONE)
+        return removes ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG;
+    if (attempt->outcome == OUTCOME_STALE || !is_within_ration(journal))
+        return G_LOG_LEVEL_DEBUG;
+    return G_LOG_LEVEL_WARNING;
+}
+
+static char *name_subject(const struct attempt *attempt)
+{
+    if (attempt->task)
+        return g_strdup_printf("pod %s/%s", attempt->task->namespace, attempt->task->name);
+    if (attempt->group)
+        return g_strdup_printf("PodGroup %s/%s", attempt->group->namespace, attempt->group->name);
+    return g_strdup_printf("Queue %s", attempt->queue->name);
+}
+
+static void see(struct witness *self, const struct attempt *attempt)
+{
+    struct journal *journal = (struct journal *)self;
+    monitor_count_attempt(journal->monitor, attempt);
+    GLogLevelFlags level = level_of(journal, attempt);
+    if (level == G_LOG_LEVEL_DEBUG && !g_log_get_debug_enabled())
+        return;
+    g_autofree char *subject = name_subject(attempt);
+    const char *more = attempt->message ?: attempt->detail;
+    g_log(NULL, level, "%s %s: %s%s%s", verb_name(attempt->verb), subject,
+          outcome_name(attempt->outcome), more ? ": " : "", more ?: "");
+}
+
+struct journal journal_new(struct monitor *monitor)
+{
+    return (struct journal){.witness.see = see, .monitor = monitor};
+}

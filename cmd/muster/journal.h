@@ -1,0 +1,15 @@
+/* Logs and counts the writes that dispatch attempts. */
+#pragma once
+
+#include "monitor.h"
+
+/* Plain data, which belongs to the thread that writes. */
+struct journal {
+    struct witness witness; /* first, so that its address is the journal's */
+    struct monitor *monitor;
+    millis period_start;
+    uint64_t failures; /* in this period */
+};
+
+/* Borrows the monitor. */
+struct journal journal_new(struct monitor *monitor);

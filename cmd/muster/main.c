@@ -1,0 +1,80 @@
+/* The scheduler's process: it starts the parts in order, waits for signals, and stops them. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "configuration.h"
+#include "logging.h"
+#include "scheduler.h"
+#include "server/server.h"
+#include "signals.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static millis read_monotonic_clock(struct clock *self G_GNUC_UNUSED)
+{
+    return monotonic_now();
+}
+
+static void schedule(const struct setup *setup)
+{
+    struct scheduler *scheduler = scheduler_start(setup);
+    for (enum request request; (request = signals_wait(NEVER)) != REQUEST_STOP;)
+        if (request == REQUEST_DUMP)
+            scheduler_dump(scheduler);
+    g_message("stopping");
+    scheduler_stop(scheduler);
+}
+
+static bool run(struct setup *setup, GError **error)
+{
+    const struct options *options = setup->options;
+    /* The probes answer while a ConfigMap is waited for. */
+    struct server *server =
+        server_start(options->listen_address, monitor_routes, setup->monitor, error);
+    if (!server)
+        return false;
+    enum loading loading = configuration_load(options, setup->kube, &setup->policy, error);
+    if (loading == LOADING_DONE)
+        schedule(setup);
+    server_stop(server);
+    return loading != LOADING_FAILED;
+}
+
+static int serve(const struct options *options)
+{
+    signals_block();
+    logging_start(options->verbosity);
+    g_message("muster " MUSTER_VERSION " is starting");
+
+    g_autoptr(GError) error = NULL;
+    struct setup setup = {
+        .options = options,
+        .kube = kube_config_load(options->kubeconfig, options->master, &error),
+        .monitor = monitor_new(&(struct clock){read_monotonic_clock}),
+    };
+    bool succeeded = setup.kube && run(&setup, &error);
+    if (!succeeded)
+        g_critical("%s", error->message);
+    monitor_free(setup.monitor);
+    kube_config_free(setup.kube);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    struct options options;
+    int status = EXIT_SUCCESS;
+    if (!options_parse(&options, argv, &error)) {
+        fprintf(stderr, "muster: %s\n", error->message);
+        status = EXIT_USAGE;
+    } else if (options.reply) {
+        fputs(options.reply, stdout);
+    } else {
+        status = serve(&options);
+    }
+    options_clear(&options);
+    return status;
+}

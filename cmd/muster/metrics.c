@@ -1,0 +1,137 @@
+/* Labels come from fixed lists, from Queue objects and from the resources of running pods. None
+ * names a job or a pod, so the number of series does not grow with the work. */
+#include "metrics.h"
+
+static const double session_bounds[] = {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03,
+                                        0.1,    0.3,    1,     3,     10};
+static const double wait_bounds[] = {1, 2, 5, 15, 60, 300, 900, 3600, 14400, 86400};
+
+struct tally tally_new(void)
+{
+    return (struct tally){.session_seconds = HISTOGRAM(session_bounds),
+                          .wait_seconds = HISTOGRAM(wait_bounds)};
+}
+
+void tally_session(struct tally *tally, int64_t took_us)
+{
+    histogram_observe(&tally->session_seconds, (double)took_us / G_USEC_PER_SEC);
+}
+
+void tally_attempt(struct tally *tally, const struct attempt *attempt, millis now)
+{
+    tally->writes[attempt->verb][attempt->outcome]++;
+    if (attempt->verb == VERB_BIND && attempt->outcome == OUTCOME_DONE)
+        histogram_observe(&tally->wait_seconds,
+                          (double)MAX(now - attempt->task->created, 0) / SECOND);
+}
+
+static void write_histogram(GString *out, const char *name, const char *help,
+                            const struct histogram *histogram)
+{
+    exposition_family(out, name, METRIC_HISTOGRAM, help);
+    exposition_histogram(out, name, NULL, histogram);
+}
+
+static void write_scheduling(GString *out, const struct tally *tally,
+                             const struct cache_figures *cache)
+{
+    write_histogram(out, "muster_session_duration_seconds",
+                    "Time to take a snapshot, decide and commit.", &tally->session_seconds);
+    write_histogram(out, "muster_pod_wait_seconds", "Time from a pod's creation until it is bound.",
+                    &tally->wait_seconds);
+    exposition_counter(out, "muster_dropped_decisions_total",
+                       "Decisions that the cluster had overtaken by the time of their commit.",
+                       cache->dropped_decisions);
+    exposition_gauge(out, "muster_nodes", "Nodes in the cache.", (double)cache->nodes);
+    exposition_gauge(out, "muster_pods", "Pods in the cache, of every scheduler.",
+                     (double)cache->pods);
+    exposition_gauge(out, "muster_assumed_pods", "Pods that are placed, and not yet seen bound.",
+                     (double)cache->assumed_pods);
+}
+
+static void write_dispatch(GString *out, const struct tally *tally)
+{
+    exposition_counter(out, "muster_binds_total", "Binds that the API server accepted.",
+                       tally->writes[VERB_BIND][OUTCOME_DONE]);
+
+    const char *name = "muster_writes_total";
+    exposition_family(out, name, METRIC_COUNTER, "Attempts to write to the API server.");
+    for (enum verb verb = 0; verb < VERB_COUNT; verb++)
+        for (enum outcome outcome = 0; outcome <= OUTCOME_UNKNOWN; outcome++)
+            exposition_sample(out, name,
+                              LABELS("verb", verb_name(verb), "outcome", outcome_name(outcome)),
+                              (double)tally->writes[verb][outcome]);
+
+    static const char *const ranks[RANK_COUNT] = {"order", "status", "event"};
+    name = "muster_unfinished_writes";
+    exposition_family(out, name, METRIC_GAUGE, "Writes that are queued or in flight.");
+    for (enum rank rank = 0; rank < RANK_COUNT; rank++)
+        exposition_sample(out, name, LABELS("rank", ranks[rank]),
+                          (double)tally->backlog.unfinished[rank]);
+    exposition_gauge(out, "muster_resting_writes", "Writes that wait for another attempt.",
+                     (double)tally->backlog.resting);
+    exposition_counter(out, "muster_dropped_events_total", "Events that were given up.",
+                       tally->backlog.dropped_events);
+}
+
+/* CPU counts cores, as in every other Kubernetes metric. */
+static double in_base_units(const struct amount *amount)
+{
+    return (double)amount->value / (g_str_equal(amount->name, RESOURCE_CPU) ? 1000 : 1);
+}
+
+static void write_evictions(GString *out, const struct cache_figures *cache)
+{
+    const char *name = "muster_evictions_total";
+    exposition_family(out, name, METRIC_COUNTER, "Pods that were evicted or deleted.");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        exposition_sample(out, name, LABELS("cause", cause_name(cause)),
+                          (double)cache->evictions[cause]);
+
+    name = "muster_lost_resource_seconds_total";
+    exposition_family(out, name, METRIC_COUNTER,
+                      "Requests of those pods, times the seconds that they had run.");
+    FOR_EACH (amount, cache->lost_work)
+        exposition_sample(out, name, LABELS("resource", amount->name), in_base_units(amount));
+}
+
+static void write_share(GString *out, const char *name, atom queue, const struct amount *share)
+{
+    FOR_EACH (amount, share)
+        exposition_sample(out, name, LABELS("queue", queue, "resource", amount->name),
+                          in_base_units(amount));
+}
+
+static void write_queues(GString *out, const struct cache_figures *cache)
+{
+    const char *name = "muster_queue_allocated";
+    exposition_family(out, name, METRIC_GAUGE, "What a queue's pods hold.");
+    FOR_EACH_IN_VECTOR (queue, cache->queues)
+        write_share(out, name, queue->name, queue->status->allocated);
+
+    name = "muster_queue_deserved";
+    exposition_family(out, name, METRIC_GAUGE, "A queue's fair share.");
+    FOR_EACH_IN_VECTOR (queue, cache->queues)
+        write_share(out, name, queue->name, queue->status->deserved);
+
+    name = "muster_queue_pending_jobs";
+    exposition_family(out, name, METRIC_GAUGE, "Jobs that wait in a queue or below it.");
+    FOR_EACH_IN_VECTOR (queue, cache->queues)
+        exposition_sample(out, name, LABELS("queue", queue->name), queue->status->pending);
+
+    name = "muster_queue_running_jobs";
+    exposition_family(out, name, METRIC_GAUGE, "Jobs that run in a queue or below it.");
+    FOR_EACH_IN_VECTOR (queue, cache->queues)
+        exposition_sample(out, name, LABELS("queue", queue->name), queue->status->running);
+}
+
+void metrics_write(GString *out, const struct tally *tally, const struct cache_figures *cache)
+{
+    const char *name = "muster_build_info";
+    exposition_family(out, name, METRIC_GAUGE, "The version, as a label.");
+    exposition_sample(out, name, LABELS("version", MUSTER_VERSION), 1);
+    write_scheduling(out, tally, cache);
+    write_dispatch(out, tally);
+    write_evictions(out, cache);
+    write_queues(out, cache);
+}

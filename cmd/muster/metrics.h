@@ -1,0 +1,19 @@
+/* Every metric: its name, its labels and where its value comes from. */
+#pragma once
+
+#include "dispatch/dispatch.h"
+#include "server/exposition.h"
+
+/* What the cache does not count. Plain data. */
+struct tally {
+    struct histogram session_seconds;
+    struct histogram wait_seconds;
+    uint64_t writes[VERB_COUNT][OUTCOME_COUNT];
+    struct dispatch_figures backlog;
+};
+
+struct tally tally_new(void);
+void tally_session(struct tally *tally, int64_t took_us);
+void tally_attempt(struct tally *tally, const struct attempt *attempt, millis now);
+
+void metrics_write(GString *out, const struct tally *tally, const struct cache_figures *cache);
