@@ -26,7 +26,7 @@ static bool is_within_ration(struct journal *journal)
 
 static GLogLevelFlags level_of(struct journal *journal, const struct attempt *attempt)
 {
-    bool removes = attempt->verb == VERB_EVICT || attempt->verb == VERB_DELETE;
+    bool removes = attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE;
     if (attempt->outcome == OUTCOME_DONE)
         return removes ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG;
     if (attempt->outcome == OUTCOME_STALE || !is_within_ration(journal))
@@ -52,7 +52,7 @@ static void see(struct witness *self, const struct attempt *attempt)
         return;
     g_autofree char *subject = name_subject(attempt);
     const char *more = attempt->message ?: attempt->detail;
-    g_log(NULL, level, "%s %s: %s%s%s", verb_name(attempt->verb), subject,
+    g_log(NULL, level, "%s %s: %s%s%s", write_kind_name(attempt->kind), subject,
           outcome_name(attempt->outcome), more ? ": " : "", more ?: "");
 }
 

@@ -19,8 +19,8 @@ void tally_session(struct tally *tally, int64_t took_us)
 
 void tally_attempt(struct tally *tally, const struct attempt *attempt, millis now)
 {
-    tally->writes[attempt->verb][attempt->outcome]++;
-    if (attempt->verb == VERB_BIND && attempt->outcome == OUTCOME_DONE)
+    tally->writes[attempt->kind][attempt->outcome]++;
+    if (attempt->kind == WRITE_BIND && attempt->outcome == OUTCOME_DONE)
         histogram_observe(&tally->wait_seconds,
                           (double)MAX(now - attempt->task->created, 0) / SECOND);
 }
@@ -52,15 +52,15 @@ static void write_scheduling(GString *out, const struct tally *tally,
 static void write_dispatch(GString *out, const struct tally *tally)
 {
     exposition_counter(out, "muster_binds_total", "Binds that the API server accepted.",
-                       tally->writes[VERB_BIND][OUTCOME_DONE]);
+                       tally->writes[WRITE_BIND][OUTCOME_DONE]);
 
     const char *name = "muster_writes_total";
     exposition_family(out, name, METRIC_COUNTER, "Attempts to write to the API server.");
-    for (enum verb verb = 0; verb < VERB_COUNT; verb++)
+    for (enum write_kind kind = 0; kind < WRITE_KIND_COUNT; kind++)
         for (enum outcome outcome = 0; outcome <= OUTCOME_UNKNOWN; outcome++)
-            exposition_sample(out, name,
-                              LABELS("verb", verb_name(verb), "outcome", outcome_name(outcome)),
-                              (double)tally->writes[verb][outcome]);
+            exposition_sample(
+                out, name, LABELS("kind", write_kind_name(kind), "outcome", outcome_name(outcome)),
+                (double)tally->writes[kind][outcome]);
 
     static const char *const ranks[RANK_COUNT] = {"order", "status", "event"};
     name = "muster_unfinished_writes";

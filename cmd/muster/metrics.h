@@ -8,7 +8,7 @@
 struct tally {
     struct histogram session_seconds;
     struct histogram wait_seconds;
-    uint64_t writes[VERB_COUNT][OUTCOME_COUNT];
+    uint64_t writes[WRITE_KIND_COUNT][OUTCOME_COUNT];
     struct dispatch_figures backlog;
 };
 

@@ -26,7 +26,7 @@ static void end_bind(struct dispatch *dispatch, struct write *write)
         events_announce_bind(dispatch, write->task);
 }
 
-static const struct write_type bind_type = {.verb = VERB_BIND,
+static const struct write_type bind_type = {.kind = WRITE_BIND,
                                             .rank = RANK_ORDER,
                                             .send = send_bind,
                                             .describe = describe_bind,

@@ -79,14 +79,14 @@ static void end_step(struct dispatch *dispatch, struct write *write);
 
 #define STEP(name)                                                                        \
     {                                                                                     \
-        .verb = (name), .rank = RANK_ORDER, .send = send_step, .describe = describe_step, \
+        .kind = (name), .rank = RANK_ORDER, .send = send_step, .describe = describe_step, \
         .end = end_step                                                                   \
     }
 
 static const struct write_type step_types[STAGE_COUNT] = {
-    [STAGE_REHEARSE] = STEP(VERB_REHEARSE), [STAGE_NOMINATE] = STEP(VERB_NOMINATE),
-    [STAGE_EVICT] = STEP(VERB_EVICT),       [STAGE_MARK] = STEP(VERB_MARK),
-    [STAGE_DELETE] = STEP(VERB_DELETE),
+    [STAGE_REHEARSE] = STEP(WRITE_REHEARSE), [STAGE_NOMINATE] = STEP(WRITE_NOMINATE),
+    [STAGE_EVICT] = STEP(WRITE_EVICT),       [STAGE_MARK] = STEP(WRITE_MARK),
+    [STAGE_DELETE] = STEP(WRITE_DELETE),
 };
 
 static size_t stage_length(const struct sweep *sweep)

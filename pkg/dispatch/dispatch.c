@@ -119,7 +119,7 @@ static void testify(const struct dispatch *dispatch, const struct write *write)
     if (!dispatch->witness)
         return;
     struct attempt attempt = {
-        .verb = write->type->verb, .outcome = write->outcome, .message = write->message};
+        .kind = write->type->kind, .outcome = write->outcome, .message = write->message};
     write->type->describe(write, &attempt);
     dispatch->witness->see(dispatch->witness, &attempt);
 }

@@ -36,28 +36,28 @@ struct dispatch_figures {
 
 struct dispatch_figures dispatch_figures(const struct dispatch *dispatch);
 
-enum verb {
-    VERB_BIND,
-    VERB_REHEARSE, /* an eviction that the API server only checks */
-    VERB_NOMINATE,
-    VERB_EVICT,
-    VERB_MARK,
-    VERB_DELETE,
-    VERB_REPORT,
-    VERB_ANNOUNCE, /* an Event */
-    VERB_COUNT,
+enum write_kind {
+    WRITE_BIND,
+    WRITE_REHEARSE, /* an eviction that the API server only checks */
+    WRITE_NOMINATE,
+    WRITE_EVICT,
+    WRITE_MARK,
+    WRITE_DELETE,
+    WRITE_REPORT,
+    WRITE_ANNOUNCE, /* an Event */
+    WRITE_KIND_COUNT,
 };
 
-static inline const char *verb_name(enum verb verb)
+static inline const char *write_kind_name(enum write_kind kind)
 {
-    static const char *const names[VERB_COUNT] = {"bind", "rehearse", "nominate", "evict",
-                                                  "mark", "delete",   "report",   "announce"};
-    return names[verb];
+    static const char *const names[WRITE_KIND_COUNT] = {"bind", "rehearse", "nominate", "evict",
+                                                        "mark", "delete",   "report",   "announce"};
+    return names[kind];
 }
 
 /* One try at a write, after it has finished. All is borrowed for the call that takes it. */
 struct attempt {
-    enum verb verb;
+    enum write_kind kind;
     enum outcome outcome;
     const char *message; /* NULL if it is done */
     /* What it was about: exactly one of these three. */

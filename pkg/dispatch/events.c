@@ -58,7 +58,7 @@ static void end_event(struct dispatch *dispatch, struct write *write)
         dispatch->dropped_events += write->outcome != OUTCOME_DONE;
 }
 
-static const struct write_type event_type = {.verb = VERB_ANNOUNCE,
+static const struct write_type event_type = {.kind = WRITE_ANNOUNCE,
                                              .rank = RANK_EVENT,
                                              .send = send_event,
                                              .describe = describe_event,

@@ -43,7 +43,7 @@ static void end_report(struct dispatch *dispatch, struct write *write)
         events_announce_report(dispatch, write->report);
 }
 
-static const struct write_type report_type = {.verb = VERB_REPORT,
+static const struct write_type report_type = {.kind = WRITE_REPORT,
                                               .rank = RANK_STATUS,
                                               .send = send_report,
                                               .describe = describe_report,

@@ -10,7 +10,7 @@
 #include "dispatch/window.h"
 
 struct write_type {
-    enum verb verb;
+    enum write_kind kind;
     enum rank rank;
     /* Calls one of the writers. */
     void (*send)(struct dispatch *dispatch, struct write *write);
