@@ -7,7 +7,7 @@
 /* The spec is kept whole, so that a field which has no effect can be named. */
 static const struct skim_field custom_fields[] = {
     PARTS("metadata", IDENTITY_FIELDS, WHOLE("creationTimestamp"),
-          PARTS("annotations", JOB_ANNOTATION_FIELDS)),
+          PARTS("labels", WHOLE(JOB_SET_LABEL)), PARTS("annotations", JOB_ANNOTATION_FIELDS)),
     WHOLE("spec"),
     WHOLE("status"),
     {0},
@@ -20,6 +20,7 @@ static void decode_group(const struct decoder *decoder, json_t *object, struct c
     struct declaration declaration = {.arena = arena};
     declare_fields(&declaration, AT(object, "spec"), dialects[change->dialect].group_keys);
     declare_annotations(&declaration, AT(metadata, "annotations"), job_annotations);
+    declare_aliases(&declaration, AT(metadata, "labels"), job_labels);
     struct job_spec spec = job_spec_of(&declaration, change->dialect);
     spec.problem = declaration.problem;
 

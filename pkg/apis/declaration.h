@@ -9,6 +9,7 @@
 #include "model/group.h"
 
 #define ANNOTATION_PREFIX "muster.dev/"
+#define JOB_SET_LABEL ANNOTATION_PREFIX "job-set"
 
 enum setting {
     SETTING_NO_EFFECT, /* is reported as ignored, unless it has its usual value */
@@ -27,6 +28,8 @@ enum setting {
     SETTING_REQUIRED_TOPOLOGY,
     SETTING_PREFERRED_TOPOLOGY,
     SETTING_CANCEL,
+    SETTING_CANCELLED_BY,
+    SETTING_JOB_SET,
     SETTING_PREEMPTABLE,
     SETTING_NETWORK_TOPOLOGY,
     SETTING_SUBGROUPS,

@@ -178,6 +178,7 @@ const struct setting_key job_annotations[] = {
     KEY(ANNOTATION_PREFIX "topology-required", REQUIRED_TOPOLOGY),
     KEY(ANNOTATION_PREFIX "topology-preferred", PREFERRED_TOPOLOGY),
     KEY(ANNOTATION_PREFIX "cancel", CANCEL),
+    KEY(ANNOTATION_PREFIX "cancelled-by", CANCELLED_BY),
     KEY(ANNOTATION_PREFIX "role", ELSEWHERE),
     KEY(RUN_ANNOTATION, ELSEWHERE),
     KEY("scheduling.k8s.io/group-min-member", MIN_MEMBER),
@@ -185,6 +186,11 @@ const struct setting_key job_annotations[] = {
     KEY("scheduling.volcano.sh/group-min-member", MIN_MEMBER),
     KEY("scheduling.volcano.sh/group-min-resources", MIN_RESOURCES),
     KEY("volcano.sh/preemptable", PREEMPTABLE),
+    {0},
+};
+
+const struct setting_key job_labels[] = {
+    KEY(JOB_SET_LABEL, JOB_SET),
     {0},
 };
 

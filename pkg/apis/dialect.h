@@ -27,6 +27,7 @@ extern const struct dialect_table dialects[DIALECT_COUNT];
 
 /* The annotations that stand in for fields, in any dialect. */
 extern const struct setting_key job_annotations[];
+extern const struct setting_key job_labels[];
 extern const struct setting_key queue_annotations[];
 
 /* These count on a pod that has Armada's gang id. */

@@ -154,6 +154,7 @@ const struct membership *membership_of(struct arena *arena, json_t *metadata,
                                     .service = runs_a_service(controller)};
     struct declaration declaration = {.arena = arena};
     declare_annotations(&declaration, AT(metadata, "annotations"), job_annotations);
+    declare_aliases(&declaration, AT(metadata, "labels"), job_labels);
     find_job(&declaration, metadata, &membership);
 
     struct job_spec spec = job_spec_of(&declaration, DIALECT_MUSTER);

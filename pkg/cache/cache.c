@@ -13,6 +13,7 @@ struct cache *cache_new(const struct cache_settings *settings)
     cache->jobdb = jobdb_new();
     cache->jobs = jobdb_read(cache->jobdb);
     cache->drafts_by_id = g_hash_table_new(NULL, NULL);
+    cache->moves = g_hash_table_new(NULL, NULL);
     cache->tasks = shared_table_new();
     cache->victims = shared_table_new();
     cache->census = SHARE(&(struct census){});
@@ -33,6 +34,9 @@ void cache_free(struct cache *cache)
     ledger_clear(&cache->ledger);
     reports_free(cache->reports);
     arena_clear(&cache->orders.arena);
+    arena_clear(&cache->journal.arena);
+    arena_clear(&cache->moves_arena);
+    g_hash_table_unref(cache->moves);
     g_hash_table_unref(cache->tasks);
     g_hash_table_unref(cache->victims);
     g_hash_table_unref(cache->group_choices);

@@ -21,6 +21,7 @@ struct cache_settings {
     struct waker *outbox_waker; /* may be NULL */
     const char *default_queue;
     millis repair_timeout;
+    size_t journal_length; /* the most records that wait for cache_take_journal() */
     bool namespace_as_queue;
     bool ignore_priorities;
     bool ignore_minimums; /* gang scheduling is switched off */
@@ -60,6 +61,7 @@ struct cache_figures {
     uint64_t sessions;
     uint64_t dropped_decisions;
     uint64_t evictions[CAUSE_COUNT];
+    uint64_t transitions[TRANSITION_COUNT];
     const struct amount *lost_work; /* requests of evicted pods, times the seconds that they ran */
     size_t nodes;
     size_t pods;

@@ -37,6 +37,7 @@ struct job *jobs_draft(struct cache *cache, atom id)
     struct job *draft = g_hash_table_lookup(cache->drafts_by_id, id);
     if (!draft) {
         draft = SHARE(jobdb_find(cache->jobs, id) ?: &(struct job){.id = id});
+        draft->transitions = 0;
         g_hash_table_insert(cache->drafts_by_id, (gpointer)id, draft);
         g_queue_push_tail(&cache->drafts, draft);
     }
@@ -192,6 +193,7 @@ static void settle(struct cache *cache, struct job_view *transaction, struct job
     if (!draft->group)
         reports_forget(cache, SUBJECT_JOB, draft->id);
     if (is_vacant(draft) && !(draft->kind == JOB_ANNOTATED && draft->successes)) {
+        journal_note_job(cache, before, draft);
         jobdb_delete(transaction, draft->id);
         return;
     }
@@ -200,6 +202,7 @@ static void settle(struct cache *cache, struct job_view *transaction, struct job
         lifecycle_restore(draft, cache_moment(cache));
     advance(cache, draft, before && job_unbound_count(before) == 0);
     announce(cache, draft, before);
+    journal_note_job(cache, before, draft);
     jobdb_upsert(transaction, draft);
     if (is_vacant(draft))
         retire(cache, transaction, draft->id);

@@ -1,6 +1,7 @@
 /* The inside of the cache, shared by its files. Every function here needs the mutex held. */
 #pragma once
 
+#include "cache/journal.h"
 #include "cache/ledger.h"
 #include "cache/outbox.h"
 
@@ -81,6 +82,8 @@ struct cache {
     const struct job_view *jobs; /* as last committed, so without the drafts */
     GHashTable *drafts_by_id;
     GQueue drafts;
+    GHashTable *moves; /* draft to task_moves */
+    struct arena moves_arena;
     GQueue retired; /* ids of jobs that are kept only for their successes, oldest first */
 
     GHashTable *tasks;   /* by UID */
@@ -103,6 +106,7 @@ struct cache {
     struct namespace_set namespaces;
 
     struct orders orders;
+    struct journal journal; /* only the records */
     struct reports *reports;
     struct cache_figures figures; /* only the counters */
 };
@@ -137,6 +141,10 @@ atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name);
 struct job *jobs_draft(struct cache *cache, atom id);
 void jobs_settle(struct cache *cache);
 void jobs_clear(struct cache *cache);
+
+/* journal.c. The first hears of each task that is replaced, the second of each settled draft. */
+void journal_note_task(struct cache *cache, const struct task *old, const struct task *task);
+void journal_note_job(struct cache *cache, const struct job *before, const struct job *draft);
 
 /* nodes.c */
 GHashTable *nodes_new(void);

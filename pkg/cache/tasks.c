@@ -56,6 +56,7 @@ static bool has_succeeded(const struct task *task, atom job)
 static void replace(struct cache *cache, atom uid, const struct task *task)
 {
     SHARED_AUTO const struct task *old = REF(tasks_find(cache, uid));
+    journal_note_task(cache, old, task);
     if (old)
         book(cache, old, false);
     if (old && old->assumed && !(task && task->assumed))

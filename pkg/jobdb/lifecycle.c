@@ -23,6 +23,10 @@ static void move_to(struct job *draft, enum job_state state)
                                              [JOB_SUCCEEDED] = RUN_SUCCEEDED,
                                              [JOB_FAILED] = RUN_FAILED,
                                              [JOB_CANCELLED] = RUN_CANCELLED};
+    static const enum transition names[] = {[JOB_QUEUED] = TRANSITION_QUEUED,
+                                            [JOB_SUCCEEDED] = TRANSITION_SUCCEEDED,
+                                            [JOB_FAILED] = TRANSITION_FAILED,
+                                            [JOB_CANCELLED] = TRANSITION_CANCELLED};
     ASSERT(!job_is_finished(draft) && state != JOB_RUNNING);
     ASSERT(draft->state == JOB_RUNNING || state == JOB_FAILED || state == JOB_CANCELLED);
     if (draft->state == JOB_RUNNING) {
@@ -33,6 +37,7 @@ static void move_to(struct job *draft, enum job_state state)
     draft->queued_version += state == JOB_QUEUED;
     draft->waiting_since = 0;
     draft->state = state;
+    draft->transitions |= 1U << names[state];
 }
 
 static void open_new_job(struct job *draft)
@@ -95,6 +100,7 @@ static void reopen(struct job *draft)
         inherit_successes(draft);
         draft->releases = 0;
     }
+    draft->transitions |= 1U << TRANSITION_QUEUED;
     open_new_job(draft);
 }
 
@@ -116,6 +122,14 @@ static const struct verdict *exhaustion(const struct job *job)
                        "job \"%s\" has failed: it was released as broken %u times, and "
                        "maxAttempts allows no more",
                        job->name, job->releases);
+}
+
+static const struct verdict *cancellation(const struct job *job)
+{
+    if (job->spec->cancelled_with_set && job->spec->job_set)
+        return verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled with its job set \"%s\"",
+                           job->name, job->spec->job_set);
+    return verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled", job->name);
 }
 
 static void restore_successes(struct job *draft, const struct success *remembered)
@@ -146,21 +160,22 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     restore_successes(draft, status->successes);
 
     if (status->phase == PHASE_CANCELLED)
-        shut(draft, JOB_CANCELLED,
-             REF(status->waiting)
-                 ?: verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled", draft->name));
+        shut(draft, JOB_CANCELLED, REF(status->waiting) ?: cancellation(draft));
     else if (is_exhausted(draft))
         shut(draft, JOB_FAILED, exhaustion(draft));
     else if (status->phase == PHASE_SUCCEEDED)
         finish(draft, JOB_SUCCEEDED, moment);
     else if (status->phase == PHASE_FAILED)
         finish(draft, JOB_FAILED, moment);
+    /* What is only recalled does not happen again. */
+    draft->transitions = job_is_finished(draft) ? 0 : 1U << TRANSITION_QUEUED;
 }
 
 void lifecycle_lease(struct job *draft, struct id_source *ids, struct moment moment)
 {
     SHARED_AUTO atom id = ids->next(ids);
     begin_run(draft, run_open(draft, id, moment));
+    draft->transitions |= 1U << TRANSITION_SCHEDULED;
 }
 
 void lifecycle_lose_bind(struct job *draft)
@@ -213,8 +228,7 @@ static millis expiry(const struct job *job)
 static void cancel_if_due(struct job *draft, millis now)
 {
     if (draft->spec->cancel && !job_is_finished(draft)) {
-        shut(draft, JOB_CANCELLED,
-             verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled", draft->name));
+        shut(draft, JOB_CANCELLED, cancellation(draft));
     } else if (expiry(draft) <= now) {
         g_autofree char *ttl = duration_format(draft->spec->queue_ttl);
         shut(draft, JOB_CANCELLED,
@@ -230,6 +244,7 @@ static atom release(struct job *draft, struct moment moment)
         "Released gang %s/%s, which %s: it had %u of its %u members", draft->namespace, draft->name,
         job_is_degraded(draft) ? "stayed degraded beyond its repairTimeout" : "never became whole",
         job_member_count(draft), draft->minimum);
+    draft->transitions |= 1U << TRANSITION_RELEASED;
     /* A release that an earlier process began has been counted. */
     if (draft->released_count == 0 || draft->releases == 0)
         draft->releases++;

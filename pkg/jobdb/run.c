@@ -95,8 +95,10 @@ void run_follow(struct job *draft, struct moment moment)
 {
     struct run *run = SHARE(draft->run);
     bool complete = job_is_complete(draft);
-    if (draft->assumed_count == 0 && (complete || !run->cut))
+    if (run->state == RUN_LEASED && draft->assumed_count == 0 && (complete || !run->cut)) {
         run->state = RUN_WHOLE;
+        draft->transitions |= 1U << TRANSITION_RUNNING;
+    }
     run->broken_since = complete ? 0 : run->broken_since ?: moment.now;
     run->hold_until = claim_deadline(draft, moment);
     if (!run->attempted && job_count(draft, TASK_ACTIVE) > draft->assumed_count) {

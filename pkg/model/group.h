@@ -36,6 +36,7 @@ struct role_minimum {
 struct job_spec {
     atom queue;
     atom priority_class;
+    atom job_set;
     const struct role_minimum *roles;
     const struct amount *min_resources; /* has no zeros */
     atom required_topology;
@@ -49,7 +50,8 @@ struct job_spec {
     int32_t queue_priority;
     uint32_t max_per_node;
     uint32_t max_attempts;
-    uint32_t cancel;
+    uint16_t cancel;
+    uint16_t cancelled_with_set;
     uint32_t unevictable; /* annotated as not preemptible */
 };
 

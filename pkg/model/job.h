@@ -21,6 +21,19 @@ enum run_state {
     RUN_RETURNED, /* the job went back to its queue */
 };
 
+/* What can happen to a job. */
+enum transition {
+    TRANSITION_QUEUED, /* at first, or again */
+    TRANSITION_SCHEDULED,
+    TRANSITION_RUNNING, /* its run has become whole */
+    TRANSITION_PREEMPTED,
+    TRANSITION_RELEASED,
+    TRANSITION_SUCCEEDED,
+    TRANSITION_FAILED,
+    TRANSITION_CANCELLED,
+    TRANSITION_COUNT,
+};
+
 struct run {
     atom id;
     const struct run_note *note; /* NULL if a crash cannot cut it */
@@ -55,6 +68,7 @@ struct job {
     enum job_kind kind;
     enum job_state state;
     uint32_t queued_version; /* gains one with each lease and each return */
+    uint32_t transitions;    /* made in the transaction that drafted it, one bit each */
     uint32_t run_count;
     uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
     uint32_t releases; /* runs that were released as broken */

@@ -59,6 +59,18 @@ static void annotations_give_any_group_or_pod_the_same_spec(void **state G_GNUC_
     assert_ptr_equal(our_pod(&arena, (struct parts){group_annotations})->membership->spec, spec);
 }
 
+static void a_label_names_the_job_set(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    const char *metadata = "'labels':{'muster.dev/job-set':'sweep'},"
+                           "'annotations':{'muster.dev/cancelled-by':'job-set'}";
+    const struct job_spec *spec = group_spec(&arena, DIALECT_MUSTER, metadata, NULL);
+    assert_text(spec->job_set, "sweep");
+    assert_true(spec->cancelled_with_set);
+    assert_null(spec->ignored);
+    assert_ptr_equal(our_pod(&arena, (struct parts){metadata})->membership->spec, spec);
+}
+
 static void a_field_wins_over_an_annotation(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
@@ -187,6 +199,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_field_of_our_group),
         cmocka_unit_test(annotations_give_any_group_or_pod_the_same_spec),
+        cmocka_unit_test(a_label_names_the_job_set),
         cmocka_unit_test(a_field_wins_over_an_annotation),
         cmocka_unit_test(the_names_of_a_quota_stand_for_resources),
         cmocka_unit_test(reads_our_queue_and_the_same_from_annotations),
