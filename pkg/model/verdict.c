@@ -25,9 +25,11 @@ static atom gist_of(const char *message)
     char gist[MAX_MESSAGE_BYTES + 1];
     size_t length = 0;
     bool quoted = false;
+    bool in_name = false;
     for (const char *at = message; *at;) {
         quoted ^= *at == '"';
-        if (quoted || !g_ascii_isdigit(*at) || (at > message && g_ascii_isalpha(at[-1]))) {
+        in_name = g_ascii_isalpha(*at) || (in_name && !strchr(" =(", *at));
+        if (quoted || in_name || !g_ascii_isdigit(*at)) {
             gist[length++] = *at++;
             continue;
         }
