@@ -39,6 +39,13 @@ void arena_clear(struct arena *arena);
         (vector).count++;                                                                      \
     } while (0)
 
+/* `order` is qsort()'s. */
+#define SORT(vector, order)                                                       \
+    do {                                                                          \
+        if ((vector).count > 1)                                                   \
+            qsort((vector).items, (vector).count, sizeof *(vector).items, order); \
+    } while (0)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 /* Points `item` at each element. The vector must not grow meanwhile. */
 #define FOR_EACH_IN_VECTOR(item, vector)                 \

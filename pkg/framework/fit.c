@@ -119,8 +119,7 @@ const char *probe_explain(const struct probe *probe)
     struct histogram histogram = {0};
     for (uint32_t node = 0; node < count; node++)
         examine(probe, node, &histogram);
-    if (histogram.refusals.count > 1)
-        qsort(histogram.refusals.items, histogram.refusals.count, sizeof(struct refusal), by_text);
+    SORT(histogram.refusals, by_text);
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "0/%u nodes are available", count);

@@ -41,11 +41,16 @@ void limits_set_floor(struct session *session, struct gang *gang)
     limits_book_claim(session, gang, 1);
 }
 
+total limits_rise(const struct gang *gang, uint32_t column, total more)
+{
+    total grown = MAX(gang->allocated[column] + more, gang->floor ? gang->floor[column] : 0);
+    return grown - gang->allocated[column] - claim_of(gang, column);
+}
+
 static struct shortage check_column(const struct session *session, const struct gang *gang,
                                     uint32_t column, total more, enum view view)
 {
-    total grown = MAX(gang->allocated[column] + more, gang->floor ? gang->floor[column] : 0);
-    total rise = grown - gang->allocated[column] - claim_of(gang, column);
+    total rise = limits_rise(gang, column, more);
     for (const struct account *account = gang->account; account; account = account->parent) {
         total limit = account_limit(account, column);
         if (limit == UNLIMITED)

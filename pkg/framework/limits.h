@@ -21,6 +21,9 @@ void limits_book_claim(struct session *session, const struct gang *gang, int sig
 /* Books or unbooks one node's room in the cluster's sums. */
 void limits_book_node(struct session *session, uint32_t node, int sign);
 
+/* By how much its queue's use would rise if the gang grew by `more`. */
+total limits_rise(const struct gang *gang, uint32_t column, total more);
+
 /* What would stop the gang from growing by `more`, or by one more member. */
 struct shortage limits_check(const struct session *session, const struct gang *gang,
                              const total *more, enum view view);

@@ -181,14 +181,21 @@ static int64_t scan_and_rate(const struct probe *probe, const int64_t *leaves, s
     return best;
 }
 
-bool ranking_has_room(const struct probe *probe)
+bool ranking_has_room(const struct probe *probe, struct scope scope)
 {
-    return probe->session->nodes->node_count > 0 && current_keys(probe)[1] != 0;
+    uint32_t count = probe->session->nodes->node_count;
+    const int64_t *keys = count > 0 ? current_keys(probe) : NULL;
+    if (!keys || !scope.nodes)
+        return keys && keys[1] != 0;
+    for (uint32_t i = 0; i < scope.count; i++)
+        if (keys[count + scope.nodes[i]] != 0)
+            return true;
+    return false;
 }
 
 uint32_t ranking_best(const struct probe *probe, struct scope scope)
 {
-    if (!ranking_has_room(probe))
+    if (!ranking_has_room(probe, scope))
         return NOWHERE;
     uint32_t count = probe->session->nodes->node_count;
     const int64_t *keys = probe->member->footprint->rankings[probe->view]->keys;

@@ -33,7 +33,7 @@ static inline struct scope scope_of_domain(const struct topology *topology, uint
 uint32_t ranking_best(const struct probe *probe, struct scope scope);
 
 /* Whether any node has the room, whatever the filters say. */
-bool ranking_has_room(const struct probe *probe);
+bool ranking_has_room(const struct probe *probe, struct scope scope);
 
 /* Notes that a node's room has changed. */
 void rankings_touch(struct session *session, uint32_t node);

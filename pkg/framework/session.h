@@ -39,6 +39,14 @@ static inline total account_limit(const struct account *account, uint32_t column
     return account->capability ? account->capability[column] : UNLIMITED;
 }
 
+/* Or is the same. */
+static inline bool account_is_below(const struct account *account, const struct account *ancestor)
+{
+    while (account && account != ancestor)
+        account = account->parent;
+    return account != NULL;
+}
+
 struct charge {
     uint32_t column;
     int64_t amount;
@@ -161,6 +169,7 @@ struct session {
     millis wake_at;
     unsigned means; /* of all configured actions */
     unsigned means_used;
+    bool has_renewed_holds;
     VECTOR(struct plugin_instance) plugins;
 
     struct room room;

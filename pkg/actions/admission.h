@@ -1,0 +1,7 @@
+/* Volcano's Inqueue: a job is admitted if its queue's capability has room for its minResources
+ * beside the jobs that were admitted before, however full the cluster is. */
+#pragma once
+
+#include "framework/session.h"
+
+void admit_jobs(struct session *session);

@@ -1,0 +1,255 @@
+/* Tries each means, each number of candidates and each domain in turn. */
+#include "actions/eviction.h"
+
+#include "actions/domains.h"
+#include "actions/placement.h"
+#include "actions/sites.h"
+#include "actions/sparing.h"
+#include "framework/prospects.h"
+
+enum {
+    FIRST_CANDIDATES = 256,
+    CANDIDATES_PER_POD = 16,
+    WIDENING = 8,
+    SESSION_EFFORT = 1 << 23,
+    MAX_SWEEP = 1 << 20, /* candidates times members */
+};
+
+/* Evicts, wherever the pods are, until no queue's capability and no minResources is in the way. */
+static bool clear_limits(struct hunt *hunt)
+{
+    const struct request *request = hunt->request;
+    g_autofree bool *lacks = g_new0(bool, request->session->nodes->column_count);
+    struct shortage previous = {0};
+    size_t next = 0;
+    for (;;) {
+        struct shortage shortage =
+            limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE);
+        if (!shortage.exists)
+            return true;
+        if (shortage.column != previous.column || shortage.account != previous.account)
+            next = 0;
+        if (next == hunt->candidates.count)
+            return false;
+        lacks[previous.column] = false;
+        lacks[shortage.column] = true;
+        previous = shortage;
+        struct candidate *candidate = hunt->candidates.items[next++];
+        const struct member *member = candidate->member;
+        if (candidate_is_present(candidate) &&
+            footprint_charge(member->footprint, shortage.column) > 0 &&
+            (!shortage.account || account_is_below(member->gang->account, shortage.account)))
+            hunt_take(hunt, candidate, lacks, false);
+    }
+}
+
+static void undo(struct hunt *hunt, size_t mark)
+{
+    statement_roll_back(hunt->request->session, mark);
+    hunt->taken.count = 0;
+}
+
+/* Node by node cannot see a victim that is in the way from another node, or that unequal members
+ * need arranging. Evicting everything and sparing what can be spared finds those plans. */
+static bool sweep(struct hunt *hunt, struct sites *sites, struct scope scope, size_t mark)
+{
+    struct request *request = hunt->request;
+    if ((request->is_uniform && !request->met_filter) ||
+        hunt->candidates.count * request->needed > MAX_SWEEP)
+        return false;
+    undo(hunt, mark);
+    clear_limits(hunt);
+    sites_clear_all(sites, scope);
+    return place_whole(request, scope);
+}
+
+/* All or nothing. */
+static bool attempt(struct hunt *hunt, struct sites *sites, struct scope scope)
+{
+    size_t mark = statement_mark(hunt->request->session);
+    bool is_met = (clear_limits(hunt) || !request_is_rigid(hunt->request)) &&
+                  (sites_clear(sites, scope) || sweep(hunt, sites, scope, mark));
+    if (is_met)
+        spare_victims(hunt, scope);
+    else
+        undo(hunt, mark);
+    return is_met;
+}
+
+static bool attempt_cheapest_domain(struct hunt *hunt, struct sites *sites,
+                                    const struct topology *topology)
+{
+    const struct request *request = hunt->request;
+    size_t mark = statement_mark(request->session);
+    bool is_limited =
+        limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE).exists;
+    uint32_t best = NOWHERE;
+    struct price best_price = {0};
+    for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
+        struct scope scope = scope_of_domain(topology, domain);
+        if (!(is_limited || sites_exist_in(sites, scope)) || !attempt(hunt, sites, scope))
+            continue;
+        struct price price = {0};
+        FOR_EACH_IN_VECTOR (victim, hunt->taken)
+            price_add(&price, (*victim)->price);
+        undo(hunt, mark);
+        if (best == NOWHERE || price_compare(price, best_price) < 0) {
+            best = domain;
+            best_price = price;
+        }
+    }
+    return best != NOWHERE && attempt(hunt, sites, scope_of_domain(topology, best));
+}
+
+static bool search(struct hunt *hunt)
+{
+    struct request *request = hunt->request;
+    const struct topology *required = domains_to_choose_from(request, false);
+    const struct topology *topology = domains_to_choose_from(request, true);
+    size_t limit = MAX(FIRST_CANDIDATES, CANDIDATES_PER_POD * request->needed);
+    for (bool has_more = true; has_more; limit *= WIDENING) {
+        has_more = hunt_gather(hunt, limit) && request->session->effort < SESSION_EFFORT;
+        if (hunt->candidates.count == 0)
+            continue;
+        struct sites *sites = sites_new(hunt);
+        if ((topology && attempt_cheapest_domain(hunt, sites, topology)) ||
+            (!required && attempt(hunt, sites, (struct scope){0})))
+            return true;
+    }
+    return false;
+}
+
+/* Reclaim comes first, or a job would evict its own queue's pods, and they another queue's. */
+static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
+{
+    unsigned promising = 0;
+    for (unsigned means = MEANS_RECLAIM; means <= MEANS_PREEMPT; means *= 2) {
+        if (!(allowed & means) || !hunt_begin(hunt, means))
+            continue;
+        if (!promising && !gang_could_run(hunt->request->session, hunt->request->gang))
+            return false;
+        promising |= means;
+        if (search(hunt))
+            return true;
+    }
+    return promising == (MEANS_RECLAIM | MEANS_PREEMPT) && hunt_begin(hunt, promising) &&
+           search(hunt);
+}
+
+/* A victim gang's pods that are not in the way go first. If the evictions are cut short, the job
+ * then still needs the rest of that gang gone, and leaves no part of it running. */
+static void record_victims(struct hunt *hunt)
+{
+    struct session *session = hunt->request->session;
+    struct gang *gainer = hunt->request->gang;
+    bool *is_used = ARENA_NEW(&hunt->arena, bool, session->nodes->node_count);
+    FOR_EACH_IN_VECTOR (member, hunt->request->members)
+        if ((*member)->node != NOWHERE)
+            is_used[(*member)->node] = true;
+    struct candidate *const *taken = hunt->taken.items;
+    for (size_t end = hunt->taken.count, first = end; end > 0; end = first) {
+        while (first > 0 && taken[first - 1]->target == taken[end - 1]->target)
+            first--;
+        for (int in_the_way = 0; in_the_way <= 1; in_the_way++)
+            for (size_t i = end; i-- > first;) {
+                const struct candidate *victim = taken[i];
+                if (victim->standing == STANDING_RUNNING &&
+                    (victim->node != NOWHERE && is_used[victim->node]) == in_the_way)
+                    PUSH(&session->arena, gainer->victims,
+                         (struct victim){victim->member->task, victim->target->gang->job,
+                                         victim->target->cause});
+            }
+    }
+}
+
+/* All that a search depends on, for a plain gang that has not started. */
+struct failure {
+    const struct account *account;
+    const struct footprint *footprint;
+    size_t needed;
+    uint64_t generation;
+    int32_t priority;
+    bool has_waited;
+    const struct budget *obstacle; /* no part of the key */
+};
+
+static guint failure_hash(gconstpointer data)
+{
+    const struct failure *failure = data;
+    return ((failure->account->index * 8191U + failure->footprint->index) * 8191U +
+            (guint)failure->needed) *
+               31U +
+           (guint)failure->priority;
+}
+
+static gboolean failure_equal(gconstpointer left, gconstpointer right)
+{
+    const struct failure *a = left;
+    const struct failure *b = right;
+    return a->account == b->account && a->footprint == b->footprint && a->needed == b->needed &&
+           a->generation == b->generation && a->priority == b->priority &&
+           a->has_waited == b->has_waited;
+}
+
+static bool is_plain(const struct request *request)
+{
+    const struct gang *gang = request->gang;
+    return request->is_uniform && gang->present == 0 && !gang->floor && !request->met_filter &&
+           !probe_new(request->session, request->members.items[0], VIEW_FUTURE).filters;
+}
+
+static struct hunt *prepare_hunt(struct evictions *evictions, struct request *request)
+{
+    struct session *session = request->session;
+    struct hunt *hunt = &evictions->hunt;
+    if (!evictions->failures) {
+        evictions->failures = g_hash_table_new(failure_hash, failure_equal);
+        hunt->holders = &evictions->holders;
+        hunt->goal = session_new_amounts(session);
+        hunt->stays_within = ARENA_NEW(&session->arena, bool, session->nodes->column_count);
+    }
+    hunt->request = request;
+    hunt->obstacle = NULL;
+    return hunt;
+}
+
+bool evict_for(struct evictions *evictions, struct request *request, const struct budget **obstacle)
+{
+    struct session *session = request->session;
+    const struct job *job = request->gang->job;
+    *obstacle = NULL;
+    if (job->never_preempts || !(evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT)))
+        return false;
+    struct hunt *hunt = prepare_hunt(evictions, request);
+    struct failure failure = {
+        .account = request->gang->account,
+        .footprint = request_lead(request),
+        .needed = request->needed,
+        .generation = session->generation,
+        .priority = job->priority,
+        .has_waited = job->waiting_since + session->policy->reserve_after <= session->now,
+    };
+    const struct failure *known = g_hash_table_lookup(evictions->failures, &failure);
+    if (known && is_plain(request)) {
+        *obstacle = known->obstacle;
+        return false;
+    }
+    request->view = VIEW_FUTURE;
+    if (search_by_each_means(hunt, evictions->means)) {
+        record_victims(hunt);
+        return true;
+    }
+    *obstacle = failure.obstacle = hunt->obstacle;
+    if (is_plain(request)) {
+        struct failure *kept = ARENA_NEW(&session->arena, struct failure, 1);
+        *kept = failure;
+        g_hash_table_add(evictions->failures, kept);
+    }
+    return false;
+}
+
+void evictions_clear(struct evictions *evictions)
+{
+    arena_clear(&evictions->hunt.arena);
+    g_clear_pointer(&evictions->failures, g_hash_table_unref);
+}

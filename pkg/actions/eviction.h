@@ -1,0 +1,23 @@
+/* The one victim search behind reclaim and preempt.
+ *
+ * It looks at the 256 most dispensable pods first, or 16 for each pod that is needed, and at eight
+ * times as many after each failure. Once a session has spent its effort, searches stop widening.
+ */
+#pragma once
+
+#include "actions/victims.h"
+
+/* What the searches of one pass share. Zeroed, given its means, it is ready. */
+struct evictions {
+    unsigned means;
+    struct gangs holders; /* see struct hunt */
+    struct hunt hunt;
+    GHashTable *failures;
+};
+
+void evictions_clear(struct evictions *evictions);
+
+/* Holds room for the whole request, and adds the victims to its gang's. If it fails it changes
+ * nothing, and `*obstacle` is a disruption budget that was in the way, or NULL. */
+bool evict_for(struct evictions *evictions, struct request *request,
+               const struct budget **obstacle);

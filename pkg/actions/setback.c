@@ -1,0 +1,91 @@
+/* Replays a placement up to the member that does not fit, and asks each node about that one. */
+#include "actions/setback.h"
+
+#include "actions/domains.h"
+#include "actions/placement.h"
+
+bool setback_is_certain(const struct request *request)
+{
+    const struct shortfall *known = &request_lead(request)->shortfall;
+    return known->generation == request->session->generation && request_is_rigid(request) &&
+           request->lead_count > known->fitted;
+}
+
+/* These three return a new reference. */
+
+static const struct verdict *word(const struct request *request, uint32_t fitted, const char *why)
+{
+    if (request->needed == 1)
+        return verdict_new(REASON_UNSCHEDULABLE, "%s", why);
+    if (domains_to_choose_from(request, false))
+        return verdict_new(
+            REASON_UNSCHEDULABLE,
+            "no domain of \"%s\" has room for the %zu pods that the gang needs; after %u, %s",
+            request->gang->job->spec->required_topology, request->needed, fitted, why);
+    return verdict_new(REASON_UNSCHEDULABLE,
+                       "there is room for %u of the %zu pods that the gang needs; for the next, %s",
+                       fitted, request->needed, why);
+}
+
+static const struct verdict *recall(const struct request *request)
+{
+    struct shortfall *known = &request_lead(request)->shortfall;
+    if (known->needed != request->needed) {
+        known->needed = request->needed;
+        known->verdict = KEEP(&request->session->arena, word(request, known->fitted, known->why));
+    }
+    return REF(known->verdict);
+}
+
+static const struct verdict *replay(struct request *request)
+{
+    struct session *session = request->session;
+    struct scope everywhere = {0};
+    size_t mark = statement_mark(session);
+    struct misfit misfit = {0};
+    place_greedily(request, everywhere, &misfit);
+    uint32_t fitted = (uint32_t)(statement_mark(session) - mark);
+    const char *why = "no arrangement of its pods was found";
+    if (misfit.member && !misfit.shortage.exists) {
+        struct probe probe = probe_new(session, misfit.member, request->view);
+        why = probe_explain(&probe);
+        if (misfit.member->footprint == request_lead(request) && request_is_rigid(request) &&
+            !probe.filters)
+            request_lead(request)->shortfall =
+                (struct shortfall){.generation = session->generation, .fitted = fitted, .why = why};
+    }
+    statement_roll_back(session, mark);
+    return misfit.shortage.exists ? limits_explain(session, request->gang, misfit.shortage)
+                                  : word(request, fitted, why);
+}
+
+const struct verdict *setback_explain(struct request *request, const struct budget *obstacle)
+{
+    struct session *session = request->session;
+    request->view = session->has_leavers ? VIEW_FUTURE : VIEW_NOW;
+    struct shortage shortage =
+        limits_check(session, request->gang, request->amounts, request->view);
+    const struct verdict *verdict;
+    if (shortage.exists)
+        verdict = limits_explain(session, request->gang, shortage);
+    else if (setback_is_certain(request) && !domains_to_choose_from(request, false))
+        verdict = recall(request);
+    else
+        verdict = replay(request);
+    if (obstacle)
+        HAND_OVER(verdict, verdict_new((enum reason)verdict->reason,
+                                       "%s; PodDisruptionBudget \"%s/%s\" allows too few evictions",
+                                       verdict->message, obstacle->namespace, obstacle->name));
+    return KEEP(&session->arena, verdict);
+}
+
+const struct verdict *setback_unoffered(struct session *session, const struct gang *gang)
+{
+    FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)
+        if (node_table_column(session->nodes, amount->name) == NOWHERE)
+            return KEEP(&session->arena,
+                        verdict_new(REASON_UNSCHEDULABLE,
+                                    "job \"%s\" needs %s for its minResources, and no node has any",
+                                    gang->job->name, amount->name));
+    return NULL;
+}

@@ -1,0 +1,15 @@
+/* Says why a request was not met, and remembers that for others of its shape. */
+#pragma once
+
+#include "actions/request.h"
+#include "model/objects.h"
+
+/* Whether an earlier setback shows that there is no room for the request without an eviction. */
+bool setback_is_certain(const struct request *request);
+
+/* The request's members must all be waiting. `obstacle` may be NULL. The verdict is the session's.
+ */
+const struct verdict *setback_explain(struct request *request, const struct budget *obstacle);
+
+/* For a job whose minResources names a resource that no node has; else NULL. */
+const struct verdict *setback_unoffered(struct session *session, const struct gang *gang);

@@ -1,0 +1,124 @@
+/* A victim is spared if the request is still met with it back in place. */
+#include "actions/sparing.h"
+
+#include "actions/placement.h"
+
+/* Up to this size, a gang of unequal pods is placed afresh for each victim. */
+enum {
+    MAX_REARRANGED = 32
+};
+
+struct sparing {
+    struct request *request;
+    struct session *session;
+    struct scope scope;
+    bool has_filters;
+};
+
+static bool is_overdrawn(const struct session *session, const struct member *member)
+{
+    FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
+        if (session_room(session, VIEW_FUTURE, charge->column, member->node) < 0)
+            return true;
+    return false;
+}
+
+/* Moves only the members that are in the way, and asks no filter about the others. */
+static bool make_way(const struct sparing *sparing, const struct candidate *victim)
+{
+    struct request *request = sparing->request;
+    if (victim->node == NOWHERE || !is_overdrawn(sparing->session, victim->member))
+        return true;
+    for (size_t i = request->members.count; i-- > 0;) {
+        struct member *member = request->members.items[i];
+        if (member->node != victim->node || !is_overdrawn(sparing->session, member))
+            continue;
+        statement_unplace(sparing->session, member);
+        if (!place_member(request, member, sparing->scope))
+            return false;
+    }
+    return true;
+}
+
+static bool is_still_met(const struct sparing *sparing, struct candidate *const *victims,
+                         size_t count)
+{
+    struct request *request = sparing->request;
+    if (!limits_hold(sparing->session, request->gang, request->amounts))
+        return false;
+    bool has_room = true;
+    for (size_t i = 0; i < count && has_room; i++)
+        has_room = make_way(sparing, victims[i]);
+    if (has_room && !sparing->has_filters)
+        return true;
+    if (has_room) {
+        g_autofree uint32_t *nodes = request_nodes(request);
+        if (request_reseat(request, nodes))
+            return true;
+    } else if ((request->is_uniform && !sparing->has_filters) || request->needed > MAX_REARRANGED) {
+        return false;
+    }
+    request_unseat(request);
+    return place_whole(request, sparing->scope);
+}
+
+static bool try_to_spare(const struct sparing *sparing, struct candidate *const *victims,
+                         size_t count)
+{
+    size_t mark = statement_mark(sparing->session);
+    for (size_t i = 0; i < count; i++)
+        candidate_restore(sparing->session, victims[i]);
+    if (is_still_met(sparing, victims, count))
+        return true;
+    statement_roll_back(sparing->session, mark);
+    return false;
+}
+
+static void spare_of_one_gang(const struct sparing *sparing, struct candidate *const *victims,
+                              size_t count)
+{
+    const struct gang *gang = victims[0]->target->gang;
+    if (try_to_spare(sparing, victims, count) || count == 1 ||
+        gang->present + count + gang->job->succeeded <= gang->job->minimum)
+        return;
+    size_t mark = statement_mark(sparing->session);
+    for (size_t i = 0; i < count; i++)
+        try_to_spare(sparing, &victims[i], 1);
+    if (gang_deficit(gang) > 0)
+        statement_roll_back(sparing->session, mark);
+}
+
+/* Within a gang, candidates lie in the order in which it loses them. */
+static int dearest_first(const void *left, const void *right)
+{
+    const struct candidate *a = *(const struct candidate *const *)left;
+    const struct candidate *b = *(const struct candidate *const *)right;
+    return price_compare(b->target->price, a->target->price)
+               ?: COMPARE(b->target->index, a->target->index) ?: COMPARE(b, a);
+}
+
+static void drop_present(struct hunt *hunt)
+{
+    size_t kept = 0;
+    FOR_EACH_IN_VECTOR (candidate, hunt->taken)
+        if (!candidate_is_present(*candidate))
+            hunt->taken.items[kept++] = *candidate;
+    hunt->taken.count = kept;
+}
+
+void spare_victims(struct hunt *hunt, struct scope scope)
+{
+    struct request *request = hunt->request;
+    struct sparing sparing = {.request = request, .session = request->session, .scope = scope};
+    FOR_EACH_IN_VECTOR (member, request->members)
+        sparing.has_filters =
+            sparing.has_filters || probe_new(sparing.session, *member, VIEW_FUTURE).filters;
+    SORT(hunt->taken, dearest_first);
+    struct candidate *const *victims = hunt->taken.items;
+    for (size_t first = 0, end = 0; first < hunt->taken.count; first = end) {
+        while (end < hunt->taken.count && victims[end]->target == victims[first]->target)
+            end++;
+        spare_of_one_gang(&sparing, victims + first, end - first);
+    }
+    drop_present(hunt);
+}

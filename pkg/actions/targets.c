@@ -1,0 +1,236 @@
+/* Lists the gangs and pods that a request may take from, cheapest first. */
+#include "actions/victims.h"
+
+/* What a pod is taken to lose by a restart, however young it is. */
+#define START_UP_TIME MINUTE
+
+enum grade {
+    GRADE_HELD,
+    GRADE_DEGRADED,
+    GRADE_SOUND,
+};
+
+int price_compare(struct price a, struct price b)
+{
+    return COMPARE(a.level, b.level) ?: COMPARE(a.work, b.work) ?: COMPARE(a.pods, b.pods);
+}
+
+void price_add(struct price *sum, struct price term)
+{
+    *sum =
+        (struct price){MAX(sum->level, term.level), sum->work + term.work, sum->pods + term.pods};
+}
+
+static struct price price_of(const struct session *session, const struct member *member)
+{
+    const struct job *job = member->gang->job;
+    if (member->standing == STANDING_HELD)
+        return (struct price){.level = GRADE_HELD, .work = 1};
+    int64_t grade = job_is_broken(job) ? GRADE_DEGRADED : GRADE_SOUND;
+    millis age = MAX(session->now - (member->task->started ?: session->now), 0) + START_UP_TIME;
+    return (struct price){.level = (grade << 32) + job->priority,
+                          .work = (total)member->footprint->size * (age / SECOND),
+                          .pods = 1};
+}
+
+static bool is_reclaimable_by(const struct account *donor, const struct account *gainer)
+{
+    for (; !account_is_below(gainer, donor); donor = donor->parent)
+        if (!donor->spec->reclaimable)
+            return false;
+    return true;
+}
+
+static bool may_reclaim(struct hunt *hunt)
+{
+    const struct request *request = hunt->request;
+    const struct gang *gang = request->gang;
+    const struct node_table *nodes = request->session->nodes;
+    if (!gang->account->deserved)
+        return false;
+    for (uint32_t column = 0; column < nodes->column_count; column++) {
+        total rise = limits_rise(gang, column, request->amounts[column]);
+        hunt->stays_within[column] = rise > 0 && gang->account->used[VIEW_FUTURE][column] + rise <=
+                                                     gang->account->deserved[column];
+        /* Every pod takes a slot, so that share matters only where slots are what is lacking. */
+        if (rise > 0 && !hunt->stays_within[column] &&
+            !g_str_equal(nodes->columns[column], RESOURCE_PODS))
+            return false;
+    }
+    return true;
+}
+
+static bool is_donor(const struct hunt *hunt, const struct account *account)
+{
+    const struct gang *gang = hunt->request->gang;
+    if (!account->jobs || account == gang->account)
+        return false;
+    for (uint32_t column = 0; column < hunt->request->session->nodes->column_count; column++)
+        if (hunt_may_reclaim(hunt, account, column))
+            return is_reclaimable_by(account, gang->account);
+    return false;
+}
+
+static bool may_rebalance(const struct session *session)
+{
+    FOR_EACH_HOOK (plugin, session, rebalances)
+        return true;
+    return false;
+}
+
+static bool is_outranked(const struct hunt *hunt, const struct job *job)
+{
+    int32_t priority = hunt->request->gang->job->priority;
+    return job->priority < priority ||
+           (job->priority == priority && may_rebalance(hunt->request->session));
+}
+
+static bool may_preempt(const struct hunt *hunt)
+{
+    const struct account *account = hunt->request->gang->account;
+    FOR_EACH_IN_SET (job, account->jobs->running) {
+        if (is_outranked(hunt, job))
+            return true;
+        if (!job_is_degraded(job))
+            break;
+    }
+    FOR_EACH_IN_VECTOR (holder, *hunt->holders)
+        if ((*holder)->account == account && is_outranked(hunt, (*holder)->job))
+            return true;
+    return false;
+}
+
+bool hunt_begin(struct hunt *hunt, unsigned means)
+{
+    struct request *request = hunt->request;
+    struct session *session = request->session;
+    hunt->donors.count = 0;
+    if ((means & MEANS_RECLAIM) && may_reclaim(hunt))
+        FOR_EACH_IN_VECTOR (account, session->accounts)
+            if (is_donor(hunt, *account))
+                PUSH(&session->arena, hunt->donors, *account);
+    if ((means & MEANS_PREEMPT) && may_preempt(hunt))
+        PUSH(&session->arena, hunt->donors, request->gang->account);
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        const struct gang *gang = request->gang;
+        total goal = gang->allocated[column] + request->amounts[column];
+        hunt->goal[column] = MAX(goal, gang->floor ? gang->floor[column] : 0);
+    }
+    return hunt->donors.count > 0;
+}
+
+static bool is_shielded(const struct session *session, const struct task *task, enum cause cause)
+{
+    FOR_EACH_IN_VECTOR (plugin, session->plugins) {
+        bool (*shields)(const struct task *) = cause == CAUSE_PREEMPT
+                                                   ? plugin->hooks.shields_from_preempt
+                                                   : plugin->hooks.shields_from_reclaim;
+        if (shields && shields(task))
+            return true;
+    }
+    return task_is_shielded(session, task);
+}
+
+static void add_candidate(struct hunt *hunt, struct target *target, struct member *member)
+{
+    struct session *session = hunt->request->session;
+    if (member->standing != STANDING_RUNNING && member->standing != STANDING_HELD)
+        return;
+    if (is_shielded(session, member->task, target->cause)) {
+        target->may_go_whole = false;
+        return;
+    }
+    struct candidate *candidate = &target->candidates.items[target->candidates.count++];
+    *candidate = (struct candidate){
+        member, target, member->standing, member->node, price_of(session, member), 0};
+    price_add(&target->price, candidate->price);
+    target->size += member->footprint->size;
+    target->has_budget |= member->allowance != NULL;
+    if (member->node != NOWHERE)
+        PUSH(&hunt->arena, hunt->candidates, candidate);
+}
+
+static void add_target(struct hunt *hunt, struct gang *gang)
+{
+    const struct gang *gainer = hunt->request->gang;
+    if (gang == gainer || gang->has_gained || gang->job->unevictable || gang->present == 0)
+        return;
+    bool is_neighbour = gang->account == gainer->account;
+    struct target *target = ARENA_NEW(&hunt->arena, struct target, 1);
+    *target = (struct target){
+        .index = (uint32_t)hunt->targets.count,
+        .gang = gang,
+        .cause = is_neighbour ? CAUSE_PREEMPT : CAUSE_RECLAIM,
+        .candidates.items = ARENA_NEW(&hunt->arena, struct candidate, gang->present),
+        .is_equal = is_neighbour && gang->job->priority == gainer->job->priority,
+        .may_go_whole = true,
+    };
+    PUSH(&hunt->arena, hunt->targets, target);
+    gang_list_active(hunt->request->session, gang);
+    for (size_t i = gang->held > 0 ? gang->pending.count : 0; i > 0; i--)
+        add_candidate(hunt, target, &gang->pending.items[i - 1]);
+    FOR_EACH_IN_VECTOR (member, gang->active)
+        add_candidate(hunt, target, member);
+}
+
+static millis min_runtime_of(const struct account *account)
+{
+    millis longest = 0;
+    for (; account; account = account->parent)
+        longest = MAX(longest, account->spec->min_runtime);
+    return longest;
+}
+
+/* True if it stopped at the limit. */
+static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
+{
+    struct session *session = hunt->request->session;
+    bool is_own = donor == hunt->request->gang->account;
+    FOR_EACH_IN_VECTOR (holder, *hunt->holders)
+        if ((*holder)->account == donor && (!is_own || is_outranked(hunt, (*holder)->job)))
+            add_target(hunt, *holder);
+
+    millis min_runtime = min_runtime_of(donor);
+    size_t end = hunt->candidates.count + limit;
+    FOR_EACH_IN_SET (job, donor->jobs->running) {
+        bool is_out_of_reach = is_own && !is_outranked(hunt, job);
+        if (is_out_of_reach && !job_is_degraded(job))
+            return false;
+        if (hunt->candidates.count >= end)
+            return true;
+        if (min_runtime > 0 && job->run->started + min_runtime > session->now)
+            session_wake_at(session, job->run->started + min_runtime);
+        else if (!is_out_of_reach)
+            add_target(hunt, gang_of(session, donor, job));
+    }
+    return false;
+}
+
+static struct price toll_of(const struct candidate *candidate)
+{
+    const struct target *target = candidate->target;
+    return gang_can_spare(target->gang, candidate->member) ? candidate->price : target->price;
+}
+
+static int cheapest_first(const void *left, const void *right)
+{
+    const struct candidate *a = *(const struct candidate *const *)left;
+    const struct candidate *b = *(const struct candidate *const *)right;
+    return price_compare(toll_of(a), toll_of(b)) ?: COMPARE(a->target->index, b->target->index) ?: COMPARE(a, b);
+}
+
+bool hunt_gather(struct hunt *hunt, size_t limit)
+{
+    arena_clear(&hunt->arena);
+    hunt->targets = (typeof(hunt->targets)){0};
+    hunt->candidates = (typeof(hunt->candidates)){0};
+    hunt->taken = (typeof(hunt->taken)){0};
+    bool has_more = false;
+    FOR_EACH_IN_VECTOR (donor, hunt->donors)
+        has_more |= gather_from(hunt, *donor, limit / hunt->donors.count + 1);
+    SORT(hunt->candidates, cheapest_first);
+    for (uint32_t order = 0; order < hunt->candidates.count; order++)
+        hunt->candidates.items[order]->order = order;
+    hunt->request->session->effort += (int64_t)hunt->candidates.count;
+    return has_more;
+}

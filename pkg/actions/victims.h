@@ -1,0 +1,83 @@
+/* Who may be evicted for a request, at what price, and the evictions themselves. Room that is held
+ * for a job yields by the same rules as its running pods would, and costs nothing. */
+#pragma once
+
+#include "actions/request.h"
+
+/* Compared field by field. */
+struct price {
+    int64_t level; /* the dearest victim's: held, degraded or sound, then its priority */
+    total work;    /* size times age */
+    uint32_t pods;
+};
+
+int price_compare(struct price a, struct price b);
+void price_add(struct price *sum, struct price term);
+
+/* A gang that the request may take from. */
+struct target {
+    uint32_t index;
+    struct gang *gang;
+    enum cause cause;
+    VECTOR(struct candidate) candidates; /* the first to lose first */
+    struct price price;                  /* of all of them */
+    total size;
+    bool is_equal;     /* in the same queue and priority, so it yields only to rebalance */
+    bool may_go_whole; /* no member is shielded */
+    bool has_budget;
+    uint64_t doomed_in; /* the trial in which it was last evicted whole */
+    uint64_t priced_in;
+};
+
+struct candidate {
+    struct member *member;
+    struct target *target;
+    enum standing standing; /* these two are where it was found */
+    uint32_t node;
+    struct price price;
+    uint32_t order; /* among all candidates, the cheapest first */
+};
+
+struct gangs {
+    struct gang **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* One request's search. Everything that it points to is in its arena, or the session's. */
+struct hunt {
+    struct arena arena;
+    struct request *request;
+    const struct gangs *holders;     /* the jobs that hold room and have no pod running */
+    total *goal;                     /* all that the gang will have */
+    bool *stays_within;              /* by column: its queue's share would hold the request */
+    VECTOR(struct account *) donors; /* the leaves that it may take from */
+    VECTOR(struct target *) targets;
+    VECTOR(struct candidate *) candidates; /* by `order` */
+    VECTOR(struct candidate *) taken;      /* may list some that have been put back */
+    uint64_t trial;
+    const struct budget *obstacle; /* a budget that has shielded a useful victim */
+};
+
+/* Finds the queues that `means` can take from. False if there is none. */
+bool hunt_begin(struct hunt *hunt, unsigned means);
+
+/* Lists about `limit` candidates: the most dispensable of each donor. False if that was all. */
+bool hunt_gather(struct hunt *hunt, size_t limit);
+
+/* Whether that queue has more than its share of something that the request's queue is owed. */
+bool hunt_may_reclaim(const struct hunt *hunt, const struct account *account, uint32_t column);
+
+static inline bool candidate_is_present(const struct candidate *candidate)
+{
+    return candidate->member->standing == candidate->standing;
+}
+
+/* Evicts the candidate if the rules allow it now, and with it its whole gang unless that can spare
+ * it. `lacks` is by column. As a trial, the rest of the gang is only taken to be gone, until
+ * `hunt->trial` changes. */
+bool hunt_take(struct hunt *hunt, struct candidate *candidate, const bool *lacks, bool is_trial);
+
+/* These two move one candidate, without a check. */
+void candidate_remove(struct session *session, const struct candidate *candidate);
+void candidate_restore(struct session *session, const struct candidate *candidate);
