@@ -42,6 +42,7 @@ void cache_free(struct cache *cache)
     g_hash_table_unref(cache->group_choices);
     g_hash_table_unref(cache->queue_choices);
     SET_CLEAR(cache->alarms);
+    SET_CLEAR(cache->arrivals);
     SET_CLEAR(cache->queues);
     SET_CLEAR(cache->findings);
     SET_CLEAR(cache->budgets);
@@ -195,6 +196,7 @@ static void fill(struct cache *cache, struct snapshot *snapshot)
 {
     struct arena *arena = &snapshot->arena;
     nodes_refresh(cache);
+    cache->is_deciding = true;
     snapshot->now = cache->now;
     snapshot->version = cache->version;
     snapshot->jobs = KEEP(arena, jobdb_read(cache->jobdb));

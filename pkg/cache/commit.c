@@ -49,12 +49,35 @@ static bool binds_have_room(struct cache *cache, const struct decision *decision
     return covered;
 }
 
+static struct resident resident_of(const struct task *task, const struct node *node)
+{
+    return (struct resident){task->namespace, task->labels, task->shape, node};
+}
+
+/* A pod that has left since needs no such check: the bind might as well have come first. */
+static bool is_disturbed(const struct cache *cache, const struct placement *bind)
+{
+    const struct shape *shape = bind->task->shape;
+    struct resident pod = resident_of(bind->task, bind->node);
+    FOR_EACH_IN_SET (arrival, cache->arrivals) {
+        if (!shape->pod_terms && !shape->spreads && !arrival->shape->pod_terms)
+            continue;
+        uint32_t node = node_table_find(cache->table, arrival->node);
+        if (node == NOWHERE)
+            continue;
+        struct resident other = resident_of(arrival, cache->table->rows[node].node);
+        if (resident_is_disturbed(&pod, &other, cache->namespaces))
+            return true;
+    }
+    return false;
+}
+
 static bool still_holds(struct cache *cache, const struct decision *decision)
 {
     if (!job_is_as_seen(cache, decision->job))
         return false;
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        if (!placement_is_as_seen(cache, bind))
+        if (!placement_is_as_seen(cache, bind) || is_disturbed(cache, bind))
             return false;
     FOR_EACH_IN_VECTOR (hold, decision->holds)
         if (!placement_is_as_seen(cache, hold))
@@ -181,6 +204,8 @@ void cache_commit(struct cache *cache, const struct snapshot *snapshot, const st
     }
     cache->figures.dropped_decisions += dropped;
     cache->version += dropped > 0;
+    cache->is_deciding = false;
+    SET_CLEAR(cache->arrivals);
     note_queues(cache, plan);
     cache_unlock(cache);
 }

@@ -91,6 +91,8 @@ struct cache {
     struct alarm_set alarms;
     struct census *census;
     struct ledger ledger;
+    bool is_deciding;         /* between a snapshot and its commit */
+    struct task_set arrivals; /* on nodes meanwhile, or relabelled there */
 
     GHashTable *nodes;              /* name to node_record */
     const struct node_table *table; /* NULL after a node has changed */

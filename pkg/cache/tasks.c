@@ -35,6 +35,7 @@ static void book(struct cache *cache, const struct task *task, bool present)
     if (!task_holds_room(task))
         return;
     nodes_charge(cache, task, present ? 1 : -1);
+    census_weigh(cache->census, task->shape->request, present ? 1 : -1);
     if (census_concerns(cache->census, task))
         (present ? census_add : census_remove)(cache->census, task);
 }
@@ -132,6 +133,13 @@ static bool matters(const struct cache *cache, const struct task *old, const str
            old->stuck != task->stuck || old->released != task->released;
 }
 
+/* Whether the open session may have counted the pod otherwise, or not at all. */
+static bool is_arrival(const struct task *old, const struct task *task)
+{
+    return task && task_holds_room(task) &&
+           (!old || old->node != task->node || old->labels != task->labels);
+}
+
 static bool is_same(const struct task *a, const struct task *b)
 {
     /* Tasks start zeroed and are copied whole, and a false "no" would only cost time. */
@@ -153,6 +161,8 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
     if ((!old && !draft) || is_same(old, draft))
         return;
     cache->version += matters(cache, old, draft);
+    if (cache->is_deciding && is_arrival(old, draft))
+        task_set_put(&cache->arrivals, draft);
     bool bind_is_lost = !draft || (draft->assumed && draft->deletion_began);
     if (old && old->assumed && old->job && bind_is_lost)
         lifecycle_lose_bind(jobs_draft(cache, old->job));

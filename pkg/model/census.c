@@ -1,7 +1,7 @@
 /* Keeps the indexes of a census. */
 #include "model/census.h"
 
-/* Each key costs memory for every pod that has it. Queries on further keys scan a namespace. */
+/* Each new key means counting every pod again. With this many, cohorts keep all their labels. */
 enum {
     MAX_LABEL_KEYS = 32
 };
@@ -21,14 +21,36 @@ static void edit_index(struct task_index *index, struct bucket key, const struct
         task_index_remove(index, bucket);
 }
 
-const struct requirement *pod_query_anchor(const struct pod_query *query)
+static bool keeps_all_labels(const struct census *census)
 {
-    const struct requirement *anchor = NULL;
-    if (query->selector)
-        FOR_EACH (requirement, query->selector->requirements)
-            if (requirement_is_equality(requirement))
-                anchor = requirement;
-    return anchor;
+    return list_length(census->label_keys) == MAX_LABEL_KEYS;
+}
+
+/* Returns a new reference. */
+static const struct label *telling_labels(const struct census *census, const struct label *labels)
+{
+    if (keeps_all_labels(census))
+        return REF(labels);
+    struct label kept[MAX_LABEL_KEYS];
+    size_t count = 0;
+    FOR_EACH (label, labels)
+        if (atom_list_contains(census->label_keys, label->key))
+            kept[count++] = *label;
+    return INTERN_LIST(kept, count);
+}
+
+static void count_task(struct census *census, const struct task *task, int sign)
+{
+    FOR_EACH (term, task->shape->pod_terms) {
+        SHARED_AUTO const struct trait *trait = trait_of_term(term);
+        cohorts_count(&census->cohorts, trait, task, sign);
+    }
+    if (!census->knows_everyone)
+        return;
+    SHARED_AUTO const struct label *labels = telling_labels(census, task->labels);
+    SHARED_AUTO const struct trait *trait =
+        INTERN(&(struct trait){.namespace = task->namespace, .labels = labels});
+    cohorts_count(&census->cohorts, trait, task, sign);
 }
 
 static void edit(struct census *census, const struct task *task, bool present)
@@ -36,20 +58,14 @@ static void edit(struct census *census, const struct task *task, bool present)
     FOR_EACH (port, task->shape->ports)
         edit_index(&census->by_port, (struct bucket){.key = port->port, .value = task->node}, task,
                    present);
-    FOR_EACH (term, task->shape->pod_terms) {
-        const struct requirement *anchor = pod_query_anchor(term->query);
-        struct bucket key = {.key = anchor ? anchor->key : NULL,
-                             .value = anchor ? anchor->values[0] : NULL,
-                             .query = term->query};
-        edit_index(&census->by_term, key, task, present);
-    }
-    if (!census->knows_everyone)
+    if (!census->knows_everyone && !task->shape->pod_terms)
         return;
-    edit_index(&census->by_namespace, (struct bucket){.key = task->namespace}, task, present);
-    FOR_EACH (label, task->labels)
-        if (atom_list_contains(census->label_keys, label->key))
-            edit_index(&census->by_label, (struct bucket){.key = label->key, .value = label->value},
-                       task, present);
+    const struct task *old = task_set_find(census->counted, task);
+    if (present)
+        count_task(census, task, 1);
+    if (old)
+        count_task(census, old, -1);
+    (present ? task_set_put : task_set_remove)(&census->counted, task);
 }
 
 bool census_concerns(const struct census *census, const struct task *task)
@@ -74,7 +90,7 @@ static void index_keys_of(struct census *census, const struct pod_query *query)
         return;
     FOR_EACH (requirement, query->selector->requirements) {
         size_t count = list_length(census->label_keys);
-        if (requirement->match != MATCH_IN || count == MAX_LABEL_KEYS ||
+        if (!requirement->key || keeps_all_labels(census) ||
             atom_list_contains(census->label_keys, requirement->key))
             continue;
         atom keys[MAX_LABEL_KEYS];
@@ -93,7 +109,30 @@ bool census_prepare_for(struct census *census, const struct shape *shape)
         index_keys_of(census, term->query);
     FOR_EACH (spread, shape->spreads)
         index_keys_of(census, spread->query);
-    return census->knows_everyone != knew_everyone || list_length(census->label_keys) != key_count;
+    if (census->knows_everyone == knew_everyone && list_length(census->label_keys) == key_count)
+        return false;
+    SET_CLEAR(census->counted);
+    cohorts_clear(&census->cohorts);
+    return true;
+}
+
+const struct amount *census_appetite(const struct census *census, atom accelerator)
+{
+    const struct appetite *appetite =
+        appetite_set_find(census->appetites, &(struct appetite){.accelerator = accelerator});
+    return appetite ? appetite->requests : NULL;
+}
+
+void census_weigh(struct census *census, const struct amount *request, int sign)
+{
+    FOR_EACH (amount, request) {
+        if (!resource_is_accelerator(amount->name))
+            continue;
+        SHARED_AUTO struct appetite *appetite = SHARE(&(struct appetite){
+            .accelerator = amount->name, .requests = census_appetite(census, amount->name)});
+        resources_add(&appetite->requests, request, sign);
+        (appetite->requests ? appetite_set_put : appetite_set_remove)(&census->appetites, appetite);
+    }
 }
 
 struct task_set task_index_get(struct task_index index, atom key, atom value)

@@ -6,12 +6,11 @@
  */
 #pragma once
 
-#include "model/task.h"
+#include "model/cohorts.h"
 
 struct bucket {
     atom key;
     atom value;
-    const struct pod_query *query;
     struct task_set tasks; /* never empty */
     PLAIN_DATA;
 };
@@ -19,27 +18,40 @@ struct bucket {
 static inline int bucket_compare(const struct bucket *a, const struct bucket *b)
 {
     int order = COMPARE((uintptr_t)a->key, (uintptr_t)b->key);
-    order = order ?: COMPARE((uintptr_t)a->value, (uintptr_t)b->value);
-    return order ?: COMPARE((uintptr_t)a->query, (uintptr_t)b->query);
+    return order ?: COMPARE((uintptr_t)a->value, (uintptr_t)b->value);
 }
 
 DEFINE_SET(task_index, struct bucket, bucket_compare);
 
+/* The summed requests of the tasks that use one accelerator. */
+struct appetite {
+    atom accelerator;
+    const struct amount *requests;
+    PLAIN_DATA;
+};
+
+static inline int appetite_compare(const struct appetite *a, const struct appetite *b)
+{
+    return COMPARE((uintptr_t)a->accelerator, (uintptr_t)b->accelerator);
+}
+
+DEFINE_SET(appetite_set, struct appetite, appetite_compare);
+
 /* A shared value, so SHARE() copies it in O(1). */
 struct census {
-    struct task_index by_port;      /* key: the port; value: the node */
-    struct task_index by_term;      /* query: of a term of theirs; key and value: its anchor */
-    struct task_index by_namespace; /* key; kept only once some pod has asked about others */
-    struct task_index by_label;     /* key and value; only for `label_keys` */
-    const atom *label_keys;
+    struct task_index by_port; /* key: the port; value: the node */
+    struct task_set counted;   /* the tasks in `cohorts`, as they were counted */
+    struct cohorts cohorts;
+    const atom *label_keys; /* those that some rule has read, by which cohorts differ */
+    struct appetite_set appetites;
     PLAIN_DATA;
-    bool knows_everyone; /* `by_namespace` is kept */
+    bool knows_everyone; /* once some pod has asked about others; until then only terms count */
 };
 
 /* Whether any index would list the task. */
 bool census_concerns(const struct census *census, const struct task *task);
 
-/* The task must have a node. Adding it again changes nothing. */
+/* The task must have a node. Adding a task again replaces it. */
 void census_add(struct census *census, const struct task *task);
 void census_remove(struct census *census, const struct task *task);
 
@@ -50,8 +62,11 @@ MUST_USE bool census_prepare_for(struct census *census, const struct shape *shap
 /* Empty if there is no such bucket. Borrowed until the index changes. */
 struct task_set task_index_get(struct task_index index, atom key, atom value);
 
-/* A label that every pod matching the query has, or NULL. */
-const struct requirement *pod_query_anchor(const struct pod_query *query);
+/* Adds a request to the appetites, or with -1 takes it out. A session leaves them as they are. */
+void census_weigh(struct census *census, const struct amount *request, int sign);
+
+/* Borrowed until they change. */
+const struct amount *census_appetite(const struct census *census, atom accelerator);
 
 /* Whether a task that is listed on `node` has a port that clashes with one of the shape's.
  * `leaving_counts` says whether tasks that are about to go are still in the way. */

@@ -64,6 +64,25 @@ bool resources_cover(const struct amount *have, const struct amount *want)
     return true;
 }
 
+bool resource_is_accelerator(const char *name)
+{
+    static const char *const plumbing[] = {
+        "kubernetes.io/",
+        "rdma",
+        "sriov",
+        "vpc.amazonaws.com/",
+        "networking.gke.io",
+        "devices.kubevirt.io/",
+        "smarter-devices/",
+    };
+    if (!strchr(name, '/'))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(plumbing); i++)
+        if (strstr(name, plumbing[i]))
+            return false;
+    return true;
+}
+
 static bool counts_bytes(const char *name)
 {
     return g_str_equal(name, RESOURCE_MEMORY) || g_str_has_suffix(name, "storage") ||

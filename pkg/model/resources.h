@@ -36,6 +36,9 @@ void resources_add(const struct amount **sum, const struct amount *term, int tim
 /* Whether `have` has at least as much of everything as `want`. */
 bool resources_cover(const struct amount *have, const struct amount *want);
 
+/* Whether it is an extended resource, other than the known network and virtualisation devices. */
+bool resource_is_accelerator(const char *name);
+
 /* Appends a value as Kubernetes would write it: 1500m, 2Gi, 8. */
 void amount_format(GString *text, const char *name, total value);
 
