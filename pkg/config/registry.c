@@ -9,22 +9,31 @@ static const struct action *const actions[] = {
 };
 
 static const struct plugin *const plugins[] = {
-    &conformance_plugin, &drf_plugin,        &gang_plugin, &predicates_plugin,
-    &priority_plugin,    &proportion_plugin, NULL,
+    &binpack_plugin,    &conformance_plugin, &drf_plugin,        &gang_plugin, &nodeorder_plugin,
+    &predicates_plugin, &priority_plugin,    &proportion_plugin, NULL,
 };
 
 const struct registry builtin_registry = {
     .actions = actions,
     .plugins = plugins,
-    .default_configuration = "actions: enqueue, allocate, reclaim, preempt, backfill\n"
-                             "tiers:\n"
-                             "- plugins:\n"
-                             "  - name: priority\n"
-                             "  - name: gang\n"
-                             "  - name: conformance\n"
-                             "- plugins:\n"
-                             "  - name: drf\n"
-                             "    enablePreemptable: false\n"
-                             "  - name: predicates\n"
-                             "  - name: proportion\n",
+    .default_configuration =
+        "actions: enqueue, allocate, reclaim, preempt, backfill\n"
+        "tiers:\n"
+        "- plugins:\n"
+        "  - name: priority\n"
+        "  - name: gang\n"
+        "  - name: conformance\n"
+        "- plugins:\n"
+        "  - name: drf\n"
+        "    enablePreemptable: false\n"
+        "  - name: predicates\n"
+        "  - name: proportion\n"
+        "  - name: nodeorder\n"
+        "    arguments:\n"
+        "      nodeaffinity.weight: 30\n"
+        "      podaffinity.weight: 30\n"
+        "      tainttoleration.weight: 30\n"
+        "      podtopologyspread.weight: 30\n"
+        "  - name: binpack\n"
+        "    arguments: {binpack.weight: 20, binpack.cpu: 0, binpack.memory: 0}\n",
 };

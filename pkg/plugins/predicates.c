@@ -59,6 +59,8 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 
 static const struct plugin *const parts[] = {
     &layout_plugin,
+    &spread_plugin,
+    &pod_affinity_plugin,
     NULL,
 };
 

@@ -1,0 +1,75 @@
+/* Counts of pods by topology domain, for affinity and spread rules. A tally is filled from the
+ * census when it is first asked for, and from then on follows the session's moves. */
+#pragma once
+
+#include "framework/session.h"
+
+/* Which pods a count includes. */
+enum lens {
+    LENS_PRESENT,  /* those that are on a node, leaving or not */
+    LENS_EXPECTED, /* also those for which room is held */
+    LENS_FUTURE,   /* the same, without those that are leaving */
+    LENS_COUNT,
+};
+
+/* The lens that shows every pod that could be in the way. */
+static inline enum lens lens_of(enum view view)
+{
+    return view == VIEW_NOW ? LENS_EXPECTED : LENS_FUTURE;
+}
+
+/* The nodes over which a spread constraint counts. */
+struct field {
+    const bool *includes; /* by node */
+    uint32_t domain_count;
+};
+
+/* What to count: the pods that match `query`, or else those that have `bearers`' term. */
+struct criterion {
+    const struct pod_query *query;
+    const struct pod_term *all_of; /* a list, whose required affinity terms must match too */
+    const struct trait *bearers;
+    const struct topology *topology;
+    const struct field *field; /* for a spread constraint, which ignores terminating pods */
+};
+
+/* How many of a field's domains have each count, so that the least is known without a scan. */
+struct levels {
+    VECTOR(uint32_t) domains;
+    int32_t lowest;
+};
+
+struct tally {
+    struct criterion criterion;
+    struct tallies *owner;
+    size_t first_cell;
+    int32_t sum[LENS_COUNT];
+    struct levels levels[LENS_COUNT]; /* with a field */
+};
+
+/* One plugin's tallies. With only `session` set, it is empty and ready. */
+struct tallies {
+    struct session *session;
+    GHashTable *by_criterion;
+    GHashTable *followers; /* by a term's trait, or by the value of a mark */
+    GHashTable *cells;     /* only of domains that have had a pod */
+};
+
+void tallies_clear(struct tallies *tallies);
+
+/* Lives as long as the session. */
+const struct tally *tallies_get(struct tallies *tallies, struct criterion criterion);
+
+/* To be called from the plugin's `moved`. */
+void tallies_follow(struct tallies *tallies, const struct member *member, int sign);
+
+/* Whether the criterion's query, and `all_of`, match the task. */
+bool tally_matches(const struct tally *tally, const struct task *task);
+
+static inline uint32_t tally_domain(const struct tally *tally, uint32_t node)
+{
+    return tally->criterion.topology->domain_of[node];
+}
+
+/* The pods in the node's domain; 0 if it is in none. */
+int32_t tally_count(const struct tally *tally, uint32_t node, enum lens lens);
