@@ -4,8 +4,8 @@
 #include "apis/rest.h"
 #include "apis/watch.h"
 #include "base/clock.h"
+#include "config/config.h"
 #include "framework/engine.h"
-#include "framework/plugin.h"
 #include "journal.h"
 
 /* No thread sleeps longer, so that the monitor can tell one that is stuck. */
@@ -129,14 +129,6 @@ static void wake_writes(struct waker *self)
     kube_client_wake(((struct scheduler *)self)->client);
 }
 
-static bool forms_gangs(const struct policy *policy)
-{
-    for (size_t i = 0; i < policy->plugin_count; i++)
-        if (g_str_equal(policy->plugins[i].plugin->name, "gang"))
-            return policy->plugins[i].enabled[SWITCH_JOB_READY];
-    return false;
-}
-
 struct scheduler *scheduler_start(const struct setup *setup)
 {
     const struct options *options = setup->options;
@@ -153,7 +145,7 @@ struct scheduler *scheduler_start(const struct setup *setup)
         .repair_timeout = options->gang_repair_timeout,
         .namespace_as_queue = options->namespace_as_queue,
         .ignore_priorities = !options->priority_class,
-        .ignore_minimums = !forms_gangs(&setup->policy),
+        .ignore_minimums = !config_forms_gangs(&setup->policy),
         .answers_to_volcano =
             g_strv_contains((const char *const *)options->scheduler_names, "volcano"),
     });

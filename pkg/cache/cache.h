@@ -72,5 +72,8 @@ struct cache_figures {
 /* Fills zeroed figures. The caller clears their arena. */
 void cache_figures(struct cache *cache, struct cache_figures *figures);
 
+/* The jobs as they are now. Returns a new reference. */
+const struct job_view *cache_jobs(struct cache *cache);
+
 /* Nodes, jobs and the ledger, as lines of text. The caller frees the result. */
 char *cache_dump(struct cache *cache);

@@ -19,6 +19,11 @@ void cache_figures(struct cache *cache, struct cache_figures *figures)
     cache_unlock(cache);
 }
 
+const struct job_view *cache_jobs(struct cache *cache)
+{
+    return jobdb_read(cache->jobdb);
+}
+
 static void append_resources(GString *text, const char *label, const struct amount *resources)
 {
     if (!resources)

@@ -131,6 +131,14 @@ static void describe_plugin(GString *line, const struct plugin_choice *choice)
         g_string_append_printf(line, "(%s)", changes->str + 1);
 }
 
+bool config_forms_gangs(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->plugin_count; i++)
+        if (g_str_equal(policy->plugins[i].plugin->name, "gang"))
+            return policy->plugins[i].enabled[SWITCH_JOB_READY];
+    return false;
+}
+
 char *config_describe(const struct policy *policy)
 {
     GString *line = g_string_new("actions: ");

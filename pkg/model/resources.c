@@ -83,7 +83,7 @@ bool resource_is_accelerator(const char *name)
     return true;
 }
 
-static bool counts_bytes(const char *name)
+bool resource_counts_bytes(const char *name)
 {
     return g_str_equal(name, RESOURCE_MEMORY) || g_str_has_suffix(name, "storage") ||
            g_str_has_prefix(name, "hugepages-");
@@ -98,7 +98,7 @@ void amount_format(GString *text, const char *name, total value)
             value /= 1000;
         else
             suffix = "m";
-    } else if (counts_bytes(name)) {
+    } else if (resource_counts_bytes(name)) {
         for (size_t i = 0; i < G_N_ELEMENTS(binary_suffixes) && value && value % 1024 == 0; i++) {
             value /= 1024;
             suffix = binary_suffixes[i];

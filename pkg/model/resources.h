@@ -39,6 +39,8 @@ bool resources_cover(const struct amount *have, const struct amount *want);
 /* Whether it is an extended resource, other than the known network and virtualisation devices. */
 bool resource_is_accelerator(const char *name);
 
+bool resource_counts_bytes(const char *name);
+
 /* Appends a value as Kubernetes would write it: 1500m, 2Gi, 8. */
 void amount_format(GString *text, const char *name, total value);
 
