@@ -5,9 +5,9 @@ OBJ ?= bin/obj
 
 # The deciding core links without an HTTP or JSON library; its tests prove that.
 CORE_PACKAGES := base model jobdb cache framework plugins actions config dispatch
-EDGE_PACKAGES := kube apis server
+EDGE_PACKAGES := sink kube apis server
 CORE_LIBRARIES := glib-2.0 yaml-0.1
-EDGE_LIBRARIES := libcurl jansson openssl libwebsockets
+EDGE_LIBRARIES := libcurl jansson openssl libwebsockets libzstd
 
 sources = $(wildcard $(foreach package,$(1),pkg/$(package)/*.c))
 objects = $(patsubst %.c,$(OBJ)/$(1)/%.o,$(2))
@@ -47,6 +47,7 @@ ARGS :=
 BUILD = $(MAKE) --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 PYTHON := env PYTHONPATH=hack PYTHONDONTWRITEBYTECODE=1 python3
 ON_CLUSTER := hack/with.sh control-plane $(PYTHON)
+WITH_DUCKDB := hack/with.sh duckdb
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -66,19 +67,19 @@ demo: all ## Show two gangs take turns on a real API server
 test: ## Run every test, under ASan and UBSan
 	@hack/packages.sh build test
 	+@$(BUILD) $(UNIT_TESTS) $(OBJ)/checked/muster
-	@$(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(UNIT_TESTS)
+	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(UNIT_TESTS)
 
 chosen_unit_tests = $(filter $(if $(NAME),$(OBJ)/checked/tests/unit/$(NAME))%,$(UNIT_TESTS))
 
 unit: ## Run the unit tests; NAME=package or NAME=package/module chooses
 	@hack/packages.sh build test
 	+@$(BUILD) $(or $(chosen_unit_tests),$(error no unit test matches '$(NAME)'))
-	@$(PYTHON) hack/run_tests.py $(chosen_unit_tests)
+	@$(WITH_DUCKDB) $(PYTHON) hack/run_tests.py $(chosen_unit_tests)
 
 e2e: ## Run the end-to-end tests; NAME="word..." chooses those with a word in their name
 	@hack/packages.sh build test
 	+@$(BUILD) $(OBJ)/checked/muster
-	@$(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
+	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
 
 benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES)
 chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))

@@ -27,6 +27,7 @@ look_for() {
         library jansson libjansson-dev
         library openssl libssl-dev
         library libwebsockets libwebsockets-dev
+        library libzstd libzstd-dev
         ;;
     cluster)
         program python3 python3

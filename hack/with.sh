@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Runs a command with programs that Debian lacks on its PATH, fetching them once if need be.
-# Usage: hack/with.sh control-plane|ruff COMMAND...
+# Usage: hack/with.sh control-plane|duckdb|ruff COMMAND...
 set -euo pipefail
 
 KUBERNETES_VERSION=${KUBERNETES_VERSION:-1.34}
 RUFF_VERSION=0.16
+DUCKDB_VERSION=1.5
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/muster
 
 case $1 in
@@ -13,6 +14,11 @@ control-plane)
     prefix=$CACHE/kubernetes-$KUBERNETES_VERSION
     programs=(etcd kube-apiserver kube-controller-manager kube-scheduler kubectl)
     packages=(etcd "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION")
+    ;;
+duckdb)
+    prefix=$CACHE/duckdb-$DUCKDB_VERSION
+    programs=(duckdb)
+    packages=("duckdb-cli=$DUCKDB_VERSION")
     ;;
 ruff)
     prefix=$CACHE/ruff-$RUFF_VERSION

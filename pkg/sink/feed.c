@@ -1,0 +1,157 @@
+/* Works out how each queue stands at the end of a cycle. */
+#include "sink/feed.h"
+
+#include <math.h>
+
+/* What the shares of one cycle are worked out from. */
+struct survey {
+    struct arena arena;
+    const struct journal *journal;
+    double *capacity;     /* by column */
+    GHashTable *branches; /* name to branch; NULL names the root */
+};
+
+/* A queue as a part of the tree. */
+struct branch {
+    struct branch *parent; /* NULL unless it, or a queue below it, has jobs */
+    atom parent_name;
+    double weight;
+    double active_weight; /* of the children that have jobs, and 1 for jobs of its own */
+    bool has_jobs;
+    uint32_t scheduled_pods;
+    uint32_t preempted_pods;
+    bool has_records;
+};
+
+void feed_clear(struct feed *feed)
+{
+    SET_CLEAR(feed->used);
+}
+
+static struct branch *branch_of(struct survey *survey, atom name)
+{
+    struct branch *branch = g_hash_table_lookup(survey->branches, name);
+    if (branch)
+        return branch;
+    branch = ARENA_NEW(&survey->arena, struct branch, 1);
+    g_hash_table_insert(survey->branches, (gpointer)name, branch);
+    const struct queue *queue =
+        queue_set_find(survey->journal->queues, &(struct queue){.name = name});
+    branch->parent_name = queue ? queue->spec->parent : NULL;
+    branch->weight = queue ? queue->spec->weight : 1;
+    return branch;
+}
+
+/* The depth is bounded, since parents may form a cycle. */
+static void activate(struct survey *survey, atom name)
+{
+    struct branch *branch = branch_of(survey, name);
+    branch->has_jobs = true;
+    branch->active_weight += 1;
+    for (int depth = 0; name && !branch->parent && depth < QUEUE_MAX_DEPTH; depth++) {
+        name = branch->parent_name;
+        branch->parent = branch_of(survey, name);
+        branch->parent->active_weight += branch->weight;
+        branch = branch->parent;
+    }
+}
+
+static double fair_share(const struct branch *branch)
+{
+    double share = branch->has_jobs ? 1 / branch->active_weight : 0;
+    for (int depth = 0; branch->parent && depth < QUEUE_MAX_DEPTH; depth++) {
+        share *= branch->weight / branch->parent->active_weight;
+        branch = branch->parent;
+    }
+    return share;
+}
+
+static double largest_share(const struct survey *survey, const struct amount *resources)
+{
+    double share = 0;
+    FOR_EACH (amount, resources) {
+        uint32_t column = node_table_column(survey->journal->nodes, amount->name);
+        if (column != NOWHERE && survey->capacity[column] > 0 &&
+            !g_str_equal(amount->name, RESOURCE_PODS))
+            share = MAX(share, (double)amount->value / survey->capacity[column]);
+    }
+    return share;
+}
+
+/* Of a resource that nobody competes for, a queue deserves all that it asks, so the largest share
+ * would overstate what it can have. The scarcest resource scales its present mix instead. */
+static double deserved_share(const struct survey *survey, const struct amount *deserved,
+                             const struct amount *allocated)
+{
+    double scale = INFINITY;
+    FOR_EACH (amount, allocated)
+        if (!g_str_equal(amount->name, RESOURCE_PODS))
+            scale =
+                MIN(scale, (double)resources_get(deserved, amount->name) / (double)amount->value);
+    return isinf(scale) ? largest_share(survey, deserved)
+                        : scale * largest_share(survey, allocated);
+}
+
+static void survey_cluster(struct survey *survey)
+{
+    const struct journal *journal = survey->journal;
+    const struct node_table *nodes = journal->nodes;
+    survey->capacity = ARENA_NEW(&survey->arena, double, nodes->column_count);
+    for (uint32_t column = 0; column < nodes->column_count; column++)
+        for (uint32_t node = 0; node < nodes->node_count; node++)
+            survey->capacity[column] +=
+                (double)nodes->capacity[node_table_cell(nodes, column, node)];
+    FOR_EACH_IN_VECTOR (finding, journal->findings) {
+        const struct queue_jobs *jobs = jobdb_find_queue(journal->jobs, finding->name);
+        if (jobs && (SET_SIZE(jobs->waiting) > 0 || SET_SIZE(jobs->running) > 0))
+            activate(survey, finding->name);
+    }
+    FOR_EACH_IN_VECTOR (record, journal->records) {
+        struct branch *branch = branch_of(survey, (*record)->job->queue);
+        branch->scheduled_pods += (*record)->scheduled_pods;
+        branch->preempted_pods += (*record)->preempted_pods;
+        branch->has_records = true;
+    }
+}
+
+/* Only queues that exist have findings, so a tenant cannot add rows by naming others. */
+static void list_queues(struct feed *feed, struct survey *survey, struct cycle *cycle)
+{
+    struct queue_set earlier = feed->used;
+    feed->used = (struct queue_set){0};
+    FOR_EACH_IN_VECTOR (finding, survey->journal->findings) {
+        const struct branch *branch = branch_of(survey, finding->name);
+        SHARED_AUTO const struct queue *name = SHARE(&(struct queue){.name = finding->name});
+        if (!branch->has_jobs && !branch->has_records && !queue_set_find(earlier, name))
+            continue;
+        queue_set_put(&feed->used, name);
+        const struct queue_jobs *jobs = jobdb_find_queue(survey->journal->jobs, finding->name);
+        const struct amount *allocated = jobs ? jobs->allocated : NULL;
+        PUSH(&survey->arena, cycle->queues,
+             (struct queue_stats){
+                 .name = finding->name,
+                 .allocated = allocated,
+                 .fair_share = fair_share(branch),
+                 .deserved_share = deserved_share(survey, finding->status->deserved, allocated),
+                 .actual_share = largest_share(survey, allocated),
+                 .scheduled_pods = branch->scheduled_pods,
+                 .preempted_pods = branch->preempted_pods,
+             });
+    }
+    SET_CLEAR(earlier);
+}
+
+bool feed_sink(struct feed *feed, const struct journal *journal, struct sink *sink, GError **error)
+{
+    FOR_EACH_IN_VECTOR (record, journal->records)
+        if (!sink->on_transitions(sink, *record, error))
+            return false;
+    g_autoptr(GHashTable) branches = g_hash_table_new(NULL, NULL);
+    struct survey survey = {.journal = journal, .branches = branches};
+    struct cycle cycle = {.at = journal->now, .pool = feed->pool};
+    survey_cluster(&survey);
+    list_queues(feed, &survey, &cycle);
+    bool is_taken = sink->on_cycle_end(sink, &cycle, error);
+    arena_clear(&survey.arena);
+    return is_taken;
+}

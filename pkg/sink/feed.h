@@ -1,0 +1,17 @@
+/* Reads a cache's journal into a sink. */
+#pragma once
+
+#include "cache/journal.h"
+#include "sink/sink.h"
+
+/* Starts zeroed but for `pool`, which it borrows. */
+struct feed {
+    const char *pool;
+    struct queue_set used; /* the queues that have had a job, for as long as they exist */
+};
+
+void feed_clear(struct feed *feed);
+
+/* Gives the sink every record, and then ends a cycle. */
+MUST_USE bool feed_sink(struct feed *feed, const struct journal *journal, struct sink *sink,
+                        GError **error);
