@@ -15,11 +15,15 @@ from harness.waiting import PATIENCE_S
 Object = dict[str, Any]
 
 CLUSTER_SCOPED = {
+    "CSIDriver",
     "CustomResourceDefinition",
     "Namespace",
     "Node",
+    "NodeResourceTopology",
+    "PersistentVolume",
     "PriorityClass",
     "Queue",
+    "StorageClass",
     "ValidatingAdmissionPolicy",
     "ValidatingAdmissionPolicyBinding",
 }

@@ -4,6 +4,7 @@
 
 #include "apis/condition.h"
 #include "apis/dialect.h"
+#include "apis/mounts.h"
 #include "apis/run_note.h"
 #include "apis/status.h"
 
@@ -125,6 +126,39 @@ struct call call_report_task(const struct task *task, const struct verdict *verd
 struct call call_nominate(const struct task *task)
 {
     return pod_status_call(task, NULL, json_pack("{s:s?}", "nominatedNodeName", task->nomination));
+}
+
+/* Claims. */
+
+static json_t *claim_reference(const struct volume_claim *claim)
+{
+    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "apiVersion", "v1", "kind",
+                     "PersistentVolumeClaim", "namespace", claim->namespace, "name", claim->name,
+                     "uid", claim->uid);
+}
+
+static json_t *annotating(atom version, const char *key, const char *value)
+{
+    return json_pack("{s:{s:s, s:{s:s}}}", "metadata", "resourceVersion", version, "annotations",
+                     key, value);
+}
+
+struct call call_bind_claim(const struct promise *promise)
+{
+    const struct volume_claim *claim = promise->claim;
+    const struct volume *volume = promise->volume;
+    struct call call = {.method = "PATCH", .content_type = "application/merge-patch+json"};
+    if (!volume) {
+        call.path =
+            resource_path("/api/v1", claim->namespace, "persistentvolumeclaims", claim->name, "");
+        call.body = body_text(annotating(claim->version, SELECTED_NODE_ANNOTATION, promise->node));
+        return call;
+    }
+    json_t *patch = annotating(volume->version, "pv.kubernetes.io/bound-by-controller", "yes");
+    json_object_set_new(patch, "spec", json_pack("{s:o}", "claimRef", claim_reference(claim)));
+    call.path = resource_path("/api/v1", NULL, "persistentvolumes", volume->name, "");
+    call.body = body_text(patch);
+    return call;
 }
 
 /* Groups and queues. */

@@ -25,6 +25,7 @@ void call_clear(struct call *call);
 
 /* These follow the writers of the same names. */
 struct call call_bind(const struct task *task);
+struct call call_bind_claim(const struct promise *promise);
 struct call call_evict(const struct task *task, bool dry_run);
 struct call call_mark_released(const struct task *task, const char *message, millis now);
 struct call call_delete(const struct task *task);

@@ -28,6 +28,13 @@ extern const struct object_type queue_type;
 extern const struct object_type budget_type;
 extern const struct object_type priority_class_type;
 extern const struct object_type namespace_type;
+extern const struct object_type claim_type;
+extern const struct object_type volume_type;
+extern const struct object_type storage_class_type;
+extern const struct object_type driver_type;
+extern const struct object_type attach_limits_type;
+extern const struct object_type attachment_type;
+extern const struct object_type pool_type;
 
 /* `dialect` matters to groups and queues. */
 struct change decode(const struct decoder *decoder, const struct object_type *type,

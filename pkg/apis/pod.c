@@ -2,6 +2,7 @@
 #include "apis/condition.h"
 #include "apis/decode.h"
 #include "apis/membership.h"
+#include "apis/mounts.h"
 #include "apis/request.h"
 #include "apis/run_note.h"
 #include "apis/selector.h"
@@ -35,20 +36,8 @@ static const struct skim_field metadata_fields[] = {
     {0},
 };
 
-/* A volume's name, and the sources that bear on where its pod may run. */
 static const struct skim_field volume_fields[] = {
-    WHOLE("name"),
-    WHOLE("persistentVolumeClaim"),
-    WHOLE("ephemeral"),
-    WHOLE("awsElasticBlockStore"),
-    WHOLE("azureDisk"),
-    WHOLE("cinder"),
-    WHOLE("gcePersistentDisk"),
-    WHOLE("iscsi"),
-    WHOLE("portworxVolume"),
-    WHOLE("rbd"),
-    WHOLE("vsphereVolume"),
-    {0},
+    WHOLE("name"), WHOLE("persistentVolumeClaim"), WHOLE("ephemeral"), DISK_FIELDS, {0},
 };
 
 static const struct skim_field spec_fields[] = {
@@ -94,20 +83,6 @@ static const struct skim_field pod_fields[] = {
     {0},
 };
 
-static const struct verdict *unsupported_volume(json_t *spec)
-{
-    json_t *volumes = AT(spec, "volumes");
-    size_t i;
-    json_t *volume;
-    json_array_foreach (volumes, i, volume)
-        for (const struct skim_field *field = volume_fields; field->key; field++)
-            if (json_is_object(AT(volume, field->key)))
-                return verdict_new(REASON_UNSUPPORTED,
-                                   "%s, in volume \"%s\", is a constraint that Muster cannot check",
-                                   field->key, text_of(AT(volume, "name")) ?: "");
-    return NULL;
-}
-
 /* A hard constraint that no plugin evaluates. Returns a new reference, or NULL. */
 static const struct verdict *unsupported_constraint(json_t *spec)
 {
@@ -116,7 +91,7 @@ static const struct verdict *unsupported_constraint(json_t *spec)
         if (!is_blank(AT(spec, fields[i])))
             return verdict_new(REASON_UNSUPPORTED,
                                "spec.%s is a constraint that Muster cannot check", fields[i]);
-    return unsupported_volume(spec);
+    return NULL;
 }
 
 static enum pod_phase phase_of(json_t *phase)
@@ -199,6 +174,7 @@ static void decode_pod(const struct decoder *decoder, json_t *pod, struct change
 
     atom overflow;
     task.shape = shape_of(arena, pod, request_of(arena, pod, &overflow), ours && !task.node);
+    task.mounts = mounts_of(arena, pod);
     read_deletion(metadata, &task);
     read_status(arena, AT(pod, "status"), &task);
     if (ours)

@@ -132,6 +132,11 @@ static void bind_pod(struct binder *self, struct write *write, const struct task
     start(REST_OF(self, binder), write, call_bind(task));
 }
 
+static void bind_claim(struct binder *self, struct write *write, const struct promise *promise)
+{
+    start(REST_OF(self, binder), write, call_bind_claim(promise));
+}
+
 static void evict_pod(struct evictor *self, struct write *write, const struct task *task,
                       bool dry_run)
 {
@@ -186,7 +191,7 @@ struct rest *rest_new(struct kube_client *client, const char *controller)
 {
     struct rest *rest = g_new(struct rest, 1);
     *rest = (struct rest){
-        .binder = {.bind = bind_pod},
+        .binder = {.bind = bind_pod, .bind_claim = bind_claim},
         .evictor = {.evict = evict_pod, .mark_released = mark_released, .delete = delete_pod},
         .reporter = {.report_task = report_task,
                      .nominate = nominate,

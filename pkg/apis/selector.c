@@ -163,3 +163,21 @@ const struct node_term *node_selector_of(struct arena *arena, json_t *selector)
         decoded[i].selector = node_term_of(arena, json_array_get(terms, i));
     return KEEP(arena, INTERN_LIST(decoded, count));
 }
+
+const struct node_term *topology_terms_of(struct arena *arena, json_t *array)
+{
+    struct node_term *terms = ARENA_NEW(arena, struct node_term, json_array_size(array));
+    size_t i;
+    json_t *term;
+    json_array_foreach (array, i, term) {
+        struct builder builder = {.arena = arena};
+        json_t *expressions = AT(term, "matchLabelExpressions");
+        size_t j;
+        json_t *expression;
+        json_array_foreach (expressions, j, expression)
+            require(&builder, atom_of(arena, AT(expression, "key")), MATCH_IN,
+                    atoms_of(arena, AT(expression, "values")));
+        terms[i].selector = builder.requirements.count > 0 ? finish(&builder) : NULL;
+    }
+    return KEEP(arena, INTERN_LIST(terms, json_array_size(array)));
+}

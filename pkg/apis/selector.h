@@ -19,5 +19,8 @@ const struct selector *map_selector_of(struct arena *arena, json_t *map);
 /* Of a NodeSelectorTerm. */
 const struct selector *node_term_of(struct arena *arena, json_t *term);
 
+/* Of a StorageClass's allowedTopologies; NULL if there are none. */
+const struct node_term *topology_terms_of(struct arena *arena, json_t *array);
+
 /* The terms of a NodeSelector; NULL only if it is absent. */
 const struct node_term *node_selector_of(struct arena *arena, json_t *selector);

@@ -16,6 +16,13 @@ static const struct {
     {"/api/v1/namespaces", &namespace_type, false},
     {"/apis/policy/v1/poddisruptionbudgets", &budget_type, false},
     {"/apis/scheduling.k8s.io/v1/priorityclasses", &priority_class_type, false},
+    {"/api/v1/persistentvolumeclaims", &claim_type, false},
+    {"/api/v1/persistentvolumes", &volume_type, false},
+    {"/apis/storage.k8s.io/v1/storageclasses", &storage_class_type, false},
+    {"/apis/storage.k8s.io/v1/csidrivers", &driver_type, false},
+    {"/apis/storage.k8s.io/v1/csinodes", &attach_limits_type, false},
+    {"/apis/storage.k8s.io/v1/volumeattachments", &attachment_type, false},
+    {"/apis/storage.k8s.io/v1/csistoragecapacities", &pool_type, false},
 };
 
 struct watch {

@@ -19,6 +19,10 @@ struct cache *cache_new(const struct cache_settings *settings)
     cache->census = SHARE(&(struct census){});
     ledger_init(&cache->ledger);
     cache->nodes = nodes_new();
+    cache->storage = SHARE(&(struct storage){});
+    cache->volumes_due = NEVER;
+    cache->gates_by_job = g_hash_table_new(NULL, NULL);
+    cache->gates_due = NEVER;
     cache->group_choices = shared_table_new();
     cache->queue_choices = shared_table_new();
     cache->reports = reports_new();
@@ -31,6 +35,7 @@ void cache_free(struct cache *cache)
         return;
     jobs_clear(cache);
     nodes_clear(cache);
+    gates_clear(cache);
     ledger_clear(&cache->ledger);
     reports_free(cache->reports);
     arena_clear(&cache->orders.arena);
@@ -49,6 +54,9 @@ void cache_free(struct cache *cache)
     SET_CLEAR(cache->gang_budgets);
     SET_CLEAR(cache->priority_classes);
     SET_CLEAR(cache->namespaces);
+    SET_CLEAR(cache->provisioning);
+    SET_CLEAR(cache->mounters);
+    shared_unref(cache->storage);
     shared_unref(cache->census);
     shared_unref(cache->default_queue);
     shared_unref(cache->figures.lost_work);
@@ -66,6 +74,8 @@ static millis next_due(const struct cache *cache)
     const struct job *job = SET_FIRST(cache->jobs->timers);
     const struct alarm *alarm = SET_FIRST(cache->alarms);
     millis due = MIN(cache->plan_expires, cache->ledger.next_resend);
+    due = MIN(due, cache->volumes_due);
+    due = MIN(due, cache->gates_due);
     due = MIN(due, job ? job->due : NEVER);
     return MIN(due, alarm ? alarm->at : NEVER);
 }
@@ -154,6 +164,8 @@ void cache_stop(struct cache *cache)
 static void run_timers(struct cache *cache)
 {
     tasks_sound_alarms(cache);
+    gates_review(cache);
+    volumes_review(cache);
     FOR_EACH_IN_SET (job, cache->jobs->timers) {
         if (job->due > cache->now)
             break;
@@ -205,6 +217,7 @@ static void fill(struct cache *cache, struct snapshot *snapshot)
                                    .future = copy_cells(snapshot, cache->room.future),
                                    .empty = copy_cells(snapshot, cache->room.empty)};
     snapshot->census = KEEP(arena, SHARE(cache->census));
+    snapshot->storage = KEEP(arena, volumes_net(cache));
     snapshot->queues.root = KEEP(arena, REF(cache->queues.root));
     snapshot->budgets.root = KEEP(arena, net_budgets(cache).root);
     snapshot->priority_classes.root = KEEP(arena, REF(cache->priority_classes.root));

@@ -14,6 +14,13 @@ enum object_kind {
     KIND_BUDGET,
     KIND_PRIORITY_CLASS,
     KIND_NAMESPACE,
+    KIND_CLAIM,
+    KIND_VOLUME,
+    KIND_STORAGE_CLASS,
+    KIND_DRIVER,
+    KIND_ATTACH_LIMITS,
+    KIND_ATTACHMENT,
+    KIND_POOL,
 };
 
 struct change {
@@ -30,6 +37,13 @@ struct change {
         const struct budget *budget;
         const struct priority_class *priority_class;
         const struct namespace *namespace_object;
+        const struct volume_claim *claim;
+        const struct volume *volume;
+        const struct storage_class *storage_class;
+        const struct metered_driver *driver;
+        const struct attach_limits *attach_limits;
+        const struct attachment *attachment;
+        const struct pool *pool;
     };
 };
 

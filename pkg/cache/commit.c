@@ -20,8 +20,8 @@ static bool task_is_as_seen(const struct cache *cache, const struct task *seen)
 
 static bool placement_is_as_seen(const struct cache *cache, const struct placement *placement)
 {
-    const struct node_record *record = g_hash_table_lookup(cache->nodes, placement->node->name);
-    return record && record->node == placement->node && task_is_as_seen(cache, placement->task);
+    return nodes_find(cache, placement->node->name) == placement->node &&
+           task_is_as_seen(cache, placement->task);
 }
 
 /* Takes the request from the node's idle room, or gives it back. False if that is overdrawn. */
@@ -97,7 +97,8 @@ static bool may_rely_on_others(const struct decision *decision)
     return decision->victims.count > 0;
 }
 
-static void assume(struct cache *cache, const struct job *job, const struct placement *bind)
+static void assume(struct cache *cache, const struct job *job, const struct placement *bind,
+                   bool is_detained)
 {
     struct task *draft = SHARE(tasks_find(cache, bind->task->uid));
     ASSIGN(draft->node, bind->node->name);
@@ -106,7 +107,8 @@ static void assume(struct cache *cache, const struct job *job, const struct plac
     draft->started = cache->now;
     tasks_store(cache, draft);
     ledger_add(&cache->ledger, draft, cache->figures.sessions);
-    outcomes_order_bind(cache, draft);
+    if (!is_detained)
+        outcomes_order_bind(cache, draft);
 }
 
 static void nominate(struct cache *cache, atom uid, atom node)
@@ -158,8 +160,9 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     struct job *draft = jobs_draft(cache, decision->job->id);
     if (decision->binds.count > 0 && draft->state == JOB_QUEUED)
         lifecycle_lease(draft, cache->settings.ids, cache_moment(cache));
+    bool is_detained = gates_detain(cache, decision);
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        assume(cache, draft, bind);
+        assume(cache, draft, bind, is_detained);
     if (decision->renominate)
         renominate(cache, decision);
     if (decision->victims.count > 0)
@@ -196,8 +199,10 @@ void cache_commit(struct cache *cache, const struct snapshot *snapshot, const st
     cache->outbox_grew = true;
 
     uint64_t dropped = 0;
+    SHARED_AUTO struct storage *storage = NULL;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        if ((dropped > 0 && may_rely_on_others(decision)) || !still_holds(cache, decision))
+        if ((dropped > 0 && may_rely_on_others(decision)) || !still_holds(cache, decision) ||
+            !volumes_book(cache, decision, &storage))
             dropped++;
         else
             carry_out(cache, decision);

@@ -67,6 +67,12 @@ void nodes_observe(struct cache *cache, atom name, const struct node *node)
     drop_if_empty(cache, record);
 }
 
+const struct node *nodes_find(const struct cache *cache, atom name)
+{
+    const struct node_record *record = g_hash_table_lookup(cache->nodes, name);
+    return record ? record->node : NULL;
+}
+
 void nodes_charge(struct cache *cache, const struct task *task, int sign)
 {
     struct node_record *record = open_record(cache, task->node);

@@ -131,7 +131,10 @@ void objects_observe(struct cache *cache, const struct change *change)
     static void (*const observers[])(struct cache *, const struct change *) = {
         [KIND_GROUP] = observe_group,         [KIND_QUEUE] = observe_queue,
         [KIND_BUDGET] = observe_budget,       [KIND_PRIORITY_CLASS] = observe_priority_class,
-        [KIND_NAMESPACE] = observe_namespace,
+        [KIND_NAMESPACE] = observe_namespace, [KIND_CLAIM] = volumes_observe,
+        [KIND_VOLUME] = volumes_observe,      [KIND_STORAGE_CLASS] = volumes_observe,
+        [KIND_DRIVER] = volumes_observe,      [KIND_ATTACH_LIMITS] = volumes_observe,
+        [KIND_ATTACHMENT] = volumes_observe,  [KIND_POOL] = volumes_observe,
     };
     observers[change->kind](cache, change);
 }

@@ -30,6 +30,13 @@ struct clearance {
     PLAIN_DATA;
 };
 
+/* A promise to write, on condition that its objects still have the versions that it holds. */
+struct claim_order {
+    const struct task *task; /* one that waits for it */
+    const struct promise *promise;
+    PLAIN_DATA;
+};
+
 /* Fields of an object that have no effect. Exactly one of the first three is set. */
 struct notice {
     const struct task *task;
@@ -54,6 +61,7 @@ struct report {
 struct orders {
     struct arena arena;
     VECTOR(const struct task *) binds;
+    VECTOR(const struct claim_order *) claims;
     VECTOR(const struct clearance *) clearances;
     VECTOR(const struct notice *) notices;
 };
@@ -70,6 +78,10 @@ enum bind_result {
 /* Every bind that was ordered ends in one call. The cache orders it again if need be. */
 void cache_end_bind(struct cache *cache, const struct task *task, enum bind_result result,
                     const char *message);
+
+/* The same for a claim. One in doubt is ordered again, unless the watch settles it first. */
+void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
+                           enum bind_result result, const char *message);
 
 void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
 

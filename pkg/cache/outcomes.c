@@ -42,18 +42,20 @@ struct orders cache_take_orders(struct cache *cache)
     return orders;
 }
 
-static void back_off(struct cache *cache, atom uid, const char *message)
+void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refusal, millis least)
 {
     struct task *draft = SHARE(tasks_find(cache, uid));
-    HAND_OVER(draft->refusal, verdict_new(REASON_INVALID_SPEC,
-                                          "the API server refused to bind the pod: %s", message));
     HAND_OVER(draft->node, NULL);
     HAND_OVER(draft->run_note, NULL);
     draft->assumed = false;
     draft->started = 0;
-    draft->retry_at = cache->now + MIN(SECOND << draft->refusal_count, MAX_REFUSAL_BACKOFF);
-    if ((SECOND << draft->refusal_count) < MAX_REFUSAL_BACKOFF)
-        draft->refusal_count++;
+    if (refusal) {
+        millis backoff = MIN(SECOND << draft->refusal_count, MAX_REFUSAL_BACKOFF);
+        ASSIGN(draft->refusal, refusal);
+        draft->retry_at = cache->now + MAX(backoff, least);
+        if (backoff < MAX_REFUSAL_BACKOFF)
+            draft->refusal_count++;
+    }
     if (draft->job)
         lifecycle_lose_bind(jobs_draft(cache, draft->job));
     cache->version++;
@@ -72,7 +74,9 @@ static void end_bind(struct cache *cache, struct ledger_entry *entry, enum bind_
     } else if (entry->doubt_until > cache->now) {
         ledger_resend_at(&cache->ledger, entry, entry->doubt_until);
     } else {
-        back_off(cache, entry->task->uid, message);
+        SHARED_AUTO const struct verdict *refusal =
+            verdict_new(REASON_INVALID_SPEC, "the API server refused to bind the pod: %s", message);
+        outcomes_unassume(cache, entry->task->uid, refusal, 0);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "model/node_table.h"
 #include "model/objects.h"
 #include "model/plan.h"
+#include "model/storage.h"
 
 /* The arena keeps everything that the snapshot points to. Only `room` is a copy. */
 struct snapshot {
@@ -16,6 +17,7 @@ struct snapshot {
     const struct node_table *nodes;
     struct room room; /* a session may use this up */
     const struct census *census;
+    const struct storage *storage; /* net of what is promised */
     struct queue_set queues;
     struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
     struct priority_class_set priority_classes;

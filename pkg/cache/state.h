@@ -56,6 +56,21 @@ static inline int queue_finding_compare(const struct queue_finding *a,
 
 DEFINE_SET(queue_finding_set, struct queue_finding, queue_finding_compare);
 
+/* A claim whose volume is being provisioned, or has been so lately that its pool may not show it.
+ */
+struct provision {
+    const struct volume_claim *claim;
+    PLAIN_DATA;
+    millis lapses;
+};
+
+static inline int provision_compare(const struct provision *a, const struct provision *b)
+{
+    return atom_compare(a->claim->id, b->claim->id);
+}
+
+DEFINE_SET(provision_set, struct provision, provision_compare);
+
 enum subject {
     SUBJECT_TASK,  /* by UID */
     SUBJECT_JOB,   /* by id */
@@ -97,6 +112,15 @@ struct cache {
     GHashTable *nodes;              /* name to node_record */
     const struct node_table *table; /* NULL after a node has changed */
     struct room room;               /* valid with `table` */
+
+    struct storage *storage; /* as observed, so without promises */
+    struct provision_set provisioning;
+    struct task_set mounters; /* our tasks that have mounts and no node */
+    bool storage_changed;     /* since they were last judged */
+    millis volumes_due;
+    GQueue gates; /* oldest first */
+    GHashTable *gates_by_job;
+    millis gates_due;
 
     GHashTable *group_choices;
     GHashTable *queue_choices;
@@ -151,6 +175,8 @@ void journal_note_job(struct cache *cache, const struct job *before, const struc
 /* nodes.c */
 GHashTable *nodes_new(void);
 void nodes_observe(struct cache *cache, atom name, const struct node *node);
+/* Borrowed, and NULL if there is none. */
+const struct node *nodes_find(const struct cache *cache, atom name);
 void nodes_charge(struct cache *cache, const struct task *task, int sign);
 /* Makes `table` and `room` valid. */
 void nodes_refresh(struct cache *cache);
@@ -163,6 +189,24 @@ const struct budget *objects_gang_budget(const struct cache *cache, const struct
 /* Copies the notice into the outbox. */
 void objects_notice(struct cache *cache, const struct notice *notice);
 
+/* volumes.c */
+void volumes_observe(struct cache *cache, const struct change *change);
+void volumes_replace_task(struct cache *cache, const struct task *old, const struct task *task);
+/* Acts on what has changed or run out. */
+void volumes_review(struct cache *cache);
+/* The storage with every promise booked, as a new reference. */
+struct storage *volumes_net(const struct cache *cache);
+/* Books a decision's promises in `*net`, all or none, if its volumes still allow its binds. `*net`
+ * owns a reference, and is NULL until a decision needs it. */
+bool volumes_book(const struct cache *cache, const struct decision *decision, struct storage **net);
+
+/* gates.c */
+/* Whether the decision's binds must wait for volumes. If so, the gate will order them. */
+bool gates_detain(struct cache *cache, const struct decision *decision);
+void gates_review(struct cache *cache);
+void gates_book(const struct cache *cache, struct storage *storage);
+void gates_clear(struct cache *cache);
+
 /* reports.c. Touching an object says that what it shows may be out of date. */
 struct reports *reports_new(void);
 void reports_free(struct reports *reports);
@@ -171,6 +215,8 @@ void reports_forget(struct cache *cache, enum subject subject, atom key);
 
 /* outcomes.c */
 void outcomes_order_bind(struct cache *cache, const struct task *task);
+/* Takes an assumed task off its node. With a `refusal`, it backs off for at least `least`. */
+void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refusal, millis least);
 /* Marks the tasks as leaving. `gainer` and `nominees` are those of struct clearance. */
 void outcomes_order_clearance(struct cache *cache, atom gainer, const struct nominee *nominees,
                               const struct eviction *evictions, size_t count);

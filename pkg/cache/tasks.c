@@ -1,5 +1,6 @@
 /* Merges what is observed of a pod with what was decided, and books the result everywhere. */
 #include "cache/state.h"
+#include "model/mounts.h"
 
 /* How long a pod may outstay its grace period before its room is no longer counted on. */
 #define STUCK_AFTER (30 * SECOND)
@@ -64,7 +65,8 @@ static void replace(struct cache *cache, atom uid, const struct task *task)
         ledger_remove(&cache->ledger, uid);
     shared_table_set(cache->victims, uid, task && task->evicted_at ? task : NULL);
     shared_table_set(cache->tasks, uid, task);
-    if (task && task->job && !task->node)
+    volumes_replace_task(cache, old, task);
+    if (task && task->job && (!task->node || task->volume_wait))
         reports_touch(cache, SUBJECT_TASK, uid);
     else
         reports_forget(cache, SUBJECT_TASK, uid);
@@ -84,6 +86,8 @@ static void normalise(const struct cache *cache, struct task *draft)
         draft->retry_at = 0;
         HAND_OVER(draft->refusal, NULL);
     }
+    if (draft->mounts && draft->job && !draft->node)
+        HAND_OVER(draft->volume_wait, mounts_problem(cache->storage, draft));
     if (task_state(draft) != TASK_PENDING || !draft->job)
         HAND_OVER(draft->nomination, NULL);
 }
@@ -110,6 +114,7 @@ static void carry_decisions(struct task *draft, const struct task *old)
     if (old->assumed) {
         ASSIGN(draft->node, old->node);
         ASSIGN(draft->run_note, old->run_note);
+        ASSIGN(draft->volume_wait, old->volume_wait);
         draft->started = old->started;
         draft->assumed = true;
     }

@@ -145,6 +145,8 @@ static void take_orders(struct dispatch *dispatch)
     struct orders orders = cache_take_orders(dispatch->cache);
     FOR_EACH_IN_VECTOR (task, orders.binds)
         binds_queue(dispatch, *task);
+    FOR_EACH_IN_VECTOR (order, orders.claims)
+        claims_queue(dispatch, *order);
     FOR_EACH_IN_VECTOR (clearance, orders.clearances)
         clearances_begin(dispatch, *clearance);
     FOR_EACH_IN_VECTOR (notice, orders.notices)

@@ -38,6 +38,7 @@ struct dispatch_figures dispatch_figures(const struct dispatch *dispatch);
 
 enum write_kind {
     WRITE_BIND,
+    WRITE_CLAIM,    /* a volume or a node for a claim */
     WRITE_REHEARSE, /* an eviction that the API server only checks */
     WRITE_NOMINATE,
     WRITE_EVICT,
@@ -50,8 +51,8 @@ enum write_kind {
 
 static inline const char *write_kind_name(enum write_kind kind)
 {
-    static const char *const names[WRITE_KIND_COUNT] = {"bind", "rehearse", "nominate", "evict",
-                                                        "mark", "delete",   "report",   "announce"};
+    static const char *const names[WRITE_KIND_COUNT] = {
+        "bind", "claim", "rehearse", "nominate", "evict", "mark", "delete", "report", "announce"};
     return names[kind];
 }
 

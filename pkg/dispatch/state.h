@@ -30,6 +30,7 @@ struct write {
     union { /* one reference, or NULL */
         const void *subject;
         const struct task *task;
+        const struct claim_order *claim_order;
         const struct report *report;
         const struct event *event;
     };
@@ -88,6 +89,9 @@ void write_retry(struct write *write);
 /* binds.c */
 void binds_queue(struct dispatch *dispatch, const struct task *task);
 void binds_wind_down(struct dispatch *dispatch);
+
+/* claims.c */
+void claims_queue(struct dispatch *dispatch, const struct claim_order *order);
 
 /* clearances.c */
 void clearances_begin(struct dispatch *dispatch, const struct clearance *clearance);

@@ -37,6 +37,9 @@ void write_finish(struct write *write, enum outcome outcome, const char *message
 struct binder {
     /* Binds the pod, and no namesake, to `task->node`, with `task->run_note` if it has one. */
     void (*bind)(struct binder *self, struct write *write, const struct task *task);
+    /* Reserves the promised volume for the claim, or else names the claim's node, on condition that
+     * the object still has that version. NULL where there are no claims. */
+    void (*bind_claim)(struct binder *self, struct write *write, const struct promise *promise);
 };
 
 struct evictor {

@@ -24,16 +24,19 @@ static const struct verdict *choose_verdict(struct session *session, const struc
     return job->verdict;
 }
 
-static void list_placements(const struct session *session, const struct gang *gang,
-                            struct arena *arena, struct decision *decision)
+static void list_placements(struct session *session, const struct gang *gang, struct arena *arena,
+                            struct decision *decision)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         if (member->standing == STANDING_WAITING) {
             decision->renominate |= member->task->nomination != NULL;
             continue;
         }
-        struct placement placement = {member->task, session_node(session, member->node)};
+        struct placement placement = {.task = member->task,
+                                      .node = session_node(session, member->node)};
         if (member->standing == STANDING_PLACED) {
+            FOR_EACH_HOOK (plugin, session, complete)
+                plugin->hooks.complete(&plugin->context, member, &placement, arena);
             PUSH(arena, decision->binds, placement);
         } else {
             PUSH(arena, decision->holds, placement);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "framework/policy.h"
-#include "model/job.h"
+#include "model/plan.h"
 
 struct account;
 struct footprint;
@@ -79,6 +79,10 @@ struct plugin {
                           enum view view);
     void (*rate)(struct plugin_context *self, const struct member *member, const uint32_t *nodes,
                  size_t count, int64_t *scores);
+
+    /* Adds the plugin's own choices to a bind. The arena is the plan's, and must keep them. */
+    void (*complete)(struct plugin_context *self, const struct member *member,
+                     struct placement *bind, struct arena *arena);
 
     /* One "yes" shields a pod from preemption, or from reclaim. */
     bool (*shields_from_preempt)(const struct task *task);

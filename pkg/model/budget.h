@@ -5,11 +5,13 @@
 #include "model/task.h"
 
 /* Points `budget` at each of the namespace's, in order of name. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `budget_` is a name to declare */
 #define FOR_EACH_BUDGET(budget_, budgets, namespace_)                                      \
     for (const struct budget *budget_ =                                                    \
              budget_set_seek(budgets, &(struct budget){.namespace = (namespace_)}, false); \
          budget_ && budget_->namespace == (namespace_);                                    \
          budget_ = budget_set_seek(budgets, budget_, true))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Whether the Eviction API consults the budget, of the task's namespace, about the task. */
 static inline bool budget_covers(const struct budget *budget, const struct task *task)

@@ -58,6 +58,11 @@ static void edit(struct census *census, const struct task *task, bool present)
     FOR_EACH (port, task->shape->ports)
         edit_index(&census->by_port, (struct bucket){.key = port->port, .value = task->node}, task,
                    present);
+    if (task->mounts)
+        edit_index(&census->by_mount, (struct bucket){.value = task->node}, task, present);
+    FOR_EACH (mount, task->mounts)
+        if (mount->claim)
+            edit_index(&census->by_mount, (struct bucket){.key = mount->id}, task, present);
     if (!census->knows_everyone && !task->shape->pod_terms)
         return;
     const struct task *old = task_set_find(census->counted, task);
@@ -70,7 +75,7 @@ static void edit(struct census *census, const struct task *task, bool present)
 
 bool census_concerns(const struct census *census, const struct task *task)
 {
-    return census->knows_everyone || task->shape->ports || task->shape->pod_terms;
+    return census->knows_everyone || task->shape->ports || task->shape->pod_terms || task->mounts;
 }
 
 void census_add(struct census *census, const struct task *task)

@@ -39,8 +39,9 @@ DEFINE_SET(appetite_set, struct appetite, appetite_compare);
 
 /* A shared value, so SHARE() copies it in O(1). */
 struct census {
-    struct task_index by_port; /* key: the port; value: the node */
-    struct task_set counted;   /* the tasks in `cohorts`, as they were counted */
+    struct task_index by_port;  /* key: the port; value: the node */
+    struct task_index by_mount; /* key: a claim; or else, value: the node */
+    struct task_set counted;    /* the tasks in `cohorts`, as they were counted */
     struct cohorts cohorts;
     const atom *label_keys; /* those that some rule has read, by which cohorts differ */
     struct appetite_set appetites;

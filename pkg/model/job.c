@@ -120,7 +120,9 @@ const struct verdict *job_task_verdict(const struct job *job, const struct task 
 {
     enum task_state state = task_state(task);
     if (state == TASK_BLOCKED && !job->shut)
-        return task->problem ?: task->refusal;
+        return task_obstacle(task);
+    if (state == TASK_ACTIVE)
+        return task->volume_wait;
     return state == TASK_PENDING || state == TASK_BLOCKED ? job->verdict : NULL;
 }
 

@@ -23,6 +23,7 @@ static inline const char *cause_name(enum cause cause)
 struct placement {
     const struct task *task;
     const struct node *node;
+    const struct promise *promises; /* of a bind: one for each claim that is not bound */
 };
 
 struct victim {

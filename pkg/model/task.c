@@ -14,7 +14,7 @@ enum task_state task_state(const struct task *task)
         return TASK_ACTIVE;
     if (task->gated)
         return TASK_GATED;
-    return task->problem || task->refusal ? TASK_BLOCKED : TASK_PENDING;
+    return task_obstacle(task) ? TASK_BLOCKED : TASK_PENDING;
 }
 
 int task_compare_seniority(const struct task *a, const struct task *b)

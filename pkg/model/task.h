@@ -4,6 +4,7 @@
 #include "base/set.h"
 #include "model/group.h"
 #include "model/shape.h"
+#include "model/volume.h"
 
 enum job_kind {
     JOB_LONE,         /* one pod, unless a disruption budget makes a gang of its controller's */
@@ -51,6 +52,7 @@ struct task {
     atom version; /* NULL once it is bound, so that a kubelet's reports change nothing */
     const struct label *labels;
     const struct shape *shape;
+    const struct mount *mounts;
     const struct membership *membership; /* NULL for another scheduler's pod */
     atom role;
     atom priority_class;
@@ -63,7 +65,8 @@ struct task {
     /* Decided. */
     atom job;
     atom nomination;
-    const struct verdict *refusal; /* its last bind was refused; cleared at `retry_at` */
+    const struct verdict *refusal;     /* its last bind was refused; cleared at `retry_at` */
+    const struct verdict *volume_wait; /* why its claims keep it from any node, or from `node` */
 
     PLAIN_DATA;
 
@@ -91,7 +94,7 @@ struct task {
 
 enum task_state {
     TASK_PENDING, /* can be scheduled now */
-    TASK_BLOCKED, /* has a problem or a refusal of its own */
+    TASK_BLOCKED, /* has an obstacle of its own */
     TASK_GATED,
     TASK_ACTIVE,  /* bound or assumed */
     TASK_LEAVING, /* holds room, but is no member */
@@ -101,6 +104,12 @@ enum task_state {
 };
 
 enum task_state task_state(const struct task *task);
+
+/* What keeps it from being scheduled, whatever the nodes are like; NULL if nothing does. */
+static inline const struct verdict *task_obstacle(const struct task *task)
+{
+    return task->problem ?: task->volume_wait ?: task->refusal;
+}
 
 static inline bool task_holds_room(const struct task *task)
 {

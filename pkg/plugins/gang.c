@@ -32,7 +32,7 @@ static const struct verdict *missing_members(const struct job *job)
     const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
     if (blocked)
         g_string_append_printf(text, "; pod \"%s\" cannot be scheduled: %s", blocked->name,
-                               (blocked->problem ?: blocked->refusal)->message);
+                               task_obstacle(blocked)->message);
     return verdict_new(REASON_WAITING_FOR_MEMBERS, "%s", text->str);
 }
 

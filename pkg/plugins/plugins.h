@@ -14,6 +14,7 @@ extern const struct plugin proportion_plugin;
 
 /* Parts of predicates. */
 extern const struct plugin layout_plugin;
+extern const struct plugin volumes_plugin;
 extern const struct plugin pod_affinity_plugin;
 extern const struct plugin spread_plugin;
 

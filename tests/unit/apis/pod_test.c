@@ -77,9 +77,6 @@ static const struct unsupported {
     {"resourceClaims", "'resourceClaims':[{'name':'gpu'}]"},
     {"schedulingGroup", "'schedulingGroup':{'podGroupName':'g'}"},
     {"workloadRef", "'workloadRef':{'name':'w'}"},
-    {"persistentVolumeClaim", "'volumes':[{'name':'v','persistentVolumeClaim':{'claimName':'c'}}]"},
-    {"ephemeral", "'volumes':[{'name':'a','emptyDir':{}},{'name':'v','ephemeral':{}}]"},
-    {"iscsi", "'volumes':[{'name':'v','iscsi':{'iqn':'i'}}]"},
 };
 
 static void check_unsupported(void **state)
@@ -91,12 +88,10 @@ static void check_unsupported(void **state)
     assert_contains(problem->message, row->name);
 }
 
-static void volumes_that_any_node_can_mount_are_no_problem(void **state G_GNUC_UNUSED)
+static void an_empty_list_of_claims_is_no_problem(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
-    assert_null(pod_with(&arena, "'volumes':[{'name':'a','projected':{}},{'name':'b','csi':{}}],"
-                                 "'resourceClaims':[]")
-                    ->problem);
+    assert_null(pod_with(&arena, "'resourceClaims':[]")->problem);
 }
 
 static void host_ports_are_those_of_containers_and_sidecars(void **state G_GNUC_UNUSED)
@@ -233,7 +228,7 @@ static void a_grace_period_beyond_the_calendar_still_terminates(void **state G_G
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(volumes_that_any_node_can_mount_are_no_problem),
+        cmocka_unit_test(an_empty_list_of_claims_is_no_problem),
         cmocka_unit_test(host_ports_are_those_of_containers_and_sidecars),
         cmocka_unit_test(pod_terms_tell_absent_from_empty),
         cmocka_unit_test(spreads_take_in_the_pods_own_labels),

@@ -107,7 +107,7 @@ static void decide(struct bench *bench, const char *uid, const char *victim)
         PUSH(&plan.arena, decision.victims, (struct victim){job_spokesman(loser), loser, 0});
     else
         PUSH(&plan.arena, decision.binds,
-             (struct placement){job_spokesman(decision.job), bench->node});
+             (struct placement){.task = job_spokesman(decision.job), .node = bench->node});
     PUSH(&plan.arena, plan.decisions, decision);
     cache_commit(bench->cache, &snapshot, &plan);
     plan_clear(&plan);

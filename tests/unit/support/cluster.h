@@ -49,6 +49,7 @@ struct pod {
 
 enum verb {
     VERB_BIND,
+    VERB_BIND_CLAIM,
     VERB_EVICT,
     VERB_TRY_EVICTION, /* a dry run */
     VERB_MARK_RELEASED,

@@ -10,6 +10,7 @@ struct request {
     enum verb verb;
     struct write *write;
     const struct task *task;
+    const struct promise *promise;
     const struct verdict *verdict;
     const struct group *group;
     const struct group_status *group_status;
@@ -40,6 +41,13 @@ static enum outcome serve_bind(struct cluster *cluster, struct request *request)
     if (!pod->task->node)
         pods_bind(cluster, pod, request->task->node, request->task->run_note);
     return OUTCOME_DONE;
+}
+
+static enum outcome serve_claim(struct cluster *cluster, struct request *request)
+{
+    const struct promise *promise = request->promise;
+    request->detail = promise->volume ? promise->volume->name : promise->node;
+    return storage_serve(cluster, promise);
 }
 
 /* Counts the budgets that guard the pod, and points `found` at one of them. */
@@ -164,6 +172,8 @@ static enum outcome serve_event(struct cluster *cluster, struct request *request
 
 static atom subject_of(const struct request *request)
 {
+    if (request->promise)
+        return request->promise->claim->name;
     const struct event *event = request->event;
     const struct task *task = event ? event->task : request->task;
     const struct group *group = event ? event->group : request->group;
@@ -174,6 +184,7 @@ static enum outcome serve(struct cluster *cluster, struct request *request)
 {
     static enum outcome (*const handlers[VERB_COUNT])(struct cluster *, struct request *) = {
         [VERB_BIND] = serve_bind,
+        [VERB_BIND_CLAIM] = serve_claim,
         [VERB_EVICT] = serve_eviction,
         [VERB_TRY_EVICTION] = serve_eviction,
         [VERB_MARK_RELEASED] = serve_release_mark,
@@ -247,7 +258,7 @@ static void send(struct cluster *cluster, struct request fields)
     struct request *request = ARENA_NEW(&cluster->arena, struct request, 1);
     *request = fields;
     const void *arguments[] = {fields.task,  fields.verdict,      fields.group, fields.group_status,
-                               fields.queue, fields.queue_status, fields.event};
+                               fields.queue, fields.queue_status, fields.event, fields.promise};
     for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
         KEEP(&request->arena, shared_ref(arguments[i]));
     g_queue_push_tail(&cluster->server->requests, request);
@@ -295,6 +306,12 @@ static void bind_pod(struct binder *self, struct write *write, const struct task
 {
     send(CLUSTER_OF(self, binder),
          (struct request){.verb = VERB_BIND, .write = write, .task = task});
+}
+
+static void bind_claim(struct binder *self, struct write *write, const struct promise *promise)
+{
+    send(CLUSTER_OF(self, binder),
+         (struct request){.verb = VERB_BIND_CLAIM, .write = write, .promise = promise});
 }
 
 static void evict_pod(struct evictor *self, struct write *write, const struct task *task,
@@ -358,7 +375,7 @@ struct writers requests_writers(struct cluster *cluster)
 {
     struct gateway *gateway = ARENA_NEW(&cluster->arena, struct gateway, 1);
     *gateway = (struct gateway){
-        .binder = {.bind = bind_pod},
+        .binder = {.bind = bind_pod, .bind_claim = bind_claim},
         .evictor = {.evict = evict_pod, .mark_released = mark_released, .delete = delete_pod},
         .reporter = {.report_task = report_task,
                      .nominate = nominate,

@@ -59,6 +59,9 @@ atom pods_next_name(struct cluster *cluster, atom family, int32_t *index);
 void pods_bind(struct cluster *cluster, struct pod *pod, atom node, const struct run_note *note);
 void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal);
 
+/* storage.c */
+enum outcome storage_serve(struct cluster *cluster, const struct promise *promise);
+
 /* requests.c. The cluster's arena keeps the writers. */
 struct writers requests_writers(struct cluster *cluster);
 /* Forgets every open request, after a crash. With dice, some are served first. */
