@@ -93,6 +93,12 @@ void kube_client_free(struct kube_client *client)
     curl_global_cleanup();
 }
 
+void kube_client_reset(struct kube_client *client)
+{
+    g_list_free_full(close_all(client), (GDestroyNotify)transfer_free);
+    client->multi = multi_new();
+}
+
 void kube_client_stream(struct kube_client *client, const struct kube_request *request,
                         kube_data_fn *on_data, kube_reply_fn *on_reply, void *context)
 {

@@ -36,6 +36,9 @@ struct kube_client *kube_client_new(struct kube_config *config);
 /* Requests still open are dropped without a call to their callbacks. Accepts NULL. */
 void kube_client_free(struct kube_client *client);
 
+/* Drops the open requests in the same way, and the connections. Not for a callback. */
+void kube_client_reset(struct kube_client *client);
+
 /* Starts a request. `on_reply` runs exactly once, inside a later kube_client_poll(), and may send
  * more. The client repeats a request only once after a 401, with fresh credentials. */
 void kube_client_send(struct kube_client *client, const struct kube_request *request,

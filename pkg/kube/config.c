@@ -2,15 +2,11 @@
  * server address. */
 #include "kube/config.h"
 
+#include "base/clock.h"
 #include "kube/access.h"
 #include "kube/kubeconfig.h"
 
 #define SERVICE_ACCOUNT_DIRECTORY "/var/run/secrets/kubernetes.io/serviceaccount"
-
-static millis real_now(void)
-{
-    return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-}
 
 static const char *unless_empty(const char *text)
 {
@@ -24,7 +20,7 @@ struct kube_config *kube_config_new(struct endpoint *endpoint, struct user *user
     *endpoint = (struct endpoint){0};
     if (!endpoint_is_encrypted(&config->endpoint))
         user_clear(user);
-    config->authenticator = authenticator_new(user, real_now(), error);
+    config->authenticator = authenticator_new(user, wall_now(), error);
     if (!config->authenticator)
         g_clear_pointer(&config, kube_config_free);
     return config;
@@ -42,7 +38,7 @@ void kube_config_free(struct kube_config *config)
 struct credentials *kube_config_credentials(struct kube_config *config,
                                             const struct credentials *rejected)
 {
-    return authenticator_get(config->authenticator, rejected, real_now());
+    return authenticator_get(config->authenticator, rejected, wall_now());
 }
 
 struct kube_config *kube_config_in_cluster(const char *server, const char *directory,

@@ -43,5 +43,9 @@ void kube_informers_poll(struct kube_informers *informers, millis timeout);
 
 void kube_informers_wake(struct kube_informers *informers);
 
+/* Lists everything again, and delivers what differs. Once they are synced again, they have seen
+ * every write that the API server had accepted before this call. */
+void kube_informers_relist(struct kube_informers *informers);
+
 /* Whether every collection's first list has been delivered. */
 bool kube_informers_synced(const struct kube_informers *informers);

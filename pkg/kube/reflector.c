@@ -259,6 +259,14 @@ static void rewind_to_first_page(struct reflector *reflector)
     replace(&reflector->version, NULL);
 }
 
+void reflector_relist(struct reflector *reflector)
+{
+    g_clear_pointer(&reflector->framer, framer_free);
+    rewind_to_first_page(reflector);
+    reflector->synced = false;
+    reflector->due = 0;
+}
+
 static void finish_page(struct reflector *reflector, millis now)
 {
     json_auto_t *metadata = framer_finish_list(reflector->framer);

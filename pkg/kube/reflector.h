@@ -25,6 +25,9 @@ bool reflector_receive(struct reflector *reflector, const char *bytes, size_t le
 /* Closes the request. */
 void reflector_finish(struct reflector *reflector, const struct kube_reply *reply, millis now);
 
+/* Forgets the open request, and lists again. It is not synced until that list is in. */
+void reflector_relist(struct reflector *reflector);
+
 /* Whether a page of a collection that is thought to exist is on its way. */
 bool reflector_listing(const struct reflector *reflector);
 

@@ -4,6 +4,8 @@
 
 #define CONNECT_TIMEOUT (5 * SECOND)
 #define KEEPALIVE_SECONDS 15L
+/* An idle connection may have died unnoticed, and a handshake costs far less than a time-out. */
+#define MAX_IDLE_SECONDS 9L
 /* Only lists are large, and they are streamed. */
 #define MAX_REPLY_BYTES ((size_t)32 << 20)
 /* A buffer that grew beyond this is not kept, since there may be hundreds. */
@@ -78,6 +80,7 @@ struct transfer *transfer_new(const struct endpoint *endpoint)
     /* Wait for a connection that is being made, rather than make one for each request. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)endpoint_is_encrypted(endpoint));
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, MAX_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
