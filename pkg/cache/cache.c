@@ -111,6 +111,11 @@ void cache_apply(struct cache *cache, const struct batch *batch)
         else
             objects_observe(cache, change);
     }
+    /* A standby stays like this for months, and no snapshot tidies up for it. */
+    if (!cache->synced) {
+        tasks_sound_alarms(cache);
+        jobs_prune(cache);
+    }
     cache_unlock(cache);
 }
 

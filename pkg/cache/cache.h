@@ -66,6 +66,8 @@ struct cache_figures {
     size_t nodes;
     size_t pods;
     size_t assumed_pods;
+    size_t queued_jobs;
+    size_t degraded_jobs;
     VECTOR(struct queue_report) queues;
 };
 

@@ -16,6 +16,14 @@ void cache_figures(struct cache *cache, struct cache_figures *figures)
     figures->nodes = cache->table->node_count;
     figures->pods = g_hash_table_size(cache->tasks);
     figures->assumed_pods = g_hash_table_size(cache->ledger.by_pod);
+    FOR_EACH_IN_SET (queue, cache->jobs->queues) {
+        figures->queued_jobs += queue->queued_count;
+        FOR_EACH_IN_SET (job, queue->running) {
+            if (!job_is_degraded(job))
+                break; /* those come first */
+            figures->degraded_jobs++;
+        }
+    }
     cache_unlock(cache);
 }
 

@@ -228,6 +228,22 @@ void jobs_settle(struct cache *cache)
         g_error("%s", error->message);
 }
 
+void jobs_prune(struct cache *cache)
+{
+    if (cache->drafts.length <= 2 * cache->drafts_after_pruning)
+        return;
+    for (guint left = cache->drafts.length; left > 0; left--) {
+        struct job *draft = g_queue_pop_head(&cache->drafts);
+        if (job_spokesman(draft) || objects_group(cache, draft->id)) {
+            g_queue_push_tail(&cache->drafts, draft);
+        } else {
+            g_hash_table_remove(cache->drafts_by_id, draft->id);
+            shared_unref(draft);
+        }
+    }
+    cache->drafts_after_pruning = cache->drafts.length;
+}
+
 void jobs_clear(struct cache *cache)
 {
     g_queue_clear_full(&cache->drafts, shared_table_release);

@@ -97,6 +97,7 @@ struct cache {
     const struct job_view *jobs; /* as last committed, so without the drafts */
     GHashTable *drafts_by_id;
     GQueue drafts;
+    size_t drafts_after_pruning;
     GHashTable *moves; /* draft to task_moves */
     struct arena moves_arena;
     GQueue retired; /* ids of jobs that are kept only for their successes, oldest first */
@@ -166,6 +167,8 @@ atom jobs_id_of_task(const struct cache *cache, const struct task *task);
 atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name);
 struct job *jobs_draft(struct cache *cache, atom id);
 void jobs_settle(struct cache *cache);
+/* Drops the drafts of jobs that are gone, while nothing may be settled. */
+void jobs_prune(struct cache *cache);
 void jobs_clear(struct cache *cache);
 
 /* journal.c. The first hears of each task that is replaced, the second of each settled draft. */
