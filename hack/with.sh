@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Runs a command with programs that Debian lacks on its PATH, fetching them once if need be.
-# Usage: hack/with.sh control-plane|duckdb|ruff COMMAND...
+# Runs a command with programs on its PATH that are fetched once into a cache, if need be.
+# Usage: hack/with.sh control-plane|duckdb|helm|promtool|ruff COMMAND...
 set -euo pipefail
 
 KUBERNETES_VERSION=${KUBERNETES_VERSION:-1.34}
 RUFF_VERSION=0.16
 DUCKDB_VERSION=1.5
+HELM_VERSION=4.2
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/muster
 
+source=conda_forge
 case $1 in
 control-plane)
     PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH
@@ -25,6 +27,17 @@ ruff)
     programs=(ruff)
     packages=("ruff=$RUFF_VERSION")
     ;;
+helm)
+    prefix=$CACHE/helm-$HELM_VERSION
+    programs=(helm)
+    packages=("kubernetes-helm=$HELM_VERSION")
+    ;;
+promtool)
+    source=debian
+    prefix=$CACHE/promtool
+    programs=(promtool)
+    packages=(prometheus)
+    ;;
 *)
     echo "$0: unknown set of programs '$1'" >&2
     exit 2
@@ -32,16 +45,37 @@ ruff)
 esac
 shift
 
+require() {
+    command -v "$1" >/dev/null && return
+    echo "Install $1, or put these on PATH: ${programs[*]}" >&2
+    exit 1
+}
+
+from_conda_forge() {
+    require micromamba
+    micromamba create -qy -p "$prefix" --override-channels -c conda-forge "${packages[@]}"
+}
+
+# Only unpacks the package, since installing it would start its server.
+from_debian() (
+    require apt-get
+    mkdir -p "$prefix/apt/partial"
+    cd "$prefix/apt"
+    local apt=(apt-get -qq -o "Dir::State::Lists=$PWD" -o "Dir::Cache=$PWD"
+        -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update
+    "${apt[@]}" download "${packages[@]}"
+    dpkg-deb --extract ./*.deb .
+    mv usr/bin "$prefix/bin"
+    rm -r "$prefix/apt"
+)
+
 # The marker tells a whole installation from an interrupted one.
 fetch() {
     [[ ! -e $prefix/.complete ]] || return 0
-    if ! command -v micromamba >/dev/null; then
-        echo "Install micromamba, or put these on PATH: ${programs[*]}" >&2
-        exit 1
-    fi
     echo "Installing ${packages[*]} into $prefix" >&2
     rm -rf "$prefix"
-    micromamba create -qy -p "$prefix" --override-channels -c conda-forge "${packages[@]}" >&2
+    "from_$source" >&2
     touch "$prefix/.complete"
 }
 
