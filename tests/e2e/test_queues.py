@@ -14,7 +14,7 @@ class Queues(Case):
         self.cluster.await_running(minor=2, major=6)
         for path, cpus in ((light, "2"), (heavy, "6")):
             self.await_share(path, cpus)
-        heading, row = self.plane.kubectl("get", "queues", "heavy").splitlines()
+        heading, row = self.plane.kubectl("get", "mq", "heavy").splitlines()
         self.assertRegex(heading, "WEIGHT +PENDING +RUNNING +ALLOCATED +DESERVED")
         self.assertRegex(row, r'3 +0 +1 +\S*"cpu":"6"\S* +\S*"cpu":"6"')
 
