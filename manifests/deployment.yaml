@@ -1,14 +1,12 @@
-# The scheduler's pod, within the restricted Pod Security level.
+# The scheduler's pods, within the restricted Pod Security level.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: muster
   namespace: kube-system
 spec:
-  # Two schedulers at once could give the same room away twice.
-  replicas: 1
-  strategy:
-    type: Recreate
+  # One holds the Lease and schedules. The other keeps its cache warm.
+  replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: muster
@@ -21,6 +19,13 @@ spec:
       priorityClassName: system-cluster-critical
       nodeSelector:
         kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: muster
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -33,6 +38,8 @@ spec:
           args:
             - --scheduler-name=muster,kube-batch
             - --listen-address=:8080
+            - --leader-elect
+            - --lock-object-namespace=kube-system
           ports:
             - name: http
               containerPort: 8080
@@ -57,3 +64,14 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: muster
+  namespace: kube-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: muster

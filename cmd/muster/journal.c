@@ -1,5 +1,5 @@
 /* Each pod that is removed gets a line. So does each failure, up to a ration, since an outage fails
- * thousands of writes alike. The rest is for --v=4. */
+ * thousands of writes alike. A dry run logs each decision. The rest is for --v=4. */
 #include "journal.h"
 
 #include <inttypes.h>
@@ -27,8 +27,10 @@ static bool is_within_ration(struct journal *journal)
 static GLogLevelFlags level_of(struct journal *journal, const struct attempt *attempt)
 {
     bool removes = attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE;
+    bool decides = attempt->kind == WRITE_BIND || attempt->kind == WRITE_CLAIM ||
+                   (attempt->kind == WRITE_REPORT && attempt->detail);
     if (attempt->outcome == OUTCOME_DONE)
-        return removes ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG;
+        return removes || (decides && journal->dry_run) ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG;
     if (attempt->outcome == OUTCOME_STALE || !is_within_ration(journal))
         return G_LOG_LEVEL_DEBUG;
     return G_LOG_LEVEL_WARNING;
@@ -53,10 +55,11 @@ static void see(struct witness *self, const struct attempt *attempt)
     g_autofree char *subject = name_subject(attempt);
     const char *more = attempt->message ?: attempt->detail;
     g_log(NULL, level, "%s %s: %s%s%s", write_kind_name(attempt->kind), subject,
-          outcome_name(attempt->outcome), more ? ": " : "", more ?: "");
+          journal->dry_run ? "dry run" : outcome_name(attempt->outcome), more ? ": " : "",
+          more ?: "");
 }
 
-struct journal journal_new(struct monitor *monitor)
+struct journal journal_new(struct monitor *monitor, bool dry_run)
 {
-    return (struct journal){.witness.see = see, .monitor = monitor};
+    return (struct journal){.witness.see = see, .monitor = monitor, .dry_run = dry_run};
 }

@@ -7,9 +7,10 @@
 struct journal {
     struct witness witness; /* first, so that its address is the journal's */
     struct monitor *monitor;
+    bool dry_run;
     millis period_start;
     uint64_t failures; /* in this period */
 };
 
 /* Borrows the monitor. */
-struct journal journal_new(struct monitor *monitor);
+struct journal journal_new(struct monitor *monitor, bool dry_run);

@@ -17,14 +17,29 @@ static millis read_monotonic_clock(struct clock *self G_GNUC_UNUSED)
     return monotonic_now();
 }
 
-static void schedule(const struct setup *setup)
+/* What a deposed leader had decided may be wrong by now, so it starts afresh. */
+static void schedule(struct setup *setup)
 {
+    const struct options *options = setup->options;
+    if (options->dry_run)
+        g_message("this is a dry run: nothing will be written");
+    else if (options->leader_elect)
+        setup->elector =
+            elector_start(setup->kube, options->lease_namespace, "muster", signals_nudge);
+
     struct scheduler *scheduler = scheduler_start(setup);
-    for (enum request request; (request = signals_wait(NEVER)) != REQUEST_STOP;)
+    for (enum request request; (request = signals_wait(NEVER)) != REQUEST_STOP;) {
         if (request == REQUEST_DUMP)
             scheduler_dump(scheduler);
+        if (!scheduler_follow_election(scheduler)) {
+            g_warning("lost the Lease; starting afresh");
+            scheduler_stop(scheduler);
+            scheduler = scheduler_start(setup);
+        }
+    }
     g_message("stopping");
-    scheduler_stop(scheduler);
+    bool all_answered = scheduler_stop(scheduler);
+    elector_stop(setup->elector, all_answered);
 }
 
 static bool run(struct setup *setup, GError **error)
@@ -45,7 +60,8 @@ static bool run(struct setup *setup, GError **error)
 static int serve(const struct options *options)
 {
     signals_block();
-    logging_start(options->verbosity);
+    logging_start(options->verbosity,
+                  g_str_equal(options->logging_format, "json") ? LOG_JSON : LOG_TEXT);
     g_message("muster " MUSTER_VERSION " is starting");
 
     g_autoptr(GError) error = NULL;
@@ -56,7 +72,7 @@ static int serve(const struct options *options)
     };
     bool succeeded = setup.kube && run(&setup, &error);
     if (!succeeded)
-        g_critical("%s", error->message);
+        g_log(NULL, LOGGING_LEVEL_FAILURE, "%s", error->message);
     monitor_free(setup.monitor);
     kube_config_free(setup.kube);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -45,6 +45,10 @@ static void write_scheduling(GString *out, const struct tally *tally,
     exposition_gauge(out, "muster_nodes", "Nodes in the cache.", (double)cache->nodes);
     exposition_gauge(out, "muster_pods", "Pods in the cache, of every scheduler.",
                      (double)cache->pods);
+    exposition_gauge(out, "muster_pending_jobs", "Jobs that have not started.",
+                     (double)cache->queued_jobs);
+    exposition_gauge(out, "muster_degraded_jobs", "Gangs that were whole and have lost members.",
+                     (double)cache->degraded_jobs);
     exposition_gauge(out, "muster_assumed_pods", "Pods that are placed, and not yet seen bound.",
                      (double)cache->assumed_pods);
 }
@@ -130,8 +134,37 @@ void metrics_write(GString *out, const struct tally *tally, const struct cache_f
     const char *name = "muster_build_info";
     exposition_family(out, name, METRIC_GAUGE, "The version, as a label.");
     exposition_sample(out, name, LABELS("version", MUSTER_VERSION), 1);
+    exposition_gauge(out, "muster_leader", "1 if this replica is the one that schedules.",
+                     tally->leading);
     write_scheduling(out, tally, cache);
     write_dispatch(out, tally);
     write_evictions(out, cache);
     write_queues(out, cache);
+}
+
+static void write_scaled(GString *out, const char *prefix, const char *stem, const char *help,
+                         struct histogram histogram, double units_per_second)
+{
+    double bounds[HISTOGRAM_MAX_BOUNDS];
+    for (size_t i = 0; i < histogram.bound_count; i++)
+        bounds[i] = histogram.bounds[i] * units_per_second;
+    histogram.bounds = bounds;
+    histogram.sum *= units_per_second;
+    g_autofree char *name = g_strconcat(prefix, stem, NULL);
+    write_histogram(out, name, help, &histogram);
+}
+
+void metrics_write_legacy(GString *out, const struct tally *tally,
+                          const struct cache_figures *cache)
+{
+    /* Its releases up to v0.4.2 used the first, and later ones the second. */
+    static const char *const prefixes[] = {"kube_batch_", "volcano_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        write_scaled(out, prefixes[i], "e2e_scheduling_latency_milliseconds", "Time of a session.",
+                     tally->session_seconds, 1e3);
+        write_scaled(out, prefixes[i], "task_scheduling_latency_microseconds",
+                     "Time from a pod's creation until it is bound.", tally->wait_seconds, 1e6);
+        g_autofree char *name = g_strconcat(prefixes[i], "unschedule_job_count", NULL);
+        exposition_gauge(out, name, "Jobs that have not started.", (double)cache->queued_jobs);
+    }
 }

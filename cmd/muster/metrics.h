@@ -10,10 +10,17 @@ struct tally {
     struct histogram wait_seconds;
     uint64_t writes[WRITE_KIND_COUNT][OUTCOME_COUNT];
     struct dispatch_figures backlog;
+    bool leading;
 };
 
 struct tally tally_new(void);
 void tally_session(struct tally *tally, int64_t took_us);
 void tally_attempt(struct tally *tally, const struct attempt *attempt, millis now);
 
-void metrics_write(GString *out, const struct tally *tally, const struct cache_figures *cache);
+typedef void metrics_fn(GString *out, const struct tally *tally, const struct cache_figures *cache);
+
+metrics_fn metrics_write;
+
+/* Some of the same under kube-batch's names, for its dashboards. They break Prometheus's naming
+ * rules and would mix with Volcano's, so they are served apart. */
+metrics_fn metrics_write_legacy;

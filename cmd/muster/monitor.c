@@ -67,9 +67,10 @@ void monitor_count_attempt(struct monitor *monitor, const struct attempt *attemp
     g_mutex_unlock(&monitor->tally_mutex);
 }
 
-void monitor_set_backlog(struct monitor *monitor, struct dispatch_figures backlog)
+void monitor_set_writing(struct monitor *monitor, bool leading, struct dispatch_figures backlog)
 {
     g_mutex_lock(&monitor->tally_mutex);
+    monitor->tally.leading = leading;
     monitor->tally.backlog = backlog;
     g_mutex_unlock(&monitor->tally_mutex);
 }
@@ -98,9 +99,8 @@ static unsigned answer_readiness(void *context, GString *body)
     return ready ? 200 : 503;
 }
 
-static unsigned answer_metrics(void *context, GString *body)
+static unsigned scrape(struct monitor *monitor, metrics_fn *write, GString *body)
 {
-    struct monitor *monitor = context;
     struct cache_figures figures = {0};
     g_mutex_lock(&monitor->cache_mutex);
     if (monitor->cache)
@@ -111,14 +111,25 @@ static unsigned answer_metrics(void *context, GString *body)
     struct tally tally = monitor->tally;
     g_mutex_unlock(&monitor->tally_mutex);
 
-    metrics_write(body, &tally, &figures);
+    write(body, &tally, &figures);
     arena_clear(&figures.arena);
     return 200;
+}
+
+static unsigned answer_metrics(void *context, GString *body)
+{
+    return scrape(context, metrics_write, body);
+}
+
+static unsigned answer_legacy_metrics(void *context, GString *body)
+{
+    return scrape(context, metrics_write_legacy, body);
 }
 
 const struct route monitor_routes[] = {
     {"/healthz", "text/plain", answer_health},
     {"/readyz", "text/plain", answer_readiness},
     {"/metrics", EXPOSITION_CONTENT_TYPE, answer_metrics},
+    {"/metrics/kube-batch", EXPOSITION_CONTENT_TYPE, answer_legacy_metrics},
     {0},
 };

@@ -23,7 +23,7 @@ static inline const char *loop_name(enum loop loop)
 
 struct monitor;
 
-/* /healthz, /readyz and /metrics. Their context is the monitor. */
+/* The probes and the metrics. Their context is the monitor. */
 extern const struct route monitor_routes[];
 
 /* Borrows `clock`, which must never go back. */
@@ -37,4 +37,4 @@ void monitor_set_ready(struct monitor *monitor);
 void monitor_beat(struct monitor *monitor, enum loop loop);
 void monitor_count_session(struct monitor *monitor, int64_t took_us);
 void monitor_count_attempt(struct monitor *monitor, const struct attempt *attempt);
-void monitor_set_backlog(struct monitor *monitor, struct dispatch_figures backlog);
+void monitor_set_writing(struct monitor *monitor, bool leading, struct dispatch_figures backlog);

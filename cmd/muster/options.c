@@ -25,9 +25,6 @@ struct flag {
 };
 
 static const struct flag unsupported_flags[] = {
-    {.name = "leader-elect", .unsupported = true},
-    {.name = "lock-object-namespace", .placeholder = "NAME", .unsupported = true},
-    {.name = "dry-run", .unsupported = true},
     {.name = "record-dir", .placeholder = "PATH", .unsupported = true},
     {.name = "dashboard-address", .placeholder = "ADDRESS", .unsupported = true},
 };
@@ -74,6 +71,13 @@ static void define_flags(struct parser *parser, struct options *options)
          .duration = &options->reserve_after},
         {"gang-repair-timeout", "DURATION", "2m", "How long a partial gang may hold room",
          .duration = &options->gang_repair_timeout},
+        {"leader-elect", NULL, "false", "Schedule only while holding the Lease \"muster\"",
+         .boolean = &options->leader_elect},
+        {"lock-object-namespace", "NAME", NULL, "The namespace of that Lease",
+         .text = &options->lease_namespace},
+        {"dry-run", NULL, "false", "Decide and log, but write nothing",
+         .boolean = &options->dry_run},
+        {"logging-format", "FORMAT", "text", "text or json", .text = &options->logging_format},
         {"v", "LEVEL", "0", "Log debug messages from level 4", .level = &options->verbosity},
         {"version", NULL, NULL, "Print the version", .boolean = &parser->version},
         {"help", NULL, NULL, "Print this text", .boolean = &parser->help},
@@ -202,6 +206,12 @@ static bool check_values(const struct options *options, GError **error)
         return FAIL(error, "--gang-repair-timeout: must be above 0");
     if (!options->listen_address)
         return FAIL(error, "--listen-address: must not be empty");
+    if (g_strcmp0(options->logging_format, "text") != 0 &&
+        g_strcmp0(options->logging_format, "json") != 0)
+        return FAIL(error, "--logging-format: must be text or json");
+    if (options->leader_elect &&
+        !g_regex_match_simple("^[a-z0-9][-a-z0-9]*\\z", options->lease_namespace ?: "", 0, 0))
+        return FAIL(error, "--leader-elect: --lock-object-namespace must name a namespace");
     if (!options->default_queue)
         return FAIL(error, "--default-queue: must not be empty; "
                            "for a queue per namespace, use --enable-namespace-as-queue");
@@ -258,6 +268,8 @@ void options_clear(struct options *options)
     g_free(options->conf_name);
     g_free(options->listen_address);
     g_free(options->default_queue);
+    g_free(options->lease_namespace);
+    g_free(options->logging_format);
     g_free(options->reply);
     *options = (struct options){0};
 }

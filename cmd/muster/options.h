@@ -21,6 +21,10 @@ struct options {
     millis schedule_period;     /* above 0 */
     millis gang_repair_timeout; /* above 0 */
     millis reserve_after;       /* 0 turns reservations off */
+    bool leader_elect;
+    char *lease_namespace; /* valid with `leader_elect` */
+    bool dry_run;
+    char *logging_format; /* "text" or "json" */
     int verbosity;
 
     /* Set by --help and --version: the text to print instead of running. */

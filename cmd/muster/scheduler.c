@@ -5,17 +5,25 @@
 #include "apis/watch.h"
 #include "base/clock.h"
 #include "config/config.h"
+#include "dry_run.h"
 #include "framework/engine.h"
 #include "journal.h"
 
 /* No thread sleeps longer, so that the monitor can tell one that is stuck. */
 #define LONGEST_SLEEP (10 * SECOND)
 #define STOP_GRACE (3 * SECOND)
+#define LEASE_CHECK_US 100000
 
 /* After a session the thread pauses for a multiple of the time that it took. In a flood of
  * arrivals each session then finds many, and after a lull nothing waits. */
 #define PAUSE_FACTOR 20
 #define LONGEST_PAUSE_US 25000
+
+enum standing {
+    STANDING_BY,
+    CATCHING_UP,
+    SCHEDULING,
+};
 
 struct scheduler {
     struct waker waker; /* first, so that its address is the scheduler's */
@@ -24,7 +32,9 @@ struct scheduler {
     struct kube_informers *informers;
     struct kube_client *client; /* for writes */
     GThread *threads[LOOP_COUNT];
+    _Atomic uint64_t term; /* the one that it serves; 0 while it stands by */
     _Atomic bool stopping;
+    bool all_answered;
 };
 
 static millis read_wall_clock(struct clock *self G_GNUC_UNUSED)
@@ -41,6 +51,24 @@ static atom draw_id(struct id_source *self G_GNUC_UNUSED)
 static struct clock wall_clock = {read_wall_clock};
 static struct id_source random_ids = {draw_id};
 
+/* A watch may lag, so a new leader lists again to see all that the last one wrote. */
+static enum standing advance(struct scheduler *scheduler, enum standing standing)
+{
+    struct monitor *monitor = scheduler->setup->monitor;
+    if (standing == STANDING_BY && scheduler->term != 0) {
+        kube_informers_relist(scheduler->informers);
+        return CATCHING_UP;
+    }
+    if (standing == SCHEDULING || !kube_informers_synced(scheduler->informers))
+        return standing;
+    monitor_set_ready(monitor);
+    if (standing == STANDING_BY)
+        return standing;
+    g_message("in step with the cluster; scheduling");
+    cache_set_synced(scheduler->cache);
+    return SCHEDULING;
+}
+
 static gpointer run_watch(gpointer data)
 {
     struct scheduler *scheduler = data;
@@ -50,18 +78,14 @@ static gpointer run_watch(gpointer data)
                                       .priority_classes = setup->options->priority_class};
     struct watch *watch = watch_new(scheduler->informers, &settings);
     struct batch *batch = watch_batch(watch);
-    for (bool synced = false; !scheduler->stopping;) {
+    enum standing standing = setup->elector ? STANDING_BY : CATCHING_UP;
+    while (!scheduler->stopping) {
         monitor_beat(setup->monitor, LOOP_WATCH);
         kube_informers_poll(scheduler->informers, LONGEST_SLEEP);
         if (batch->changes.count > 0)
             cache_apply(scheduler->cache, batch);
         batch_clear(batch);
-        if (!synced && kube_informers_synced(scheduler->informers)) {
-            synced = true;
-            g_message("the cache is in step with the cluster; scheduling");
-            cache_set_synced(scheduler->cache);
-            monitor_set_ready(setup->monitor);
-        }
+        standing = advance(scheduler, standing);
     }
     watch_free(watch);
     return NULL;
@@ -85,28 +109,45 @@ static gpointer run_sessions(gpointer data)
     return NULL;
 }
 
-static bool has_unfinished_writes(const struct dispatch *dispatch)
+/* For how much longer we may write; 0 if we may not. */
+static millis time_to_write(struct scheduler *scheduler)
 {
-    struct dispatch_figures figures = dispatch_figures(dispatch);
-    return figures.unfinished[RANK_ORDER] > 0 || figures.unfinished[RANK_EVENT] > 0;
+    if (!scheduler->setup->elector)
+        return LONGEST_SLEEP;
+    struct tenure tenure = elector_tenure(scheduler->setup->elector);
+    return tenure.term == scheduler->term ? CLAMP(tenure.until - monotonic_now(), 0, LONGEST_SLEEP)
+                                          : 0;
 }
 
-static void write_until_stopped(struct scheduler *scheduler, struct dispatch *dispatch)
+/* A Lease does not fence, so the client is not even polled without one: it may hold requests that
+ * have not left yet. */
+static void write_while_leading(struct scheduler *scheduler, struct dispatch *dispatch)
 {
     struct monitor *monitor = scheduler->setup->monitor;
-    millis deadline = NEVER;
-    for (;;) {
+    while (!scheduler->stopping) {
         monitor_beat(monitor, LOOP_WRITE);
-        if (scheduler->stopping && deadline == NEVER) {
-            deadline = wall_now() + STOP_GRACE;
-            dispatch_wind_down(dispatch);
-        }
         millis due = dispatch_step(dispatch);
-        millis now = wall_now();
-        monitor_set_backlog(monitor, dispatch_figures(dispatch));
-        if (deadline != NEVER && (now >= deadline || !has_unfinished_writes(dispatch)))
+        millis left = time_to_write(scheduler);
+        monitor_set_writing(monitor, left > 0, dispatch_figures(dispatch));
+        if (left > 0)
+            kube_client_poll(scheduler->client, CLAMP(due - wall_now(), 0, left));
+        else
+            g_usleep(LEASE_CHECK_US);
+    }
+}
+
+static void finish_writing(struct scheduler *scheduler, struct dispatch *dispatch)
+{
+    millis deadline = monotonic_now() + STOP_GRACE;
+    dispatch_wind_down(dispatch);
+    for (;;) {
+        dispatch_step(dispatch);
+        struct dispatch_figures figures = dispatch_figures(dispatch);
+        millis left = MIN(time_to_write(scheduler), deadline - monotonic_now());
+        scheduler->all_answered = figures.unfinished[RANK_ORDER] == 0;
+        if (left <= 0 || (scheduler->all_answered && figures.unfinished[RANK_EVENT] == 0))
             return;
-        kube_client_poll(scheduler->client, CLAMP(MIN(due, deadline) - now, 0, LONGEST_SLEEP));
+        kube_client_poll(scheduler->client, MIN(left, SECOND / 10));
     }
 }
 
@@ -114,11 +155,13 @@ static gpointer run_writes(gpointer data)
 {
     struct scheduler *scheduler = data;
     const struct setup *setup = scheduler->setup;
-    struct journal journal = journal_new(setup->monitor);
+    struct journal journal = journal_new(setup->monitor, setup->options->dry_run);
     struct rest *rest = rest_new(scheduler->client, "muster");
-    struct dispatch *dispatch = dispatch_new(scheduler->cache, rest_writers(rest), &wall_clock);
+    struct writers writers = setup->options->dry_run ? dry_run_writers() : rest_writers(rest);
+    struct dispatch *dispatch = dispatch_new(scheduler->cache, writers, &wall_clock);
     dispatch_set_witness(dispatch, &journal.witness);
-    write_until_stopped(scheduler, dispatch);
+    write_while_leading(scheduler, dispatch);
+    finish_writing(scheduler, dispatch);
     dispatch_free(dispatch);
     rest_free(rest);
     return NULL;
@@ -155,7 +198,20 @@ struct scheduler *scheduler_start(const struct setup *setup)
         [LOOP_WATCH] = run_watch, [LOOP_SESSION] = run_sessions, [LOOP_WRITE] = run_writes};
     for (enum loop loop = 0; loop < LOOP_COUNT; loop++)
         scheduler->threads[loop] = g_thread_new(loop_name(loop), loops[loop], scheduler);
+    scheduler_follow_election(scheduler);
     return scheduler;
+}
+
+bool scheduler_follow_election(struct scheduler *scheduler)
+{
+    if (!scheduler->setup->elector)
+        return true;
+    uint64_t term = elector_tenure(scheduler->setup->elector).term;
+    if (scheduler->term == 0) {
+        scheduler->term = term;
+        kube_informers_wake(scheduler->informers);
+    }
+    return scheduler->term == term;
 }
 
 void scheduler_dump(struct scheduler *scheduler)
@@ -166,7 +222,7 @@ void scheduler_dump(struct scheduler *scheduler)
         g_message("dump: %s", line);
 }
 
-void scheduler_stop(struct scheduler *scheduler)
+bool scheduler_stop(struct scheduler *scheduler)
 {
     scheduler->stopping = true;
     cache_stop(scheduler->cache);
@@ -179,5 +235,7 @@ void scheduler_stop(struct scheduler *scheduler)
     kube_informers_free(scheduler->informers);
     kube_client_free(scheduler->client);
     cache_free(scheduler->cache);
+    bool all_answered = scheduler->all_answered;
     g_free(scheduler);
+    return all_answered;
 }

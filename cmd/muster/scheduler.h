@@ -3,7 +3,7 @@
 #pragma once
 
 #include "framework/policy.h"
-#include "kube/config.h"
+#include "kube/elector.h"
 #include "monitor.h"
 #include "options.h"
 
@@ -12,6 +12,7 @@ struct setup {
     const struct options *options;
     struct kube_config *kube;
     struct monitor *monitor;
+    struct elector *elector; /* NULL if there is no election */
     struct policy policy;
 };
 
@@ -19,8 +20,13 @@ struct scheduler;
 
 struct scheduler *scheduler_start(const struct setup *setup);
 
+/* With an elector, a scheduler only watches until this finds a term, and it serves for that one
+ * term. False once the term is over. */
+bool scheduler_follow_election(struct scheduler *scheduler);
+
 /* Logs the cache. */
 void scheduler_dump(struct scheduler *scheduler);
 
-/* Gives the jobs whose writes have begun a moment to finish, and frees the scheduler. */
-void scheduler_stop(struct scheduler *scheduler);
+/* Gives the jobs whose writes have begun a moment to finish, and frees the scheduler. False if
+ * a bind or an eviction is still unanswered, and so may yet take effect. */
+bool scheduler_stop(struct scheduler *scheduler);

@@ -2,6 +2,7 @@
 #include "signals.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 static sigset_t awaited(void)
 {
@@ -9,6 +10,7 @@ static sigset_t awaited(void)
     sigemptyset(&set);
     sigaddset(&set, SIGTERM);
     sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGUSR1);
     sigaddset(&set, SIGUSR2);
     return set;
 }
@@ -18,6 +20,11 @@ void signals_block(void)
     sigset_t set = awaited();
     sigaddset(&set, SIGPIPE); /* a closed connection shows as an error of the write */
     pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+void signals_nudge(void)
+{
+    kill(getpid(), SIGUSR1);
 }
 
 enum request signals_wait(millis timeout)

@@ -12,5 +12,8 @@ enum request {
 /* Call it before any thread starts, since threads inherit the mask. */
 void signals_block(void);
 
+/* Makes signals_wait() return REQUEST_NONE. For any thread. */
+void signals_nudge(void);
+
 /* `timeout` may be NEVER. It may return REQUEST_NONE early. */
 enum request signals_wait(millis timeout);

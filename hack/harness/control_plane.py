@@ -19,18 +19,26 @@ MANIFESTS = Path(__file__).resolve().parents[2] / "manifests"
 DISABLED_ADMISSION = "ServiceAccount,StorageObjectInUseProtection,TaintNodesByCondition"
 
 
+def make_certificate(folder: Path) -> Path:
+    """One self-signed key, apiserver.key, serves TLS and signs tokens."""
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "7"]
+    names = ["-subj", "/CN=loopback", "-addext", "subjectAltName=IP:127.0.0.1"]
+    files = ["-keyout", "apiserver.key", "-out", "apiserver.crt"]
+    subprocess.run(request + names + files, cwd=folder, check=True, capture_output=True)
+    return folder / "apiserver.crt"
+
+
 class ControlPlane:
     """Get one from `control_plane()`. The programs are found on PATH."""
 
     def __init__(self, folder: Path, cleanup: contextlib.ExitStack) -> None:
         self.folder = folder
         self.port = unused_port()
-        self.certificate = folder / "apiserver.crt"
+        self.certificate = make_certificate(folder)
         self._cleanup = cleanup
         self._serial = itertools.count()
         token = secrets.token_urlsafe()
         (folder / "users.csv").write_text(f"{token},admin,admin,system:masters\n")
-        self._make_certificate()
         self._etcd_url = self._start_etcd()
         self.api = Api(self.port, self.certificate, token)
         cleanup.callback(self.api.disconnect)
@@ -108,13 +116,6 @@ class ControlPlane:
             self.api.disconnect()
             self._start_apiserver()
 
-    def _make_certificate(self) -> None:
-        """One self-signed key serves TLS and signs tokens."""
-        request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "7"]
-        names = ["-subj", "/CN=loopback", "-addext", "subjectAltName=IP:127.0.0.1"]
-        files = ["-keyout", "apiserver.key", "-out", self.certificate.name]
-        subprocess.run(request + names + files, cwd=self.folder, check=True, capture_output=True)
-
     def _start_etcd(self) -> str:
         clients, peers = (f"http://127.0.0.1:{unused_port()}" for _ in range(2))
         argv = [
@@ -163,10 +164,11 @@ class ControlPlane:
 
 
 @contextlib.contextmanager
-def control_plane() -> Iterator[ControlPlane]:
-    """A new control plane with Muster's manifests applied. Nothing of it outlasts the block."""
+def control_plane(bare: bool = False) -> Iterator[ControlPlane]:
+    """A new control plane, with Muster's manifests unless `bare`. Nothing outlasts the block."""
     with contextlib.ExitStack() as cleanup:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="muster-"))
         plane = ControlPlane(Path(folder), cleanup)
-        plane.install()
+        if not bare:
+            plane.install()
         yield plane

@@ -42,5 +42,10 @@ class Scheduler:
         self.process.require_alive()
         return http_get(http.client.HTTPConnection("127.0.0.1", self._port, PATIENCE_S), path)
 
+    def metrics(self) -> dict[str, float]:
+        """Each series, with its labels as they are written, and its value."""
+        lines = (line for line in self.get("/metrics")[1].splitlines() if not line.startswith("#"))
+        return {series: float(value) for series, value in (line.rsplit(" ", 1) for line in lines)}
+
     def await_ok(self, path: str) -> None:
         until_equal(lambda: self.get(path)[0], 200, f"the scheduler's {path}")

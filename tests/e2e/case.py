@@ -60,10 +60,14 @@ class Case(unittest.TestCase):
         self.addCleanup(self.kubelets.stop)
         self.addCleanup(self.stop_scheduler)
 
-    def start_scheduler(self, *flags):
+    def launch_scheduler(self, *flags):
         scheduler = Scheduler(self.plane, PROGRAM, *flags)
         scheduler.start()
         self.supervise(scheduler.process)
+        return scheduler
+
+    def start_scheduler(self, *flags):
+        scheduler = self.launch_scheduler(*flags)
         scheduler.await_ok("/readyz")
         return scheduler
 

@@ -1,18 +1,23 @@
 """What an operator can see of a running scheduler."""
 
+import json
+import re
 import signal
+from pathlib import Path
 
 from e2e.case import Case
+from e2e.tools import run_tool
+from harness.api import collection
+from harness.control_plane import MANIFESTS
+from harness.kubelets import PODS
+from harness.objects import MUSTER, queue
 from harness.waiting import until
 
-
-def samples(exposition):
-    lines = (line for line in exposition.splitlines() if line and not line.startswith("#"))
-    return {series: float(value) for series, value in (line.rsplit(" ", 1) for line in lines)}
+ALERTS = MANIFESTS / "monitoring/alerts.yaml"
 
 
 class Observing(Case):
-    def test_only_the_three_endpoints_answer(self):
+    def test_only_the_known_endpoints_answer(self):
         scheduler = self.start_scheduler()
         wanted = {"/healthz": 200, "/readyz": 200, "/metrics": 200, "/other": 404}
         self.assertEqual({path: scheduler.get(path)[0] for path in wanted}, wanted)
@@ -20,10 +25,10 @@ class Observing(Case):
     def test_metrics_carry_the_prefix_and_follow_the_work(self):
         self.cluster.add_nodes(1, cpu=7)
         scheduler = self.start_scheduler()
-        before = samples(scheduler.get("/metrics")[1])
+        before = scheduler.metrics()
         self.cluster.add_gang("work", 7)
         after = until(
-            lambda: samples(scheduler.get("/metrics")[1]),
+            scheduler.metrics,
             lambda now: any(
                 value - before.get(name, 0) == 7 for name, value in now.items() if "bind" in name
             ),
@@ -45,3 +50,44 @@ class Observing(Case):
         )
         self.cluster.add_nodes(1, cpu=1)
         self.cluster.await_running(waiting=2)
+
+    def test_promtool_accepts_the_metrics_and_the_alerts_use_only_those(self):
+        self.cluster.add_nodes(1, cpu=1)
+        team = self.create(queue("team"))
+        self.cluster.add_gang("work", 1, queue="team")
+        scheduler = self.start_scheduler()
+        held = 'muster_queue_allocated{queue="team",resource="cpu"}'
+        until(scheduler.metrics, lambda now: now.get(held) == 1, "the queue's allocation")
+        exposition = scheduler.get("/metrics")[1]
+        run_tool("promtool", "check", "metrics", stdin=exposition)
+        used = set(re.findall(r"muster_\w+", ALERTS.read_text()))
+        self.assertEqual(used - set(re.findall(r"muster_\w+", exposition)), set())
+
+        self.cluster.remove("work")
+        self.api.delete(collection(MUSTER, "PodGroup"))
+        self.api.delete(team)
+        until(scheduler.metrics, lambda now: "team" not in str(now), "the queue's series to go")
+
+    def test_the_alerts_fire_when_they_should(self):
+        run_tool("promtool", "check", "rules", ALERTS)
+        run_tool("promtool", "test", "rules", Path(__file__).with_name("alerts_test.yaml"))
+
+    def test_a_dry_run_logs_its_decisions_and_writes_nothing(self):
+        def state():
+            leases = collection("coordination.k8s.io/v1", "Lease", "kube-system")
+            names = [lease["metadata"]["name"] for lease in self.api.items(leases)]
+            return self.api.items(PODS), self.api.items(collection(MUSTER, "PodGroup")), names
+
+        self.cluster.add_nodes(1, cpu=2)
+        self.cluster.add_gang("fits", 2)
+        self.cluster.add_gang("huge", 3)
+        before = state()
+        election = ["--leader-elect", "--lock-object-namespace=kube-system"]
+        process = self.start_scheduler("--dry-run", "--logging-format=json", *election).process
+        wanted = ["bind pod default/fits-1: dry run: node-0", "report pod default/huge-2: dry run"]
+        until(process.output, lambda log: all(line in log for line in wanted), "both decisions")
+        self.stop_scheduler()
+        self.assertEqual(state(), before)
+        self.assertEqual(self.cluster.events("Scheduled"), [])
+        records = map(json.loads, process.output().splitlines())
+        self.assertEqual({tuple(record) for record in records}, {("ts", "level", "msg")})

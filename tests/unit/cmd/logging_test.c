@@ -23,9 +23,17 @@ static const struct line {
 static void check_line(void **state)
 {
     const struct line *row = *state;
-    g_autofree char *line = logging_format(1700000000 * SECOND + 7, row->level, row->message);
+    g_autofree char *line =
+        logging_format(LOG_TEXT, 1700000000 * SECOND + 7, row->level, row->message);
     g_autofree char *expected = g_strdup_printf("2023-11-14T22:13:20.007Z %s\n", row->expected);
     assert_string_equal(line, expected);
+}
+
+static void json_is_one_object_on_one_line(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *line = logging_format(LOG_JSON, 7, G_LOG_LEVEL_WARNING, "\"}\n\u2028\xff");
+    assert_string_equal(line, "{\"ts\":\"1970-01-01T00:00:00.007Z\",\"level\":\"WARN\","
+                              "\"msg\":\"\\\"}\\n\\u2028\\uFFFD\"}\n");
 }
 
 static void debug_is_written_only_when_asked_for(void **state G_GNUC_UNUSED)
@@ -33,7 +41,7 @@ static void debug_is_written_only_when_asked_for(void **state G_GNUC_UNUSED)
     int original = dup(STDERR_FILENO);
     int capture = memfd_create("stderr", 0);
     dup2(capture, STDERR_FILENO);
-    logging_start(LOGGING_DEBUG_VERBOSITY - 1);
+    logging_start(LOGGING_DEBUG_VERBOSITY - 1, LOG_TEXT);
     g_debug("hidden");
     g_info("always");
     g_log_set_debug_enabled(true);
@@ -49,6 +57,7 @@ static void debug_is_written_only_when_asked_for(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(debug_is_written_only_when_asked_for)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(json_is_one_object_on_one_line),
+                                       cmocka_unit_test(debug_is_written_only_when_asked_for)};
     return RUN_TABLE(check_line, lines) + cmocka_run_group_tests(tests, NULL, NULL);
 }

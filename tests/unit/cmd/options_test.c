@@ -98,7 +98,9 @@ static const struct row refused[] = {
     {"no name is empty", "--scheduler-name=a,,b", "holds an empty name"},
     {"the default queue has a name", "--default-queue=", "--default-queue: must not be empty"},
     {"the address is not empty", "--listen-address=", "--listen-address: must not be empty"},
-    {"an unsupported switch is named", "--leader-elect", "--leader-elect: not supported"},
+    {"an election needs a namespace", "--leader-elect", "--lock-object-namespace must name"},
+    {"which is no path", "--leader-elect --lock-object-namespace=a/b", "must name a namespace"},
+    {"logs have two formats", "--logging-format=xml", "--logging-format: must be text or json"},
     {"an unsupported value is named", "--record-dir /x", "--record-dir: not supported"},
 };
 

@@ -1,0 +1,82 @@
+/* The journal logs what would have been written, so these have nothing to do. */
+#include "dry_run.h"
+
+#define UNUSED G_GNUC_UNUSED
+
+static void skip(struct write *write)
+{
+    write_finish(write, OUTCOME_DONE, NULL, 0);
+}
+
+static void bind_pod(struct binder *self UNUSED, struct write *write,
+                     const struct task *task UNUSED)
+{
+    skip(write);
+}
+
+static void bind_claim(struct binder *self UNUSED, struct write *write,
+                       const struct promise *promise UNUSED)
+{
+    skip(write);
+}
+
+static void evict_pod(struct evictor *self UNUSED, struct write *write,
+                      const struct task *task UNUSED, bool dry_run UNUSED)
+{
+    skip(write);
+}
+
+static void mark_released(struct evictor *self UNUSED, struct write *write,
+                          const struct task *task UNUSED, const char *message UNUSED)
+{
+    skip(write);
+}
+
+static void delete_pod(struct evictor *self UNUSED, struct write *write,
+                       const struct task *task UNUSED)
+{
+    skip(write);
+}
+
+static void report_task(struct reporter *self UNUSED, struct write *write,
+                        const struct task *task UNUSED, const struct verdict *verdict UNUSED)
+{
+    skip(write);
+}
+
+static void nominate(struct reporter *self UNUSED, struct write *write,
+                     const struct task *task UNUSED)
+{
+    skip(write);
+}
+
+static void report_group(struct reporter *self UNUSED, struct write *write,
+                         const struct group *group UNUSED, const struct group_status *status UNUSED)
+{
+    skip(write);
+}
+
+static void report_queue(struct reporter *self UNUSED, struct write *write,
+                         const struct queue *queue UNUSED, const struct queue_status *status UNUSED)
+{
+    skip(write);
+}
+
+static void record_event(struct reporter *self UNUSED, struct write *write,
+                         const struct event *event UNUSED)
+{
+    skip(write);
+}
+
+struct writers dry_run_writers(void)
+{
+    static struct binder binder = {.bind = bind_pod, .bind_claim = bind_claim};
+    static struct evictor evictor = {
+        .evict = evict_pod, .mark_released = mark_released, .delete = delete_pod};
+    static struct reporter reporter = {.report_task = report_task,
+                                       .nominate = nominate,
+                                       .report_group = report_group,
+                                       .report_queue = report_queue,
+                                       .record_event = record_event};
+    return (struct writers){&binder, &evictor, &reporter};
+}

@@ -1,0 +1,6 @@
+/* Writers that send nothing, and call every write done. */
+#pragma once
+
+#include "dispatch/writers.h"
+
+struct writers dry_run_writers(void);

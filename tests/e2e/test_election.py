@@ -1,0 +1,55 @@
+"""Two replicas share one Lease, and only its holder writes."""
+
+import signal
+
+from e2e.case import PROGRAM, Case
+from harness.api import collection
+from harness.scheduler import Scheduler
+from harness.waiting import until, until_equal
+
+LEASE = f"{collection('coordination.k8s.io/v1', 'Lease', 'kube-system')}/muster"
+FLAGS = ("--leader-elect", "--lock-object-namespace=kube-system")
+
+
+class Election(Case):
+    def setUp(self):
+        super().setUp()
+        self.cluster.add_nodes(1, cpu=6)
+        self.first = Scheduler(self.plane, PROGRAM, *FLAGS)
+        self.first.start()
+        self.addCleanup(self.api.delete, LEASE)
+        self.addCleanup(self.first.process.kill)
+        self.cluster.add_gang("one", 2)
+        self.cluster.await_running(one=2)
+        self.second = self.start_scheduler(*FLAGS)
+        self.addCleanup(self.stop_scheduler)
+
+    def await_binds(self, scheduler, count):
+        until_equal(lambda: scheduler.metrics()["muster_binds_total"], count, "its binds")
+
+    def test_the_standby_only_watches_until_the_lease_is_handed_over(self):
+        self.cluster.add_gang("two", 2)
+        self.await_binds(self.first, 4)
+        metrics = until(self.second.metrics, lambda now: now["muster_pods"] == 4, "a warm cache")
+        self.assertEqual((metrics["muster_leader"], metrics["muster_binds_total"]), (0, 0))
+
+        self.first.process.stop()
+        self.cluster.add_gang("three", 2)
+        self.await_binds(self.second, 2)
+        self.stop_scheduler()
+        spec = self.api.get(LEASE)["spec"]
+        self.assertEqual((spec["holderIdentity"], spec["leaseTransitions"]), ("", 1))
+
+    def test_a_frozen_leader_is_replaced_and_wakes_as_a_standby(self):
+        self.await_binds(self.first, 2)
+        self.first.process.send(signal.SIGSTOP)
+        self.cluster.add_gang("two", 2)
+        self.await_binds(self.second, 2)
+
+        self.first.process.send(signal.SIGCONT)
+        until(self.first.process.output, lambda log: "lost the Lease" in log, "it to notice")
+        self.stop_scheduler()
+        self.cluster.add_gang("three", 2)
+        self.cluster.await_running(one=2, two=2, three=2)
+        self.await_binds(self.first, 4)
+        self.first.process.stop()
