@@ -1,0 +1,65 @@
+"""A plain HTTP proxy on loopback, in front of the API server, that spoils chosen binds."""
+
+import contextlib
+import http.client
+import http.server
+import ssl
+import threading
+
+# These are answered in place of the server. LOST is carried out, and never answered.
+THROTTLED, FAILED, LOST = 429, 500, 0
+
+
+class _Handler(http.server.BaseHTTPRequestHandler):
+    def forward(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        faults = self.server.faults.get(self.path.removesuffix("/binding").rpartition("/")[2])
+        fault = faults.pop(0) if faults and self.path.endswith("/binding") else None
+        if fault in (THROTTLED, FAILED):
+            self.send_response(fault)
+            self.send_header("Retry-After", "1")
+            self.end_headers()
+            return
+        headers = {"Content-Type": self.headers["Content-Type"]} | self.server.credentials
+        with contextlib.suppress(OSError), contextlib.closing(self.server.connect()) as upstream:
+            upstream.request(self.command, self.path, body, headers)
+            response = upstream.getresponse()
+            if fault == LOST:
+                return
+            self.send_response(response.status)
+            self.end_headers()
+            while data := response.read1():
+                self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = do_DELETE = forward  # noqa: N815 (http.server's names)
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(http.server.ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, plane, faults):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.faults = faults
+        self.credentials = {"Authorization": f"Bearer {plane.muster_token()}"}
+        self._port = plane.port
+        self._tls = ssl.create_default_context(cafile=plane.certificate)
+
+    def connect(self):
+        return http.client.HTTPSConnection("127.0.0.1", self._port, context=self._tls)
+
+    def handle_error(self, *_):
+        """A watch breaks off whenever either end stops."""
+
+
+@contextlib.contextmanager
+def spoiling_proxy(plane, faults):
+    """Yields its URL. `faults` lists, by pod, what becomes of its first binds, and is used up."""
+    with _Server(plane, faults) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
