@@ -1,0 +1,16 @@
+image:
+  repository: muster
+  tag: "" # the chart's appVersion
+imagePullSecrets: []
+replicas: 2
+schedulerNames: [muster, kube-batch]
+extraArgs: []
+# No limits: memory grows with the cluster, and a throttled scheduler delays every job.
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+priorityClassName: system-cluster-critical
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
