@@ -79,8 +79,42 @@ const struct verdict *setback_explain(struct request *request, const struct budg
     return KEEP(&session->arena, verdict);
 }
 
+/* No choice of the members that it needs next asks for less. */
+static total least_need(const struct gang *gang, atom resource)
+{
+    total sum = 0;
+    total least = UNLIMITED;
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        total amount = resources_get(member->task->shape->request, resource);
+        sum += amount;
+        least = MIN(least, amount);
+    }
+    uint32_t deficit = gang_deficit(gang);
+    total need = deficit == gang->pending.count ? sum : least * MAX(deficit, 1);
+    total floor = gang->present == 0 ? resources_get(gang->job->spec->min_resources, resource) : 0;
+    return MAX(need, floor);
+}
+
+/* A resource without a column escapes the usual limits, and an autoscaler that starts from no such
+ * node would buy some for a job that may never use them. Returns a new reference, or NULL. */
+static const struct verdict *beyond_capability(const struct session *session,
+                                               const struct gang *gang)
+{
+    for (const struct account *account = gang->account; account; account = account->parent)
+        FOR_EACH (limit, account->spec->capability)
+            if (node_table_column(session->nodes, limit->name) == NOWHERE &&
+                least_need(gang, limit->name) > limit->value)
+                return verdict_new(REASON_QUEUE_LIMIT,
+                                   "job \"%s\" needs more %s than the capability of queue \"%s\"",
+                                   gang->job->name, limit->name, account->name);
+    return NULL;
+}
+
 const struct verdict *setback_unoffered(struct session *session, const struct gang *gang)
 {
+    const struct verdict *limit = beyond_capability(session, gang);
+    if (limit)
+        return KEEP(&session->arena, limit);
     FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)
         if (node_table_column(session->nodes, amount->name) == NOWHERE)
             return KEEP(&session->arena,

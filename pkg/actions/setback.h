@@ -11,5 +11,6 @@ bool setback_is_certain(const struct request *request);
  */
 const struct verdict *setback_explain(struct request *request, const struct budget *obstacle);
 
-/* For a job whose minResources names a resource that no node has; else NULL. */
+/* For a job whose minResources names a resource that no node has, or that needs more of such a
+ * resource than its queue may use; else NULL. */
 const struct verdict *setback_unoffered(struct session *session, const struct gang *gang);
