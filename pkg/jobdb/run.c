@@ -60,6 +60,16 @@ static bool was_cut(const struct job *job, const struct run_note *note)
            take_roster(job, note->newest_member).roster == note->roster;
 }
 
+/* Pods that have finished since may have had their part in that. */
+static bool has_claimed(const struct job *job)
+{
+    SHARED_AUTO const struct amount *used = REF(job->allocated);
+    for (enum task_state state = TASK_LEAVING; state <= TASK_FAILED; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state])
+            resources_add(&used, task->shape->request, 1);
+    return resources_cover(used, job->spec->min_resources);
+}
+
 struct run *run_adopt(const struct job *job, struct moment moment)
 {
     const struct task *spokesman = job_spokesman(job);
@@ -79,6 +89,8 @@ struct run *run_adopt(const struct job *job, struct moment moment)
     run->cut = !job_is_complete(job) && was_cut(job, note);
     if (job->running_count > 0)
         run->hold_until = MIN(run->hold_until, started + moment.repair_timeout);
+    if (run->hold_until && has_claimed(job))
+        run->hold_until = 0;
     return run;
 }
 
