@@ -119,6 +119,20 @@ static bool search(struct hunt *hunt)
     return false;
 }
 
+/* Preempts until the queue's share holds the request, and reclaims the rest. For this search, that
+ * share stands in for the queue's capability. */
+static bool search_by_both_means(struct hunt *hunt)
+{
+    if (!hunt_begin(hunt, MEANS_RECLAIM | MEANS_PREEMPT) || hunt->donors.count == 1)
+        return false;
+    struct account *account = hunt->request->gang->account;
+    total *capability = account->capability;
+    account->capability = hunt->ceiling;
+    bool is_met = search(hunt);
+    account->capability = capability;
+    return is_met;
+}
+
 /* Reclaim comes first, or a job would evict its own queue's pods, and they another queue's. */
 static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
 {
@@ -132,8 +146,7 @@ static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
         if (search(hunt))
             return true;
     }
-    return promising == (MEANS_RECLAIM | MEANS_PREEMPT) && hunt_begin(hunt, promising) &&
-           search(hunt);
+    return (promising & MEANS_PREEMPT) && (allowed & MEANS_RECLAIM) && search_by_both_means(hunt);
 }
 
 /* A victim gang's pods that are not in the way go first. If the evictions are cut short, the job
@@ -206,6 +219,7 @@ static struct hunt *prepare_hunt(struct evictions *evictions, struct request *re
         evictions->failures = g_hash_table_new(failure_hash, failure_equal);
         hunt->holders = &evictions->holders;
         hunt->goal = session_new_amounts(session);
+        hunt->ceiling = session_new_amounts(session);
         hunt->stays_within = ARENA_NEW(&session->arena, bool, session->nodes->column_count);
     }
     hunt->request = request;

@@ -41,7 +41,8 @@ static bool is_reclaimable_by(const struct account *donor, const struct account 
     return true;
 }
 
-static bool may_reclaim(struct hunt *hunt)
+/* With `may_shed`, the queue's other jobs are taken to be preempted as far as need be. */
+static bool may_reclaim(struct hunt *hunt, bool may_shed)
 {
     const struct request *request = hunt->request;
     const struct gang *gang = request->gang;
@@ -50,11 +51,14 @@ static bool may_reclaim(struct hunt *hunt)
         return false;
     for (uint32_t column = 0; column < nodes->column_count; column++) {
         total rise = limits_rise(gang, column, request->amounts[column]);
-        hunt->stays_within[column] = rise > 0 && gang->account->used[VIEW_FUTURE][column] + rise <=
-                                                     gang->account->deserved[column];
         /* Every pod takes a slot, so that share matters only where slots are what is lacking. */
-        if (rise > 0 && !hunt->stays_within[column] &&
-            !g_str_equal(nodes->columns[column], RESOURCE_PODS))
+        bool matters = rise > 0 && !g_str_equal(nodes->columns[column], RESOURCE_PODS);
+        total used = may_shed && matters ? gang->allocated[column]
+                                         : gang->account->used[VIEW_FUTURE][column];
+        total deserved = gang->account->deserved[column];
+        hunt->stays_within[column] = rise > 0 && used + rise <= deserved;
+        hunt->ceiling[column] = matters ? deserved : account_limit(gang->account, column);
+        if (matters && !hunt->stays_within[column])
             return false;
     }
     return true;
@@ -105,7 +109,7 @@ bool hunt_begin(struct hunt *hunt, unsigned means)
     struct request *request = hunt->request;
     struct session *session = request->session;
     hunt->donors.count = 0;
-    if ((means & MEANS_RECLAIM) && may_reclaim(hunt))
+    if ((means & MEANS_RECLAIM) && may_reclaim(hunt, means & MEANS_PREEMPT))
         FOR_EACH_IN_VECTOR (account, session->accounts)
             if (is_donor(hunt, *account))
                 PUSH(&session->arena, hunt->donors, *account);
