@@ -24,16 +24,20 @@ static bool placement_is_as_seen(const struct cache *cache, const struct placeme
            task_is_as_seen(cache, placement->task);
 }
 
-/* Takes the request from the node's idle room, or gives it back. False if that is overdrawn. */
-static bool draw_on_room(struct cache *cache, const struct placement *bind, int sign)
+/* Takes the request from one kind of the node's room, or gives it back. False if that is overdrawn.
+ */
+static bool draw_on(const struct cache *cache, int64_t *room, const struct task *task, atom name,
+                    int sign)
 {
-    uint32_t node = node_table_find(cache->table, bind->node->name);
+    uint32_t node = node_table_find(cache->table, name);
     bool covered = true;
-    FOR_EACH (amount, bind->task->shape->request) {
+    FOR_EACH (amount, node == NOWHERE ? NULL : task->shape->request) {
         uint32_t column = node_table_column(cache->table, amount->name);
-        int64_t *idle = &cache->room.idle[node_table_cell(cache->table, column, node)];
-        *idle -= sign * column_charge(amount->value);
-        covered &= *idle >= 0;
+        if (column == NOWHERE)
+            continue;
+        int64_t *left = &room[node_table_cell(cache->table, column, node)];
+        *left -= sign * column_charge(amount->value);
+        covered &= *left >= 0;
     }
     return covered;
 }
@@ -42,11 +46,34 @@ static bool binds_have_room(struct cache *cache, const struct decision *decision
 {
     bool covered = true;
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        covered &= draw_on_room(cache, bind, 1) &&
+        covered &= draw_on(cache, cache->room.idle, bind->task, bind->node->name, 1) &&
                    !census_port_is_taken(cache->census, bind->task->shape, bind->node->name, true);
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        draw_on_room(cache, bind, -1);
+        draw_on(cache, cache->room.idle, bind->task, bind->node->name, -1);
     return covered;
+}
+
+static bool has_arrival(const struct cache *cache, atom node)
+{
+    FOR_EACH_IN_SET (arrival, cache->arrivals)
+        if (arrival->node == node)
+            return true;
+    return false;
+}
+
+/* Whether a newcomer has taken room that the victims were to complete. A node may also look short
+ * because the victims of a later decision count, so that alone proves nothing. */
+static bool eviction_is_in_vain(struct cache *cache, const struct decision *decision)
+{
+    bool is_in_vain = false;
+    for (int sign = 1; decision->victims.count > 0 && sign >= -1; sign -= 2) {
+        FOR_EACH_IN_VECTOR (victim, decision->victims)
+            draw_on(cache, cache->room.future, victim->task, victim->task->node, -sign);
+        FOR_EACH_IN_VECTOR (hold, decision->holds)
+            if (!draw_on(cache, cache->room.future, hold->task, hold->node->name, sign) && sign > 0)
+                is_in_vain |= has_arrival(cache, hold->node->name);
+    }
+    return is_in_vain;
 }
 
 static struct resident resident_of(const struct task *task, const struct node *node)
@@ -85,7 +112,7 @@ static bool still_holds(struct cache *cache, const struct decision *decision)
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         if (!task_is_as_seen(cache, victim->task) || !job_is_as_seen(cache, victim->job))
             return false;
-    return binds_have_room(cache, decision);
+    return binds_have_room(cache, decision) && !eviction_is_in_vain(cache, decision);
 }
 
 /* Whether it may rest on more than the room and ports that are checked above. */
