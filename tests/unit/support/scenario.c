@@ -40,6 +40,7 @@ static int explain_failure(void **state)
         printf("The scheduler was killed at step %" PRIu64 ".\n", cluster->restart_at_step);
     g_autofree char *dump = cluster->cache ? cache_dump(cluster->cache) : NULL;
     printf("%s%s", cluster_history(cluster), dump ?: "");
+    fflush(stdout);
     return 0;
 }
 

@@ -1,0 +1,183 @@
+/* From the decision to evict until the gainer is bound: budgets, refusals and held room. */
+#include "support/scenario.h"
+
+/* Returns while "train" waits for the victim "slow", with the room of "quick" free. */
+static void begin_preemption(struct cluster *cluster, struct conduct slow)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=4");
+    ADD_POD(cluster, "quick", "cpu=4", .node = "n-0");
+    ADD_POD(cluster, "slow", "cpu=4", .node = "n-1", .conduct = slow);
+    ADD_GANG(cluster, "train", 2, "cpu=4", .priority = 5);
+    settle(cluster);
+    assert_evicted(cluster, "quick slow");
+    assert_waits(cluster, "train", REASON_PREEMPTING);
+}
+
+SCENARIO_WITH_RESTARTS(freed_room_is_held_until_the_gainer_binds_whole)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
+    const char *held = cluster_nominations(cluster, "train");
+    assert_true(g_str_equal(held, "n-0 n-1") || g_str_equal(held, "n-1 n-0"));
+    ADD_PODS(cluster, "thief", 2, "cpu=1", .priority = 5, .age = MINUTE);
+    run_for(cluster, 20 * SECOND);
+    assert_bound(cluster, NULL, 0);
+    run_for(cluster, 20 * SECOND);
+    assert_placement(cluster, "train", held);
+    assert_evicted(cluster, "quick slow");
+}
+
+SCENARIO(each_victim_gets_an_event_that_names_the_gainer)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
+    assert_contains(cluster_events(cluster, "quick"), "default/train");
+    assert_contains(cluster_events(cluster, "slow"), "default/train");
+}
+
+SCENARIO(held_room_yields_to_a_job_that_could_evict_its_holder)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
+    ADD_POD(cluster, "top", "cpu=4", .priority = 9);
+    settle(cluster);
+    assert_placement(cluster, "top", "n-0");
+    assert_nominations(cluster, "train", "- -");
+    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+}
+
+SCENARIO(held_room_is_given_up_with_its_job)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
+    ADD_POD(cluster, "next", "cpu=4");
+    cluster_delete_pods(cluster, "train-1");
+    settle(cluster);
+    assert_placement(cluster, "next", "n-0");
+    assert_nominations(cluster, "train", "-");
+}
+
+SCENARIO(the_gainer_takes_other_room_that_is_free_sooner)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 5 * MINUTE});
+    ADD_NODE(cluster, "new", "cpu=4");
+    settle(cluster);
+    assert_bound(cluster, "train", 2);
+}
+
+SCENARIO_WITH_RESTARTS(a_victim_stuck_in_terminating_holds_nobody_for_ever)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND, .stuck = true});
+    ADD_POD(cluster, "next", "cpu=4", .priority = 5);
+    run_for(cluster, 3 * MINUTE);
+    assert_placement(cluster, "next", "n-0");
+    assert_nominations(cluster, "train", "- -");
+}
+
+SCENARIO(a_very_long_grace_period_holds_nobody_for_ever)
+{
+    begin_preemption(cluster, (struct conduct){.grace = 600 * MINUTE});
+    ADD_POD(cluster, "next", "cpu=4", .priority = 5);
+    run_for(cluster, 15 * MINUTE);
+    assert_placement(cluster, "next", "n-0");
+}
+
+/* The gang "young" has two pods on one node and one on another. */
+static void preempt_a_gang(struct cluster *cluster, const char *request)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=2");
+    ADD_NODE(cluster, "small", "cpu=1");
+    ADD_GANG(cluster, "old", 2, "cpu=1", .node = "n-0", .age = 60 * MINUTE);
+    ADD_GANG(cluster, "young", 2, "cpu=1", .minimum = 3, .node = "n-1");
+    ADD_PODS(cluster, "young", 1, "cpu=1", .group = "young", .node = "small");
+    ADD_POD(cluster, "high", request, .priority = 9);
+    run_for(cluster, 5 * MINUTE);
+    assert_bound(cluster, "high", 1);
+    assert_bound(cluster, "old", 2);
+}
+
+SCENARIO_WITH_RESTARTS(a_victim_gang_goes_whole_and_no_other_with_it)
+{
+    preempt_a_gang(cluster, "cpu=2");
+    assert_bound(cluster, "young", 0);
+}
+
+/* The first eviction already makes the room, and nothing on the API server tells a new process
+ * that more were planned. */
+SCENARIO_WITH_RESTARTS(what_a_crash_leaves_of_a_victim_gang_is_degraded)
+{
+    preempt_a_gang(cluster, "cpu=1");
+    if (!cluster->restart_at_step || !cluster_group_status(cluster, "young")->degraded)
+        assert_bound(cluster, "young", 0);
+}
+
+SCENARIO_WITH_RESTARTS(evictions_are_planned_within_budgets)
+{
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_PODS(cluster, "served", 4, "cpu=1", .node = "n", .labels = "app=web");
+    ADD_BUDGET(cluster, "keep-three", .selector = "app=web", .allowed = 1);
+    ADD_POD(cluster, "two", "cpu=2", .priority = 9);
+    settle(cluster);
+    assert_reason(cluster, "two", REASON_UNSCHEDULABLE, "keep-three");
+    assert_int_equal(cluster_count_writes(cluster, VERB_TRY_EVICTION), 0);
+
+    ADD_PODS(cluster, "one", 2, "cpu=1", .priority = 9);
+    settle(cluster);
+    assert_placement(cluster, "one", "n -");
+    assert_bound(cluster, "served", 3);
+}
+
+SCENARIO(a_budget_that_allows_more_lets_the_job_start)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    ADD_GANG(cluster, "served", 2, "cpu=1", .node = "n", .labels = "app=web");
+    ADD_BUDGET(cluster, "web", .selector = "app=web", .allowed = 1);
+    ADD_POD(cluster, "high", "cpu=1", .priority = 9);
+    settle(cluster);
+    assert_evicted(cluster, "");
+    ADD_BUDGET(cluster, "web", .selector = "app=web", .allowed = 2);
+    settle(cluster);
+    assert_bound(cluster, "high", 1);
+}
+
+SCENARIO(a_dearer_victim_goes_in_place_of_one_that_a_budget_guards)
+{
+    ADD_NODES(cluster, "n", 3, "cpu=1");
+    ADD_POD(cluster, "guarded", "cpu=1", .node = "n-0", .labels = "app=web");
+    ADD_POD(cluster, "twice", "cpu=1", .node = "n-1", .labels = "app=db tier=back");
+    ADD_POD(cluster, "dearer", "cpu=1", .node = "n-2", .priority = 1, .namespace = "other",
+            .labels = "app=web");
+    ADD_BUDGET(cluster, "web", .selector = "app=web");
+    ADD_BUDGET(cluster, "db", .selector = "app=db", .allowed = 1);
+    ADD_BUDGET(cluster, "back", .selector = "tier=back", .allowed = 1);
+    ADD_POD(cluster, "high", "cpu=1", .priority = 9);
+    settle(cluster);
+    assert_evicted(cluster, "dearer");
+    assert_int_equal(cluster_count_writes(cluster, VERB_TRY_EVICTION), 1);
+}
+
+SCENARIO(a_refusal_stops_the_rest_and_another_plan_is_made)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=2");
+    ADD_POD(cluster, "neighbour", "cpu=1", .node = "n-0");
+    ADD_POD(cluster, "stubborn", "cpu=1", .node = "n-0", .conduct.eviction_refused = true);
+    ADD_POD(cluster, "dearer", "cpu=2", .node = "n-1", .priority = 1);
+    ADD_POD(cluster, "high", "cpu=2", .priority = 9);
+    settle(cluster);
+    assert_evicted(cluster, "dearer");
+    assert_placement(cluster, "high", "n-1");
+}
+
+SCENARIO(a_refusal_is_not_tried_again_in_a_tight_loop)
+{
+    ADD_NODE(cluster, "n", "cpu=1");
+    struct pod *stubborn =
+        ADD_POD(cluster, "stubborn", "cpu=1", .node = "n", .conduct.eviction_refused = true);
+    ADD_POD(cluster, "high", "cpu=1", .priority = 9);
+    run_for(cluster, 5 * MINUTE);
+    assert_in_range(cluster_count_writes(cluster, VERB_TRY_EVICTION), 2, 20);
+    stubborn->conduct.eviction_refused = false;
+    run_for(cluster, MINUTE);
+    assert_bound(cluster, "high", 1);
+}
+
+int main(void)
+{
+    return run_scenarios();
+}

@@ -1,0 +1,115 @@
+/* The statement: every move can be taken back, and only what is committed reaches the plan. Each
+ * test runs as the only action of a session. */
+#include "framework/gangs.h"
+#include "framework/statement.h"
+#include "jobdb/jobdb.h"
+#include "support/scenario.h"
+
+/* The node "n" has 4 CPUs. "low" runs there with 3 and a port, and "high" waits for 2. */
+struct stage {
+    struct session *session;
+    struct member *low;
+    struct member *high;
+    uint32_t cpu;
+};
+
+static struct stage stage_of(struct session *session)
+{
+    struct gang *high = session->gangs.items[0];
+    struct gang *low = gang_of(session, high->account, SET_FIRST(high->account->jobs->running));
+    gang_list_active(session, low);
+    return (struct stage){session, low->active.items, high->pending.items,
+                          node_table_column(session->nodes, "cpu")};
+}
+
+/* CPUs that are free on the node, now and in the future, and then those that the queue uses. */
+static void assert_books(struct stage stage, const char *expected)
+{
+    const struct session *session = stage.session;
+    const struct account *queue = stage.high->gang->account;
+    size_t cell = node_table_cell(session->nodes, stage.cpu, 0);
+    g_autofree char *books = g_strdup_printf(
+        "free %d %d, used %d %d", (int)(session->room.idle[cell] / 1000),
+        (int)(session->room.future[cell] / 1000), (int)(queue->used[VIEW_NOW][stage.cpu] / 1000),
+        (int)(queue->used[VIEW_FUTURE][stage.cpu] / 1000));
+    assert_string_equal(books, expected);
+}
+
+static bool port_will_be_taken(struct stage stage)
+{
+    return census_port_is_taken(stage.session->census, stage.low->task->shape,
+                                stage.low->task->node, false);
+}
+
+static const struct plan *play(struct cluster *cluster, void (*script)(struct session *session))
+{
+    struct action *action = ARENA_NEW(&cluster->arena, struct action, 1);
+    *action = (struct action){.name = "script", .execute = script};
+    cluster->policy.actions[0] = action;
+    cluster->policy.action_count = 1;
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_POD(cluster, "low", "cpu=3", .node = "n", .ports = "80/TCP");
+    ADD_POD(cluster, "high", "cpu=2");
+    return cluster_decide(cluster);
+}
+
+static void evict_hold_and_roll_back(struct session *session)
+{
+    struct stage stage = stage_of(session);
+    assert_books(stage, "free 1 1, used 3 3");
+    size_t start = statement_mark(session);
+    statement_move(session, stage.low, STANDING_EVICTED, 0);
+    assert_books(stage, "free 1 4, used 3 0");
+    assert_false(port_will_be_taken(stage));
+
+    size_t evicted = statement_mark(session);
+    statement_move(session, stage.high, STANDING_HELD, 0);
+    assert_books(stage, "free 1 2, used 3 2");
+    assert_int_equal(gang_deficit(stage.high->gang), 0);
+
+    statement_roll_back(session, evicted);
+    assert_books(stage, "free 1 4, used 3 0");
+    assert_int_equal(stage.high->standing, STANDING_WAITING);
+    statement_roll_back(session, start);
+    assert_books(stage, "free 1 1, used 3 3");
+    assert_true(port_will_be_taken(stage));
+    assert_int_equal(gang_deficit(stage.low->gang), 0);
+    statement_commit(session, stage.high->gang);
+}
+
+SCENARIO(moves_that_are_rolled_back_leave_no_trace)
+{
+    assert_int_equal(play(cluster, evict_hold_and_roll_back)->decisions.count, 0);
+}
+
+static void place_and_commit(struct session *session)
+{
+    struct stage stage = stage_of(session);
+    statement_move(session, stage.high, STANDING_HELD, 0);
+    statement_move(session, stage.high, STANDING_PLACED, 0);
+    statement_commit(session, stage.high->gang);
+    statement_roll_back(session, 0);
+    assert_books(stage, "free -1 -1, used 5 5");
+}
+
+SCENARIO(a_committed_move_is_beyond_a_roll_back_and_reaches_the_plan)
+{
+    const struct plan *plan = play(cluster, place_and_commit);
+    assert_int_equal(plan->decisions.count, 1);
+    assert_int_equal(plan->decisions.items[0].binds.count, 1);
+    assert_int_equal(plan->decisions.items[0].holds.count, 0);
+}
+
+SCENARIO(the_cache_refuses_a_bind_that_would_overfill_a_node)
+{
+    play(cluster, place_and_commit);
+    cluster_commit(cluster);
+    g_autofree char *dump = cache_dump(cluster->cache);
+    assert_contains(dump, "used(cpu=3 pods=1)");
+    assert_contains(dump, "pod high: pending");
+}
+
+int main(void)
+{
+    return run_scenarios();
+}
