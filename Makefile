@@ -4,7 +4,7 @@ VERSION := 0.1.0
 OBJ ?= bin/obj
 
 # The deciding core links without an HTTP or JSON library; its tests prove that.
-CORE_PACKAGES := base model jobdb cache framework plugins actions config dispatch
+CORE_PACKAGES := base model jobdb cache framework plugins actions config explain dispatch
 EDGE_PACKAGES := sink kube apis server
 CORE_LIBRARIES := glib-2.0 yaml-0.1
 EDGE_LIBRARIES := libcurl jansson openssl libwebsockets libzstd

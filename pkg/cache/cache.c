@@ -202,25 +202,15 @@ static struct budget_set net_budgets(const struct cache *cache)
     return net;
 }
 
-static int64_t *copy_cells(struct snapshot *snapshot, const int64_t *cells)
-{
-    size_t count = node_table_cell_count(snapshot->nodes);
-    int64_t *copy = ARENA_NEW(&snapshot->arena, int64_t, count);
-    return count ? memcpy(copy, cells, count * sizeof *cells) : copy;
-}
-
 static void fill(struct cache *cache, struct snapshot *snapshot)
 {
     struct arena *arena = &snapshot->arena;
     nodes_refresh(cache);
-    cache->is_deciding = true;
     snapshot->now = cache->now;
     snapshot->version = cache->version;
     snapshot->jobs = KEEP(arena, jobdb_read(cache->jobdb));
     snapshot->nodes = KEEP(arena, REF(cache->table));
-    snapshot->room = (struct room){.idle = copy_cells(snapshot, cache->room.idle),
-                                   .future = copy_cells(snapshot, cache->room.future),
-                                   .empty = copy_cells(snapshot, cache->room.empty)};
+    snapshot->room = room_copy(arena, cache->table, &cache->room);
     snapshot->census = KEEP(arena, SHARE(cache->census));
     snapshot->storage = KEEP(arena, volumes_net(cache));
     snapshot->queues.root = KEEP(arena, REF(cache->queues.root));
@@ -239,6 +229,17 @@ bool cache_snapshot(struct cache *cache, struct snapshot *snapshot)
     bool is_new = cache->synced && cache->version != cache->decided_version;
     if (is_new)
         fill(cache, snapshot);
+    cache->is_deciding |= is_new;
     cache_unlock(cache);
     return is_new;
+}
+
+bool cache_peek(struct cache *cache, struct snapshot *snapshot)
+{
+    cache_lock(cache);
+    bool synced = cache->synced;
+    if (synced)
+        fill(cache, snapshot);
+    cache_unlock(cache);
+    return synced;
 }

@@ -52,6 +52,10 @@ void cache_stop(struct cache *cache);
  * fills a zeroed snapshot and returns true. The caller clears it. */
 bool cache_snapshot(struct cache *cache, struct snapshot *snapshot);
 
+/* A snapshot for an onlooker, which the scheduler never notices. False until the cache is synced.
+ */
+bool cache_peek(struct cache *cache, struct snapshot *snapshot);
+
 /* Rechecks each decision of a plan made from `snapshot`, and takes or drops it whole. */
 void cache_commit(struct cache *cache, const struct snapshot *snapshot, const struct plan *plan);
 

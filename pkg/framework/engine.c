@@ -89,8 +89,9 @@ static void measure_cluster(struct session *session)
         session->has_leavers |= queue->releasing != NULL;
 }
 
-static void open_session(struct session *session, struct engine *engine, struct snapshot *snapshot)
+struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
 {
+    struct session *session = g_new(struct session, 1);
     *session = (struct session){
         .policy = &engine->policy,
         .snapshot = snapshot,
@@ -114,9 +115,16 @@ static void open_session(struct session *session, struct engine *engine, struct 
     gangs_open(session);
     FOR_EACH_HOOK (plugin, session, open)
         plugin->hooks.open(&plugin->context);
+    return session;
 }
 
-static void close_session(struct session *session)
+void engine_act(struct session *session)
+{
+    for (size_t i = 0; i < session->policy->action_count; i++)
+        session->policy->actions[i]->execute(session);
+}
+
+void engine_close(struct session *session)
 {
     FOR_EACH_HOOK (plugin, session, close)
         plugin->hooks.close(&plugin->context);
@@ -131,16 +139,15 @@ static void close_session(struct session *session)
     g_hash_table_unref(session->footprints);
     g_hash_table_unref(session->allowances);
     arena_clear(&session->arena);
+    g_free(session);
 }
 
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    struct session session;
-    open_session(&session, engine, snapshot);
-    for (size_t i = 0; i < engine->policy.action_count; i++)
-        engine->policy.actions[i]->execute(&session);
-    session_conclude(&session, plan);
-    close_session(&session);
+    struct session *session = engine_open(engine, snapshot);
+    engine_act(session);
+    session_conclude(session, plan);
+    engine_close(session);
 }
 
 bool engine_cycle(struct engine *engine, struct cache *cache)

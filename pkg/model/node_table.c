@@ -90,3 +90,17 @@ uint32_t node_table_column(const struct node_table *table, const char *resource)
             return column;
     return NOWHERE;
 }
+
+static int64_t *copy_cells(struct arena *arena, const int64_t *cells, size_t count)
+{
+    int64_t *copy = ARENA_NEW(arena, int64_t, count);
+    return count ? memcpy(copy, cells, count * sizeof *cells) : copy;
+}
+
+struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room)
+{
+    size_t count = node_table_cell_count(table);
+    return (struct room){.idle = copy_cells(arena, room->idle, count),
+                         .future = copy_cells(arena, room->future, count),
+                         .empty = copy_cells(arena, room->empty, count)};
+}

@@ -3,6 +3,7 @@
  * true for as long as it is the same table. */
 #pragma once
 
+#include "base/arena.h"
 #include "model/node.h"
 
 /* An index that stands for none. */
@@ -58,3 +59,5 @@ struct room {
     int64_t *future; /* once the terminating pods have gone */
     int64_t *empty;  /* if all of our own pods had gone too */
 };
+
+struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room);

@@ -108,6 +108,14 @@ void amount_format(GString *text, const char *name, total value)
                            suffix);
 }
 
+total amount_rounded(const char *name, total value)
+{
+    total unit = g_str_equal(name, RESOURCE_CPU) && value >= 10000 ? 1000 : 1;
+    while (resource_counts_bytes(name) && value >= 10 * 1024 * unit)
+        unit *= 1024;
+    return value - value % unit;
+}
+
 void resources_format(GString *text, const struct amount *resources)
 {
     FOR_EACH (amount, resources) {

@@ -44,5 +44,8 @@ bool resource_counts_bytes(const char *name);
 /* Appends a value as Kubernetes would write it: 1500m, 2Gi, 8. */
 void amount_format(GString *text, const char *name, total value);
 
+/* Rounded down to what a person would say: 183251937962 bytes to 170Gi. */
+total amount_rounded(const char *name, total value);
+
 /* Appends "cpu=2 memory=4Gi". */
 void resources_format(GString *text, const struct amount *resources);

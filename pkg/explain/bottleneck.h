@@ -1,0 +1,18 @@
+/* The constraint that binds a waiting gang, with its numbers. */
+#pragma once
+
+#include "framework/session.h"
+
+/* Nothing here points into the session, so it outlives that. */
+struct bottleneck {
+    atom text;                 /* NULL if there is nothing to add to the verdict */
+    const struct shape *shape; /* of the pod that finds no place */
+    uint32_t column;           /* the resource that is scarcest for it */
+    const struct queue *queue; /* whose capability is in the way, or NULL */
+    const struct node *model;  /* the node that would hold most such pods; NULL if none holds one */
+    bool is_hopeless;          /* no job's end would help */
+};
+
+/* For a valid gang with a waiting member, after the actions. Leaves the session as it was. The
+ * arena keeps the text. */
+struct bottleneck bottleneck_find(struct session *session, struct gang *gang, struct arena *arena);

@@ -1,0 +1,23 @@
+/* Why one job waits, worked out on request by the engine that schedules it. Like the engine, this
+ * package has no I/O and no clock, and it never changes the snapshot that it is given. */
+#pragma once
+
+#include "explain/outlook.h"
+#include "explain/remedies.h"
+
+/* Borrows from the snapshot; the arena keeps the rest. */
+struct explanation {
+    struct arena arena;
+    struct prospect prospect;
+    uint32_t line_length;
+    uint32_t queue_length;
+    atom constraint;        /* the one that binds; NULL if the verdict says all there is */
+    atom resource;          /* what `holders` count; NULL if there are none */
+    struct holders holders; /* the largest first */
+    struct remedies remedies;
+    bool is_stuck; /* it has pods that get no room, so remedies were looked for */
+};
+
+/* Fills a zeroed explanation, whose arena the caller clears. False if there is no such job. */
+MUST_USE bool explain_job(struct engine *engine, const struct snapshot *snapshot, atom job_id,
+                          struct explanation *explanation);

@@ -1,0 +1,74 @@
+/* Two plans are compared pod by pod, by UID. */
+#include "explain/forecast.h"
+
+#include "explain/supposition.h"
+
+static struct plan plan_for(struct engine *engine, const struct snapshot *snapshot)
+{
+    struct snapshot copy = suppose(snapshot);
+    struct plan plan = {0};
+    engine_decide(engine, &copy, &plan);
+    snapshot_clear(&copy);
+    return plan;
+}
+
+/* The UIDs of the pods that the plan places or evicts. */
+static GHashTable *pods_moved_by(const struct plan *plan)
+{
+    GHashTable *moved = g_hash_table_new(NULL, NULL);
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        FOR_EACH_IN_VECTOR (bind, decision->binds)
+            g_hash_table_add(moved, (gpointer)bind->task->uid);
+        FOR_EACH_IN_VECTOR (hold, decision->holds)
+            g_hash_table_add(moved, (gpointer)hold->task->uid);
+        FOR_EACH_IN_VECTOR (victim, decision->victims)
+            g_hash_table_add(moved, (gpointer)victim->task->uid);
+    }
+    return moved;
+}
+
+static void note_start(struct forecast *forecast, const struct decision *decision,
+                       GHashTable *anyway)
+{
+    struct start start = {.job = decision->job};
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        if (!g_hash_table_contains(anyway, bind->task->uid))
+            PUSH(&forecast->arena, start.placements, *bind);
+    start.after_others_leave = start.placements.count == 0;
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        if (!g_hash_table_contains(anyway, hold->task->uid) && !hold->task->nomination)
+            PUSH(&forecast->arena, start.placements, *hold);
+    if (start.placements.count > 0)
+        PUSH(&forecast->arena, forecast->starts, start);
+}
+
+static void note_losses(struct forecast *forecast, const struct decision *decision,
+                        GHashTable *anyway)
+{
+    struct loss *loss = NULL;
+    FOR_EACH_IN_VECTOR (victim, decision->victims) {
+        if (g_hash_table_contains(anyway, victim->task->uid))
+            continue;
+        if (!loss || loss->job != victim->job) {
+            PUSH(
+                &forecast->arena, forecast->losses,
+                (struct loss){.job = victim->job, .gainer = decision->job, .cause = victim->cause});
+            loss = &forecast->losses.items[forecast->losses.count - 1];
+        }
+        PUSH(&forecast->arena, loss->tasks, victim->task);
+    }
+}
+
+void forecast_make(struct engine *engine, const struct snapshot *before,
+                   const struct snapshot *after, struct forecast *forecast)
+{
+    struct plan without = plan_for(engine, before);
+    struct plan with = plan_for(engine, after);
+    g_autoptr(GHashTable) anyway = pods_moved_by(&without);
+    FOR_EACH_IN_VECTOR (decision, with.decisions) {
+        note_start(forecast, decision, anyway);
+        note_losses(forecast, decision, anyway);
+    }
+    plan_clear(&with);
+    plan_clear(&without);
+}

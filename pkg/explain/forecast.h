@@ -1,0 +1,28 @@
+/* What a change to the cluster would set off: the plan with it, less the plan without it. */
+#pragma once
+
+#include "framework/engine.h"
+
+struct start {
+    const struct job *job;
+    VECTOR(struct placement) placements;
+    bool after_others_leave;
+};
+
+struct loss {
+    const struct job *job;
+    const struct job *gainer;
+    VECTOR(const struct task *) tasks;
+    enum cause cause;
+};
+
+/* Borrows from the snapshots; the arena keeps the rest. */
+struct forecast {
+    struct arena arena;
+    VECTOR(struct start) starts; /* jobs that gain pods which they would not have gained */
+    VECTOR(struct loss) losses;
+};
+
+/* Fills a zeroed forecast, whose arena the caller clears. */
+void forecast_make(struct engine *engine, const struct snapshot *before,
+                   const struct snapshot *after, struct forecast *forecast);

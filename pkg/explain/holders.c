@@ -1,0 +1,179 @@
+/* One walk over the running pods, since nothing indexes them by node. */
+#include "explain/holders.h"
+
+#include "framework/ranking.h"
+
+struct search {
+    struct session *session;
+    const struct gang *gang;
+    const struct bottleneck *bottleneck;
+    struct footprint *footprint;
+    struct arena *arena;
+};
+
+static struct search search_new(struct session *session, const struct gang *gang,
+                                const struct bottleneck *bottleneck, struct arena *arena)
+{
+    return (struct search){session, gang, bottleneck, footprint_of(session, bottleneck->shape),
+                           arena};
+}
+
+static bool is_in_scope(const struct search *search, const struct account *account)
+{
+    const struct queue *queue = search->bottleneck->queue;
+    while (queue && account && account->queue != queue)
+        account = account->parent;
+    return account != NULL;
+}
+
+static bool node_matters(const struct search *search, uint32_t node)
+{
+    return search->bottleneck->queue ||
+           (node != NOWHERE &&
+            footprint_fits(search->session, search->footprint, node, VIEW_EMPTY));
+}
+
+static total charge_of(const struct search *search, const struct task *task, uint32_t node)
+{
+    atom resource = search->session->nodes->columns[search->bottleneck->column];
+    return node_matters(search, node) ? resources_get(task->shape->request, resource) : 0;
+}
+
+static void add(const struct search *search, struct holders *holders, struct holder holder)
+{
+    if (holder.amount > 0 && holder.job != search->gang->job)
+        PUSH(search->arena, *holders, holder);
+}
+
+static void add_running(const struct search *search, struct holders *holders,
+                        const struct account *account)
+{
+    FOR_EACH_IN_SET (job, account->jobs->running) {
+        struct holder holder = {.job = job};
+        FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
+            holder.amount +=
+                charge_of(search, task, node_table_find(search->session->nodes, task->node));
+        add(search, holders, holder);
+    }
+}
+
+static void add_waiting(const struct search *search, struct holders *holders,
+                        const struct account *account)
+{
+    FOR_EACH_IN_VECTOR (gang, account->waiting) {
+        struct holder holder = {.job = (*gang)->job, .is_waiting = true};
+        FOR_EACH_IN_VECTOR (member, (*gang)->pending)
+            if (member->standing != STANDING_WAITING)
+                holder.amount += charge_of(search, member->task, member->node);
+        add(search, holders, holder);
+    }
+}
+
+static void add_foreign(const struct search *search, struct holders *holders)
+{
+    const struct node_table *nodes = search->session->nodes;
+    struct holder holder = {0};
+    for (uint32_t node = 0; node < nodes->node_count; node++) {
+        size_t cell = node_table_cell(nodes, search->bottleneck->column, node);
+        if (!footprint_screening(search->session, search->footprint)->barriers[node])
+            holder.amount += nodes->capacity[cell] - search->session->room.empty[cell];
+    }
+    add(search, holders, holder);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct holder *a = left;
+    const struct holder *b = right;
+    int order = COMPARE(b->amount, a->amount) ?: COMPARE(!a->job, !b->job);
+    order = order ?: COMPARE(a->is_waiting, b->is_waiting);
+    return order || !a->job ? order : job_compare_scheduling(a->job, b->job);
+}
+
+struct holders holders_find(struct session *session, const struct gang *gang,
+                            const struct bottleneck *bottleneck, struct arena *arena)
+{
+    struct holders holders = {0};
+    if (bottleneck->column == NOWHERE)
+        return holders;
+    struct search search = search_new(session, gang, bottleneck, arena);
+    FOR_EACH_IN_VECTOR (account, session->accounts)
+        if ((*account)->jobs && is_in_scope(&search, *account)) {
+            add_running(&search, &holders, *account);
+            add_waiting(&search, &holders, *account);
+        }
+    if (!bottleneck->queue)
+        add_foreign(&search, &holders);
+    SORT(holders, largest_first);
+    return holders;
+}
+
+/* How near a job's best node is to taking one more pod. */
+struct nearness {
+    int64_t domain_slots; /* of the gang's required topology */
+    int64_t lack;
+    uint32_t node;
+    struct holder holder;
+};
+
+static int nearest_first(const void *left, const void *right)
+{
+    const struct nearness *a = left;
+    const struct nearness *b = right;
+    int order = COMPARE(b->domain_slots, a->domain_slots) ?: COMPARE(a->lack, b->lack);
+    return order ?: COMPARE(a->node, b->node) ?: largest_first(&a->holder, &b->holder);
+}
+
+/* By node. */
+static int64_t *count_domain_slots(const struct search *search)
+{
+    struct session *session = search->session;
+    int64_t *slots = ARENA_NEW(&session->arena, int64_t, session->nodes->node_count);
+    atom key = search->gang->job->spec->required_topology;
+    const struct topology *topology = key ? memo_topology(session, key) : NULL;
+    for (uint32_t domain = 0; topology && domain < topology->domain_count; domain++) {
+        struct scope scope = scope_of_domain(topology, domain);
+        int64_t sum = 0;
+        for (uint32_t i = 0; i < scope.count; i++)
+            sum += footprint_slots(session, search->footprint, scope.nodes[i], VIEW_FUTURE);
+        for (uint32_t i = 0; i < scope.count; i++)
+            slots[scope.nodes[i]] = sum;
+    }
+    return slots;
+}
+
+static struct nearness nearness_of(const struct search *search, const int64_t *domain_slots,
+                                   struct holder holder)
+{
+    uint32_t column = search->bottleneck->column;
+    int64_t charge = MAX(footprint_charge(search->footprint, column), 1);
+    struct nearness best = {.domain_slots = -1, .holder = holder};
+    FOR_EACH_IN_SET (task, holder.job->tasks[TASK_ACTIVE]) {
+        uint32_t node = node_table_find(search->session->nodes, task->node);
+        if (!node_matters(search, node))
+            continue;
+        int64_t room = session_room(search->session, VIEW_FUTURE, column, node);
+        struct nearness here = {domain_slots[node], charge - room % charge, node, holder};
+        best = nearest_first(&here, &best) < 0 ? here : best;
+    }
+    return best;
+}
+
+struct holders holders_in_the_way(struct session *session, const struct gang *gang,
+                                  const struct bottleneck *bottleneck, struct arena *arena)
+{
+    struct search search = search_new(session, gang, bottleneck, arena);
+    struct holders holders = holders_find(session, gang, bottleneck, arena);
+    const int64_t *domain_slots = count_domain_slots(&search);
+    VECTOR(struct nearness) ranked = {0};
+    FOR_EACH_IN_VECTOR (holder, holders)
+        if (holder->job && !holder->is_waiting)
+            PUSH(&session->arena, ranked,
+                 bottleneck->queue ? (struct nearness){.holder = *holder}
+                                   : nearness_of(&search, domain_slots, *holder));
+    SORT(ranked, nearest_first);
+    holders.count = 0;
+    FOR_EACH_IN_VECTOR (nearness, ranked)
+        holders.items[holders.count++] = nearness->holder;
+    return holders;
+}

@@ -1,0 +1,135 @@
+/* Places come from the line that the actions use, formed before anything has moved. */
+#include "explain/outlook.h"
+
+#include "actions/line.h"
+#include "framework/engine.h"
+
+const char *outlook_name(enum outlook outlook)
+{
+    static const char *const names[] = {
+        [OUTLOOK_WAITING] = "Waiting",     [OUTLOOK_CLEARING] = "Clearing",
+        [OUTLOOK_STARTING] = "Starting",   [OUTLOOK_RUNNING] = "Running",
+        [OUTLOOK_SUCCEEDED] = "Succeeded", [OUTLOOK_FAILED] = "Failed",
+        [OUTLOOK_CANCELLED] = "Cancelled",
+    };
+    return names[outlook];
+}
+
+static enum outlook outlook_of(const struct job *job)
+{
+    static const enum outlook by_state[] = {
+        [JOB_QUEUED] = OUTLOOK_WAITING,      [JOB_RUNNING] = OUTLOOK_RUNNING,
+        [JOB_SUCCEEDED] = OUTLOOK_SUCCEEDED, [JOB_FAILED] = OUTLOOK_FAILED,
+        [JOB_CANCELLED] = OUTLOOK_CANCELLED,
+    };
+    return job_is_broken(job) ? OUTLOOK_WAITING : by_state[job->state];
+}
+
+static const struct verdict *own_verdict(const struct job *job)
+{
+    const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
+    return job->verdict ?: blocked ? job_task_verdict(job, blocked) : NULL;
+}
+
+static int by_outlook(const void *left, const void *right)
+{
+    const struct prospect *a = left;
+    const struct prospect *b = right;
+    return COMPARE(a->place - 1, b->place - 1) /* so that 0 comes last */
+               ?: COMPARE(a->outlook, b->outlook) ?: job_compare_scheduling(a->job, b->job);
+}
+
+/* What is left of a job whose pods and PodGroup are gone is no job to a user. */
+static bool is_visible(const struct job *job)
+{
+    return job->ours && (job->group || job_spokesman(job));
+}
+
+static int by_job_order(gconstpointer a, gconstpointer b, gpointer session)
+{
+    return session_compare_jobs(session, *(const struct gang *const *)a,
+                                *(const struct gang *const *)b);
+}
+
+/* Broken gangs go before all other work. */
+static GPtrArray *order_of_turns(struct session *session)
+{
+    GPtrArray *turns = g_ptr_array_new();
+    struct line *line = line_new(session);
+    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+        if (!(*gang)->is_valid || (*gang)->pending.count == 0)
+            continue;
+        if (job_is_broken((*gang)->job))
+            g_ptr_array_add(turns, *gang);
+        else
+            line_join(line, *gang);
+    }
+    g_ptr_array_sort_with_data(turns, by_job_order, session);
+    for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
+        g_ptr_array_add(turns, gang);
+    return turns;
+}
+
+static struct prospect judge(const struct session *session, const struct job *job,
+                             struct arena *arena)
+{
+    const struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
+    struct prospect prospect = {.job = job, .outlook = outlook_of(job)};
+    if (prospect.outlook == OUTLOOK_WAITING && gang_has_room(gang))
+        prospect.outlook = gang->held > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
+    if (!gang || gang->placed == 0 || gang->placed < gang->pending.count)
+        prospect.verdict = KEEP(arena, REF((gang ? gang->verdict : NULL) ?: own_verdict(job)));
+    return prospect;
+}
+
+struct prospects prospects_by_session(struct session *session, struct arena *arena)
+{
+    g_autoptr(GPtrArray) turns = order_of_turns(session);
+    engine_act(session);
+
+    struct prospects prospects = {0};
+    g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session->accounts.count);
+    g_autoptr(GHashTable) in_line = g_hash_table_new(NULL, NULL);
+    for (guint turn = 0; turn < turns->len; turn++) {
+        const struct gang *gang = turns->pdata[turn];
+        struct prospect prospect = judge(session, gang->job, arena);
+        prospect.place = turn + 1;
+        prospect.place_in_queue = ++queue_lengths[gang->account->index];
+        PUSH(arena, prospects, prospect);
+        g_hash_table_add(in_line, (gpointer)gang->job);
+    }
+    FOR_EACH_IN_SET (job, session->snapshot->jobs->jobs)
+        if (is_visible(job) && !g_hash_table_contains(in_line, job))
+            PUSH(arena, prospects, judge(session, job, arena));
+    SORT(prospects, by_outlook);
+    return prospects;
+}
+
+static const struct verdict *reported_verdict(const struct job *job)
+{
+    for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state])
+            if (task->reported)
+                return task->reported;
+    return job->group ? job->group->status->waiting : NULL;
+}
+
+struct prospects prospects_as_reported(const struct job_view *jobs, struct arena *arena)
+{
+    struct prospects prospects = {0};
+    FOR_EACH_IN_SET (job, jobs->jobs)
+        if (is_visible(job))
+            PUSH(arena, prospects,
+                 (struct prospect){
+                     .job = job, .verdict = reported_verdict(job), .outlook = outlook_of(job)});
+    SORT(prospects, by_outlook);
+    return prospects;
+}
+
+const struct prospect *prospects_find(struct prospects prospects, atom job_id)
+{
+    FOR_EACH_IN_VECTOR (prospect, prospects)
+        if (prospect->job->id == job_id)
+            return prospect;
+    return NULL;
+}

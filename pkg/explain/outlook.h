@@ -1,0 +1,48 @@
+/* Where each job stands: its place in line, and what a session makes of it. */
+#pragma once
+
+#include "framework/session.h"
+
+enum outlook {
+    OUTLOOK_WAITING,
+    OUTLOOK_CLEARING, /* room is held for it, which other pods have yet to leave */
+    OUTLOOK_STARTING, /* the session binds it */
+    OUTLOOK_RUNNING,  /* it has its minimum; elastic pods may still wait */
+    OUTLOOK_SUCCEEDED,
+    OUTLOOK_FAILED,
+    OUTLOOK_CANCELLED,
+};
+
+const char *outlook_name(enum outlook outlook);
+
+struct prospect {
+    const struct job *job;
+    const struct verdict *verdict; /* why pods of it wait; NULL if none does, or nobody has said */
+    enum outlook outlook;
+    uint32_t place; /* in the whole line, from 1; 0 if it is not in line */
+    uint32_t place_in_queue;
+};
+
+struct prospects {
+    struct prospect *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Runs the actions of a session that has just been opened. Returns every job of ours: those in line
+ * in the order of their turns, then those that wait outside it, then the rest. The arena keeps the
+ * list and its verdicts, and the jobs are the snapshot's. */
+struct prospects prospects_by_session(struct session *session, struct arena *arena);
+
+/* The same without an engine or places, from what a scheduler wrote on pods and PodGroups. */
+struct prospects prospects_as_reported(const struct job_view *jobs, struct arena *arena);
+
+/* NULL if the job is not among them. */
+const struct prospect *prospects_find(struct prospects prospects, atom job_id);
+
+/* After the actions: whether the gang has been given what it waited for, which is its minimum, or
+ * else one more pod. Accepts NULL. */
+static inline bool gang_has_room(const struct gang *gang)
+{
+    return gang && gang->placed + gang->held > 0 && gang->is_started;
+}

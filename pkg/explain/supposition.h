@@ -1,0 +1,23 @@
+/* Copies of a snapshot in which something is supposed to be otherwise. A snapshot is made of
+ * persistent values, so a copy costs its room and an edit costs what it changes. */
+#pragma once
+
+#include "cache/snapshot.h"
+
+/* A copy to edit, or to use up in a session. It borrows from the original; the caller clears it. */
+struct snapshot suppose(const struct snapshot *original);
+
+/* Takes over a draft, from SHARE(job), and puts it in the job's place. */
+void suppose_job(struct snapshot *copy, struct job *draft);
+
+/* The job and its active pods are gone. */
+void suppose_job_ended(struct snapshot *copy, const struct job *job);
+
+void suppose_capability(struct snapshot *copy, const struct queue *queue, atom resource,
+                        total limit);
+
+/* There are `count` more nodes like that one, with only other schedulers' pods on them. */
+void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_t count);
+
+/* The resources with another value for one of them, which is there. Returns a new reference. */
+const struct amount *resources_with(const struct amount *resources, atom name, total value);

@@ -1,0 +1,45 @@
+/* Runs a session on a copy, and keeps what an onlooker wants of it. */
+#include "explain/survey.h"
+
+#include "explain/supposition.h"
+#include "framework/accounts.h"
+
+/* Taking each status out of the table passes over the child that stands for a parent's own jobs. */
+static void list_queues(struct survey *survey, GHashTable *statuses, const struct account *parent,
+                        uint32_t depth)
+{
+    FOR_EACH_IN_VECTOR (child, parent->children) {
+        const struct account *account = *child;
+        const struct queue_status *status = g_hash_table_lookup(statuses, account->name);
+        if (!g_hash_table_remove(statuses, account->name))
+            continue;
+        PUSH(&survey->arena, survey->queues,
+             (struct queue_entry){account->name, account->spec, KEEP(&survey->arena, REF(status)),
+                                  depth});
+        list_queues(survey, statuses, account, depth + 1);
+    }
+}
+
+static void survey_queues(struct survey *survey, struct session *session)
+{
+    struct plan plan = {0};
+    accounts_report(session, &plan);
+    g_autoptr(GHashTable) statuses = g_hash_table_new(NULL, NULL);
+    FOR_EACH_IN_VECTOR (report, plan.queues)
+        g_hash_table_insert(statuses, (gpointer)report->name, (gpointer)report->status);
+    list_queues(survey, statuses, session->root, 0);
+    plan_clear(&plan);
+}
+
+void survey_take(struct engine *engine, const struct snapshot *snapshot, struct survey *survey)
+{
+    struct snapshot copy = suppose(snapshot);
+    struct session *session = engine_open(engine, &copy);
+    survey_queues(survey, session);
+    survey->jobs = prospects_by_session(session, &survey->arena);
+    for (uint32_t column = 0; column < snapshot->nodes->column_count; column++)
+        if (resource_is_accelerator(snapshot->nodes->columns[column]))
+            PUSH(&survey->arena, survey->idleness, idleness_of(session, column));
+    engine_close(session);
+    snapshot_clear(&copy);
+}

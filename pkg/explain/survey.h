@@ -1,0 +1,24 @@
+/* The whole cluster as one session sees it: the queues, the line, and why accelerators are idle. */
+#pragma once
+
+#include "explain/idleness.h"
+#include "explain/outlook.h"
+#include "framework/engine.h"
+
+struct queue_entry {
+    atom name;
+    const struct queue_spec *spec;
+    const struct queue_status *status;
+    uint32_t depth; /* 0 at the top */
+};
+
+/* Borrows from the snapshot; the arena keeps the rest. */
+struct survey {
+    struct arena arena;
+    VECTOR(struct queue_entry) queues; /* each before those below it */
+    struct prospects jobs;
+    VECTOR(struct idleness) idleness; /* of each accelerator */
+};
+
+/* Fills a zeroed survey, whose arena the caller clears. */
+void survey_take(struct engine *engine, const struct snapshot *snapshot, struct survey *survey);
