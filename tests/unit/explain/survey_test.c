@@ -1,7 +1,7 @@
-/* The overview of a model cluster, and forecasts of changes to it. */
+/* The overview of a model cluster, and the consequences of changes to it. */
 #include "explain/survey.h"
 
-#include "explain/forecast.h"
+#include "explain/consequences.h"
 #include "explain/occupancy.h"
 #include "support/scenario.h"
 
@@ -106,7 +106,7 @@ SCENARIO(room_that_is_held_for_a_preemptor_is_reserved)
     assert_contains(text, "used=3 reserved=5\n");
 }
 
-SCENARIO(a_forecast_leaves_out_what_would_happen_anyway)
+SCENARIO(consequences_leave_out_what_would_happen_anyway)
 {
     ADD_NODE(cluster, "n", "cpu=4");
     ADD_GANG(cluster, "low", 2, "cpu=1");
@@ -118,15 +118,15 @@ SCENARIO(a_forecast_leaves_out_what_would_happen_anyway)
     cluster_deliver(cluster);
     struct snapshot after = peek(cluster);
 
-    struct forecast forecast = {0};
-    forecast_make(cluster->engine, &before, &after, &forecast);
-    assert_int_equal(forecast.starts.count, 1);
-    assert_string_equal(forecast.starts.items[0].job->name, "urgent");
-    assert_true(forecast.starts.items[0].after_others_leave);
-    assert_int_equal(forecast.losses.count, 1);
-    assert_int_equal(forecast.losses.items[0].tasks.count, 2);
-    assert_string_equal(forecast.losses.items[0].job->name, "low");
-    arena_clear(&forecast.arena);
+    struct consequences consequences = {0};
+    consequences_find(cluster->engine, &before, &after, &consequences);
+    assert_int_equal(consequences.starts.count, 1);
+    assert_string_equal(consequences.starts.items[0].job->name, "urgent");
+    assert_true(consequences.starts.items[0].after_others_leave);
+    assert_int_equal(consequences.losses.count, 1);
+    assert_int_equal(consequences.losses.items[0].tasks.count, 2);
+    assert_string_equal(consequences.losses.items[0].job->name, "low");
+    arena_clear(&consequences.arena);
     snapshot_clear(&before);
     snapshot_clear(&after);
 

@@ -17,12 +17,12 @@ struct loss {
 };
 
 /* Borrows from the snapshots; the arena keeps the rest. */
-struct forecast {
+struct consequences {
     struct arena arena;
     VECTOR(struct start) starts; /* jobs that gain pods which they would not have gained */
     VECTOR(struct loss) losses;
 };
 
-/* Fills a zeroed forecast, whose arena the caller clears. */
-void forecast_make(struct engine *engine, const struct snapshot *before,
-                   const struct snapshot *after, struct forecast *forecast);
+/* Fills zeroed consequences, whose arena the caller clears. */
+void consequences_find(struct engine *engine, const struct snapshot *before,
+                       const struct snapshot *after, struct consequences *consequences);

@@ -1,5 +1,5 @@
 /* Two plans are compared pod by pod, by UID. */
-#include "explain/forecast.h"
+#include "explain/consequences.h"
 
 #include "explain/supposition.h"
 
@@ -27,22 +27,22 @@ static GHashTable *pods_moved_by(const struct plan *plan)
     return moved;
 }
 
-static void note_start(struct forecast *forecast, const struct decision *decision,
+static void note_start(struct consequences *consequences, const struct decision *decision,
                        GHashTable *anyway)
 {
     struct start start = {.job = decision->job};
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         if (!g_hash_table_contains(anyway, bind->task->uid))
-            PUSH(&forecast->arena, start.placements, *bind);
+            PUSH(&consequences->arena, start.placements, *bind);
     start.after_others_leave = start.placements.count == 0;
     FOR_EACH_IN_VECTOR (hold, decision->holds)
         if (!g_hash_table_contains(anyway, hold->task->uid) && !hold->task->nomination)
-            PUSH(&forecast->arena, start.placements, *hold);
+            PUSH(&consequences->arena, start.placements, *hold);
     if (start.placements.count > 0)
-        PUSH(&forecast->arena, forecast->starts, start);
+        PUSH(&consequences->arena, consequences->starts, start);
 }
 
-static void note_losses(struct forecast *forecast, const struct decision *decision,
+static void note_losses(struct consequences *consequences, const struct decision *decision,
                         GHashTable *anyway)
 {
     struct loss *loss = NULL;
@@ -51,23 +51,23 @@ static void note_losses(struct forecast *forecast, const struct decision *decisi
             continue;
         if (!loss || loss->job != victim->job) {
             PUSH(
-                &forecast->arena, forecast->losses,
+                &consequences->arena, consequences->losses,
                 (struct loss){.job = victim->job, .gainer = decision->job, .cause = victim->cause});
-            loss = &forecast->losses.items[forecast->losses.count - 1];
+            loss = &consequences->losses.items[consequences->losses.count - 1];
         }
-        PUSH(&forecast->arena, loss->tasks, victim->task);
+        PUSH(&consequences->arena, loss->tasks, victim->task);
     }
 }
 
-void forecast_make(struct engine *engine, const struct snapshot *before,
-                   const struct snapshot *after, struct forecast *forecast)
+void consequences_find(struct engine *engine, const struct snapshot *before,
+                       const struct snapshot *after, struct consequences *consequences)
 {
     struct plan without = plan_for(engine, before);
     struct plan with = plan_for(engine, after);
     g_autoptr(GHashTable) anyway = pods_moved_by(&without);
     FOR_EACH_IN_VECTOR (decision, with.decisions) {
-        note_start(forecast, decision, anyway);
-        note_losses(forecast, decision, anyway);
+        note_start(consequences, decision, anyway);
+        note_losses(consequences, decision, anyway);
     }
     plan_clear(&with);
     plan_clear(&without);
