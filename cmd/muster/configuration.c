@@ -45,8 +45,7 @@ static enum loading load_config_map(const struct options *options, struct kube_c
 enum loading configuration_load(const struct options *options, struct kube_config *kube,
                                 struct policy *policy, GError **error)
 {
-    *policy = (struct policy){.gang_repair_timeout = options->gang_repair_timeout,
-                              .reserve_after = options->reserve_after};
+    *policy = options_policy(options);
     enum loading loading = LOADING_DONE;
     if (options->conf_name)
         loading = load_config_map(options, kube, policy, error);

@@ -1,9 +1,9 @@
 /* Loads the policy from where the flags say: a file, a ConfigMap or the built-in default. */
 #pragma once
 
+#include "config/options.h"
 #include "framework/policy.h"
 #include "kube/config.h"
-#include "options.h"
 
 enum loading {
     LOADING_DONE,

@@ -4,7 +4,6 @@
 #include "apis/rest.h"
 #include "apis/watch.h"
 #include "base/clock.h"
-#include "config/config.h"
 #include "dry_run.h"
 #include "framework/engine.h"
 #include "journal.h"
@@ -180,18 +179,11 @@ struct scheduler *scheduler_start(const struct setup *setup)
     scheduler->setup = setup;
     scheduler->informers = kube_informers_new(setup->kube);
     scheduler->client = kube_client_new(setup->kube);
-    scheduler->cache = cache_new(&(struct cache_settings){
-        .clock = &wall_clock,
-        .ids = &random_ids,
-        .outbox_waker = &scheduler->waker,
-        .default_queue = options->default_queue,
-        .repair_timeout = options->gang_repair_timeout,
-        .namespace_as_queue = options->namespace_as_queue,
-        .ignore_priorities = !options->priority_class,
-        .ignore_minimums = !config_forms_gangs(&setup->policy),
-        .answers_to_volcano =
-            g_strv_contains((const char *const *)options->scheduler_names, "volcano"),
-    });
+    struct cache_settings settings = options_cache_settings(options, &setup->policy);
+    settings.clock = &wall_clock;
+    settings.ids = &random_ids;
+    settings.outbox_waker = &scheduler->waker;
+    scheduler->cache = cache_new(&settings);
     monitor_attach(setup->monitor, scheduler->cache);
 
     static const GThreadFunc loops[LOOP_COUNT] = {

@@ -2,10 +2,10 @@
  * was decided. */
 #pragma once
 
+#include "config/options.h"
 #include "framework/policy.h"
 #include "kube/elector.h"
 #include "monitor.h"
-#include "options.h"
 
 /* All of it must outlive the scheduler. */
 struct setup {

@@ -1,7 +1,8 @@
 /* The scheduler's command line: kube-batch's flags, and Muster's own. */
 #pragma once
 
-#include "base/base.h"
+#include "cache/cache.h"
+#include "framework/policy.h"
 
 /* Owns its strings. One that was not given and has no default is NULL. */
 struct options {
@@ -35,3 +36,10 @@ struct options {
 MUST_USE bool options_parse(struct options *options, char *const *argv, GError **error);
 
 void options_clear(struct options *options);
+
+/* A policy with the time limits, for a loader of config/config.h to complete. */
+struct policy options_policy(const struct options *options);
+
+/* The settings that follow from the flags and the whole policy. They borrow from `options`. */
+struct cache_settings options_cache_settings(const struct options *options,
+                                             const struct policy *policy);

@@ -3,10 +3,11 @@
  * GOptionContext finds the flags and writes the help. The values are read here, since it knows
  * neither `--flag=false` nor durations.
  */
-#include "options.h"
+#include "config/options.h"
 
 #include "base/duration.h"
 #include "base/yaml.h"
+#include "config/config.h"
 
 struct flag {
     const char *name;
@@ -272,4 +273,24 @@ void options_clear(struct options *options)
     g_free(options->logging_format);
     g_free(options->reply);
     *options = (struct options){0};
+}
+
+struct policy options_policy(const struct options *options)
+{
+    return (struct policy){.gang_repair_timeout = options->gang_repair_timeout,
+                           .reserve_after = options->reserve_after};
+}
+
+struct cache_settings options_cache_settings(const struct options *options,
+                                             const struct policy *policy)
+{
+    return (struct cache_settings){
+        .default_queue = options->default_queue,
+        .repair_timeout = options->gang_repair_timeout,
+        .namespace_as_queue = options->namespace_as_queue,
+        .ignore_priorities = !options->priority_class,
+        .ignore_minimums = !config_forms_gangs(policy),
+        .answers_to_volcano =
+            g_strv_contains((const char *const *)options->scheduler_names, "volcano"),
+    };
 }

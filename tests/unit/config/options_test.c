@@ -1,5 +1,5 @@
 /* The command line, in the spellings that kube-batch's users have in their manifests. */
-#include "../../../cmd/muster/options.h"
+#include "config/options.h"
 #include "support/test.h"
 
 #include <glib/gstdio.h>
