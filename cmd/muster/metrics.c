@@ -99,6 +99,20 @@ static void write_evictions(GString *out, const struct cache_figures *cache)
         exposition_sample(out, name, LABELS("resource", amount->name), in_base_units(amount));
 }
 
+static void write_estimates(GString *out, const struct cache_figures *cache)
+{
+    const char *name = "muster_estimated_starts_total";
+    exposition_family(out, name, METRIC_COUNTER, "Jobs that started after an estimate was given.");
+    exposition_sample(out, name, LABELS("start", "early"), (double)cache->early.count);
+    exposition_sample(out, name, LABELS("start", "late"), (double)cache->late.count);
+
+    name = "muster_estimate_error_seconds_total";
+    exposition_family(out, name, METRIC_COUNTER,
+                      "How far those starts were from the first estimate.");
+    exposition_sample(out, name, LABELS("start", "early"), (double)cache->early.sum / SECOND);
+    exposition_sample(out, name, LABELS("start", "late"), (double)cache->late.sum / SECOND);
+}
+
 static void write_share(GString *out, const char *name, atom queue, const struct amount *share)
 {
     FOR_EACH (amount, share)
@@ -139,6 +153,7 @@ void metrics_write(GString *out, const struct tally *tally, const struct cache_f
     write_scheduling(out, tally, cache);
     write_dispatch(out, tally);
     write_evictions(out, cache);
+    write_estimates(out, cache);
     write_queues(out, cache);
 }
 

@@ -27,6 +27,7 @@ spec:
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.status=="True")].reason
+        - {name: Estimate, type: string, priority: 1, jsonPath: .status.estimatedStartTime}
         - name: Message
           type: string
           priority: 1
@@ -122,8 +123,9 @@ spec:
                   minimum: 1
                 maxRuntime:
                   description: >-
-                    The longest that the job will run. This version does not act on it, and says
-                    so in a Warning Event.
+                    The longest, such as 30m, that each of its pods will run. It lets the job use
+                    room that is reserved for another, from which it is deleted if it runs longer.
+                    Absent means the pods' activeDeadlineSeconds.
                   type: string
                   pattern: '^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
                 cancel:
@@ -164,6 +166,13 @@ spec:
                   type: integer
                   format: int32
                   minimum: 0
+                estimatedStartTime:
+                  description: >-
+                    When the job should start, if it holds the reservation and the pods in its way
+                    have declared their run times.
+                  type: string
+                  format: date-time
+                  nullable: true
                 succeededByController:
                   description: >-
                     Successes by the UID of the pods' controller. They count toward the minimum

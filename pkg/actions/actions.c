@@ -4,7 +4,7 @@
 #include "actions/admission.h"
 #include "actions/pass.h"
 
-#define MAKES_ROOM (MEANS_ALLOCATE | MEANS_RECLAIM | MEANS_PREEMPT)
+#define MAKES_ROOM (MEANS_ALLOCATE | MEANS_RECLAIM | MEANS_PREEMPT | MEANS_RESERVE)
 
 /* False if the session has used any of these means already. */
 static bool use(struct session *session, unsigned means)
@@ -44,11 +44,13 @@ static void make_room(struct session *session)
 static void backfill(struct session *session)
 {
     if (use(session, MEANS_BACKFILL))
-        pass_run(session, session->means | MEANS_ALLOCATE, is_best_effort);
+        pass_run(session, (session->means | MEANS_ALLOCATE) & ~(unsigned)MEANS_RESERVE,
+                 is_best_effort);
 }
 
 const struct action enqueue_action = {"enqueue", enqueue, MEANS_ENQUEUE};
 const struct action allocate_action = {"allocate", make_room, MEANS_ALLOCATE};
 const struct action reclaim_action = {"reclaim", make_room, MEANS_RECLAIM};
 const struct action preempt_action = {"preempt", make_room, MEANS_PREEMPT};
+const struct action reserve_action = {"reserve", make_room, MEANS_RESERVE};
 const struct action backfill_action = {"backfill", backfill, MEANS_BACKFILL};

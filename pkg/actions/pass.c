@@ -1,9 +1,12 @@
-/* Gives turns. A turn tries idle room, then room that is being vacated, then eviction. */
+/* Gives turns. A turn tries idle room, then room that is being vacated, then eviction, and
+ * last asks for a reservation. */
 #include "actions/pass.h"
 
 #include "actions/domains.h"
 #include "actions/eviction.h"
 #include "actions/line.h"
+#include "actions/overstay.h"
+#include "actions/reserve.h"
 #include "actions/setback.h"
 
 /* How far a gang has got in this pass. */
@@ -20,6 +23,7 @@ struct pass {
     unsigned means;
     struct request request;
     struct evictions evictions;
+    struct reserve reserve;
     struct progress *progress; /* by gang */
 };
 
@@ -93,16 +97,36 @@ static void place_what_is_held(struct request *request)
         request->view = VIEW_FUTURE;
 }
 
+static bool borrow(struct pass *pass)
+{
+    struct request *request = &pass->request;
+    if (setback_is_certain(request) || !reserve_lends_to(&pass->reserve, request))
+        return false;
+    reserve_lift(&pass->reserve);
+    bool is_placed = place_in_view(request, VIEW_NOW);
+    request->gang->borrows |= is_placed;
+    reserve_enforce(&pass->reserve);
+    return is_placed;
+}
+
+/* A job with nominations may have been cut short while it was doing just this. */
+static bool may_end_overstays(const struct pass *pass)
+{
+    const struct gang *gang = pass->request.gang;
+    return gang == pass->reserve.holder || gang->job->nominated_count > 0;
+}
+
 static bool obtain(struct pass *pass, struct progress *progress, const struct budget **obstacle)
 {
     struct request *request = &pass->request;
     bool may_bind = (pass->means & MEANS_ALLOCATE) && !progress->minimum_is_held;
-    if (may_bind && place_in_view(request, VIEW_NOW))
+    if (may_bind && (place_in_view(request, VIEW_NOW) || borrow(pass)))
         return true;
     size_t victim_count = request->gang->victims.count;
     if (!((pass->session->has_leavers || !may_bind) && place_in_view(request, VIEW_FUTURE))) {
         if (request_lead(request) == progress->hunted ||
-            !evict_for(&pass->evictions, request, obstacle))
+            !((may_end_overstays(pass) && end_overstays(request)) ||
+              evict_for(&pass->evictions, request, obstacle)))
             return false;
         align_ranks(request);
     }
@@ -111,15 +135,32 @@ static bool obtain(struct pass *pass, struct progress *progress, const struct bu
     return true;
 }
 
+/* Setbacks are remembered only with the reservation lifted, so that they hold for every job. */
+static const struct verdict *explain(struct pass *pass, const struct budget *obstacle)
+{
+    struct request *request = &pass->request;
+    if (pass->reserve.is_in_force && !setback_is_certain(request)) {
+        size_t mark = statement_mark(pass->session);
+        reserve_lift(&pass->reserve);
+        bool would_fit = place_in_view(request, VIEW_FUTURE);
+        statement_roll_back(pass->session, mark);
+        if (would_fit)
+            return reserve_explain(&pass->reserve, request);
+    }
+    return setback_explain(request, obstacle);
+}
+
 static bool take_turn_for_request(struct pass *pass, struct progress *progress)
 {
     struct request *request = &pass->request;
     struct gang *gang = request->gang;
     const struct budget *obstacle = NULL;
+    if (reserve_yields_to(&pass->reserve, request))
+        reserve_lift(&pass->reserve);
     if (!obtain(pass, progress, &obstacle)) {
         progress->hunted = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
-        gang->verdict = gang->verdict ?: setback_explain(request, obstacle);
+        gang->verdict = gang->verdict ?: explain(pass, obstacle);
         return false;
     }
     gang->is_admitted = true;
@@ -132,10 +173,17 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
 {
     release_holds(pass->session, gang);
     request_minimum(&pass->request, gang);
-    if (!take_turn_for_request(pass, progress))
-        return false;
-    renew_holds(pass, gang);
-    return true;
+    if (take_turn_for_request(pass, progress)) {
+        if (gang == pass->reserve.holder)
+            reserve_end(&pass->reserve);
+        renew_holds(pass, gang);
+        return true;
+    }
+    if (pass->means & MEANS_RESERVE)
+        reserve_offer(&pass->reserve, &pass->request);
+    if (gang == pass->reserve.holder)
+        gang->verdict = reserve_explain(&pass->reserve, &pass->request);
+    return false;
 }
 
 /* The next pending member that may gain by a turn, or NULL. */
@@ -172,6 +220,7 @@ static bool take_turn(struct pass *pass, struct gang *gang)
     else if (next_elastic(gang, progress))
         ask_for_elastic(pass, next_elastic(gang, progress), progress);
     statement_commit(pass->session, gang);
+    reserve_enforce(&pass->reserve);
     note_holder(pass, gang);
     if (gang->held > 0)
         gang_explain(pass->session, gang,
@@ -211,6 +260,18 @@ static void renew_all_holds(struct pass *pass)
     session->has_renewed_holds = true;
 }
 
+/* Before any turn, or the jobs ahead of the holder would take what has drained for it. */
+static void renew_reservation(struct pass *pass, struct gangs gangs)
+{
+    FOR_EACH_IN_VECTOR (entry, gangs) {
+        struct gang *gang = *entry;
+        if (job_reserved_nodes(gang->job) && gang->held == 0 && !job_is_complete(gang->job)) {
+            request_minimum(&pass->request, gang);
+            reserve_offer(&pass->reserve, &pass->request);
+        }
+    }
+}
+
 void pass_run(struct session *session, unsigned means,
               bool (*takes_part)(const struct session *session, const struct gang *gang))
 {
@@ -232,9 +293,12 @@ void pass_run(struct session *session, unsigned means,
                         .means = means,
                         .request.session = session,
                         .evictions.means = means,
+                        .reserve.session = session,
                         .progress =
                             ARENA_NEW(&session->arena, struct progress, session->gangs.count)};
     renew_all_holds(&pass);
+    renew_reservation(&pass, broken);
+    renew_reservation(&pass, others);
     sort_by_job_order(session, broken);
     FOR_EACH_IN_VECTOR (gang, broken)
         if (take_turn(&pass, *gang))
@@ -244,5 +308,6 @@ void pass_run(struct session *session, unsigned means,
         line_join(line, *gang);
     for (struct gang *gang; (gang = line_front(line));)
         line_advance(line, take_turn(&pass, gang));
+    reserve_lift(&pass.reserve);
     evictions_clear(&pass.evictions);
 }

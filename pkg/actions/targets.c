@@ -1,5 +1,6 @@
 /* Lists the gangs and pods that a request may take from, cheapest first. */
 #include "actions/victims.h"
+#include "framework/accounts.h"
 
 /* What a pod is taken to lose by a restart, however young it is. */
 #define START_UP_TIME MINUTE
@@ -33,14 +34,6 @@ static struct price price_of(const struct session *session, const struct member 
                           .pods = 1};
 }
 
-static bool is_reclaimable_by(const struct account *donor, const struct account *gainer)
-{
-    for (; !account_is_below(gainer, donor); donor = donor->parent)
-        if (!donor->spec->reclaimable)
-            return false;
-    return true;
-}
-
 /* With `may_shed`, the queue's other jobs are taken to be preempted as far as need be. */
 static bool may_reclaim(struct hunt *hunt, bool may_shed)
 {
@@ -71,7 +64,7 @@ static bool is_donor(const struct hunt *hunt, const struct account *account)
         return false;
     for (uint32_t column = 0; column < hunt->request->session->nodes->column_count; column++)
         if (hunt_may_reclaim(hunt, account, column))
-            return is_reclaimable_by(account, gang->account);
+            return account_is_reclaimable_by(account, gang->account);
     return false;
 }
 
@@ -150,7 +143,8 @@ static void add_candidate(struct hunt *hunt, struct target *target, struct membe
     price_add(&target->price, candidate->price);
     target->size += member->footprint->size;
     target->has_budget |= member->allowance != NULL;
-    if (member->node != NOWHERE)
+    /* The holder of a reservation counts on the room that is given up on its nodes. */
+    if (member->node != NOWHERE && !(session->is_reserving && session->reserved[member->node]))
         PUSH(&hunt->arena, hunt->candidates, candidate);
 }
 

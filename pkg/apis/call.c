@@ -66,10 +66,11 @@ struct call call_bind(const struct task *task)
 {
     json_t *metadata = json_pack("{s:s, s:s, s:s}", "name", task->name, "namespace",
                                  task->namespace, "uid", task->uid);
-    if (task->run_note) {
-        g_autofree char *note = run_note_format(task->run_note);
-        json_object_set_new(metadata, "annotations", json_pack("{s:s}", RUN_ANNOTATION, note));
-    }
+    g_autofree char *note = task->run_note ? run_note_format(task->run_note) : NULL;
+    if (note || task->borrowed)
+        json_object_set_new(metadata, "annotations",
+                            json_pack("{s:s*, s:s*}", RUN_ANNOTATION, note, BORROWED_ANNOTATION,
+                                      task->borrowed ? "true" : NULL));
     json_t *binding =
         json_pack("{s:s, s:s, s:o, s:{s:s, s:s}}", "apiVersion", "v1", "kind", "Binding",
                   "metadata", metadata, "target", "kind", "Node", "name", task->node);

@@ -46,6 +46,8 @@ static const struct skim_field spec_fields[] = {
     PARTS("resources", WHOLE("requests")),
     WHOLE("overhead"),
     WHOLE("schedulerName"),
+    WHOLE("restartPolicy"),
+    WHOLE("activeDeadlineSeconds"),
     WHOLE("schedulingGates"),
     WHOLE("nodeName"),
     WHOLE("priority"),
@@ -139,7 +141,11 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
     task->membership = membership_of(arena, metadata, &problem);
     task->role = role_of(arena, metadata);
     task->rank = rank_of(metadata);
+    task->max_runtime = integer_of(AT(pod, "spec", "activeDeadlineSeconds"), 0, INT32_MAX) * SECOND;
+    task->endless = !task->max_runtime && (task->membership->service ||
+                                           text_is(AT(pod, "spec", "restartPolicy"), "Always"));
     if (task->node) {
+        task->borrowed = text_is(AT(metadata, "annotations", BORROWED_ANNOTATION), "true");
         /* On a pod that waits, a note could only be a copy of some other pod's. */
         task->run_note =
             run_note_parse(arena, text_of(AT(metadata, "annotations", RUN_ANNOTATION)));

@@ -5,6 +5,8 @@
 #include "model/task.h"
 
 #define RUN_ANNOTATION "muster.dev/run"
+/* Beside it, on a pod that was bound into reserved room. */
+#define BORROWED_ANNOTATION "muster.dev/borrowed"
 
 /* The caller frees the result. */
 char *run_note_format(const struct run_note *note);

@@ -40,6 +40,7 @@ struct job_spec job_spec_of(struct declaration *declaration, enum dialect dialec
     spec.queue_ttl = declared_duration(declaration, SETTING_QUEUE_TTL);
     spec.max_attempts = declared_count(declaration, SETTING_MAX_ATTEMPTS);
     spec.repair_timeout = declared_duration(declaration, SETTING_REPAIR_TIMEOUT);
+    spec.max_runtime = declared_duration(declaration, SETTING_MAX_RUNTIME);
     spec.max_per_node = declared_count(declaration, SETTING_MAX_PER_NODE);
     spec.required_topology = declared_name(declaration, SETTING_REQUIRED_TOPOLOGY);
     spec.preferred_topology = declared_name(declaration, SETTING_PREFERRED_TOPOLOGY);

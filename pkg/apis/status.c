@@ -10,6 +10,7 @@
 #include "apis/quantity.h"
 
 #define SUCCESSES "succeededByController"
+#define ESTIMATE "estimatedStartTime"
 #define NO_CONTROLLER "none"
 
 static uint32_t count_of(json_t *value)
@@ -93,6 +94,7 @@ const struct group_status *group_status_of(struct arena *arena, json_t *status,
         seen.degraded = message_of(arena, condition_with(conditions, "Degraded", "True"));
     }
     if (dialects[dialect].shows_everything) {
+        seen.estimate = time_of(AT(status, ESTIMATE));
         seen.attempts = count_of(AT(status, "attempts"));
         seen.releases = count_of(AT(status, "releases"));
         seen.successes = successes_of(arena, AT(status, SUCCESSES));
@@ -134,6 +136,9 @@ json_t *group_status_patch(const struct group *group, const struct group_status 
     if (table->shows_conditions)
         json_object_set_new(patch, "conditions", group_conditions(group, wanted, now));
     if (table->shows_everything) {
+        if (wanted->estimate || group->status->estimate)
+            json_object_set_new(patch, ESTIMATE,
+                                wanted->estimate ? time_to_json(wanted->estimate) : json_null());
         set_count(patch, "attempts", wanted->attempts);
         set_count(patch, "releases", wanted->releases);
         replace_map(patch, SUCCESSES, successes_to_json(group->status->successes),

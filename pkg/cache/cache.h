@@ -67,6 +67,10 @@ struct cache_figures {
     uint64_t evictions[CAUSE_COUNT];
     uint64_t transitions[TRANSITION_COUNT];
     const struct amount *lost_work; /* requests of evicted pods, times the seconds that they ran */
+    struct estimate_errors {
+        uint64_t count;
+        millis sum;
+    } early, late; /* jobs that started before or after their first estimate, and by how much */
     size_t nodes;
     size_t pods;
     size_t assumed_pods;

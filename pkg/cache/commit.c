@@ -125,12 +125,13 @@ static bool may_rely_on_others(const struct decision *decision)
 }
 
 static void assume(struct cache *cache, const struct job *job, const struct placement *bind,
-                   bool is_detained)
+                   bool borrows, bool is_detained)
 {
     struct task *draft = SHARE(tasks_find(cache, bind->task->uid));
     ASSIGN(draft->node, bind->node->name);
     ASSIGN(draft->run_note, job->run->state == RUN_LEASED ? job->run->note : NULL);
     draft->assumed = true;
+    draft->borrowed = borrows;
     draft->started = cache->now;
     tasks_store(cache, draft);
     ledger_add(&cache->ledger, draft, cache->figures.sessions);
@@ -158,6 +159,9 @@ static void renominate(struct cache *cache, const struct decision *decision)
 
 static atom explain_eviction(const struct job *gainer, enum cause cause)
 {
+    if (cause == CAUSE_OVERSTAY)
+        return atom_printf("Outlived its declared run time in room that is reserved for job %s/%s",
+                           gainer->namespace, gainer->name);
     return atom_printf("%s for job %s/%s of queue %s",
                        cause == CAUSE_PREEMPT ? "Preempted" : "Reclaimed", gainer->namespace,
                        gainer->name, gainer->queue);
@@ -182,6 +186,16 @@ static void evict(struct cache *cache, const struct decision *decision)
                              evictions.items, evictions.count);
 }
 
+static void judge_estimate(struct cache *cache, const struct reservation *reservation)
+{
+    if (!reservation || !reservation->first_estimate)
+        return;
+    millis error = cache->now - reservation->first_estimate;
+    struct estimate_errors *errors = error > 0 ? &cache->figures.late : &cache->figures.early;
+    errors->count++;
+    errors->sum += MIN(ABS(error), INT64_MAX - errors->sum);
+}
+
 static void carry_out(struct cache *cache, const struct decision *decision)
 {
     struct job *draft = jobs_draft(cache, decision->job->id);
@@ -189,11 +203,14 @@ static void carry_out(struct cache *cache, const struct decision *decision)
         lifecycle_lease(draft, cache->settings.ids, cache_moment(cache));
     bool is_detained = gates_detain(cache, decision);
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        assume(cache, draft, bind, is_detained);
+        assume(cache, draft, bind, decision->borrows, is_detained);
     if (decision->renominate)
         renominate(cache, decision);
     if (decision->victims.count > 0)
         evict(cache, decision);
+    if (decision->binds.count > 0)
+        judge_estimate(cache, draft->reservation);
+    ASSIGN(draft->reservation, decision->reservation);
     draft->admitted |= decision->admit;
     if (decision->verdict != draft->verdict) {
         ASSIGN(draft->verdict, decision->verdict);

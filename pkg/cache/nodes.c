@@ -12,6 +12,7 @@ static void free_record(gpointer data)
     shared_unref(record->staying);
     shared_unref(record->releasing);
     shared_unref(record->foreign);
+    shared_unref(record->lasting);
     g_free(record);
 }
 
@@ -51,6 +52,7 @@ static void fill_cells(struct cache *cache, const struct node_record *record)
         atom name = table->columns[column];
         size_t cell = node_table_cell(table, column, node);
         cache->room.empty[cell] = table->capacity[cell] - use_of(record->foreign, name);
+        cache->room.drained[cell] = table->capacity[cell] - use_of(record->lasting, name);
         cache->room.future[cell] = table->capacity[cell] - use_of(record->staying, name);
         cache->room.idle[cell] = cache->room.future[cell] - use_of(record->releasing, name);
     }
@@ -80,6 +82,8 @@ void nodes_charge(struct cache *cache, const struct task *task, int sign)
     resources_add(releasing ? &record->releasing : &record->staying, task->shape->request, sign);
     if (!releasing && !task->membership)
         resources_add(&record->foreign, task->shape->request, sign);
+    if (!releasing && (!task->membership || task->endless || task->stuck))
+        resources_add(&record->lasting, task->shape->request, sign);
     if (cache->table && record->node)
         fill_cells(cache, record);
     drop_if_empty(cache, record);
@@ -100,6 +104,7 @@ void nodes_refresh(struct cache *cache)
     size_t cells = node_table_cell_count(cache->table);
     cache->room.idle = g_renew(int64_t, cache->room.idle, cells);
     cache->room.future = g_renew(int64_t, cache->room.future, cells);
+    cache->room.drained = g_renew(int64_t, cache->room.drained, cells);
     cache->room.empty = g_renew(int64_t, cache->room.empty, cells);
     FOR_EACH_IN_TABLE (const struct node_record, record, cache->nodes)
         if (record->node)
@@ -112,5 +117,6 @@ void nodes_clear(struct cache *cache)
     shared_unref(cache->table);
     g_free(cache->room.idle);
     g_free(cache->room.future);
+    g_free(cache->room.drained);
     g_free(cache->room.empty);
 }

@@ -47,7 +47,7 @@ void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refu
     struct task *draft = SHARE(tasks_find(cache, uid));
     HAND_OVER(draft->node, NULL);
     HAND_OVER(draft->run_note, NULL);
-    draft->assumed = false;
+    draft->assumed = draft->borrowed = false;
     draft->started = 0;
     if (refusal) {
         millis backoff = MIN(SECOND << draft->refusal_count, MAX_REFUSAL_BACKOFF);

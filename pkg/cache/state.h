@@ -12,6 +12,7 @@ struct node_record {
     const struct amount *staying;
     const struct amount *releasing;
     const struct amount *foreign; /* the part of `staying` that other schedulers placed */
+    const struct amount *lasting; /* the part of `staying` that is not known to end */
 };
 
 /* The objects of one name, by dialect. Both are shared values. */

@@ -116,6 +116,7 @@ static void carry_decisions(struct task *draft, const struct task *old)
         ASSIGN(draft->run_note, old->run_note);
         ASSIGN(draft->volume_wait, old->volume_wait);
         draft->started = old->started;
+        draft->borrowed = old->borrowed;
         draft->assumed = true;
     }
 }
@@ -135,7 +136,8 @@ static bool matters(const struct cache *cache, const struct task *old, const str
            old->node != task->node || old->job != task->job || old->labels != task->labels ||
            old->membership != task->membership || old->role != task->role ||
            old->priority != task->priority || old->rank != task->rank ||
-           old->stuck != task->stuck || old->released != task->released;
+           old->stuck != task->stuck || old->released != task->released ||
+           old->max_runtime != task->max_runtime;
 }
 
 /* Whether the open session may have counted the pod otherwise, or not at all. */

@@ -5,7 +5,13 @@
 #include "plugins/plugins.h"
 
 static const struct action *const actions[] = {
-    &enqueue_action, &allocate_action, &reclaim_action, &preempt_action, &backfill_action, NULL,
+    &enqueue_action,
+    &allocate_action,
+    &reclaim_action,
+    &preempt_action,
+    &reserve_action,
+    &backfill_action,
+    NULL,
 };
 
 static const struct plugin *const plugins[] = {
@@ -17,7 +23,7 @@ const struct registry builtin_registry = {
     .actions = actions,
     .plugins = plugins,
     .default_configuration =
-        "actions: enqueue, allocate, reclaim, preempt, backfill\n"
+        "actions: enqueue, allocate, reclaim, preempt, reserve, backfill\n"
         "tiers:\n"
         "- plugins:\n"
         "  - name: priority\n"

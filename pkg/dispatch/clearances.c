@@ -2,6 +2,7 @@
  * begins:
  *
  *     for a gainer:  rehearse ─► nominate ─► evict
+ *     an overstay:   nominate ─► delete
  *     a release:     mark ─► delete
  *     a cancellation:        delete
  *
@@ -134,12 +135,27 @@ static void sweep_free(struct dispatch *dispatch, struct sweep *sweep)
     g_free(sweep);
 }
 
+static enum stage first_stage(enum cause cause)
+{
+    static const enum stage stages[CAUSE_COUNT] = {
+        [CAUSE_PREEMPT] = STAGE_REHEARSE,  [CAUSE_RECLAIM] = STAGE_REHEARSE,
+        [CAUSE_RELEASE] = STAGE_MARK,      [CAUSE_CANCEL] = STAGE_DELETE,
+        [CAUSE_OVERSTAY] = STAGE_NOMINATE,
+    };
+    return stages[cause];
+}
+
+static enum stage next_stage(const struct sweep *sweep)
+{
+    return sweep->clearance->evictions->cause == CAUSE_OVERSTAY ? STAGE_DELETE : sweep->stage + 1;
+}
+
 /* A gainer's writes go ahead of a backlog of binds, which they would otherwise wait out once for
  * each step. Frees the sweep at its end. */
 static void advance(struct dispatch *dispatch, struct sweep *sweep)
 {
     enum place place = sweep->clearance->gainer ? PLACE_AHEAD : PLACE_LAST;
-    for (;; sweep->stage++, sweep->next = 0) {
+    for (;; sweep->stage = next_stage(sweep), sweep->next = 0) {
         for (; sweep->next < stage_length(sweep) && may_continue(dispatch, sweep); sweep->next++) {
             struct write step = {
                 .type = &step_types[sweep->stage], .sweep = sweep, .index = sweep->next};
@@ -204,9 +220,7 @@ void clearances_begin(struct dispatch *dispatch, const struct clearance *clearan
     struct sweep *sweep = g_malloc0(sizeof *sweep + count * sizeof *sweep->evicted);
     sweep->link.data = sweep;
     sweep->clearance = REF(clearance);
-    sweep->stage = clearance->gainer                              ? STAGE_REHEARSE
-                   : clearance->evictions->cause == CAUSE_RELEASE ? STAGE_MARK
-                                                                  : STAGE_DELETE;
+    sweep->stage = first_stage(clearance->evictions->cause);
     g_queue_push_tail_link(&dispatch->sweeps, &sweep->link);
     advance(dispatch, sweep);
 }

@@ -104,13 +104,16 @@ void events_announce_bind(struct dispatch *dispatch, const struct task *task)
 
 void events_announce_eviction(struct dispatch *dispatch, const struct eviction *eviction)
 {
-    struct event event = {
-        .task = eviction->task, .note = eviction->why, .reason = "Preempted", .action = "Evicting"};
-    if (eviction->cause == CAUSE_RELEASE || eviction->cause == CAUSE_CANCEL) {
-        event.warning = eviction->cause == CAUSE_RELEASE;
-        event.reason = event.warning ? "GangReleased" : "Cancelled";
-        event.action = "Deleting";
-    }
+    static const struct event kinds[CAUSE_COUNT] = {
+        [CAUSE_PREEMPT] = {.reason = "Preempted", .action = "Evicting"},
+        [CAUSE_RECLAIM] = {.reason = "Preempted", .action = "Evicting"},
+        [CAUSE_RELEASE] = {.reason = "GangReleased", .action = "Deleting", .warning = true},
+        [CAUSE_CANCEL] = {.reason = "Cancelled", .action = "Deleting"},
+        [CAUSE_OVERSTAY] = {.reason = "Overstayed", .action = "Deleting", .warning = true},
+    };
+    struct event event = kinds[eviction->cause];
+    event.task = eviction->task;
+    event.note = eviction->why;
     record(dispatch, event, PLACE_AHEAD);
 }
 

@@ -96,7 +96,7 @@ void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_
 
     size_t cells = node_table_cell_count(table);
     struct room room = {ARENA_NEW(arena, int64_t, cells), ARENA_NEW(arena, int64_t, cells),
-                        ARENA_NEW(arena, int64_t, cells)};
+                        ARENA_NEW(arena, int64_t, cells), ARENA_NEW(arena, int64_t, cells)};
     for (uint32_t node = 0; node < table->node_count; node++) {
         uint32_t known = node_table_find(old, table->rows[node].node->name);
         uint32_t source = known != NOWHERE ? known : node_table_find(old, model->name);
@@ -105,6 +105,7 @@ void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_
             size_t to = node_table_cell(table, column, node);
             room.empty[to] = copy->room.empty[from];
             room.idle[to] = known != NOWHERE ? copy->room.idle[from] : room.empty[to];
+            room.drained[to] = known != NOWHERE ? copy->room.drained[from] : room.empty[to];
             room.future[to] = known != NOWHERE ? copy->room.future[from] : room.empty[to];
         }
     }

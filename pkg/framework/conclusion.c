@@ -4,9 +4,6 @@
 #include "framework/accounts.h"
 #include "framework/gangs.h"
 
-/* How often a message is rewritten only because its numbers have changed. */
-#define RENUMBER_INTERVAL MINUTE
-
 static const struct verdict *choose_verdict(struct session *session, const struct gang *gang)
 {
     const struct job *job = gang->job;
@@ -50,6 +47,8 @@ static void decide(struct session *session, const struct gang *gang, struct plan
     const struct job *job = gang->job;
     struct decision decision = {.job = job,
                                 .verdict = choose_verdict(session, gang),
+                                .reservation = gang->reservation,
+                                .borrows = gang->borrows,
                                 .renominate = !gang->is_valid && job->nominated_count > 0,
                                 .admit = gang->is_admitted && !job->admitted};
     if (gang->placed > 0 || gang->held > 0 || job->nominated_count > 0)
@@ -59,9 +58,10 @@ static void decide(struct session *session, const struct gang *gang, struct plan
     ASSERT(gang->placed == 0 || gang_deficit(gang) == 0);
 
     if (!gang->has_gained && !decision.renominate && !decision.admit &&
-        decision.verdict == job->verdict)
+        decision.verdict == job->verdict && decision.reservation == job->reservation)
         return;
     KEEP(&plan->arena, REF(decision.verdict));
+    KEEP(&plan->arena, REF(decision.reservation));
     PUSH(&plan->arena, plan->decisions, decision);
 }
 

@@ -101,6 +101,7 @@ struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
         .wake_at = NEVER,
         .room = snapshot->room,
         .census = SHARE(snapshot->census),
+        .leaves = g_hash_table_new(NULL, NULL),
         .gangs_by_job = g_hash_table_new(NULL, NULL),
         .footprints = g_hash_table_new(NULL, NULL),
         .allowances = g_hash_table_new(NULL, NULL),
@@ -135,6 +136,7 @@ void engine_close(struct session *session)
             shared_unref(member->listed);
     }
     shared_unref(session->census);
+    g_hash_table_unref(session->leaves);
     g_hash_table_unref(session->gangs_by_job);
     g_hash_table_unref(session->footprints);
     g_hash_table_unref(session->allowances);

@@ -73,6 +73,7 @@ struct gang *gang_of(struct session *session, struct account *account, const str
         .allocated = session_new_amounts(session),
         .is_started = job->state == JOB_RUNNING && !job_is_broken(job),
         .is_admitted = job->admitted,
+        .reservation = KEEP(&session->arena, reservation_ended(job->reservation)),
     };
     session_add_resources(session, gang->allocated, job->allocated, 1);
     count_roles(session, gang);
@@ -113,15 +114,14 @@ static void open_waiting(struct session *session, struct account *account)
 
 void gangs_open(struct session *session)
 {
-    g_autoptr(GHashTable) leaves = g_hash_table_new(NULL, NULL);
     FOR_EACH_IN_VECTOR (account, session->accounts) {
         if (!(*account)->jobs)
             continue;
-        g_hash_table_insert(leaves, (gpointer)(*account)->name, *account);
+        g_hash_table_insert(session->leaves, (gpointer)(*account)->name, *account);
         open_waiting(session, *account);
     }
     FOR_EACH_IN_SET (job, session->snapshot->jobs->claimants)
-        gang_of(session, g_hash_table_lookup(leaves, job->queue), job);
+        gang_of(session, account_of_job(session, job), job);
 }
 
 static struct allowance *allowance_of(struct session *session, const struct budget *budget)

@@ -24,7 +24,9 @@ struct plugin_context {
 enum view {
     VIEW_NOW,    /* idle, and not held for anybody */
     VIEW_FUTURE, /* once the terminating pods and this session's victims have gone */
-    VIEW_EMPTY,  /* if only other schedulers' pods were left; filters are never asked about it */
+    /* Filters are never asked about these two. */
+    VIEW_DRAINED, /* if only services and other schedulers' pods were left */
+    VIEW_EMPTY,   /* if only other schedulers' pods were left */
 };
 
 /* A score runs from 0 to this, and is then multiplied by its weight. */

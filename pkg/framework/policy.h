@@ -13,7 +13,8 @@ enum means {
     MEANS_ALLOCATE = 2,
     MEANS_RECLAIM = 4,
     MEANS_PREEMPT = 8,
-    MEANS_BACKFILL = 16,
+    MEANS_RESERVE = 16,
+    MEANS_BACKFILL = 32,
 };
 
 /* Mechanism: one pass over a session. */

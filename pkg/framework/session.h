@@ -11,6 +11,9 @@ enum {
     PLACEMENT_VIEWS = 2
 };
 
+/* How often a status is rewritten only because its numbers have changed. */
+#define RENUMBER_INTERVAL MINUTE
+
 /* More than any sum of requests. */
 #define UNLIMITED ((total)1 << 120)
 
@@ -75,6 +78,8 @@ struct footprint {
     struct ranking *rankings[PLACEMENT_VIEWS];
     uint32_t nodes_counted;
     int64_t slots_counted;
+    bool has_drained_slots;
+    int64_t drained_slots;
 };
 
 static inline int64_t footprint_charge(const struct footprint *footprint, uint32_t column)
@@ -144,7 +149,9 @@ struct gang {
     bool is_admitted;
     bool has_gained; /* a placement or a victim, so it is no victim itself */
     bool has_lost;   /* a pod or its held room, so it gets no more turns */
+    bool borrows;    /* room that is reserved for another */
     VECTOR(struct victim) victims;
+    const struct reservation *reservation; /* holds no room unless this session grants it */
     const struct verdict *verdict; /* why its pending members wait; NULL if nobody has said */
 };
 
@@ -174,7 +181,9 @@ struct session {
 
     struct room room;
     struct census *census;
-    bool has_leavers;             /* else the present and the future are the same view */
+    bool has_leavers;  /* else the present and the future are the same view */
+    bool is_reserving; /* a reservation is in force, on the nodes that `reserved` marks */
+    bool *reserved;
     total *cluster;               /* what there is for our pods */
     total *claimed;               /* by minResources, beyond the claimants' own pods */
     total *free[PLACEMENT_VIEWS]; /* summed over the nodes; NULL while nobody has minResources */
@@ -183,6 +192,7 @@ struct session {
     VECTOR(struct account *) accounts; /* parents before their children */
     VECTOR(struct gang *) gangs;
     VECTOR(struct gang *) gainers; /* in the order in which they first gained */
+    GHashTable *leaves;            /* the accounts that have jobs, by name */
     GHashTable *gangs_by_job;
     GHashTable *footprints;
     GHashTable *allowances;
@@ -212,7 +222,9 @@ static inline int64_t session_room(const struct session *session, enum view view
     size_t cell = node_table_cell(session->nodes, column, node);
     if (view == VIEW_NOW)
         return MIN(session->room.idle[cell], session->room.future[cell]);
-    return view == VIEW_FUTURE ? session->room.future[cell] : session->room.empty[cell];
+    if (view == VIEW_FUTURE)
+        return session->room.future[cell];
+    return view == VIEW_DRAINED ? session->room.drained[cell] : session->room.empty[cell];
 }
 
 static inline const struct node *session_node(const struct session *session, uint32_t node)

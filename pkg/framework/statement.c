@@ -100,6 +100,16 @@ void statement_move(struct session *session, struct member *member, enum standin
     apply(session, (struct move){member, standing, node});
 }
 
+void statement_shift_room(struct session *session, uint32_t node, uint32_t column, int64_t amount)
+{
+    if (amount == 0)
+        return;
+    limits_book_node(session, node, -1);
+    session->room.future[node_table_cell(session->nodes, column, node)] += amount;
+    limits_book_node(session, node, 1);
+    rankings_touch(session, node);
+}
+
 void statement_roll_back(struct session *session, size_t mark)
 {
     while (session->log.count > mark)

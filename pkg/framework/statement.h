@@ -13,6 +13,10 @@ static inline void statement_unplace(struct session *session, struct member *mem
     statement_move(session, member, STANDING_WAITING, NOWHERE);
 }
 
+/* Adds to a node's future room on no member's account. It is not logged: the caller takes it back.
+ */
+void statement_shift_room(struct session *session, uint32_t node, uint32_t column, int64_t amount);
+
 /* A point to roll back to. It lapses with the next commit. */
 static inline size_t statement_mark(const struct session *session)
 {

@@ -38,6 +38,8 @@ static bool check_tasks(const struct job *job, GError **error)
         FOR_EACH_IN_SET (task, job->tasks[state]) {
             REQUIRE(task_state(task) == state && task->job == job->id, task->name);
             REQUIRE(!task->nomination || state == TASK_PENDING, task->name);
+            REQUIRE(state != TASK_ACTIVE || job_first_end(job) <= job_task_end(job, task),
+                    task->name);
             job_add_task(recount, task);
         }
     REQUIRE(same_resources(recount->requested, job->requested), job->id);
@@ -46,6 +48,7 @@ static bool check_tasks(const struct job *job, GError **error)
     REQUIRE(same_resources(recount->active_roles, job->active_roles), job->id);
     REQUIRE(recount->running_count == job->running_count, job->id);
     REQUIRE(recount->assumed_count == job->assumed_count, job->id);
+    REQUIRE(recount->borrowed_count == job->borrowed_count, job->id);
     REQUIRE(recount->nominated_count == job->nominated_count, job->id);
     return true;
 }
@@ -88,6 +91,8 @@ bool jobdb_check(const struct job_view *view, GError **error)
     REQUIRE(same_nodes(fresh->runs.root, view->runs.root), "the store");
     REQUIRE(same_nodes(fresh->timers.root, view->timers.root), "the store");
     REQUIRE(same_nodes(fresh->claimants.root, view->claimants.root), "the store");
+    REQUIRE(same_nodes(fresh->ending.root, view->ending.root), "the store");
+    REQUIRE(same_nodes(fresh->borrowers.root, view->borrowers.root), "the store");
     REQUIRE(SET_SIZE(fresh->queues) == SET_SIZE(view->queues), "the store");
     FOR_EACH_IN_SET (queue, view->queues)
         if (!check_queue(queue, jobdb_find_queue(fresh, queue->name), error))

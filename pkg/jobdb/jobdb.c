@@ -36,6 +36,11 @@ int job_compare_due(const struct job *a, const struct job *b)
     return COMPARE(a->due, b->due) ?: job_compare_id(a, b);
 }
 
+int job_compare_end(const struct job *a, const struct job *b)
+{
+    return COMPARE(job_first_end(a), job_first_end(b)) ?: job_compare_id(a, b);
+}
+
 struct jobdb *jobdb_new(void)
 {
     struct jobdb *db = g_new0(struct jobdb, 1);
@@ -120,6 +125,10 @@ static void index_job(struct job_view *view, const struct job *job, bool present
         (present ? jobs_by_due_put : jobs_by_due_remove)(&view->timers, job);
     if (job->run && job->state == JOB_RUNNING && job->run->hold_until)
         (present ? jobs_by_id_put : jobs_by_id_remove)(&view->claimants, job);
+    if (job_first_end(job) != NEVER)
+        (present ? jobs_by_end_put : jobs_by_end_remove)(&view->ending, job);
+    if (job_first_end(job) != NEVER && job->borrowed_count > 0)
+        (present ? jobs_by_end_put : jobs_by_end_remove)(&view->borrowers, job);
     if (job->ours)
         index_in_queue(view, job, present);
 }

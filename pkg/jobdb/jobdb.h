@@ -16,12 +16,14 @@ int job_compare_dispensability(const struct job *a, const struct job *b);
 int job_compare_id(const struct job *a, const struct job *b);
 int job_compare_run(const struct job *a, const struct job *b);
 int job_compare_due(const struct job *a, const struct job *b);
+int job_compare_end(const struct job *a, const struct job *b);
 
 DEFINE_SET(jobs_in_order, struct job, job_compare_scheduling);
 DEFINE_SET(jobs_by_dispensability, struct job, job_compare_dispensability);
 DEFINE_SET(jobs_by_id, struct job, job_compare_id);
 DEFINE_SET(jobs_by_run, struct job, job_compare_run);
 DEFINE_SET(jobs_by_due, struct job, job_compare_due);
+DEFINE_SET(jobs_by_end, struct job, job_compare_end);
 
 /* The jobs that name one queue, whether or not it exists. */
 struct queue_jobs {
@@ -45,8 +47,10 @@ DEFINE_SET(queue_jobs_set, struct queue_jobs, queue_jobs_compare);
 struct job_view {
     struct jobs_by_id jobs;
     struct jobs_by_run runs;
-    struct jobs_by_due timers;   /* the TTL index, which serves a job's other deadlines too */
-    struct jobs_by_id claimants; /* running jobs that still claim part of their minResources */
+    struct jobs_by_due timers;    /* the TTL index, which serves a job's other deadlines too */
+    struct jobs_by_id claimants;  /* running jobs that still claim part of their minResources */
+    struct jobs_by_end ending;    /* running jobs with a declared run time */
+    struct jobs_by_end borrowers; /* those of them that were bound into reserved room */
     struct queue_jobs_set queues;
     PLAIN_DATA;
 };

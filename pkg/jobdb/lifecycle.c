@@ -264,6 +264,8 @@ static void set_timers(struct job *draft, struct moment moment)
     draft->waiting_since = waits ? draft->waiting_since ?: moment.now : 0;
     if (!waits && !draft->shut && !job_awaits_pods(draft))
         HAND_OVER(draft->verdict, NULL);
+    if (!waits || draft->shut || (draft->state == JOB_RUNNING && !job_is_broken(draft)))
+        HAND_OVER(draft->reservation, NULL);
 
     draft->due = MIN(expiry(draft), draft->backoff_until ?: NEVER);
     draft->due = MIN(draft->due, run_release_time(draft, moment));

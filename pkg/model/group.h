@@ -46,6 +46,7 @@ struct job_spec {
     PLAIN_DATA;
     millis repair_timeout;
     millis queue_ttl;
+    millis max_runtime;
     uint32_t min_member;
     int32_t queue_priority;
     uint32_t max_per_node;
@@ -69,7 +70,8 @@ struct group_status {
     atom degraded;                 /* the message of the condition Degraded, if it is true */
     const struct success *successes;
     PLAIN_DATA;
-    uint32_t phase; /* enum phase */
+    millis estimate; /* of its start; 0 for none */
+    uint32_t phase;  /* enum phase */
     uint32_t running;
     uint32_t succeeded;
     uint32_t failed;

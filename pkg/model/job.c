@@ -1,6 +1,42 @@
 /* A job's bookkeeping of its tasks, and what follows from it. */
 #include "model/job.h"
 
+const struct reservation *reservation_ended(const struct reservation *reservation)
+{
+    if (!reservation)
+        return NULL;
+    return INTERN(&(struct reservation){.first_estimate = reservation->first_estimate,
+                                        .lapsed_at = reservation->lapsed_at,
+                                        .lapses = reservation->lapses});
+}
+
+/* These bounds need not be tight, so a task that leaves does not raise them. */
+static void bound_times(struct job *draft, const struct task *task)
+{
+    if (job_count(draft, TASK_ACTIVE) == 0)
+        draft->first_start = draft->first_deadline = 0;
+    if (!task->started)
+        return;
+    draft->first_start = MIN(draft->first_start ?: NEVER, task->started);
+    if (task->max_runtime)
+        draft->first_deadline =
+            MIN(draft->first_deadline ?: NEVER, task->started + task->max_runtime);
+}
+
+millis job_task_end(const struct job *job, const struct task *task)
+{
+    millis runtime = job_task_runtime(job, task);
+    return runtime && task->started ? task->started + runtime : NEVER;
+}
+
+millis job_first_end(const struct job *job)
+{
+    if (job->state != JOB_RUNNING || !job->first_start)
+        return NEVER;
+    return job->spec->max_runtime ? job->first_start + job->spec->max_runtime
+                                  : job->first_deadline ?: NEVER;
+}
+
 static void tally(struct job *draft, const struct task *task, int sign)
 {
     enum task_state state = task_state(task);
@@ -19,6 +55,7 @@ static void tally(struct job *draft, const struct task *task, int sign)
     draft->running_count += task->phase == POD_RUNNING ? step : 0;
     draft->assumed_count += task->assumed ? step : 0;
     draft->released_count += task->released ? step : 0;
+    draft->borrowed_count += task->borrowed ? step : 0;
     if (task->role) {
         SHARED_AUTO const struct amount *one =
             SHARE(&(struct amount){.name = task->role, .value = 1});
@@ -32,6 +69,8 @@ void job_add_task(struct job *draft, const struct task *task)
     if (state == TASK_GONE)
         return;
     tally(draft, task, 1);
+    if (state == TASK_ACTIVE)
+        bound_times(draft, task);
     task_set_put(&draft->tasks[state], task);
 }
 
@@ -166,6 +205,7 @@ const struct group_status *job_status(const struct job *job)
         .waiting = group_verdict(job),
         .degraded = degraded,
         .successes = job->successes,
+        .estimate = job_estimate(job),
         .phase = phase_of(job),
         .running = job->running_count,
         .succeeded = job->succeeded,

@@ -48,6 +48,27 @@ struct run {
     millis hold_until;   /* when its claim to the rest of minResources lapses; 0 for no claim */
 };
 
+BEGIN_INTERNED
+
+/* A waiting job's reservation, or what is remembered of the last. A time that it lacks is 0. */
+struct reservation {
+    const atom *nodes; /* NULL while it holds none */
+    PLAIN_DATA;
+    millis start;    /* by declared run times */
+    millis estimate; /* the same, as users are told: in whole seconds, and seldom changed */
+    millis estimated_at;
+    millis first_estimate;
+    millis progress_at; /* without a start: when `lack` last fell */
+    int64_t lack;
+    millis lapsed_at;
+    int64_t lapses;
+};
+
+END_INTERNED
+
+/* What is remembered once it has ended. Returns a new reference. Accepts NULL. */
+const struct reservation *reservation_ended(const struct reservation *reservation);
+
 struct job {
     atom id;
     atom namespace;
@@ -64,6 +85,7 @@ struct job {
     const struct success *successes;
     const struct verdict *verdict; /* why its pending tasks wait; NULL if not known yet */
     atom warned;                   /* the ignored fields that an Event has named */
+    const struct reservation *reservation;
     PLAIN_DATA;
     enum job_kind kind;
     enum job_state state;
@@ -78,6 +100,7 @@ struct job {
     uint32_t assumed_count;
     uint32_t nominated_count;
     uint32_t released_count; /* active tasks that carry the mark of a release */
+    uint32_t borrowed_count;
     int32_t priority;
     bool ours;     /* its PodGroup is ours to write to */
     bool admitted; /* its operator may create pods */
@@ -85,6 +108,8 @@ struct job {
     bool never_preempts;
     bool unevictable;
     millis created;
+    millis first_start; /* no active task has an earlier start or deadline; 0 if none has one */
+    millis first_deadline;
     millis waiting_since;
     millis verdict_at;
     millis backoff_until;
@@ -158,6 +183,30 @@ static inline bool job_awaits_pods(const struct job *job)
     return job->ours && job->state == JOB_QUEUED && job_needs_admission(job) &&
            job_unbound_count(job) == 0;
 }
+
+/* The nodes that are reserved for it, or NULL. */
+static inline const atom *job_reserved_nodes(const struct job *job)
+{
+    return job->reservation ? job->reservation->nodes : NULL;
+}
+
+/* When it is expected to start, or 0. */
+static inline millis job_estimate(const struct job *job)
+{
+    return job->reservation ? job->reservation->estimate : 0;
+}
+
+/* How long the task is declared to run at most, or 0. */
+static inline millis job_task_runtime(const struct job *job, const struct task *task)
+{
+    return job->spec->max_runtime ?: task->max_runtime;
+}
+
+/* When an active task is declared to end, or NEVER. */
+millis job_task_end(const struct job *job, const struct task *task);
+
+/* None of its active tasks is declared to end sooner. */
+millis job_first_end(const struct job *job);
 
 /* The task that speaks for a job without a PodGroup, or NULL if it has none. */
 const struct task *job_spokesman(const struct job *job);

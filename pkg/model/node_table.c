@@ -102,5 +102,6 @@ struct room room_copy(struct arena *arena, const struct node_table *table, const
     size_t count = node_table_cell_count(table);
     return (struct room){.idle = copy_cells(arena, room->idle, count),
                          .future = copy_cells(arena, room->future, count),
+                         .drained = copy_cells(arena, room->drained, count),
                          .empty = copy_cells(arena, room->empty, count)};
 }

@@ -53,11 +53,12 @@ static inline int64_t column_charge(total request)
     return (int64_t)MIN(request, COLUMN_LIMIT + 1);
 }
 
-/* Three answers to "how much room has this node?". Each is an array of cells. */
+/* Four answers to "how much room has this node?". Each is an array of cells. */
 struct room {
-    int64_t *idle;   /* capacity, less every pod there */
-    int64_t *future; /* once the terminating pods have gone */
-    int64_t *empty;  /* if all of our own pods had gone too */
+    int64_t *idle;    /* capacity, less every pod there */
+    int64_t *future;  /* once the terminating pods have gone */
+    int64_t *drained; /* once every pod of ours that will end by itself has */
+    int64_t *empty;   /* if all of our own pods had gone too */
 };
 
 struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room);

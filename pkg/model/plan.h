@@ -11,12 +11,14 @@ enum cause {
     CAUSE_RECLAIM,
     CAUSE_RELEASE, /* of a broken gang */
     CAUSE_CANCEL,
+    CAUSE_OVERSTAY, /* in reserved room */
     CAUSE_COUNT,
 };
 
 static inline const char *cause_name(enum cause cause)
 {
-    static const char *const names[CAUSE_COUNT] = {"preempt", "reclaim", "release", "cancel"};
+    static const char *const names[CAUSE_COUNT] = {"preempt", "reclaim", "release", "cancel",
+                                                   "overstay"};
     return names[cause];
 }
 
@@ -38,6 +40,8 @@ struct decision {
     VECTOR(struct placement) holds; /* with `renominate`, all the room that is held for the job */
     VECTOR(struct victim) victims;  /* in the order in which to evict them */
     const struct verdict *verdict;  /* why the rest of it waits, or NULL */
+    const struct reservation *reservation; /* replaces the job's */
+    bool borrows; /* the binds go into room that is reserved for another job */
     bool renominate;
     bool admit;
 };

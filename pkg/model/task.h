@@ -75,12 +75,15 @@ struct task {
     millis started;        /* when it was bound; 0 if unknown */
     millis deletion_began; /* 0 unless it is terminating */
     millis deletion_due;   /* when its grace period ends */
+    millis max_runtime;    /* its activeDeadlineSeconds; 0 for none */
     int32_t priority;
     int32_t rank; /* its index within its job or role; 0 if it has none */
     enum pod_phase phase;
     bool gated;
     bool ready;
     bool never_preempts;
+    bool endless;  /* a service, which ends only when somebody deletes it */
+    bool borrowed; /* was bound into reserved room, on the strength of its declared run time */
     bool released; /* carries the mark that we set on a whole gang before deleting it */
 
     /* Decided. */

@@ -76,11 +76,12 @@ class Gangs(Case):
 
     def test_a_field_that_is_not_acted_on_earns_a_warning(self):
         self.cluster.add_nodes(1, cpu=1)
-        self.cluster.add_gang("timed", 1, maxRuntime="2h")
+        self.cluster.add_gang("timed", 1)
+        self.plane.kubectl("annotate", "podgroups.scheduling.muster.dev/timed", "muster.dev/max-wait=2h")
         self.start_scheduler()
         self.cluster.await_running(timed=1)
         until(
             lambda: self.plane.kubectl("get", "events", "--field-selector=type=Warning"),
-            lambda table: "maxRuntime" in table,
+            lambda table: "muster.dev/max-wait" in table,
             "a Warning that names the field",
         )

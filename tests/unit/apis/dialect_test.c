@@ -97,7 +97,7 @@ static const struct oddity {
     const char *problem; /* its reason and the start of its message */
     const char *metadata;
 } oddities[] = {
-    {"maxRuntime has no effect", DIALECT_MUSTER, "'maxRuntime':'1h'", "spec.maxRuntime"},
+    {"a field of no dialect", DIALECT_MUSTER, "'maxWait':'1h'", "spec.maxWait"},
     {"a misspelt annotation is named", DIALECT_MUSTER, "'topology':{'near':'x'}",
      "spec.topology.near, muster.dev/qeue", NULL, "'annotations':{'muster.dev/qeue':'q','a':'b'}"},
     {"a field of another dialect is named", DIALECT_KUBE_BATCH, "'maxPerNode':1",

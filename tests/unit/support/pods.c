@@ -107,11 +107,12 @@ struct pod *pods_create(struct cluster *cluster, const struct task *task, atom f
     return pod;
 }
 
-void pods_bind(struct cluster *cluster, struct pod *pod, atom node, const struct run_note *note)
+void pods_bind(struct cluster *cluster, struct pod *pod, const struct task *assumed)
 {
     struct task *draft = SHARE(pod->task);
-    ASSIGN(draft->node, node);
-    ASSIGN(draft->run_note, note);
+    ASSIGN(draft->node, assumed->node);
+    ASSIGN(draft->run_note, assumed->run_note);
+    draft->borrowed = assumed->borrowed;
     draft->started = server_timestamp(cluster);
     cluster_update_pod(cluster, pod, draft);
     after(cluster, pod->conduct.start_delay, pod, start);

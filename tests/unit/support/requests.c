@@ -39,7 +39,7 @@ static enum outcome serve_bind(struct cluster *cluster, struct request *request)
     if (pod->task->gated)
         return OUTCOME_REFUSED;
     if (!pod->task->node)
-        pods_bind(cluster, pod, request->task->node, request->task->run_note);
+        pods_bind(cluster, pod, request->task);
     return OUTCOME_DONE;
 }
 

@@ -56,7 +56,7 @@ struct pod *pods_create(struct cluster *cluster, const struct task *task, atom f
                         struct conduct conduct);
 /* The next name of a family: NAME-0, NAME-1 and so on. */
 atom pods_next_name(struct cluster *cluster, atom family, int32_t *index);
-void pods_bind(struct cluster *cluster, struct pod *pod, atom node, const struct run_note *note);
+void pods_bind(struct cluster *cluster, struct pod *pod, const struct task *assumed);
 void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal);
 
 /* storage.c */

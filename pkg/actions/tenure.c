@@ -1,0 +1,77 @@
+/* Keeps a gang's `reservation`. */
+#include "actions/tenure.h"
+
+/* How long a reservation without an estimate may make no progress. It doubles with each lapse, so
+ * that a job outlasts any pod that does end. */
+#define FIRST_PATIENCE (60 * MINUTE)
+#define MAX_DOUBLINGS 10
+/* The API server keeps whole seconds, so an estimate moves a little when a bind is confirmed. */
+#define ESTIMATE_TOLERANCE (2 * SECOND)
+
+millis tenure_due(const struct session *session, const struct job *job)
+{
+    /* By its pods' age too, so that a restart does not give away what has drained. */
+    const struct task *task = SET_FIRST(job->tasks[TASK_PENDING]);
+    millis since = MIN(job->waiting_since, task->created + SECOND);
+    since = MAX(since, job->reservation ? job->reservation->lapsed_at : 0);
+    return since + session->policy->reserve_after;
+}
+
+void tenure_end(struct session *session, struct gang *gang)
+{
+    gang->reservation = KEEP(&session->arena, reservation_ended(gang->reservation));
+}
+
+static void update_estimate(struct session *session, struct reservation *draft)
+{
+    millis fresh = (draft->start + SECOND - 1) / SECOND * SECOND;
+    if (fresh && draft->estimate) {
+        if (ABS(fresh - draft->estimate) <= ESTIMATE_TOLERANCE)
+            return;
+        if (draft->estimated_at + RENUMBER_INTERVAL > session->now) {
+            session_wake_at(session, draft->estimated_at + RENUMBER_INTERVAL);
+            return;
+        }
+    }
+    draft->estimate = fresh;
+    draft->estimated_at = fresh ? session->now : 0;
+    draft->first_estimate = draft->first_estimate ?: fresh;
+}
+
+/* False if it has made none for too long. */
+static bool update_progress(struct session *session, struct reservation *draft, int64_t lack)
+{
+    if (draft->start) {
+        draft->progress_at = draft->lack = 0;
+        return true;
+    }
+    if (!draft->progress_at || lack < draft->lack) {
+        draft->progress_at = session->now;
+        draft->lack = lack;
+    }
+    millis deadline = draft->progress_at + (FIRST_PATIENCE << MIN(draft->lapses, MAX_DOUBLINGS));
+    if (deadline > session->now)
+        session_wake_at(session, deadline);
+    return deadline > session->now;
+}
+
+bool tenure_renew(struct session *session, struct gang *gang, const struct forecast *forecast)
+{
+    const struct reservation *last = gang->job->reservation;
+    struct reservation draft = last ? *last : (struct reservation){0};
+    draft.start = forecast->start;
+    update_estimate(session, &draft);
+    if (!update_progress(session, &draft, forecast->lack)) {
+        draft.lapses++;
+        draft.lapsed_at = session->now;
+        gang->reservation = KEEP(&session->arena, reservation_ended(&draft));
+        session_wake_at(session, session->now + session->policy->reserve_after);
+        return false;
+    }
+    g_autofree atom *nodes = g_new(atom, forecast->stakes.count);
+    for (size_t i = 0; i < forecast->stakes.count; i++)
+        nodes[i] = session_node(session, forecast->stakes.items[i].node)->name;
+    draft.nodes = KEEP(&session->arena, atom_list_new(nodes, forecast->stakes.count));
+    gang->reservation = KEEP(&session->arena, INTERN(&draft));
+    return true;
+}

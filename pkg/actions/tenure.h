@@ -1,0 +1,14 @@
+/* What a job remembers of its reservation from one session to the next: when it earns one, which
+ * start it has been told, and when one that gets nowhere lapses. */
+#pragma once
+
+#include "actions/forecast.h"
+
+/* When the job, which has pending pods, will have waited for long enough. */
+millis tenure_due(const struct session *session, const struct job *job);
+
+/* Gives the gang the reservation that the forecast describes. False if it lapses instead. */
+bool tenure_renew(struct session *session, struct gang *gang, const struct forecast *forecast);
+
+/* Takes the gang's reservation away. */
+void tenure_end(struct session *session, struct gang *gang);

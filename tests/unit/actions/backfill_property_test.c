@@ -1,0 +1,84 @@
+/* With true run times and no later job ranked ahead, backfill never delays a reserved job.
+ *
+ * A job's first estimate is made from the pods that run then, before anything is backfilled. So a
+ * job that starts at that time was neither delayed nor given too late an estimate. */
+#include "support/scenario.h"
+#include "support/seeds.h"
+
+enum {
+    JOBS = 30
+};
+
+/* Estimates are whole seconds. */
+#define TOLERANCE SECOND
+
+struct watch {
+    struct observer observer;
+    uint32_t seed;
+    size_t kept; /* promises */
+    size_t borrowers;
+};
+
+static void planned(struct observer *self, const struct snapshot *snapshot, const struct plan *plan)
+{
+    struct watch *watch = (struct watch *)self;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        const struct reservation *reservation = decision->job->reservation;
+        watch->borrowers += decision->borrows;
+        if (decision->binds.count == 0 || !reservation)
+            continue;
+        millis error = snapshot->now - reservation->first_estimate;
+        if (ABS(error) > TOLERANCE)
+            fail_msg("SEED=%u: %s started %" G_GINT64_FORMAT " ms from its first estimate",
+                     watch->seed, decision->job->name, error);
+        watch->kept++;
+    }
+}
+
+static void submit(struct cluster *cluster, GRand *dice, int index, int rack_size)
+{
+    bool is_large = g_rand_int_range(dice, 0, 4) == 0;
+    int gpus = is_large ? 8 >> g_rand_int_range(dice, 0, 2) : g_rand_int_range(dice, 1, 4);
+    uint32_t size = (uint32_t)g_rand_int_range(dice, 1, rack_size + 1);
+    millis runtime = g_rand_int_range(dice, 1, is_large ? 120 : 60) * MINUTE;
+    g_autofree char *name = g_strdup_printf("job-%02d", index);
+    g_autofree char *request =
+        g_strdup_printf("cpu=%d nvidia.com/gpu=%d", g_rand_int_range(dice, 1, 9), gpus);
+    ADD_GANG(cluster, name, size, request, .spec.max_runtime = runtime, .conduct.runtime = runtime,
+             .spec.max_per_node = g_rand_int_range(dice, 0, 4) == 0,
+             .required_topology = g_rand_int_range(dice, 0, 3) == 0 ? "rack" : NULL);
+}
+
+static void play(struct watch *watch)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(watch->seed);
+    g_autoptr(cluster_auto) cluster = cluster_new();
+    cluster->observer = &watch->observer;
+    int rack_size = g_rand_int_range(dice, 1, 4);
+    ADD_NODES(cluster, "a", (uint32_t)rack_size, "cpu=24 nvidia.com/gpu=8", .labels = "rack=a");
+    ADD_NODES(cluster, "b", (uint32_t)rack_size, "cpu=16 nvidia.com/gpu=8", .labels = "rack=b");
+    for (int index = 0; index < JOBS; index++) {
+        submit(cluster, dice, index, rack_size);
+        run_for(cluster, g_rand_int_range(dice, 1, 15 * 60) * SECOND);
+    }
+    run_for(cluster, JOBS * 120 * MINUTE);
+    FOR_EACH_IN_VECTOR (pod, cluster->pods)
+        if ((*pod)->task->phase != POD_SUCCEEDED)
+            fail_msg("SEED=%u: %s never succeeded", watch->seed, (*pod)->task->name);
+}
+
+static void backfill_never_delays_a_reserved_job(void **state G_GNUC_UNUSED)
+{
+    struct watch watch = {.observer.planned = planned};
+    struct seeds seeds = seeds_chosen(40);
+    for (watch.seed = seeds.first; watch.seed < seeds.end; watch.seed++)
+        play(&watch);
+    print_message("%zu estimates were kept beside %zu borrowers\n", watch.kept, watch.borrowers);
+    assert_true(watch.kept > 0 && watch.borrowers > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(backfill_never_delays_a_reserved_job)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
