@@ -1,7 +1,7 @@
 /* Decides who holds the reservation, and keeps its room out of other jobs' sight. */
 #include "actions/reserve.h"
 
-#include "actions/tenure.h"
+#include "actions/reservation.h"
 #include "framework/accounts.h"
 #include "framework/prospects.h"
 
@@ -58,7 +58,7 @@ void reserve_end(struct reserve *reserve)
     if (!reserve->holder)
         return;
     reserve_lift(reserve);
-    tenure_end(reserve->session, reserve->holder);
+    reservation_withdraw(reserve->session, reserve->holder);
     reserve->holder = NULL;
     reserve->session->generation++;
 }
@@ -109,7 +109,7 @@ static bool outranks_holder(const struct reserve *reserve, const struct request 
 /* If it has not, asks for a session for when it will have. */
 static bool has_waited(struct session *session, const struct job *job)
 {
-    millis due = tenure_due(session, job);
+    millis due = reservation_due(session, job);
     if (due > session->now)
         session_wake_at(session, due);
     return due <= session->now;
@@ -180,7 +180,7 @@ void reserve_offer(struct reserve *reserve, struct request *request)
     if (is_worth_a_forecast(reserve, request)) {
         if (!forecast_make(request, &forecast)) {
             reserve->failures++;
-        } else if (tenure_renew(session, gang, &forecast)) {
+        } else if (reservation_renew(session, gang, &forecast)) {
             reserve_end(reserve);
             grant(reserve, request, forecast);
         }

@@ -164,6 +164,34 @@ SCENARIO(a_job_may_need_both_reclaim_and_preemption)
     assert_evicted(cluster, "hog-2 low");
 }
 
+SCENARIO(the_example_in_the_manual)
+{
+    ADD_NODES(cluster, "n", 4, "nvidia.com/gpu=8");
+    ADD_QUEUE(cluster, "research", .weight = 3);
+    ADD_QUEUE(cluster, "batch");
+    ADD_GANG(cluster, "pretrain", 2, "nvidia.com/gpu=8", .queue = "batch");
+    run_for(cluster, 240 * MINUTE);
+    ADD_GANG(cluster, "sweep", 4, "nvidia.com/gpu=4", .queue = "batch", .minimum = 1);
+    run_for(cluster, 60 * MINUTE);
+
+    static const struct {
+        millis wait;
+        const char *evicted;
+    } steps[] = {
+        {0, "sweep-2 sweep-3"},
+        {0, "sweep-0 sweep-1 sweep-2 sweep-3"},
+        {5 * MINUTE, "pretrain-0 pretrain-1 sweep-0 sweep-1 sweep-2 sweep-3"},
+        {0, "pretrain-0 pretrain-1 sweep-0 sweep-1 sweep-2 sweep-3"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        ADD_PODS(cluster, "job", 1, "nvidia.com/gpu=8", .queue = "research");
+        run_for(cluster, 10 * SECOND);
+        assert_bound(cluster, "job", i + !steps[i].wait);
+        run_for(cluster, steps[i].wait);
+        assert_evicted(cluster, steps[i].evicted);
+    }
+}
+
 int main(void)
 {
     return run_scenarios();

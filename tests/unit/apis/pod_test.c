@@ -178,6 +178,17 @@ static void a_kubelets_report_changes_no_byte(void **state G_GNUC_UNUSED)
     assert_memory_equal(before, after, sizeof *before);
 }
 
+static void a_pod_that_always_restarts_ends_only_by_a_deadline(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    assert_false(pod_with(&arena, "'restartPolicy':'OnFailure'")->endless);
+    assert_true(pod_with(&arena, "'restartPolicy':'Always'")->endless);
+    const struct task *task =
+        pod_with(&arena, "'restartPolicy':'Always','activeDeadlineSeconds':60");
+    assert_false(task->endless);
+    assert_int_equal(task->max_runtime, MINUTE);
+}
+
 static void a_waiting_pod_shows_what_it_was_told(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
@@ -234,6 +245,7 @@ int main(void)
         cmocka_unit_test(spreads_take_in_the_pods_own_labels),
         cmocka_unit_test(a_bound_pod_keeps_only_what_affects_others),
         cmocka_unit_test(a_kubelets_report_changes_no_byte),
+        cmocka_unit_test(a_pod_that_always_restarts_ends_only_by_a_deadline),
         cmocka_unit_test(a_waiting_pod_shows_what_it_was_told),
         cmocka_unit_test(a_leaving_pod_shows_its_times_and_its_mark),
         cmocka_unit_test(a_grace_period_beyond_the_calendar_still_terminates),

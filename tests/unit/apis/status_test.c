@@ -71,6 +71,7 @@ static struct group_status full_status(struct arena *arena)
         .waiting = KEEP(arena, verdict_new(REASON_QUEUE_LIMIT, "needs 4 cpu")),
         .degraded = KEEP(arena, atom_new("3 of 4")),
         .successes = KEEP(arena, INTERN_LIST(successes, G_N_ELEMENTS(successes))),
+        .estimate = 90 * SECOND,
         .phase = PHASE_RUNNING,
         .running = 1,
         .succeeded = 3,

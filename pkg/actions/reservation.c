@@ -1,5 +1,5 @@
 /* Keeps a gang's `reservation`. */
-#include "actions/tenure.h"
+#include "actions/reservation.h"
 
 /* How long a reservation without an estimate may make no progress. It doubles with each lapse, so
  * that a job outlasts any pod that does end. */
@@ -8,7 +8,7 @@
 /* The API server keeps whole seconds, so an estimate moves a little when a bind is confirmed. */
 #define ESTIMATE_TOLERANCE (2 * SECOND)
 
-millis tenure_due(const struct session *session, const struct job *job)
+millis reservation_due(const struct session *session, const struct job *job)
 {
     /* By its pods' age too, so that a restart does not give away what has drained. */
     const struct task *task = SET_FIRST(job->tasks[TASK_PENDING]);
@@ -17,7 +17,7 @@ millis tenure_due(const struct session *session, const struct job *job)
     return since + session->policy->reserve_after;
 }
 
-void tenure_end(struct session *session, struct gang *gang)
+void reservation_withdraw(struct session *session, struct gang *gang)
 {
     gang->reservation = KEEP(&session->arena, reservation_ended(gang->reservation));
 }
@@ -55,7 +55,7 @@ static bool update_progress(struct session *session, struct reservation *draft, 
     return deadline > session->now;
 }
 
-bool tenure_renew(struct session *session, struct gang *gang, const struct forecast *forecast)
+bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast)
 {
     const struct reservation *last = gang->job->reservation;
     struct reservation draft = last ? *last : (struct reservation){0};

@@ -5,10 +5,10 @@
 #include "actions/forecast.h"
 
 /* When the job, which has pending pods, will have waited for long enough. */
-millis tenure_due(const struct session *session, const struct job *job);
+millis reservation_due(const struct session *session, const struct job *job);
 
 /* Gives the gang the reservation that the forecast describes. False if it lapses instead. */
-bool tenure_renew(struct session *session, struct gang *gang, const struct forecast *forecast);
+bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast);
 
 /* Takes the gang's reservation away. */
-void tenure_end(struct session *session, struct gang *gang);
+void reservation_withdraw(struct session *session, struct gang *gang);
