@@ -97,6 +97,7 @@ lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell 
 
 lint-c:
 	@hack/packages.sh build lint
+	@hack/check_includes.sh
 	@clang-format --dry-run --Werror $(C_FILES)
 	+@$(BUILD) -k -O .clang-tidy $(patsubst %.c,$(OBJ)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 

@@ -14,10 +14,8 @@ static const struct action *const actions[] = {
     NULL,
 };
 
-static const struct plugin *const plugins[] = {
-    &binpack_plugin,    &conformance_plugin, &drf_plugin,        &gang_plugin, &nodeorder_plugin,
-    &predicates_plugin, &priority_plugin,    &proportion_plugin, NULL,
-};
+#define ADDRESS_OF(name) &name##_plugin,
+static const struct plugin *const plugins[] = {BUILTIN_PLUGINS(ADDRESS_OF) NULL};
 
 const struct registry builtin_registry = {
     .actions = actions,

@@ -1,16 +1,21 @@
-/* The built-in plugins. config/registry.c lists those that a configuration may name. */
+/* The built-in plugins. */
 #pragma once
 
 #include "framework/plugin.h"
 
-extern const struct plugin binpack_plugin;
-extern const struct plugin conformance_plugin;
-extern const struct plugin drf_plugin;
-extern const struct plugin gang_plugin;
-extern const struct plugin nodeorder_plugin;
-extern const struct plugin predicates_plugin;
-extern const struct plugin priority_plugin;
-extern const struct plugin proportion_plugin;
+/* Those that a configuration may name. X(name) stands for `name_plugin`. */
+#define BUILTIN_PLUGINS(X) \
+    X(binpack)             \
+    X(conformance)         \
+    X(drf)                 \
+    X(gang)                \
+    X(nodeorder)           \
+    X(predicates)          \
+    X(priority)            \
+    X(proportion)
+
+#define DECLARE_PLUGIN(name) extern const struct plugin name##_plugin;
+BUILTIN_PLUGINS(DECLARE_PLUGIN)
 
 /* Parts of predicates. */
 extern const struct plugin layout_plugin;
