@@ -2,7 +2,7 @@
 
 import uuid
 
-from harness.api import Object
+from harness.api import CLUSTER_SCOPED, Object, collection
 
 MUSTER = "scheduling.muster.dev/v1alpha1"
 GROUP_NAME = "scheduling.k8s.io/group-name"
@@ -66,3 +66,21 @@ def owned_by_job(name: str) -> Object:
 def disruption_budget(job: str, min_available: int) -> Object:
     spec = {"minAvailable": min_available, "selector": {"matchLabels": {JOB: job}}}
     return resource("policy/v1", "PodDisruptionBudget", job, spec=spec)
+
+
+def definition(api_version: str, kind: str, subresources: Object) -> Object:
+    """Enough of another project's CRD to hold its objects."""
+    group, _, version = api_version.partition("/")
+    plural = collection(api_version, kind).rpartition("/")[2]
+    anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    served = {"name": version, "served": True, "storage": True, "schema": anything}
+    spec = {
+        "group": group,
+        "scope": "Cluster" if kind in CLUSTER_SCOPED else "Namespaced",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [served | {"subresources": subresources}],
+    }
+    name = f"{plural}.{group}"
+    crd = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
+    # A group under k8s.io must say whether it was reviewed.
+    return with_metadata(crd, annotations={"api-approved.kubernetes.io": "unapproved, for tests"})

@@ -35,6 +35,7 @@ extern const struct object_type driver_type;
 extern const struct object_type attach_limits_type;
 extern const struct object_type attachment_type;
 extern const struct object_type pool_type;
+extern const struct object_type numa_type;
 
 /* `dialect` matters to groups and queues. */
 struct change decode(const struct decoder *decoder, const struct object_type *type,

@@ -66,6 +66,7 @@ static const struct skim_field spec_fields[] = {
 
 static const struct skim_field status_fields[] = {
     WHOLE("phase"),
+    WHOLE("qosClass"),
     WHOLE("startTime"),
     WHOLE("nominatedNodeName"),
     PARTS("conditions", WHOLE("type"), WHOLE("status"), WHOLE("reason"), WHOLE("message"),

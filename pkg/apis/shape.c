@@ -2,6 +2,7 @@
  * kube-scheduler gives to what they leave out. */
 #include "apis/shape.h"
 
+#include "apis/pins.h"
 #include "apis/request.h"
 #include "apis/selector.h"
 
@@ -197,6 +198,7 @@ const struct shape *shape_of(struct arena *arena, json_t *pod, const struct amou
     json_t *spec = AT(pod, "spec");
     struct shape shape = {
         .request = request,
+        .pins = pins_of(arena, pod, request),
         .node_rules = node_rules_of(arena, to_place ? spec : NULL),
         .ports = ports_of(arena, spec),
         .pod_terms = pod_terms_of(arena, pod),

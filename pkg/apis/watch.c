@@ -23,6 +23,7 @@ static const struct {
     {"/apis/storage.k8s.io/v1/csinodes", &attach_limits_type, false},
     {"/apis/storage.k8s.io/v1/volumeattachments", &attachment_type, false},
     {"/apis/storage.k8s.io/v1/csistoragecapacities", &pool_type, false},
+    {"/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies", &numa_type, true},
 };
 
 struct watch {

@@ -56,6 +56,7 @@ void cache_free(struct cache *cache)
     SET_CLEAR(cache->namespaces);
     SET_CLEAR(cache->provisioning);
     SET_CLEAR(cache->mounters);
+    SET_CLEAR(cache->numa_nodes);
     shared_unref(cache->storage);
     shared_unref(cache->census);
     shared_unref(cache->default_queue);
@@ -213,6 +214,7 @@ static void fill(struct cache *cache, struct snapshot *snapshot)
     snapshot->room = room_copy(arena, cache->table, &cache->room);
     snapshot->census = KEEP(arena, SHARE(cache->census));
     snapshot->storage = KEEP(arena, volumes_net(cache));
+    snapshot->numa_nodes.root = KEEP(arena, REF(cache->numa_nodes.root));
     snapshot->queues.root = KEEP(arena, REF(cache->queues.root));
     snapshot->budgets.root = KEEP(arena, net_budgets(cache).root);
     snapshot->priority_classes.root = KEEP(arena, REF(cache->priority_classes.root));

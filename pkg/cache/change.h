@@ -5,6 +5,7 @@
 #include "model/objects.h"
 #include "model/queue.h"
 #include "model/task.h"
+#include "model/topology_manager.h"
 
 enum object_kind {
     KIND_POD,
@@ -21,6 +22,7 @@ enum object_kind {
     KIND_ATTACH_LIMITS,
     KIND_ATTACHMENT,
     KIND_POOL,
+    KIND_NUMA_REPORT,
 };
 
 struct change {
@@ -44,6 +46,7 @@ struct change {
         const struct attach_limits *attach_limits;
         const struct attachment *attachment;
         const struct pool *pool;
+        const struct numa_report *numa_report;
     };
 };
 

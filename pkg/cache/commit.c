@@ -112,7 +112,8 @@ static bool still_holds(struct cache *cache, const struct decision *decision)
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         if (!task_is_as_seen(cache, victim->task) || !job_is_as_seen(cache, victim->job))
             return false;
-    return binds_have_room(cache, decision) && !eviction_is_in_vain(cache, decision);
+    return binds_have_room(cache, decision) && numa_allows(cache, decision) &&
+           !eviction_is_in_vain(cache, decision);
 }
 
 /* Whether it may rest on more than the room and ports that are checked above. */

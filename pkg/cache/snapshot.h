@@ -4,6 +4,7 @@
 #include "jobdb/jobdb.h"
 #include "model/census.h"
 #include "model/node_table.h"
+#include "model/numa.h"
 #include "model/objects.h"
 #include "model/plan.h"
 #include "model/storage.h"
@@ -18,6 +19,7 @@ struct snapshot {
     struct room room; /* a session may use this up */
     const struct census *census;
     const struct storage *storage; /* net of what is promised */
+    struct numa_node_set numa_nodes;
     struct queue_set queues;
     struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
     struct priority_class_set priority_classes;

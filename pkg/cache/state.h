@@ -124,6 +124,8 @@ struct cache {
     GHashTable *gates_by_job;
     millis gates_due;
 
+    struct numa_node_set numa_nodes;
+
     GHashTable *group_choices;
     GHashTable *queue_choices;
     struct queue_set queues;
@@ -210,6 +212,12 @@ bool gates_detain(struct cache *cache, const struct decision *decision);
 void gates_review(struct cache *cache);
 void gates_book(const struct cache *cache, struct storage *storage);
 void gates_clear(struct cache *cache);
+
+/* numa.c. A task is replaced here after it is in the census. */
+void numa_observe(struct cache *cache, const struct change *change);
+void numa_replace_task(struct cache *cache, const struct task *old, const struct task *task);
+/* Whether the kubelets would still admit the decision's binds. */
+bool numa_allows(const struct cache *cache, const struct decision *decision);
 
 /* reports.c. Touching an object says that what it shows may be out of date. */
 struct reports *reports_new(void);

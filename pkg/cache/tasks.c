@@ -70,13 +70,14 @@ static void replace(struct cache *cache, atom uid, const struct task *task)
         reports_touch(cache, SUBJECT_TASK, uid);
     else
         reports_forget(cache, SUBJECT_TASK, uid);
-    if (!task)
-        return;
-    prepare_census(cache, task);
-    book(cache, task, true);
-    if (task->job && has_succeeded(task, task->job) && !has_succeeded(old, task->job))
-        job_count_success(jobs_draft(cache, task->job), task);
-    set_alarm(cache, task);
+    if (task) {
+        prepare_census(cache, task);
+        book(cache, task, true);
+        if (task->job && has_succeeded(task, task->job) && !has_succeeded(old, task->job))
+            job_count_success(jobs_draft(cache, task->job), task);
+        set_alarm(cache, task);
+    }
+    numa_replace_task(cache, old, task);
 }
 
 static void normalise(const struct cache *cache, struct task *draft)

@@ -58,6 +58,8 @@ static void edit(struct census *census, const struct task *task, bool present)
     FOR_EACH (port, task->shape->ports)
         edit_index(&census->by_port, (struct bucket){.key = port->port, .value = task->node}, task,
                    present);
+    if (census->knows_pins && task->shape->pins)
+        edit_index(&census->by_pin, (struct bucket){.value = task->node}, task, present);
     if (task->mounts)
         edit_index(&census->by_mount, (struct bucket){.value = task->node}, task, present);
     FOR_EACH (mount, task->mounts)
@@ -75,7 +77,8 @@ static void edit(struct census *census, const struct task *task, bool present)
 
 bool census_concerns(const struct census *census, const struct task *task)
 {
-    return census->knows_everyone || task->shape->ports || task->shape->pod_terms || task->mounts;
+    return census->knows_everyone || task->shape->ports || task->shape->pod_terms || task->mounts ||
+           (census->knows_pins && task->shape->pins);
 }
 
 void census_add(struct census *census, const struct task *task)

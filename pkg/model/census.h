@@ -41,12 +41,14 @@ DEFINE_SET(appetite_set, struct appetite, appetite_compare);
 struct census {
     struct task_index by_port;  /* key: the port; value: the node */
     struct task_index by_mount; /* key: a claim; or else, value: the node */
+    struct task_index by_pin;   /* value: the node */
     struct task_set counted;    /* the tasks in `cohorts`, as they were counted */
     struct cohorts cohorts;
     const atom *label_keys; /* those that some rule has read, by which cohorts differ */
     struct appetite_set appetites;
     PLAIN_DATA;
     bool knows_everyone; /* once some pod has asked about others; until then only terms count */
+    bool knows_pins;     /* once some node has reported NUMA zones */
 };
 
 /* Whether any index would list the task. */
@@ -62,6 +64,11 @@ MUST_USE bool census_prepare_for(struct census *census, const struct shape *shap
 
 /* Empty if there is no such bucket. Borrowed until the index changes. */
 struct task_set task_index_get(struct task_index index, atom key, atom value);
+
+static inline struct task_set census_pinned_on(const struct census *census, atom node)
+{
+    return task_index_get(census->by_pin, NULL, node);
+}
 
 /* Adds a request to the appetites, or with -1 takes it out. A session leaves them as they are. */
 void census_weigh(struct census *census, const struct amount *request, int sign);

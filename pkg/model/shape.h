@@ -39,9 +39,17 @@ struct spread {
     int16_t honours_taints;
 };
 
-/* A pod that is already bound keeps only what affects others: its request, ports and terms. */
+/* What one container, or a run of them, must get from one NUMA zone on a node that aligns pods. */
+struct pin {
+    const struct amount *peak;
+    const struct amount *lasting; /* once the init containers have ended */
+    PLAIN_DATA;
+};
+
+/* A pod that is already bound keeps only what affects others: its request, pins, ports, terms. */
 struct shape {
     const struct amount *request; /* has no zeros, and always one of "pods" */
+    const struct pin *pins;
     const struct node_rules *node_rules;
     const struct host_port *ports;
     const struct pod_term *pod_terms;

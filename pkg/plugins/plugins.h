@@ -20,6 +20,7 @@ BUILTIN_PLUGINS(DECLARE_PLUGIN)
 /* Parts of predicates. */
 extern const struct plugin layout_plugin;
 extern const struct plugin volumes_plugin;
+extern const struct plugin numa_plugin;
 extern const struct plugin pod_affinity_plugin;
 extern const struct plugin spread_plugin;
 

@@ -91,6 +91,10 @@ class Case(unittest.TestCase):
         self.api.create(item)
         return path_of(item)
 
+    def install_crd(self, api_version, kind, **subresources):
+        self.create(objects.definition(api_version, kind, subresources))
+        self.plane.await_crds()
+
     def _end_scheduler(self, end):
         process, self._running = self._running, None
         if process:

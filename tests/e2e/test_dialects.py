@@ -12,21 +12,6 @@ COSCHEDULING = "scheduling.x-k8s.io/v1alpha1"
 MIN_MEMBER = {"scheduling.k8s.io/group-min-member": "3"}
 
 
-def pod_group_crd(api_version, subresources):
-    """Enough of another project's PodGroup CRD to hold its objects."""
-    group, _, version = api_version.partition("/")
-    anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    served = {"name": version, "served": True, "storage": True, "schema": anything}
-    spec = {
-        "group": group,
-        "scope": "Namespaced",
-        "names": {"kind": "PodGroup", "plural": "podgroups"},
-        "versions": [served | {"subresources": subresources}],
-    }
-    name = f"podgroups.{group}"
-    return objects.resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
-
-
 class Dialects(Case):
     def assert_trio_is_a_gang(self):
         """The three pods of the job `trio` leave two free CPUs alone, and take three."""
@@ -43,10 +28,6 @@ class Dialects(Case):
         self.assert_trio_is_a_gang()
         self.cluster.await_status(group, phase="Running")
 
-    def install_crd(self, api_version, subresources):
-        self.create(pod_group_crd(api_version, subresources))
-        self.plane.await_crds()
-
     def test_our_pod_group(self):
         self.assert_group_forms_a_gang(objects.MUSTER)
 
@@ -59,11 +40,11 @@ class Dialects(Case):
         self.assert_group_forms_a_gang(KUBE_BATCH_V2, schedulerName="kube-batch")
 
     def test_volcanos_pod_group_which_has_no_status_subresource(self):
-        self.install_crd(VOLCANO, subresources={})
+        self.install_crd(VOLCANO, "PodGroup")
         self.assert_group_forms_a_gang(VOLCANO)
 
     def test_coschedulings_label(self):
-        self.install_crd(COSCHEDULING, subresources={"status": {}})
+        self.install_crd(COSCHEDULING, "PodGroup", status={})
         metadata = {"labels": {"scheduling.x-k8s.io/pod-group": "trio"}}
         self.assert_group_forms_a_gang(COSCHEDULING, metadata=metadata)
 

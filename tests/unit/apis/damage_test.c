@@ -61,6 +61,15 @@ static void use_queue(const struct change *change)
     assert_null(unchanged);
 }
 
+static void use_numa_report(const struct change *change)
+{
+    const struct numa_report *report = change->numa_report;
+    if (!report)
+        return;
+    FOR_EACH (amount, report->used)
+        assert_true(amount->value >= 0);
+}
+
 static const struct specimen {
     const char *name;
     const struct object_type *type;
@@ -76,11 +85,15 @@ static const struct specimen {
      "'nodeSelectorTerms':[" SELECTOR "]}},'podAffinity':{"
      "'requiredDuringSchedulingIgnoredDuringExecution':[{'topologyKey':'k','namespaces':['n'],"
      "'labelSelector':" SELECTOR "}]}},'topologySpreadConstraints':[{'maxSkew':1,'matchLabelKeys':"
-     "['a'],'labelSelector':{}}]},'status':{'containerStatuses':[" CONTAINER
+     "['a'],'labelSelector':{}}]},'status':{'qosClass':'Guaranteed','containerStatuses':[" CONTAINER
      "]," CONDITIONS("PodScheduled", "False") "}}"},
     {"a node", &node_type, use_node,
      "{" METADATA ",'spec':{'taints':[{'key':'k','value':'v','effect':'NoExecute'}]},"
      "'status':{'allocatable':{'cpu':'1'}," CONDITIONS("DiskPressure", "True") "}}"},
+    {"a NUMA report", &numa_type, use_numa_report,
+     "{" METADATA ",'topologyPolicies':['SingleNUMANodePodLevel'],'attributes':[{'name':"
+     "'topologyManagerScope','value':'pod'}],'zones':[{'name':'node-0','type':'Node','resources':"
+     "[{'name':'cpu','allocatable':'2','available':'1'}]}]}"},
     {"a group", &group_type, use_group,
      "{" METADATA
      ",'spec':{'minMember':1,'minTaskMember':{'a':1},'minResources':{'cpu':1},'queue':'q',"
