@@ -40,7 +40,7 @@ void reserve_enforce(struct reserve *reserve)
 void reserve_lift(struct reserve *reserve)
 {
     struct session *session = reserve->session;
-    if (!reserve->is_in_force)
+    if (!reserve->holder || !reserve->is_in_force)
         return;
     size_t at = 0;
     FOR_EACH_IN_VECTOR (stake, reserve->forecast.stakes)
