@@ -16,6 +16,7 @@ libraries = $(shell pkg-config --libs $(1)) -lm -pthread
 CORE_SOURCES := $(call sources,$(CORE_PACKAGES))
 EDGE_SOURCES := $(call sources,$(EDGE_PACKAGES))
 MUSTER_SOURCES := $(wildcard cmd/muster/*.c)
+SIM_SOURCES := $(wildcard cmd/muster-sim/*.c) $(call sources,sim)
 SUPPORT_SOURCES := $(wildcard tests/unit/support/*.c)
 tests = $(patsubst %.c,$(OBJ)/checked/%,$(wildcard $(foreach p,$(1),tests/unit/$(p)/*_test.c)))
 CORE_TESTS := $(call tests,$(CORE_PACKAGES))
@@ -51,11 +52,11 @@ WITH_DUCKDB := hack/with.sh duckdb
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all help demo test unit e2e bench lint lint-c lint-scripts format clean
+.PHONY: all help demo simulate test unit e2e bench lint lint-c lint-scripts format clean
 
-all: ## Build the optimised, hardened scheduler, bin/muster
+all: ## Build the optimised, hardened programs into bin/
 	@hack/packages.sh build
-	+@$(BUILD) bin/muster
+	+@$(BUILD) bin/muster bin/muster-sim
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
@@ -64,9 +65,13 @@ demo: all ## Show two gangs take turns on a real API server
 	@hack/packages.sh cluster
 	@$(ON_CLUSTER) hack/demo.py bin/muster
 
+simulate: all ## Simulate a week of three teams on 256 GPUs, with no cluster
+	bin/muster-sim $(foreach file,clusters workloads config,--$(file) docs/examples/$(file).yaml) \
+	    --enableFastForward --outputDir bin/simulation --overwriteOutputDir $(ARGS)
+
 test: ## Run every test, under ASan and UBSan
 	@hack/packages.sh build test
-	+@$(BUILD) $(UNIT_TESTS) $(OBJ)/checked/muster
+	+@$(BUILD) $(UNIT_TESTS) $(OBJ)/checked/muster $(OBJ)/checked/muster-sim
 	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(UNIT_TESTS)
 
 chosen_unit_tests = $(filter $(if $(NAME),$(OBJ)/checked/tests/unit/$(NAME))%,$(UNIT_TESTS))
@@ -78,10 +83,10 @@ unit: ## Run the unit tests; NAME=package or NAME=package/module chooses
 
 e2e: ## Run the end-to-end tests; NAME="word..." chooses those with a word in their name
 	@hack/packages.sh build test
-	+@$(BUILD) $(OBJ)/checked/muster
+	+@$(BUILD) $(OBJ)/checked/muster $(OBJ)/checked/muster-sim
 	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
 
-benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES)
+benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) simulator
 chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))
 chosen_programs = $(call chosen,$(C_BENCHMARKS),%/)
 chosen_races = $(call chosen,$(RACES))
@@ -89,8 +94,9 @@ chosen_races = $(call chosen,$(RACES))
 bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
 	$(if $(filter-out $(benchmarks),$(NAME)),$(error NAME must be one of: $(strip $(benchmarks))))
 	@hack/packages.sh build test
-	+@$(BUILD) $(chosen_programs) $(if $(chosen_races),bin/muster)
+	+@$(BUILD) $(chosen_programs) $(if $(chosen_races),bin/muster) bin/muster-sim
 	@set -e; $(foreach program,$(chosen_programs),$(program) $(ARGS);)
+	@$(if $(call chosen,simulator),$(PYTHON) hack/bench/simulator.py bin/muster-sim $(ARGS))
 	@$(if $(chosen_races),$(ON_CLUSTER) hack/bench/race.py bin/muster $(chosen_races) $(ARGS))
 
 lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell and Python
@@ -148,6 +154,15 @@ bin/muster: $(call objects,release,$(MUSTER_SOURCES) $(EDGE_SOURCES) $(CORE_SOUR
 
 $(OBJ)/checked/muster: $(call objects,checked,$(MUSTER_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,$(EDGE_LIBRARIES) $(CORE_LIBRARIES))
+
+SIM_LINK = $(call libraries,$(EDGE_LIBRARIES) $(CORE_LIBRARIES)) -lcsv
+
+bin/muster-sim: $(call objects,release,$(SIM_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
+	@echo "link $@"
+	@$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ $(SIM_LINK)
+
+$(OBJ)/checked/muster-sim: $(call objects,checked,$(SIM_SOURCES)) $(OBJ)/checked/edge.a
+	$(CC) $(CHECKED) $^ -o $@ $(SIM_LINK)
 
 $(CORE_TESTS): %: %.o $(OBJ)/checked/core.a
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))

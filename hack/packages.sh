@@ -16,6 +16,11 @@ library() {
     pkg-config --exists "$1" 2>/dev/null || missing+=("$2")
 }
 
+# For a library that pkg-config does not know.
+header() {
+    "${CC:-cc}" -E -include "$1" -x c /dev/null &>/dev/null || missing+=("$2")
+}
+
 look_for() {
     case $1 in
     build)
@@ -28,6 +33,7 @@ look_for() {
         library openssl libssl-dev
         library libwebsockets libwebsockets-dev
         library libzstd libzstd-dev
+        header csv.h libcsv-dev
         ;;
     cluster)
         program python3 python3

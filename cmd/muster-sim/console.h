@@ -1,0 +1,18 @@
+/* What the user sees on standard error meanwhile: warnings, events, and on a terminal, progress. */
+#pragma once
+
+#include "sim/simulator.h"
+
+struct console {
+    struct spectator spectator; /* first, so that its address is the console's */
+    uint64_t pod_count;
+    bool shows_progress;
+    gint64 next_draw_us;
+};
+
+/* Prints GLib's log in the manner of a command-line tool. */
+void console_take_log(void);
+
+/* From here on, SIGINT and SIGTERM end the simulation in order, once each. */
+struct console console_open(uint64_t pod_count, bool shows_events);
+void console_close(const struct console *console);

@@ -1,0 +1,208 @@
+/* GOptionContext finds the flags; values with a range or a unit are then read from their text. */
+#include "options.h"
+
+#include <inttypes.h>
+
+#include "base/duration.h"
+
+/* FILENAME passes the bytes on as they are, whatever the locale. */
+#define TEXT(name, place, placeholder, help)                          \
+    {                                                                 \
+        name, 0, 0, G_OPTION_ARG_FILENAME, (place), help, placeholder \
+    }
+#define SWITCH(name, place, help)                          \
+    {                                                      \
+        name, 0, 0, G_OPTION_ARG_NONE, (place), help, NULL \
+    }
+
+enum setting {
+    SETTING_PERIOD,
+    SETTING_TIME_LIMIT,
+    SETTING_SEED,
+    SETTING_RESERVE_AFTER,
+    SETTING_TIME_UNIT,
+    SETTING_NODES,
+    SETTING_GPUS_PER_NODE,
+    SETTING_COUNT,
+};
+
+struct parser {
+    struct options *options;
+    char *texts[SETTING_COUNT];
+    gboolean fast_forward;
+    gboolean profile;
+    GError *error; /* the first */
+};
+
+static void add_main_flags(GOptionContext *context, struct parser *parser)
+{
+    struct options *options = parser->options;
+    char **texts = parser->texts;
+    const GOptionEntry entries[] = {
+        TEXT("clusters", &options->clusters, "FILE", "The nodes, as an Armada cluster file"),
+        TEXT("workloads", &options->workloads, "FILE", "The jobs, as an Armada workload file"),
+        TEXT("trace", &options->trace, "FILE", "The jobs, as a log in CSV"),
+        TEXT("config", &options->config, "FILE", "Armada's priority classes and round limits"),
+        TEXT("scheduler-conf", &options->scheduler_conf, "FILE", "Muster's actions and plugins"),
+        TEXT("reserve-after", &texts[SETTING_RESERVE_AFTER], "DURATION",
+             "The wait that earns a reservation; 0 for none (default: 5m)"),
+        TEXT("seed", &texts[SETTING_SEED], "N", "Replaces the workload's randomSeed"),
+        TEXT("schedulerCyclePeriodSeconds", &texts[SETTING_PERIOD], "N",
+             "Between rounds of scheduling (default: 10)"),
+        SWITCH("enableFastForward", &parser->fast_forward,
+               "Skip rounds with nothing to do; always on for a trace"),
+        TEXT("hardTerminationMinutes", &texts[SETTING_TIME_LIMIT], "N",
+             "Stop at this simulated time (default: -1, for never)"),
+        TEXT("outputDir", &options->output_dir, "DIR",
+             "For the results (default: muster_sim_ and the time)"),
+        SWITCH("overwriteOutputDir", &options->overwrite, "Replace earlier results in it"),
+        SWITCH("summary-only", &options->summary_only, "Write no files"),
+        SWITCH("json", &options->prints_json, "Print the summary as JSON"),
+        SWITCH("showSchedulerLogs", &options->shows_events, "Log what happens to each pod"),
+        SWITCH("version", &options->prints_version, "Print the version"),
+        {"profile", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &parser->profile, NULL, NULL},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static void add_trace_flags(GOptionContext *context, struct parser *parser)
+{
+    const char **columns = parser->options->trace_settings.columns;
+    const GOptionEntry entries[] = {
+        TEXT("nodes", &parser->texts[SETTING_NODES], "N",
+             "For a trace without --clusters (default: enough for a load of 80%)"),
+        TEXT("gpus-per-node", &parser->texts[SETTING_GPUS_PER_NODE], "N",
+             "For a trace without --clusters (default: 8)"),
+        TEXT("time-unit", &parser->texts[SETTING_TIME_UNIT], "UNIT",
+             "Of the trace's numbers: ms, s, m or h (default: s)"),
+        TEXT("submit-column", &columns[TRACE_SUBMIT], "NAME", "Default: submit_time"),
+        TEXT("duration-column", &columns[TRACE_DURATION], "NAME", "Default: duration"),
+        TEXT("gpus-column", &columns[TRACE_GPUS], "NAME", "Default: num_gpu; empty for none"),
+        TEXT("id-column", &columns[TRACE_ID], "NAME", "Default: job_id, if there is one"),
+        TEXT("queue-column", &columns[TRACE_QUEUE], "NAME", "Default: one queue for all jobs"),
+        TEXT("cpu-column", &columns[TRACE_CPU], "NAME", "A job's cores; needs --clusters"),
+        TEXT("memory-column", &columns[TRACE_MEMORY], "NAME", "A job's memory; needs --clusters"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static int64_t read_integer(struct parser *parser, enum setting setting, const char *flag,
+                            int64_t least, int64_t most, int64_t fallback)
+{
+    const char *text = parser->texts[setting];
+    if (text && !parser->error && !g_ascii_string_to_signed(text, 10, least, most, &fallback, NULL))
+        g_set_error(&parser->error, MUSTER_ERROR, 0,
+                    "%s: \"%s\" is not a whole number from %" PRId64 " to %" PRId64, flag, text,
+                    least, most);
+    return fallback;
+}
+
+static millis read_duration(struct parser *parser, const char *text, const char *flag)
+{
+    millis duration = 0;
+    if (!parser->error && !duration_parse(text, &duration, &parser->error))
+        g_prefix_error(&parser->error, "%s: ", flag);
+    return duration;
+}
+
+static void read_values(struct parser *parser)
+{
+    struct options *options = parser->options;
+    struct simulation *simulation = &options->simulation;
+    simulation->cycle_period = SECOND * read_integer(parser, SETTING_PERIOD,
+                                                     "--schedulerCyclePeriodSeconds", 1, 86400, 10);
+    int64_t minutes = read_integer(parser, SETTING_TIME_LIMIT, "--hardTerminationMinutes", -1,
+                                   SCENARIO_HORIZON / MINUTE, -1);
+    simulation->time_limit = MAX(minutes, 0) * MINUTE;
+    simulation->fast_forward = parser->fast_forward || options->trace;
+    options->has_seed = parser->texts[SETTING_SEED] != NULL;
+    options->seed = (uint64_t)read_integer(parser, SETTING_SEED, "--seed", INT64_MIN, INT64_MAX, 0);
+    options->reserve_after =
+        read_duration(parser, parser->texts[SETTING_RESERVE_AFTER] ?: "5m", "--reserve-after");
+
+    struct trace_settings *trace = &options->trace_settings;
+    trace->node_count =
+        (uint32_t)read_integer(parser, SETTING_NODES, "--nodes", 1, SCENARIO_MAX_NODES, 0);
+    trace->gpus_per_node =
+        (uint32_t)read_integer(parser, SETTING_GPUS_PER_NODE, "--gpus-per-node", 1, 1000000, 8);
+    const char *unit = parser->texts[SETTING_TIME_UNIT] ?: "s";
+    g_autofree char *one = g_strconcat(g_ascii_isdigit(*unit) ? "" : "1", unit, NULL);
+    if (!parser->error && (!duration_parse(one, &trace->time_unit, NULL) || !trace->time_unit ||
+                           g_regex_match_simple("[^m\\d]s$", one, G_REGEX_RAW, 0)))
+        g_set_error(&parser->error, MUSTER_ERROR, 0, "--time-unit: \"%s\" is not ms, s, m or h",
+                    unit);
+}
+
+static bool check_combination(const struct parser *parser, GError **error)
+{
+    const struct options *options = parser->options;
+    const char *const *columns = options->trace_settings.columns;
+    bool makes_nodes = parser->texts[SETTING_NODES] || parser->texts[SETTING_GPUS_PER_NODE];
+    bool describes_trace = makes_nodes || parser->texts[SETTING_TIME_UNIT];
+    for (enum trace_column column = 0; column < TRACE_COLUMN_COUNT; column++)
+        describes_trace |= columns[column] != NULL;
+
+    if (!options->workloads == !options->trace)
+        return FAIL(error, "give either --workloads or --trace; see --help");
+    if (options->workloads && !options->clusters)
+        return FAIL(error, "--workloads needs --clusters");
+    if (options->workloads && describes_trace)
+        return FAIL(error, "--nodes, --gpus-per-node, --time-unit and the columns need --trace");
+    if (options->clusters && makes_nodes)
+        return FAIL(error, "give either --clusters, or --nodes and --gpus-per-node");
+    if (!options->clusters && (columns[TRACE_CPU] || columns[TRACE_MEMORY]))
+        return FAIL(error, "--cpu-column and --memory-column need --clusters");
+    if (g_strcmp0(columns[TRACE_SUBMIT], "") == 0 || g_strcmp0(columns[TRACE_DURATION], "") == 0)
+        return FAIL(error, "--submit-column and --duration-column must not be empty");
+    return true;
+}
+
+static bool interpret(struct parser *parser, char **arguments, GError **error)
+{
+    struct options *options = parser->options;
+    if (g_strv_length(arguments) > 1)
+        return FAIL(error, "unexpected argument \"%s\"; see --help", arguments[1]);
+    read_values(parser);
+    if (parser->error) {
+        g_propagate_error(error, parser->error);
+        return false;
+    }
+    if (parser->profile)
+        g_warning("--profile has no effect; run the simulator under perf");
+    if (!options->output_dir) {
+        g_autoptr(GDateTime) now = g_date_time_new_now_local();
+        options->output_dir = g_date_time_format(now, "muster_sim_%Y_%m_%d_%H_%M_%S");
+    }
+    return options->prints_version || check_combination(parser, error);
+}
+
+bool options_parse(struct options *options, char **argv, GError **error)
+{
+    *options = (struct options){0};
+    struct parser parser = {.options = options};
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, "Runs Muster on a simulated cluster and workload.");
+    add_main_flags(context, &parser);
+    add_trace_flags(context, &parser);
+    g_auto(GStrv) arguments = g_strdupv(argv);
+    bool is_valid = g_option_context_parse_strv(context, &arguments, error) &&
+                    interpret(&parser, arguments, error);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        g_free(parser.texts[setting]);
+    return is_valid;
+}
+
+void options_clear(struct options *options)
+{
+    g_free(options->clusters);
+    g_free(options->workloads);
+    g_free(options->config);
+    g_free(options->trace);
+    g_free(options->scheduler_conf);
+    g_free(options->output_dir);
+    for (enum trace_column column = 0; column < TRACE_COLUMN_COUNT; column++)
+        g_free((char *)options->trace_settings.columns[column]);
+    *options = (struct options){0};
+}

@@ -1,0 +1,30 @@
+/* The simulator's command line: Armada's flags, and Muster's own. */
+#pragma once
+
+#include "sim/simulator.h"
+#include "sim/trace.h"
+
+/* Owns its strings. One that was not given is NULL. */
+struct options {
+    char *clusters;
+    char *workloads;
+    char *config;
+    char *trace;
+    char *scheduler_conf;
+    char *output_dir; /* never NULL */
+    gboolean overwrite;
+    gboolean summary_only;
+    gboolean shows_events;
+    gboolean prints_json;
+    gboolean prints_version;
+    bool has_seed;
+    uint64_t seed;
+    millis reserve_after;
+    struct trace_settings trace_settings;
+    struct simulation simulation; /* only its numbers and switches */
+};
+
+/* Exits after --help. Clear `options` afterwards, also after an error. */
+MUST_USE bool options_parse(struct options *options, char **argv, GError **error);
+
+void options_clear(struct options *options);

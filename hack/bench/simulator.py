@@ -1,0 +1,110 @@
+"""Benchmarks that run muster-sim: what a simulation costs."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+NODES = 5000
+QUEUES = 20
+PODS_PER_BATCH = 500
+
+
+@dataclass
+class Run:
+    summary: dict[str, Any]
+    wall_s: float
+    cpu_s: float
+    peak_mib: float
+
+
+def simulate(program: Path, *flags: str) -> Run:
+    start = time.monotonic()
+    with subprocess.Popen([str(program), "--json", *flags], stdout=subprocess.PIPE) as child:
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"{program} failed")
+    wall_s = time.monotonic() - start
+    return Run(json.loads(output), wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def cluster() -> dict[str, Any]:
+    size = {"resources": {"cpu": 96, "memory": "768Gi", "nvidia.com/gpu": 8}}
+    nodes = [{"number": NODES, "totalResources": size}]
+    return {"clusters": [{"name": "all", "pool": "default", "nodeTemplates": nodes}]}
+
+
+def queue(index: int, batches: int) -> dict[str, Any]:
+    """Submits a batch every ten minutes. Together the queues ask for 98% of the GPUs."""
+
+    def template(number: int, gpus: int, minimum: str, tail: str, gang: int) -> dict[str, Any]:
+        requests = {"cpu": 8 * gpus or 2, "memory": f"{64 * gpus or 8}Gi", "nvidia.com/gpu": gpus}
+        return {
+            "number": number,
+            "gangCardinality": gang,
+            "priorityClassName": "priority-0",
+            "requirements": {"resourceRequirements": {"requests": requests}},
+            "runtimeDistribution": {"minimum": minimum, "tailMean": tail},
+            "earliestSubmitTime": f"{30 * index}s",
+            "repeat": {"numTimes": batches, "period": "10m"},
+        }
+
+    templates = [
+        template(300, gpus=1, minimum="10m", tail="20m", gang=1),
+        template(100, gpus=0, minimum="5m", tail="10m", gang=1),
+        template(80, gpus=2, minimum="36m", tail="0s", gang=10),
+        template(20, gpus=8, minimum="30m", tail="0s", gang=4),
+    ]
+    return {"name": f"team-{index}", "weight": 1 + index % 3, "jobTemplates": templates}
+
+
+def simulate_pods(program: Path, pods: int) -> Run:
+    batches = pods // QUEUES // PODS_PER_BATCH
+    specs = {
+        "clusters": cluster(),
+        "workloads": {"queues": [queue(index, batches) for index in range(QUEUES)]},
+    }
+    with tempfile.TemporaryDirectory() as directory:
+        for name, spec in specs.items():
+            Path(directory, name).write_text(json.dumps(spec))
+        flags = [f"--{name}={directory}/{name}" for name in specs]
+        return simulate(program, *flags, f"--outputDir={directory}/out")
+
+
+def measure_scale(program: Path) -> None:
+    print(f"muster-sim on {NODES} nodes and {QUEUES} queues, writing every file")
+    print("     pods  evicted  sessions  GPUs used  wall s   CPU s  peak MiB")
+    runs = []
+    for pods in 100_000, 1_000_000:
+        runs.append(run := simulate_pods(program, pods))
+        summary = run.summary
+        used = summary["resources"]["nvidia.com/gpu"]["utilisation_while_jobs_arrive"]
+        print(
+            f"{summary['succeeded_pods']:9} {summary['evicted_pods']:8} {summary['sessions']:9}"
+            f" {used:10.1%} {run.wall_s:7.1f} {run.cpu_s:7.1f} {run.peak_mib:9.0f}",
+            flush=True,
+        )
+    small, large = runs
+    print(
+        f"Ten times the pods cost {large.cpu_s / small.cpu_s:.1f} times the CPU"
+        f" and {large.peak_mib / small.peak_mib:.1f} times the memory."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    arguments = parser.parse_args()
+    measure_scale(arguments.program)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,154 @@
+/* Words the figures, and aligns them. */
+#include "sim/digest.h"
+
+#include <inttypes.h>
+
+#define CELL(digest, table, ...) \
+    PUSH(&(digest)->arena, (table).cells, KEEP(&(digest)->arena, atom_printf(__VA_ARGS__)))
+
+atom span_text(millis span)
+{
+    static const struct {
+        millis length;
+        char name;
+    } units[] = {{24 * 60 * MINUTE, 'd'}, {60 * MINUTE, 'h'}, {MINUTE, 'm'}, {SECOND, 's'}};
+    size_t i = 0;
+    while (units[i].length > MAX(span, SECOND))
+        i++;
+    millis rest = units[i].length == SECOND ? 0 : span % units[i].length / units[i + 1].length;
+    if (rest == 0)
+        return atom_printf("%" PRId64 "%c", span / units[i].length, units[i].name);
+    return atom_printf("%" PRId64 "%c %" PRId64 "%c", span / units[i].length, units[i].name, rest,
+                       units[i + 1].name);
+}
+
+/* `names` are separated by commas. */
+static struct digest_table open_table(struct digest *digest, const char *names)
+{
+    g_auto(GStrv) header = g_strsplit(names, ",", -1);
+    struct digest_table table = {.width = g_strv_length(header)};
+    for (char **name = header; *name; name++)
+        CELL(digest, table, "%s", *name);
+    return table;
+}
+
+static void add_percentiles(struct digest *digest, struct digest_table *table,
+                            struct percentiles percentiles, size_t count)
+{
+    const millis spans[] = {percentiles.median, percentiles.p95, percentiles.most};
+    for (size_t i = 0; i < G_N_ELEMENTS(spans); i++)
+        PUSH(&digest->arena, table->cells, count ? KEEP(&digest->arena, span_text(spans[i])) : "-");
+}
+
+static void add_cohort(struct digest *digest, struct digest_table *table,
+                       const struct cohort *cohort)
+{
+    CELL(digest, *table, "%s", cohort->name);
+    CELL(digest, *table, "%zu", cohort->jobs);
+    CELL(digest, *table, "%zu", cohort->started);
+    add_percentiles(digest, table, cohort->waits, cohort->started);
+}
+
+static void add_resources(struct digest *digest, const struct summary *summary)
+{
+    struct digest_table table =
+        open_table(digest, "Resource,Utilisation,While jobs arrive,Work lost");
+    FOR_EACH_IN_VECTOR (resource, summary->tally->resources) {
+        CELL(digest, table, "%s", resource->name);
+        CELL(digest, table, "%.1f%%", 100 * summary_utilisation(summary, resource, false));
+        if (summary->tally->last_arrival > 0)
+            CELL(digest, table, "%.1f%%", 100 * summary_utilisation(summary, resource, true));
+        else
+            CELL(digest, table, "-");
+        CELL(digest, table, "%.1f %s-hours", summary_lost_hours(resource),
+             resource->name == summary->tally->cpu   ? "core"
+             : resource->name == summary->tally->gpu ? "GPU"
+             : resource_counts_bytes(resource->name) ? "GiB"
+                                                     : "unit");
+    }
+    PUSH(&digest->arena, digest->tables, table);
+}
+
+static void add_queues(struct digest *digest, const struct summary *summary)
+{
+    struct digest_table table =
+        open_table(digest, "Queue,Jobs,Started,Median wait,p95 wait,Longest,Pods evicted");
+    for (size_t i = 0; i < summary->queues.count; i++) {
+        add_cohort(digest, &table, &summary->queues.items[i]);
+        CELL(digest, table, "%" PRIu64, summary->tally->evicted_pods[i]);
+    }
+    PUSH(&digest->arena, digest->tables, table);
+}
+
+static void add_sizes(struct digest *digest, const struct summary *summary)
+{
+    struct digest_table table =
+        open_table(digest, "Job size,Jobs,Started,Median wait,p95 wait,Longest");
+    FOR_EACH_IN_VECTOR (cohort, summary->sizes)
+        add_cohort(digest, &table, cohort);
+    FOR_EACH_IN_VECTOR (cohort, summary->kinds)
+        if (cohort->jobs > 0 && cohort->jobs < summary->all.jobs)
+            add_cohort(digest, &table, cohort);
+    add_cohort(digest, &table, &summary->all);
+    PUSH(&digest->arena, digest->tables, table);
+}
+
+static atom headline(const struct summary *summary)
+{
+    static const char *const verbs[] = {[CONCLUSION_FINISHED] = "Finished",
+                                        [CONCLUSION_STUCK] = "Got stuck",
+                                        [CONCLUSION_TIMED_OUT] = "Reached the time limit",
+                                        [CONCLUSION_INTERRUPTED] = "Interrupted"};
+    const struct tally *tally = summary->tally;
+    SHARED_AUTO atom span = span_text(tally->now);
+    return atom_printf("%s after %s on %" PRIu64 " nodes: %zu of %zu jobs succeeded, and %" PRIu64
+                       " pods were evicted.",
+                       verbs[tally->conclusion], span, tally->scenario->node_count,
+                       summary->all.succeeded, summary->all.jobs, summary->evicted_pods);
+}
+
+struct digest digest_new(const struct summary *summary)
+{
+    struct digest digest = {0};
+    digest.headline = KEEP(&digest.arena, headline(summary));
+    add_resources(&digest, summary);
+    add_queues(&digest, summary);
+    add_sizes(&digest, summary);
+    return digest;
+}
+
+static size_t columns_taken(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        count += g_unichar_iswide(character) ? 2 : !g_unichar_iszerowidth(character);
+    }
+    return count;
+}
+
+static void append_table(GString *text, const struct digest_table *table)
+{
+    g_autofree size_t *widths = g_new0(size_t, table->width);
+    for (size_t i = 0; i < table->cells.count; i++)
+        widths[i % table->width] =
+            MAX(widths[i % table->width], columns_taken(table->cells.items[i]));
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const char *cell = table->cells.items[i];
+        int padding = (int)(widths[i % table->width] - columns_taken(cell));
+        if (i % table->width == 0)
+            g_string_append_printf(text, "\n%s%*s", cell, padding, "");
+        else
+            g_string_append_printf(text, "  %*s%s", padding, "", cell);
+    }
+    g_string_append_c(text, '\n');
+}
+
+atom digest_text(const struct digest *digest)
+{
+    g_autoptr(GString) text = g_string_new(digest->headline);
+    g_string_append_c(text, '\n');
+    FOR_EACH_IN_VECTOR (table, digest->tables)
+        append_table(text, table);
+    return atom_new(text->str);
+}

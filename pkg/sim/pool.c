@@ -1,0 +1,226 @@
+/* Wires a scheduler to the simulated cluster, and applies Armada's limit for a round. */
+#include "sim/pool.h"
+
+#include "config/config.h"
+#include "dispatch/dispatch.h"
+#include "framework/engine.h"
+#include "sink/feed.h"
+
+#define POOL_OF(pointer, member) \
+    ((struct node_pool *)((char *)(pointer)-offsetof(struct node_pool, member)))
+
+struct node_pool {
+    struct pool_settings settings;
+    struct binder binder;
+    struct evictor evictor;
+    struct reporter reporter;
+    struct cache *cache;
+    struct engine *engine;
+    struct dispatch *dispatch;
+    struct feed feed;
+    struct batch unseen;
+    atom limits_of; /* the pool that its round limits name, or NULL */
+    bool has_removed;
+    uint64_t sessions;
+};
+
+static void bind_pod(struct binder *binder, struct write *write, const struct task *task)
+{
+    struct node_pool *pool = POOL_OF(binder, binder);
+    pool->settings.listener->bound(pool->settings.listener, pool, task);
+    write_finish(write, OUTCOME_DONE, NULL, 0);
+}
+
+static void evict_pod(struct evictor *evictor, struct write *write, const struct task *task,
+                      bool dry_run)
+{
+    struct node_pool *pool = POOL_OF(evictor, evictor);
+    if (!dry_run)
+        pool->settings.listener->removed(pool->settings.listener, pool, task);
+    pool->has_removed |= !dry_run;
+    write_finish(write, OUTCOME_DONE, NULL, 0);
+}
+
+static void delete_pod(struct evictor *evictor, struct write *write, const struct task *task)
+{
+    evict_pod(evictor, write, task, false);
+}
+
+/* Nobody reads status here, so these writes are granted and forgotten. */
+#define FORGET(name, writer, ...)                                                         \
+    static void name(struct writer *self G_GNUC_UNUSED, struct write *write, __VA_ARGS__) \
+    {                                                                                     \
+        write_finish(write, OUTCOME_DONE, NULL, 0);                                       \
+    }
+#define UNREAD(type, name) const type *name G_GNUC_UNUSED
+
+FORGET(mark_released, evictor, UNREAD(struct task, task), UNREAD(char, message))
+FORGET(report_task, reporter, UNREAD(struct task, task), UNREAD(struct verdict, verdict))
+FORGET(nominate, reporter, UNREAD(struct task, task))
+FORGET(report_group, reporter, UNREAD(struct group, group), UNREAD(struct group_status, status))
+FORGET(report_queue, reporter, UNREAD(struct queue, queue), UNREAD(struct queue_status, status))
+FORGET(record_event, reporter, UNREAD(struct event, event))
+
+static void show_cluster(struct node_pool *pool)
+{
+    const struct scenario *scenario = pool->settings.scenario;
+    struct batch *batch = &pool->unseen;
+    FOR_EACH_IN_VECTOR (node, pool->settings.spec->nodes)
+        PUSH(&batch->arena, batch->changes,
+             (struct change){.kind = KIND_NODE, .name = (*node)->name, .node = *node});
+    FOR_EACH_IN_VECTOR (class, scenario->classes)
+        PUSH(&batch->arena, batch->changes,
+             (struct change){.kind = KIND_PRIORITY_CLASS,
+                             .name = class->object->name,
+                             .priority_class = class->object});
+    for (uint32_t i = 0; i < scenario->queues.count; i++) {
+        const struct queue *queue = KEEP(&batch->arena, scenario_queue_object(scenario, i));
+        PUSH(&batch->arena, batch->changes,
+             (struct change){.kind = KIND_QUEUE, .name = queue->name, .queue = queue});
+    }
+    pool_flush(pool);
+    cache_set_synced(pool->cache);
+}
+
+struct node_pool *pool_new(const struct pool_settings *settings)
+{
+    struct node_pool *pool = g_new(struct node_pool, 1);
+    *pool = (struct node_pool){
+        .settings = *settings,
+        .binder = {.bind = bind_pod},
+        .evictor = {.evict = evict_pod, .mark_released = mark_released, .delete = delete_pod},
+        .reporter = {.report_task = report_task,
+                     .nominate = nominate,
+                     .report_group = report_group,
+                     .report_queue = report_queue,
+                     .record_event = record_event},
+        .engine = engine_new(settings->policy),
+        .feed.pool = settings->spec->name,
+    };
+    pool->cache = cache_new(&(struct cache_settings){
+        .clock = settings->clock,
+        .ids = settings->ids,
+        .default_queue = "default",
+        .repair_timeout = settings->policy->gang_repair_timeout,
+        .journal_length = SIZE_MAX,
+        .ignore_minimums = !config_forms_gangs(settings->policy),
+    });
+    const struct writers writers = {
+        .binder = &pool->binder, .evictor = &pool->evictor, .reporter = &pool->reporter};
+    pool->dispatch = dispatch_new(pool->cache, writers, settings->clock);
+    FOR_EACH_IN_VECTOR (limit, settings->scenario->round_limits)
+        if (limit->pool == settings->spec->name)
+            pool->limits_of = limit->pool;
+    show_cluster(pool);
+    return pool;
+}
+
+void pool_free(struct node_pool *pool)
+{
+    dispatch_free(pool->dispatch);
+    engine_free(pool->engine);
+    cache_free(pool->cache);
+    feed_clear(&pool->feed);
+    batch_clear(&pool->unseen);
+    g_free(pool);
+}
+
+void pool_show(struct node_pool *pool, atom uid, const struct task *task)
+{
+    struct arena *arena = &pool->unseen.arena;
+    PUSH(arena, pool->unseen.changes,
+         (struct change){
+             .kind = KIND_POD, .uid = KEEP(arena, REF(uid)), .task = KEEP(arena, REF(task))});
+}
+
+void pool_flush(struct node_pool *pool)
+{
+    if (pool->unseen.changes.count > 0)
+        cache_apply(pool->cache, &pool->unseen);
+    batch_clear(&pool->unseen);
+}
+
+static bool exceeds_limit(const struct node_pool *pool, const struct amount *taken)
+{
+    const struct amount *capacity = pool->settings.spec->capacity;
+    FOR_EACH_IN_VECTOR (limit, pool->settings.scenario->round_limits)
+        if (limit->pool == pool->limits_of &&
+            (double)resources_get(taken, limit->resource) >
+                limit->fraction * (double)resources_get(capacity, limit->resource))
+            return true;
+    return false;
+}
+
+/* Decisions come in the order in which the jobs gained, so what is left is what the session would
+ * have decided had it stopped there. A job that has room held for it was counted when it got it. */
+static void limit_round(const struct node_pool *pool, struct plan *plan,
+                        const struct amount **taken, millis now)
+{
+    size_t kept = 0;
+    bool is_cut = false;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        bool claims_held_room = decision->job->nominated_count > 0 && decision->binds.count > 0;
+        bool gains = decision->binds.count > 0 || decision->victims.count > 0;
+        is_cut |= gains && !claims_held_room && exceeds_limit(pool, *taken);
+        if (is_cut && !claims_held_room)
+            continue;
+        if (gains && !claims_held_room)
+            resources_add(taken, decision->job->requested, 1);
+        plan->decisions.items[kept++] = *decision;
+    }
+    plan->decisions.count = kept;
+    if (is_cut)
+        plan->wake_at = now;
+}
+
+static bool run_session(struct node_pool *pool, const struct amount **taken)
+{
+    if (pool->settings.scenario->round_limits.count == 0)
+        return engine_cycle(pool->engine, pool->cache);
+    struct snapshot snapshot = {0};
+    if (!cache_snapshot(pool->cache, &snapshot))
+        return false;
+    struct plan plan = {0};
+    engine_decide(pool->engine, &snapshot, &plan);
+    limit_round(pool, &plan, taken, snapshot.now);
+    cache_commit(pool->cache, &snapshot, &plan);
+    plan_clear(&plan);
+    snapshot_clear(&snapshot);
+    return true;
+}
+
+void pool_schedule(struct node_pool *pool)
+{
+    SHARED_AUTO const struct amount *taken = NULL;
+    pool_flush(pool);
+    do {
+        pool->has_removed = false;
+        pool->sessions += run_session(pool, &taken);
+        dispatch_step(pool->dispatch);
+        pool_flush(pool);
+    } while (pool->has_removed);
+}
+
+bool pool_record(struct node_pool *pool, struct sink *sink, GError **error)
+{
+    pool_flush(pool);
+    struct journal journal = cache_take_journal(pool->cache);
+    bool is_recorded = feed_sink(&pool->feed, &journal, sink, error);
+    arena_clear(&journal.arena);
+    return is_recorded;
+}
+
+millis pool_next_due(struct node_pool *pool)
+{
+    return cache_next_due(pool->cache);
+}
+
+const struct job_view *pool_jobs(struct node_pool *pool)
+{
+    return cache_jobs(pool->cache);
+}
+
+uint64_t pool_session_count(const struct node_pool *pool)
+{
+    return pool->sessions;
+}

@@ -1,0 +1,163 @@
+/* Builds a scenario. Nodes and pods go through the scheduler's own decoders, so that they mean what
+ * they would mean on a cluster. */
+#include "sim/scenario.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "apis/decode.h"
+
+/* For a node that states no limit of its own. */
+#define UNLIMITED_PODS "1000000"
+
+void scenario_clear(struct scenario *scenario)
+{
+    FOR_EACH_IN_VECTOR (pool, scenario->pools)
+        shared_unref(pool->capacity);
+    FOR_EACH_IN_VECTOR (class, scenario->classes)
+        json_decref(class->tolerations);
+    arena_clear(&scenario->arena);
+    *scenario = (struct scenario){0};
+}
+
+bool scenario_name(struct scenario *scenario, const char *text, atom *name, GError **error)
+{
+    if (strlen(text) > SCENARIO_MAX_NAME)
+        return FAIL(error, "a name may have at most %d bytes", SCENARIO_MAX_NAME);
+    if (!g_utf8_validate(text, -1, NULL))
+        return FAIL(error, "a name is not UTF-8; save the file in that encoding");
+    for (const char *at = text; *at; at = g_utf8_next_char(at))
+        if (g_unichar_iscntrl(g_utf8_get_char(at)))
+            return FAIL(error, "a name may not hold a control character, such as a line break");
+    *name = KEEP(&scenario->arena, atom_new(text));
+    return true;
+}
+
+static struct change decode_into(struct scenario *scenario, const struct object_type *type,
+                                 json_t *object)
+{
+    static const char *const scheduler_names[] = {"muster", NULL};
+    return decode(&(struct decoder){.arena = &scenario->arena, .scheduler_names = scheduler_names},
+                  type, DIALECT_MUSTER, object);
+}
+
+/* Names are exact, as in Kubernetes, but two that differ only in form are likely one. */
+static void warn_of_lookalike(struct scenario *scenario, const char *kind, atom name)
+{
+    g_autofree char *normal = g_utf8_normalize(name, -1, G_NORMALIZE_ALL);
+    g_autofree char *folded = g_utf8_casefold(normal, -1);
+    atom key = KEEP(&scenario->arena,
+                    atom_printf("%s %s", kind, g_strchomp(g_strdelimit(folded, "._-", ' '))));
+    FOR_EACH_IN_VECTOR (known, scenario->spellings)
+        if (known->key == key) {
+            g_warning("\"%s\" and \"%s\" count as different %s", known->name, name, kind);
+            return;
+        }
+    PUSH(&scenario->arena, scenario->spellings, (struct spelling){key, name});
+}
+
+static struct pool_spec *open_pool(struct scenario *scenario, atom name)
+{
+    FOR_EACH_IN_VECTOR (pool, scenario->pools)
+        if (pool->name == name)
+            return pool;
+    warn_of_lookalike(scenario, "pools", name);
+    PUSH(&scenario->arena, scenario->pools, (struct pool_spec){.name = name});
+    return &scenario->pools.items[scenario->pools.count - 1];
+}
+
+bool scenario_add_nodes(struct scenario *scenario, atom pool_name, const char *prefix,
+                        uint64_t count, json_t *node, GError **error)
+{
+    struct pool_spec *pool = open_pool(scenario, pool_name);
+    if (scenario->pools.count > SCENARIO_MAX_POOLS)
+        return FAIL(error, "there may be at most %d pools", SCENARIO_MAX_POOLS);
+    if (count > SCENARIO_MAX_NODES - scenario->node_count)
+        return FAIL(error, "there may be at most %d nodes", SCENARIO_MAX_NODES);
+    scenario->node_count += count;
+
+    json_t *allocatable = AT(node, "status", "allocatable");
+    if (!AT(allocatable, RESOURCE_PODS))
+        json_object_set_new(allocatable, RESOURCE_PODS, json_string(UNLIMITED_PODS));
+    for (uint64_t i = 0; i < count; i++) {
+        json_auto_t *name = json_sprintf("%s-%" PRIu64, prefix, i);
+        json_object_set(AT(node, "metadata"), "name", name);
+        json_object_set(AT(node, "metadata", "labels"), "kubernetes.io/hostname", name);
+        const struct node *decoded = decode_into(scenario, &node_type, node).node;
+        PUSH(&scenario->arena, pool->nodes, decoded);
+        resources_add(&pool->capacity, decoded->allocatable, 1);
+    }
+    return true;
+}
+
+uint32_t scenario_find_queue(const struct scenario *scenario, atom name)
+{
+    uint32_t index = 0;
+    while (index < scenario->queues.count && scenario->queues.items[index].name != name)
+        index++;
+    return index;
+}
+
+bool scenario_add_queue(struct scenario *scenario, atom name, double weight, GError **error)
+{
+    if (scenario->queues.count == SCENARIO_MAX_QUEUES)
+        return FAIL(error, "there may be at most %d queues", SCENARIO_MAX_QUEUES);
+    warn_of_lookalike(scenario, "queues", name);
+    PUSH(&scenario->arena, scenario->queues, (struct queue_plan){name, weight});
+    return true;
+}
+
+bool scenario_add_template(struct scenario *scenario, struct job_template template, GError **error)
+{
+    uint64_t pods = (uint64_t) template.job_count * template.spec.min_member;
+    if (scenario->templates.count == SCENARIO_MAX_TEMPLATES)
+        return FAIL(error, "there may be at most %d templates, repeats or rows",
+                    SCENARIO_MAX_TEMPLATES);
+    if (pods > SCENARIO_MAX_PODS - scenario->pod_count)
+        return FAIL(error, "there may be at most %d pods", SCENARIO_MAX_PODS);
+    scenario->pod_count += pods;
+    template.spec.queue = scenario->queues.items[template.queue].name;
+    PUSH(&scenario->arena, scenario->templates, template);
+    return true;
+}
+
+const struct job_class *scenario_find_class(const struct scenario *scenario, atom name)
+{
+    FOR_EACH_IN_VECTOR (class, scenario->classes)
+        if (class->object->name == name)
+            return class;
+    return NULL;
+}
+
+const struct task *scenario_pod(struct scenario *scenario, json_t *spec, json_t *requests,
+                                const struct job_class *class)
+{
+    json_object_update_new(spec, json_pack("{s:s, s:[{s:{s:O}}]}", "schedulerName", "muster",
+                                           "containers", "resources", "requests", requests));
+    if (class) {
+        json_object_update_new(spec,
+                               json_pack("{s:s, s:i}", "priorityClassName", class->object->name,
+                                         "priority", class->object->value));
+        json_object_update_missing_new(spec, json_pack("{s:[]}", "tolerations"));
+        json_array_extend(AT(spec, "tolerations"), class->tolerations);
+    }
+    json_auto_t *pod =
+        json_pack("{s:{s:s}, s:O}", "metadata", "namespace", SCENARIO_NAMESPACE, "spec", spec);
+    return decode_into(scenario, &pod_type, pod).task;
+}
+
+/* Scaled by a power of ten, so that weights as people write them keep their exact ratios. */
+const struct queue *scenario_queue_object(const struct scenario *scenario, uint32_t index)
+{
+    double heaviest = 0;
+    FOR_EACH_IN_VECTOR (queue, scenario->queues)
+        heaviest = MAX(heaviest, queue->weight);
+    const struct queue_plan *plan = &scenario->queues.items[index];
+    double weight = round(plan->weight * pow(10, floor(log10(QUEUE_MAX_WEIGHT / heaviest))));
+    const struct queue_spec draft = {.weight = (uint32_t)CLAMP(weight, 1, QUEUE_MAX_WEIGHT),
+                                     .reclaimable = true};
+    SHARED_AUTO const struct queue_spec *spec = INTERN(&draft);
+    SHARED_AUTO const struct queue_status *status = INTERN(&(struct queue_status){0});
+    return SHARE(
+        &(struct queue){.name = plan->name, .uid = plan->name, .spec = spec, .status = status});
+}

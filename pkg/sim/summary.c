@@ -1,0 +1,186 @@
+/* Sorts jobs into cohorts, and ranks their waits. */
+#include "sim/summary.h"
+
+#define HOUR_MS 3600e3
+#define GIBIBYTE 0x1p30
+
+enum {
+    SIZE_CLASS_COUNT = 33
+};
+
+static int by_length(const void *a, const void *b)
+{
+    return COMPARE(*(const millis *)a, *(const millis *)b);
+}
+
+/* Sorts the array. */
+static struct percentiles rank(GArray *spans)
+{
+    if (spans->len == 0)
+        return (struct percentiles){0};
+    g_array_sort(spans, by_length);
+    const millis *sorted = &g_array_index(spans, millis, 0);
+    size_t count = spans->len;
+    return (struct percentiles){.median = sorted[(count * 50 + 99) / 100 - 1],
+                                .p95 = sorted[(count * 95 + 99) / 100 - 1],
+                                .most = sorted[count - 1]};
+}
+
+static cohort_vector divide(struct summary *summary, size_t count,
+                            size_t (*class_of)(const struct job_outcome *job))
+{
+    struct cohort *cohorts = ARENA_NEW(&summary->arena, struct cohort, count);
+    g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(waits, g_array_new(false, false, sizeof(millis)));
+    const GArray *outcomes = summary->tally->outcomes;
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct job_outcome *job = &g_array_index(outcomes, struct job_outcome, i);
+        size_t class = class_of(job);
+        cohorts[class].jobs++;
+        cohorts[class].started += job->has_started;
+        cohorts[class].succeeded += job->has_succeeded;
+        if (job->has_started)
+            g_array_append_vals(waits->pdata[class], &job->waited, 1);
+    }
+    for (size_t i = 0; i < count; i++)
+        cohorts[i].waits = rank(waits->pdata[i]);
+    return (cohort_vector){.items = cohorts, .count = count, .capacity = count};
+}
+
+static size_t one_class(const struct job_outcome *job G_GNUC_UNUSED)
+{
+    return 0;
+}
+
+static size_t queue_class(const struct job_outcome *job)
+{
+    return job->queue;
+}
+
+static size_t kind_class(const struct job_outcome *job)
+{
+    return job->pod_count > 1;
+}
+
+/* 0, 1, 2, 3-4, 5-8 and so on. */
+static size_t size_class(const struct job_outcome *job)
+{
+    return job->size <= 1 ? job->size : 1 + g_bit_storage(job->size - 1);
+}
+
+static void divide_by_size(struct summary *summary)
+{
+    const char *unit = summary->tally->size_resource == summary->tally->gpu ? "GPU" : "core";
+    cohort_vector sizes = divide(summary, SIZE_CLASS_COUNT, size_class);
+    for (unsigned class = 0; class < SIZE_CLASS_COUNT; class ++) {
+        struct cohort cohort = sizes.items[class];
+        if (cohort.jobs == 0)
+            continue;
+        cohort.name = KEEP(&summary->arena,
+                           class <= 2 ? atom_printf("%u %s%s", class, unit, class == 1 ? "" : "s")
+                                      : atom_printf("%u-%u %ss", (1U << (class - 2)) + 1,
+                                                    1U << (class - 1), unit));
+        PUSH(&summary->arena, summary->sizes, cohort);
+    }
+}
+
+struct summary summary_new(const struct tally *tally)
+{
+    const struct scenario *scenario = tally->scenario;
+    struct summary summary = {.tally = tally};
+    summary.all = divide(&summary, 1, one_class).items[0];
+    summary.all.name = "all";
+    summary.queues = divide(&summary, scenario->queues.count, queue_class);
+    for (size_t i = 0; i < scenario->queues.count; i++) {
+        summary.queues.items[i].name = scenario->queues.items[i].name;
+        summary.evicted_pods += tally->evicted_pods[i];
+    }
+    summary.kinds = divide(&summary, 2, kind_class);
+    summary.kinds.items[0].name = "one pod";
+    summary.kinds.items[1].name = "gangs";
+    divide_by_size(&summary);
+    return summary;
+}
+
+double summary_utilisation(const struct summary *summary, const struct resource_use *resource,
+                           bool while_jobs_arrive)
+{
+    millis span = while_jobs_arrive ? summary->tally->last_arrival : summary->tally->now;
+    double work = while_jobs_arrive ? resource->work_until_last_arrival : resource->work;
+    return span ? work / resource->capacity / (double)span : 0;
+}
+
+double summary_lost_hours(const struct resource_use *resource)
+{
+    double unit = g_str_equal(resource->name, RESOURCE_CPU) ? 1000
+                  : resource_counts_bytes(resource->name)   ? GIBIBYTE
+                                                            : 1;
+    return resource->lost_work / unit / HOUR_MS;
+}
+
+static double seconds(millis span)
+{
+    return (double)span / SECOND;
+}
+
+static json_t *percentiles_json(struct percentiles percentiles, size_t count)
+{
+    if (count == 0)
+        return json_null();
+    return json_pack("{s:f, s:f, s:f}", "median", seconds(percentiles.median), "p95",
+                     seconds(percentiles.p95), "max", seconds(percentiles.most));
+}
+
+static json_t *cohort_json(const struct cohort *cohort)
+{
+    return json_pack("{s:I, s:I, s:I, s:o}", "submitted", (json_int_t)cohort->jobs, "started",
+                     (json_int_t)cohort->started, "succeeded", (json_int_t)cohort->succeeded,
+                     "wait_seconds", percentiles_json(cohort->waits, cohort->started));
+}
+
+static json_t *cohorts_json(cohort_vector cohorts)
+{
+    json_t *json = json_object();
+    FOR_EACH_IN_VECTOR (cohort, cohorts)
+        json_object_set_new(json, cohort->name, cohort_json(cohort));
+    return json;
+}
+
+static json_t *resources_json(const struct summary *summary)
+{
+    json_t *json = json_object();
+    FOR_EACH_IN_VECTOR (resource, summary->tally->resources)
+        json_object_set_new(json, resource->name,
+                            json_pack("{s:f, s:f, s:f}", "utilisation",
+                                      summary_utilisation(summary, resource, false),
+                                      "utilisation_while_jobs_arrive",
+                                      summary_utilisation(summary, resource, true), "lost_hours",
+                                      summary_lost_hours(resource)));
+    return json;
+}
+
+char *summary_json(const struct summary *summary)
+{
+    static const char *const conclusions[] = {[CONCLUSION_FINISHED] = "finished",
+                                              [CONCLUSION_STUCK] = "stuck",
+                                              [CONCLUSION_TIMED_OUT] = "timed_out",
+                                              [CONCLUSION_INTERRUPTED] = "interrupted"};
+    const struct tally *tally = summary->tally;
+    json_auto_t *json =
+        json_pack("{s:s, s:s?, s:f, s:I, s:I, s:I}", "conclusion", conclusions[tally->conclusion],
+                  "reason", tally->reason, "simulated_seconds", seconds(tally->now), "sessions",
+                  (json_int_t)tally->sessions, "succeeded_pods", (json_int_t)tally->succeeded_pods,
+                  "evicted_pods", (json_int_t)summary->evicted_pods);
+    json_object_set_new(json, "resources", resources_json(summary));
+    json_object_set_new(json, "jobs", cohort_json(&summary->all));
+    json_t *queues = cohorts_json(summary->queues);
+    for (size_t i = 0; i < summary->queues.count; i++)
+        json_object_set_new(json_object_get(queues, summary->queues.items[i].name), "evicted_pods",
+                            json_integer((json_int_t)tally->evicted_pods[i]));
+    json_object_set_new(json, "by_queue", queues);
+    json_object_set_new(json, "by_size", cohorts_json(summary->sizes));
+    json_object_set_new(json, "by_kind", cohorts_json(summary->kinds));
+    g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    return g_strconcat(text, "\n", NULL);
+}

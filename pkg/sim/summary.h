@@ -1,0 +1,46 @@
+/* The figures of a closed tally, and their form in JSON. */
+#pragma once
+
+#include "sim/tally.h"
+
+/* Percentiles are by nearest rank, and 0 if there is nothing to rank. */
+struct percentiles {
+    millis median;
+    millis p95;
+    millis most;
+};
+
+/* Some of the jobs. Waits are of those that started. */
+struct cohort {
+    const char *name;
+    size_t jobs;
+    size_t started;
+    size_t succeeded;
+    struct percentiles waits;
+};
+
+typedef VECTOR(struct cohort) cohort_vector;
+
+/* The arena keeps everything that the summary points to but the tally. */
+struct summary {
+    struct arena arena;
+    const struct tally *tally;
+    struct cohort all;
+    cohort_vector queues; /* parallel to the scenario's */
+    cohort_vector sizes;
+    cohort_vector kinds; /* jobs of one pod, then gangs */
+    uint64_t evicted_pods;
+};
+
+/* The caller clears the arena. */
+struct summary summary_new(const struct tally *tally);
+
+/* From 0 to 1: over the whole simulation, or only until the last job arrived. */
+double summary_utilisation(const struct summary *summary, const struct resource_use *resource,
+                           bool while_jobs_arrive);
+
+/* In cores, GiB or devices, times hours. */
+double summary_lost_hours(const struct resource_use *resource);
+
+/* The caller frees the result. */
+char *summary_json(const struct summary *summary);

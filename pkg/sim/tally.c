@@ -1,0 +1,119 @@
+/* Adds events up as they happen. */
+#include "sim/tally.h"
+
+#include "sink/sink.h"
+
+void tally_init(struct tally *tally, const struct scenario *scenario)
+{
+    *tally = (struct tally){.scenario = scenario,
+                            .outcomes = g_array_new(false, false, sizeof(struct job_outcome))};
+    struct arena *arena = &tally->arena;
+    tally->gpu = KEEP(arena, atom_new(RESOURCE_GPU));
+    tally->cpu = KEEP(arena, atom_new(RESOURCE_CPU));
+    tally->evicted_pods = ARENA_NEW(arena, uint64_t, scenario->queues.count);
+    timeline_init(&tally->timeline, scenario->queues.count);
+
+    SHARED_AUTO const struct amount *capacity = NULL;
+    SHARED_AUTO const struct amount *asked = NULL;
+    FOR_EACH_IN_VECTOR (pool, scenario->pools)
+        resources_add(&capacity, pool->capacity, 1);
+    FOR_EACH_IN_VECTOR (template, scenario->templates)
+        resources_add(&asked, template->pod->shape->request, 1);
+    tally->size_resource = resources_find(asked, tally->gpu) ? tally->gpu : tally->cpu;
+    FOR_EACH (amount, capacity)
+        if (resources_find(asked, amount->name) && !g_str_equal(amount->name, RESOURCE_PODS))
+            PUSH(arena, tally->resources,
+                 (struct resource_use){.name = amount->name, .capacity = (double)amount->value});
+}
+
+void tally_clear(struct tally *tally)
+{
+    timeline_clear(&tally->timeline);
+    g_clear_pointer(&tally->outcomes, g_array_unref);
+    g_clear_pointer(&tally->reason, g_free);
+    arena_clear(&tally->arena);
+}
+
+static void advance(struct tally *tally, millis now)
+{
+    FOR_EACH_IN_VECTOR (resource, tally->resources)
+        resource->work += resource->used * (double)(now - tally->now);
+    tally->now = now;
+}
+
+void tally_close(struct tally *tally, millis end)
+{
+    advance(tally, end);
+    timeline_close(&tally->timeline, end);
+}
+
+struct job_outcome tally_outcome(const struct tally *tally, const struct job_template *template)
+{
+    uint32_t count = template->spec.min_member;
+    atom resource = tally->size_resource;
+    total size = resources_get(template->pod->shape->request, resource) * (count - 1) +
+                 resources_get(template->last_pod->shape->request, resource);
+    if (resource == tally->cpu)
+        size = (size + 999) / 1000;
+    return (struct job_outcome){
+        .queue = template->queue, .size = (uint32_t)MIN(size, INT32_MAX), .pod_count = count};
+}
+
+void tally_submission(struct tally *tally, millis now, const struct job_outcome *job)
+{
+    advance(tally, now);
+    timeline_add(&tally->timeline, now, job->queue, SERIES_WAITING, 1);
+    if (job->has_started)
+        return;
+    tally->last_arrival = now;
+    FOR_EACH_IN_VECTOR (resource, tally->resources)
+        resource->work_until_last_arrival = resource->work;
+}
+
+void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, millis waited)
+{
+    job->waited += waited;
+    job->has_started = true;
+    timeline_add(&tally->timeline, now, job->queue, SERIES_WAITING, -1);
+    timeline_add(&tally->timeline, now, job->queue, SERIES_STARTS, 1);
+    timeline_add(&tally->timeline, now, job->queue, SERIES_WAITED, (double)waited);
+}
+
+void tally_job_end(struct tally *tally, const struct job_outcome *job)
+{
+    g_array_append_vals(tally->outcomes, job, 1);
+}
+
+static void use(struct tally *tally, millis now, uint32_t queue, const struct task *pod, int sign)
+{
+    advance(tally, now);
+    FOR_EACH_IN_VECTOR (resource, tally->resources) {
+        double amount = sign * (double)resources_get(pod->shape->request, resource->name);
+        resource->used += amount;
+        if (resource->name == tally->gpu || resource->name == tally->cpu)
+            timeline_add(&tally->timeline, now, queue,
+                         resource->name == tally->gpu ? SERIES_GPUS : SERIES_CPU,
+                         amount / resource->capacity);
+    }
+}
+
+void tally_pod_start(struct tally *tally, millis now, uint32_t queue, const struct task *pod)
+{
+    use(tally, now, queue, pod, 1);
+}
+
+void tally_pod_success(struct tally *tally, millis now, uint32_t queue, const struct task *pod)
+{
+    use(tally, now, queue, pod, -1);
+    tally->succeeded_pods++;
+}
+
+void tally_pod_eviction(struct tally *tally, millis now, uint32_t queue, const struct task *pod,
+                        millis ran)
+{
+    use(tally, now, queue, pod, -1);
+    tally->evicted_pods[queue]++;
+    FOR_EACH_IN_VECTOR (resource, tally->resources)
+        resource->lost_work +=
+            (double)resources_get(pod->shape->request, resource->name) * (double)ran;
+}

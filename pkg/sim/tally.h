@@ -1,0 +1,67 @@
+/* What a simulation has measured: the use of each resource, each job's wait, and the work lost. */
+#pragma once
+
+#include "sim/scenario.h"
+#include "sim/timeline.h"
+
+enum conclusion {
+    CONCLUSION_NONE,
+    CONCLUSION_FINISHED,
+    CONCLUSION_STUCK,
+    CONCLUSION_TIMED_OUT,
+    CONCLUSION_INTERRUPTED,
+};
+
+/* Amounts are in the model's units, and work in those times milliseconds. */
+struct resource_use {
+    atom name;
+    double capacity;
+    double used;
+    double work;
+    double work_until_last_arrival;
+    double lost_work; /* of pods that were evicted */
+};
+
+struct job_outcome {
+    millis waited; /* before each of its starts, summed */
+    uint32_t queue;
+    uint32_t size; /* in the tally's `size_resource` */
+    uint32_t pod_count;
+    bool has_started;
+    bool has_succeeded;
+};
+
+struct tally {
+    struct arena arena;
+    const struct scenario *scenario;
+    atom gpu;
+    atom cpu;
+    atom size_resource;                    /* GPUs if any job asks for one, else cores */
+    VECTOR(struct resource_use) resources; /* that nodes offer and jobs ask for */
+    GArray *outcomes;                      /* of the jobs that were submitted */
+    uint64_t *evicted_pods;                /* by queue */
+    struct timeline timeline;
+    millis now; /* of the last event; once closed, of the end */
+    millis last_arrival;
+    uint64_t succeeded_pods;
+    uint64_t sessions;
+    enum conclusion conclusion;
+    char *reason; /* for CONCLUSION_STUCK */
+};
+
+/* Borrows the scenario. */
+void tally_init(struct tally *tally, const struct scenario *scenario);
+void tally_close(struct tally *tally, millis end);
+void tally_clear(struct tally *tally);
+
+/* A job's outcome before anything has happened to it. */
+struct job_outcome tally_outcome(const struct tally *tally, const struct job_template *template);
+
+void tally_submission(struct tally *tally, millis now, const struct job_outcome *job);
+void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, millis waited);
+void tally_job_end(struct tally *tally, const struct job_outcome *job);
+
+void tally_pod_start(struct tally *tally, millis now, uint32_t queue, const struct task *pod);
+void tally_pod_success(struct tally *tally, millis now, uint32_t queue, const struct task *pod);
+void tally_pod_eviction(struct tally *tally, millis now, uint32_t queue, const struct task *pod,
+                        millis ran);

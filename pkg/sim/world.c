@@ -1,0 +1,326 @@
+/* The lives of simulated jobs. A job waits in every pool until one of them starts it. The pods that
+ * it loses come back as a new gang with new names, and start from nothing. */
+#include "sim/world.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "sim/chance.h"
+
+#define WORLD_OF(pointer, member) \
+    ((struct world *)((char *)(pointer)-offsetof(struct world, member)))
+
+enum draw {
+    DRAW_RUNTIME,
+    DRAW_RESUBMISSION,
+    DRAW_PENDING_DELAY, /* and one more for each further pod */
+};
+
+struct sim_pod {
+    const struct task *task; /* as the API server would show it; NULL once it is gone */
+    struct sim_job *job;
+    const struct task *model;
+    GSequenceIter *finish; /* NULL unless it runs */
+    bool has_succeeded;
+};
+
+struct sim_job {
+    GList link;
+    const struct job_template *template;
+    uint64_t key; /* for its draws */
+    millis runtime;
+    struct node_pool *pool; /* NULL while it waits in all of them */
+    struct job_outcome outcome;
+    millis submitted; /* most recently */
+    uint32_t present; /* pods that exist */
+    uint32_t unbound;
+    uint32_t lost;
+    struct sim_pod pods[];
+};
+
+#define FOR_EACH_POD(pod, job)                                                                 \
+    for (struct sim_pod * (pod) = (job)->pods; (pod) < (job)->pods + (job)->outcome.pod_count; \
+         (pod)++)
+
+static millis read_clock(struct clock *clock)
+{
+    return SIMULATION_EPOCH + WORLD_OF(clock, clock)->now;
+}
+
+static atom next_run_id(struct id_source *ids)
+{
+    return atom_printf("run-%09" PRIu64, WORLD_OF(ids, ids)->run_serial++);
+}
+
+static void announce(const struct world *world, enum happening happening, const struct task *pod)
+{
+    struct spectator *spectator = world->simulation->spectator;
+    if (spectator && spectator->see)
+        spectator->see(spectator, world->now, happening, pod);
+}
+
+/* Names are in order of submission, since they break ties between jobs of the same second. */
+static const struct membership *enrol(const struct world *world, const struct sim_job *job)
+{
+    struct job_spec draft = job->template->spec;
+    draft.min_member = job->present;
+    SHARED_AUTO const struct job_spec *spec = INTERN(&draft);
+    SHARED_AUTO atom name = job->present > 1 ? atom_printf("%09" PRIu64, world->pod_serial) : NULL;
+    return INTERN(&(struct membership){
+        .name = name, .key = name, .spec = spec, .kind = name ? JOB_ANNOTATED : JOB_LONE});
+}
+
+static void create_pod(struct world *world, struct sim_pod *pod, const struct membership *gang)
+{
+    struct task *task = SHARE(pod->model);
+    HAND_OVER(task->uid, atom_printf("%09" PRIu64, world->pod_serial++));
+    ASSIGN(task->name, task->uid);
+    ASSIGN(task->membership, gang);
+    task->created = read_clock(&world->clock) / SECOND * SECOND;
+    pod->task = task;
+    g_hash_table_insert(world->pods, (gpointer)task->uid, pod);
+    for (size_t i = 0; i < world->pool_count; i++)
+        pool_show(world->pools[i], task->uid, task);
+    announce(world, HAPPENING_SUBMITTED, task);
+}
+
+static void submit(struct world *world, struct sim_job *job)
+{
+    job->present = job->unbound = job->lost;
+    job->lost = 0;
+    job->pool = NULL;
+    job->submitted = world->now;
+    SHARED_AUTO const struct membership *gang = enrol(world, job);
+    FOR_EACH_POD(pod, job)
+    if (!pod->has_succeeded)
+        create_pod(world, pod, gang);
+    tally_submission(world->tally, world->now, &job->outcome);
+}
+
+static void submit_template(struct world *world, uint32_t index)
+{
+    const struct scenario *scenario = world->simulation->scenario;
+    const struct job_template *template = &scenario->templates.items[index];
+    uint32_t size = template->spec.min_member;
+    for (uint32_t i = 0; i < template->job_count; i++) {
+        struct sim_job *job = g_malloc0(sizeof *job + size * sizeof *job->pods);
+        job->link.data = job;
+        job->template = template;
+        job->key = chance_derive(chance_derive(scenario->seed, index), i);
+        job->runtime = chance_draw(template->runtime, chance_derive(job->key, DRAW_RUNTIME));
+        job->outcome = tally_outcome(world->tally, template);
+        job->lost = size;
+        FOR_EACH_POD(pod, job)
+        *pod = (struct sim_pod){.job = job, .model = template->pod};
+        job->pods[size - 1].model = template->last_pod;
+        g_queue_push_tail_link(&world->jobs, &job->link);
+        submit(world, job);
+    }
+}
+
+static void withdraw_elsewhere(struct world *world, const struct sim_job *job)
+{
+    for (size_t i = 0; i < world->pool_count; i++)
+        for (uint32_t k = 0; world->pools[i] != job->pool && k < job->outcome.pod_count; k++)
+            if (job->pods[k].task)
+                pool_show(world->pools[i], job->pods[k].task->uid, NULL);
+}
+
+static void on_bound(struct pool_listener *listener, struct node_pool *pool,
+                     const struct task *assumed)
+{
+    struct world *world = (struct world *)listener;
+    struct sim_pod *pod = g_hash_table_lookup(world->pods, assumed->uid);
+    struct sim_job *job = pod->job;
+    if (!job->pool) {
+        job->pool = pool;
+        withdraw_elsewhere(world, job);
+    }
+    struct task *task = SHARE(pod->task);
+    ASSIGN(task->node, assumed->node);
+    ASSIGN(task->run_note, assumed->run_note);
+    task->started = assumed->started;
+    task->phase = POD_RUNNING;
+    task->ready = true;
+    HAND_OVER(pod->task, task);
+    pool_show(pool, task->uid, task);
+
+    uint64_t key = chance_derive(job->key, DRAW_PENDING_DELAY + (uint64_t)(pod - job->pods));
+    millis delay = chance_draw(world->simulation->scenario->pending_delay, key);
+    pod->finish = agenda_add(&world->agenda, (struct appointment){
+                                                 .at = world->now + delay + job->runtime,
+                                                 .occasion = OCCASION_FINISH,
+                                                 .pod = pod,
+                                             });
+    tally_pod_start(world->tally, world->now, job->template->queue, task);
+    if (--job->unbound == 0)
+        tally_job_start(world->tally, world->now, &job->outcome, world->now - job->submitted);
+    announce(world, HAPPENING_STARTED, task);
+}
+
+static void arrange_submission(struct world *world, uint32_t index)
+{
+    millis earliest = world->simulation->scenario->templates.items[index].earliest;
+    agenda_add(&world->agenda, (struct appointment){.at = world->now + earliest,
+                                                    .occasion = OCCASION_SUBMIT,
+                                                    .template = index});
+}
+
+static void retire(struct world *world, struct sim_job *job)
+{
+    tally_job_end(world->tally, &job->outcome);
+    g_queue_unlink(&world->jobs, &job->link);
+    FOR_EACH_POD(pod, job)
+    shared_unref(pod->task);
+    g_free(job);
+}
+
+static void complete(struct world *world, struct sim_job *job)
+{
+    const struct job_template *template = job->template;
+    size_t index = (size_t)(template - world->simulation->scenario->templates.items);
+    job->outcome.has_succeeded = true;
+    retire(world, job);
+    if (--world->progress[index].unfinished_jobs == 0)
+        FOR_EACH_IN_VECTOR (dependant, template->dependants)
+            if (--world->progress[*dependant].unmet_dependencies == 0)
+                arrange_submission(world, *dependant);
+}
+
+static void remove_pod(struct world *world, struct sim_pod *pod)
+{
+    struct sim_job *job = pod->job;
+    SHARED_AUTO const struct task *task = g_steal_pointer(&pod->task);
+    pod->finish = NULL;
+    pool_show(job->pool, task->uid, NULL);
+    g_hash_table_remove(world->pods, task->uid);
+    if (pod->has_succeeded)
+        tally_pod_success(world->tally, world->now, job->template->queue, task);
+    else
+        tally_pod_eviction(world->tally, world->now, job->template->queue, task,
+                           read_clock(&world->clock) - task->started);
+    announce(world, pod->has_succeeded ? HAPPENING_SUCCEEDED : HAPPENING_PREEMPTED, task);
+    job->lost += !pod->has_succeeded;
+    if (--job->present > 0)
+        return;
+    if (job->lost == 0) {
+        complete(world, job);
+        return;
+    }
+    millis delay = chance_draw(world->simulation->scenario->resubmission_delay,
+                               chance_derive(job->key, DRAW_RESUBMISSION));
+    agenda_add(
+        &world->agenda,
+        (struct appointment){.at = world->now + delay, .occasion = OCCASION_RESUBMIT, .job = job});
+}
+
+static void on_removed(struct pool_listener *listener, struct node_pool *pool G_GNUC_UNUSED,
+                       const struct task *victim)
+{
+    struct world *world = (struct world *)listener;
+    struct sim_pod *pod = g_hash_table_lookup(world->pods, victim->uid);
+    g_sequence_remove(pod->finish);
+    remove_pod(world, pod);
+}
+
+static void succeed(struct world *world, struct sim_pod *pod)
+{
+    SHARED_AUTO struct task *task = SHARE(pod->task);
+    task->phase = POD_SUCCEEDED;
+    pool_show(pod->job->pool, task->uid, task);
+    pod->has_succeeded = true;
+    remove_pod(world, pod);
+}
+
+void world_step(struct world *world)
+{
+    struct appointment next = agenda_take(&world->agenda);
+    world->now = next.at;
+    if (next.occasion == OCCASION_SUBMIT)
+        submit_template(world, next.template);
+    else if (next.occasion == OCCASION_RESUBMIT)
+        submit(world, next.job);
+    else
+        succeed(world, next.pod);
+}
+
+void world_init(struct world *world, const struct simulation *simulation, struct tally *tally)
+{
+    const struct scenario *scenario = simulation->scenario;
+    *world = (struct world){
+        .listener = {.bound = on_bound, .removed = on_removed},
+        .clock.now = read_clock,
+        .ids.next = next_run_id,
+        .simulation = simulation,
+        .tally = tally,
+        .pools = g_new(struct node_pool *, scenario->pools.count),
+        .pool_count = scenario->pools.count,
+        .progress = g_new(struct progress, scenario->templates.count),
+        .pods = g_hash_table_new(NULL, NULL),
+    };
+    agenda_init(&world->agenda);
+    for (size_t i = 0; i < world->pool_count; i++)
+        world->pools[i] = pool_new(&(struct pool_settings){
+            .scenario = scenario,
+            .spec = &scenario->pools.items[i],
+            .policy = simulation->policy,
+            .clock = &world->clock,
+            .ids = &world->ids,
+            .listener = &world->listener,
+        });
+    for (uint32_t i = 0; i < scenario->templates.count; i++) {
+        const struct job_template *template = &scenario->templates.items[i];
+        world->progress[i] = (struct progress){template->job_count, template->dependency_count};
+        if (template->dependency_count == 0)
+            arrange_submission(world, i);
+    }
+}
+
+void world_finish(struct world *world)
+{
+    for (struct sim_job *job; (job = g_queue_peek_head(&world->jobs));)
+        retire(world, job);
+    for (size_t i = 0; i < world->pool_count; i++) {
+        world->tally->sessions += pool_session_count(world->pools[i]);
+        pool_free(world->pools[i]);
+    }
+    agenda_clear(&world->agenda);
+    g_hash_table_unref(world->pods);
+    g_free(world->progress);
+    g_free(world->pools);
+}
+
+/* The scheduler's job for a pod that has not started, or NULL. Borrowed from the view. */
+static const struct job *job_with(const struct job_view *view, const struct sim_job *wanted,
+                                  const struct world *world)
+{
+    FOR_EACH_IN_SET (job, view->jobs) {
+        const struct task *task = job_spokesman(job);
+        const struct sim_pod *pod = task ? g_hash_table_lookup(world->pods, task->uid) : NULL;
+        if (pod && pod->job == wanted)
+            return job;
+    }
+    return NULL;
+}
+
+char *world_explain_wait(struct world *world)
+{
+    const struct sim_job *oldest = g_queue_peek_head(&world->jobs);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "job \"%s\" of queue \"%s\" can never run", oldest->template->id,
+                    oldest->template->spec.queue);
+    if (world->jobs.length > 1)
+        g_string_append_printf(text, ", nor can %u more", world->jobs.length - 1);
+    for (size_t i = 0; i < world->pool_count; i++) {
+        SHARED_AUTO const struct job_view *view = pool_jobs(world->pools[i]);
+        const struct job *job = job_with(view, oldest, world);
+        const struct verdict *verdict = job ? job_task_verdict(job, job_spokesman(job)) : NULL;
+        if (!verdict)
+            continue;
+        if (world->pool_count > 1)
+            g_string_append_printf(text, "; in pool \"%s\"",
+                                   world->simulation->scenario->pools.items[i].name);
+        g_string_append_printf(text, ": %s", verdict->message);
+    }
+    return g_string_free(text, false);
+}
