@@ -7,6 +7,7 @@
 #include "scheduler.h"
 #include "server/server.h"
 #include "signals.h"
+#include "sink/recorder.h"
 
 enum {
     EXIT_USAGE = 2
@@ -45,6 +46,10 @@ static void schedule(struct setup *setup)
 static bool run(struct setup *setup, GError **error)
 {
     const struct options *options = setup->options;
+    if (options->record_dir && !recorder_prepare(options->record_dir, error)) {
+        g_prefix_error(error, "--record-dir: ");
+        return false;
+    }
     /* The probes answer while a ConfigMap is waited for. */
     struct server *server =
         server_start(options->listen_address, monitor_routes, setup->monitor, error);

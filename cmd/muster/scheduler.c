@@ -7,9 +7,12 @@
 #include "dry_run.h"
 #include "framework/engine.h"
 #include "journal.h"
+#include "sink/recorder.h"
 
 /* No thread sleeps longer, so that the monitor can tell one that is stuck. */
 #define LONGEST_SLEEP (10 * SECOND)
+#define RECORD_PERIOD (10 * SECOND)
+#define RECORD_ROTATION (15 * MINUTE)
 #define STOP_GRACE (3 * SECOND)
 #define LEASE_CHECK_US 100000
 
@@ -30,6 +33,7 @@ struct scheduler {
     struct cache *cache;
     struct kube_informers *informers;
     struct kube_client *client; /* for writes */
+    struct recorder *recorder;  /* NULL unless it records */
     GThread *threads[LOOP_COUNT];
     _Atomic uint64_t term; /* the one that it serves; 0 while it stands by */
     _Atomic bool stopping;
@@ -183,8 +187,13 @@ struct scheduler *scheduler_start(const struct setup *setup)
     settings.clock = &wall_clock;
     settings.ids = &random_ids;
     settings.outbox_waker = &scheduler->waker;
+    settings.journal_length = options->record_dir ? RECORDER_JOURNAL_LENGTH : 0;
     scheduler->cache = cache_new(&settings);
     monitor_attach(setup->monitor, scheduler->cache);
+    if (options->record_dir)
+        scheduler->recorder = recorder_start(
+            scheduler->cache,
+            (struct recorder_settings){options->record_dir, RECORD_PERIOD, RECORD_ROTATION});
 
     static const GThreadFunc loops[LOOP_COUNT] = {
         [LOOP_WATCH] = run_watch, [LOOP_SESSION] = run_sessions, [LOOP_WRITE] = run_writes};
@@ -223,6 +232,7 @@ bool scheduler_stop(struct scheduler *scheduler)
     for (enum loop loop = 0; loop < LOOP_COUNT; loop++)
         g_thread_join(scheduler->threads[loop]);
 
+    recorder_stop(scheduler->recorder);
     monitor_attach(scheduler->setup->monitor, NULL);
     kube_informers_free(scheduler->informers);
     kube_client_free(scheduler->client);

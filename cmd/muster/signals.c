@@ -19,6 +19,7 @@ void signals_block(void)
 {
     sigset_t set = awaited();
     sigaddset(&set, SIGPIPE); /* a closed connection shows as an error of the write */
+    sigaddset(&set, SIGXFSZ); /* and so does a record that outgrows `ulimit -f` */
     pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 

@@ -26,7 +26,6 @@ struct flag {
 };
 
 static const struct flag unsupported_flags[] = {
-    {.name = "record-dir", .placeholder = "PATH", .unsupported = true},
     {.name = "dashboard-address", .placeholder = "ADDRESS", .unsupported = true},
 };
 
@@ -78,6 +77,8 @@ static void define_flags(struct parser *parser, struct options *options)
          .text = &options->lease_namespace},
         {"dry-run", NULL, "false", "Decide and log, but write nothing",
          .boolean = &options->dry_run},
+        {"record-dir", "PATH", NULL, "Record ended pods and queues' shares there, in Parquet",
+         .text = &options->record_dir},
         {"logging-format", "FORMAT", "text", "text or json", .text = &options->logging_format},
         {"v", "LEVEL", "0", "Log debug messages from level 4", .level = &options->verbosity},
         {"version", NULL, NULL, "Print the version", .boolean = &parser->version},
@@ -270,6 +271,7 @@ void options_clear(struct options *options)
     g_free(options->listen_address);
     g_free(options->default_queue);
     g_free(options->lease_namespace);
+    g_free(options->record_dir);
     g_free(options->logging_format);
     g_free(options->reply);
     *options = (struct options){0};

@@ -25,6 +25,7 @@ struct options {
     bool leader_elect;
     char *lease_namespace; /* valid with `leader_elect` */
     bool dry_run;
+    char *record_dir;
     char *logging_format; /* "text" or "json" */
     int verbosity;
 

@@ -3,9 +3,11 @@
 import json
 import re
 import signal
+import tempfile
 from pathlib import Path
 
 from e2e.case import Case
+from e2e.simulation import duckdb
 from e2e.tools import run_tool
 from harness.api import collection
 from harness.control_plane import MANIFESTS
@@ -35,6 +37,26 @@ class Observing(Case):
             "a metric that counts the 7 binds",
         )
         self.assertEqual([name for name in after if not name.startswith("muster_")], [])
+
+    def test_ended_pods_and_queues_are_recorded(self):
+        directory = self.enterContext(tempfile.TemporaryDirectory())
+        self.cluster.add_nodes(1, cpu=2)
+        self.start_scheduler(f"--record-dir={directory}/records")
+        self.cluster.add_gang("first", 2)
+        self.cluster.await_running(first=2)
+        self.cluster.add_gang("second", 2)
+        self.cluster.finish("first")
+        self.cluster.await_running(second=2)
+        self.stop_scheduler()
+        ended = (
+            "SELECT state, count(*), sum(cpu) FROM 'records/*/jobs.parquet'"
+            " WHERE finished_time >= submitted_time GROUP BY state"
+        )
+        self.assertEqual(duckdb(ended, directory), [("SUCCEEDED", 2, 2)])
+        queues = (
+            "SELECT queue, sum(num_scheduled)::INT FROM 'records/*/queue_stats.parquet' GROUP BY 1"
+        )
+        self.assertEqual(duckdb(queues, directory), [("default", 4)])
 
     def test_sigusr2_dumps_the_cache_and_scheduling_goes_on(self):
         self.cluster.add_nodes(1, cpu=1)

@@ -52,6 +52,10 @@ class CommandLine(Case):
         self.assertIn("--schedule-period", message)
         self.assertIn("soon", message)
 
+    def test_a_record_directory_that_cannot_be_made_is_named(self):
+        path = self.plane.file("occupied", "")
+        self.assertIn(f"--record-dir: {path}: ", self.refusal(f"--record-dir={path}"))
+
     def test_an_unknown_plugin_is_named_with_its_file_and_line(self):
         text = TIERS.format(actions="allocate").replace("drf", "astrology")
         path = self.plane.file("scheduler.yaml", text)

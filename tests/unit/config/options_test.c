@@ -101,7 +101,8 @@ static const struct row refused[] = {
     {"an election needs a namespace", "--leader-elect", "--lock-object-namespace must name"},
     {"which is no path", "--leader-elect --lock-object-namespace=a/b", "must name a namespace"},
     {"logs have two formats", "--logging-format=xml", "--logging-format: must be text or json"},
-    {"an unsupported value is named", "--record-dir /x", "--record-dir: not supported"},
+    {"an unsupported value is named", "--dashboard-address :1",
+     "--dashboard-address: not supported"},
 };
 
 static void check_refused(void **state)
