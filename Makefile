@@ -24,6 +24,7 @@ EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cmd)
 UNIT_TESTS := $(CORE_TESTS) $(EDGE_TESTS)
 C_BENCHMARKS := $(patsubst %.c,$(OBJ)/release/%,$(wildcard hack/bench/*.c))
 RACES := race anti-affinity spread
+SIMULATIONS := simulator reservations
 C_FILES := $(sort $(shell find $(wildcard cmd pkg tests hack) -name '*.[ch]'))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
@@ -86,17 +87,19 @@ e2e: ## Run the end-to-end tests; NAME="word..." chooses those with a word in th
 	+@$(BUILD) $(OBJ)/checked/muster $(OBJ)/checked/muster-sim
 	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
 
-benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) simulator
+benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) $(SIMULATIONS)
 chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))
 chosen_programs = $(call chosen,$(C_BENCHMARKS),%/)
 chosen_races = $(call chosen,$(RACES))
+chosen_simulations = $(call chosen,$(SIMULATIONS))
 
 bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
 	$(if $(filter-out $(benchmarks),$(NAME)),$(error NAME must be one of: $(strip $(benchmarks))))
 	@hack/packages.sh build test
-	+@$(BUILD) $(chosen_programs) $(if $(chosen_races),bin/muster) bin/muster-sim
+	+@$(BUILD) $(chosen_programs) $(if $(chosen_races),bin/muster) $(if $(chosen_simulations),bin/muster-sim)
 	@set -e; $(foreach program,$(chosen_programs),$(program) $(ARGS);)
-	@$(if $(call chosen,simulator),$(PYTHON) hack/bench/simulator.py bin/muster-sim $(ARGS))
+	@$(if $(chosen_simulations),$(PYTHON) hack/bench/simulator.py bin/muster-sim \
+	    $(chosen_simulations) $(ARGS))
 	@$(if $(chosen_races),$(ON_CLUSTER) hack/bench/race.py bin/muster $(chosen_races) $(ARGS))
 
 lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell and Python

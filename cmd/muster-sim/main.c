@@ -14,7 +14,8 @@ enum {
     EXIT_UNFINISHED = 3, /* stuck or interrupted; the results are written all the same */
 };
 
-static bool read_scenario(const struct options *options, struct scenario *scenario, GError **error)
+static bool read_scenario(const struct sim_options *options, struct scenario *scenario,
+                          GError **error)
 {
     if (options->clusters && !cluster_spec_read(scenario, options->clusters, error))
         return false;
@@ -30,7 +31,7 @@ static bool read_scenario(const struct options *options, struct scenario *scenar
     return is_read;
 }
 
-static bool read_policy(const struct options *options, struct policy *policy, GError **error)
+static bool read_policy(const struct sim_options *options, struct policy *policy, GError **error)
 {
     /* No bind fails here, so no gang ever needs repair. */
     *policy =
@@ -41,7 +42,7 @@ static bool read_policy(const struct options *options, struct policy *policy, GE
     return true;
 }
 
-static struct sink *open_sink(const struct options *options, GError **error)
+static struct sink *open_sink(const struct sim_options *options, GError **error)
 {
     const char *path = options->output_dir;
     if (options->summary_only)
@@ -56,14 +57,14 @@ static struct sink *open_sink(const struct options *options, GError **error)
     return NULL;
 }
 
-static bool write_result(const struct options *options, const char *name, const char *text,
+static bool write_result(const struct sim_options *options, const char *name, const char *text,
                          GError **error)
 {
     g_autofree char *path = g_build_filename(options->output_dir, name, NULL);
     return g_file_set_contents(path, text, -1, error);
 }
 
-static bool present(const struct options *options, const struct tally *tally, GError **error)
+static bool present(const struct sim_options *options, const struct tally *tally, GError **error)
 {
     struct summary summary = summary_new(tally);
     struct digest digest = digest_new(&summary);
@@ -86,7 +87,7 @@ static bool present(const struct options *options, const struct tally *tally, GE
     return true;
 }
 
-static bool run(const struct options *options, struct scenario *scenario, struct tally *tally,
+static bool run(const struct sim_options *options, struct scenario *scenario, struct tally *tally,
                 GError **error)
 {
     struct policy policy;
@@ -110,11 +111,11 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 {
     console_take_log();
     g_autoptr(GError) error = NULL;
-    struct options options;
+    struct sim_options options;
     struct scenario scenario = {0};
     struct tally tally = {0};
     int status = EXIT_SUCCESS;
-    if (!options_parse(&options, argv, &error))
+    if (!sim_options_parse(&options, argv, &error))
         status = EXIT_USAGE;
     else if (options.prints_version)
         puts("muster-sim " MUSTER_VERSION);
@@ -126,6 +127,6 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         g_message("%s", error->message);
     tally_clear(&tally);
     scenario_clear(&scenario);
-    options_clear(&options);
+    sim_options_clear(&options);
     return status;
 }

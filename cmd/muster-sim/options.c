@@ -20,6 +20,7 @@ enum setting {
     SETTING_TIME_LIMIT,
     SETTING_SEED,
     SETTING_RESERVE_AFTER,
+    SETTING_DECLARE,
     SETTING_TIME_UNIT,
     SETTING_NODES,
     SETTING_GPUS_PER_NODE,
@@ -27,7 +28,7 @@ enum setting {
 };
 
 struct parser {
-    struct options *options;
+    struct sim_options *options;
     char *texts[SETTING_COUNT];
     gboolean fast_forward;
     gboolean profile;
@@ -36,7 +37,7 @@ struct parser {
 
 static void add_main_flags(GOptionContext *context, struct parser *parser)
 {
-    struct options *options = parser->options;
+    struct sim_options *options = parser->options;
     char **texts = parser->texts;
     const GOptionEntry entries[] = {
         TEXT("clusters", &options->clusters, "FILE", "The nodes, as an Armada cluster file"),
@@ -46,6 +47,8 @@ static void add_main_flags(GOptionContext *context, struct parser *parser)
         TEXT("scheduler-conf", &options->scheduler_conf, "FILE", "Muster's actions and plugins"),
         TEXT("reserve-after", &texts[SETTING_RESERVE_AFTER], "DURATION",
              "The wait that earns a reservation; 0 for none (default: 5m)"),
+        TEXT("declare-runtime", &texts[SETTING_DECLARE], "FACTOR",
+             "Pods declare this times their true run time (default: none)"),
         TEXT("seed", &texts[SETTING_SEED], "N", "Replaces the workload's randomSeed"),
         TEXT("schedulerCyclePeriodSeconds", &texts[SETTING_PERIOD], "N",
              "Between rounds of scheduling (default: 10)"),
@@ -78,6 +81,7 @@ static void add_trace_flags(GOptionContext *context, struct parser *parser)
              "Of the trace's numbers: ms, s, m or h (default: s)"),
         TEXT("submit-column", &columns[TRACE_SUBMIT], "NAME", "Default: submit_time"),
         TEXT("duration-column", &columns[TRACE_DURATION], "NAME", "Default: duration"),
+        TEXT("limit-column", &columns[TRACE_LIMIT], "NAME", "The run time that a job declared"),
         TEXT("gpus-column", &columns[TRACE_GPUS], "NAME", "Default: num_gpu; empty for none"),
         TEXT("id-column", &columns[TRACE_ID], "NAME", "Default: job_id, if there is one"),
         TEXT("queue-column", &columns[TRACE_QUEUE], "NAME", "Default: one queue for all jobs"),
@@ -107,9 +111,20 @@ static millis read_duration(struct parser *parser, const char *text, const char 
     return duration;
 }
 
+static double read_factor(struct parser *parser, enum setting setting, const char *flag)
+{
+    const char *text = parser->texts[setting] ?: "0";
+    char *end;
+    double factor = g_ascii_strtod(text, &end);
+    if (!parser->error && (end == text || *end || !(factor >= 0 && factor <= 1000)))
+        g_set_error(&parser->error, MUSTER_ERROR, 0, "%s: \"%s\" is not a number from 0 to 1000",
+                    flag, text);
+    return factor;
+}
+
 static void read_values(struct parser *parser)
 {
-    struct options *options = parser->options;
+    struct sim_options *options = parser->options;
     struct simulation *simulation = &options->simulation;
     simulation->cycle_period = SECOND * read_integer(parser, SETTING_PERIOD,
                                                      "--schedulerCyclePeriodSeconds", 1, 86400, 10);
@@ -117,6 +132,7 @@ static void read_values(struct parser *parser)
                                    SCENARIO_HORIZON / MINUTE, -1);
     simulation->time_limit = MAX(minutes, 0) * MINUTE;
     simulation->fast_forward = parser->fast_forward || options->trace;
+    simulation->declared_factor = read_factor(parser, SETTING_DECLARE, "--declare-runtime");
     options->has_seed = parser->texts[SETTING_SEED] != NULL;
     options->seed = (uint64_t)read_integer(parser, SETTING_SEED, "--seed", INT64_MIN, INT64_MAX, 0);
     options->reserve_after =
@@ -137,7 +153,7 @@ static void read_values(struct parser *parser)
 
 static bool check_combination(const struct parser *parser, GError **error)
 {
-    const struct options *options = parser->options;
+    const struct sim_options *options = parser->options;
     const char *const *columns = options->trace_settings.columns;
     bool makes_nodes = parser->texts[SETTING_NODES] || parser->texts[SETTING_GPUS_PER_NODE];
     bool describes_trace = makes_nodes || parser->texts[SETTING_TIME_UNIT];
@@ -161,7 +177,7 @@ static bool check_combination(const struct parser *parser, GError **error)
 
 static bool interpret(struct parser *parser, char **arguments, GError **error)
 {
-    struct options *options = parser->options;
+    struct sim_options *options = parser->options;
     if (g_strv_length(arguments) > 1)
         return FAIL(error, "unexpected argument \"%s\"; see --help", arguments[1]);
     read_values(parser);
@@ -178,9 +194,9 @@ static bool interpret(struct parser *parser, char **arguments, GError **error)
     return options->prints_version || check_combination(parser, error);
 }
 
-bool options_parse(struct options *options, char **argv, GError **error)
+bool sim_options_parse(struct sim_options *options, char **argv, GError **error)
 {
-    *options = (struct options){0};
+    *options = (struct sim_options){0};
     struct parser parser = {.options = options};
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, "Runs Muster on a simulated cluster and workload.");
@@ -194,7 +210,7 @@ bool options_parse(struct options *options, char **argv, GError **error)
     return is_valid;
 }
 
-void options_clear(struct options *options)
+void sim_options_clear(struct sim_options *options)
 {
     g_free(options->clusters);
     g_free(options->workloads);
@@ -204,5 +220,5 @@ void options_clear(struct options *options)
     g_free(options->output_dir);
     for (enum trace_column column = 0; column < TRACE_COLUMN_COUNT; column++)
         g_free((char *)options->trace_settings.columns[column]);
-    *options = (struct options){0};
+    *options = (struct sim_options){0};
 }

@@ -5,7 +5,7 @@
 #include "sim/trace.h"
 
 /* Owns its strings. One that was not given is NULL. */
-struct options {
+struct sim_options {
     char *clusters;
     char *workloads;
     char *config;
@@ -25,6 +25,6 @@ struct options {
 };
 
 /* Exits after --help. Clear `options` afterwards, also after an error. */
-MUST_USE bool options_parse(struct options *options, char **argv, GError **error);
+MUST_USE bool sim_options_parse(struct sim_options *options, char **argv, GError **error);
 
-void options_clear(struct options *options);
+void sim_options_clear(struct sim_options *options);

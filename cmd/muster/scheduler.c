@@ -4,7 +4,7 @@
 #include "apis/rest.h"
 #include "apis/watch.h"
 #include "base/clock.h"
-#include "dry_run.h"
+#include "dispatch/null_writers.h"
 #include "framework/engine.h"
 #include "journal.h"
 #include "sink/recorder.h"
@@ -160,7 +160,7 @@ static gpointer run_writes(gpointer data)
     const struct setup *setup = scheduler->setup;
     struct journal journal = journal_new(setup->monitor, setup->options->dry_run);
     struct rest *rest = rest_new(scheduler->client, "muster");
-    struct writers writers = setup->options->dry_run ? dry_run_writers() : rest_writers(rest);
+    struct writers writers = setup->options->dry_run ? null_writers() : rest_writers(rest);
     struct dispatch *dispatch = dispatch_new(scheduler->cache, writers, &wall_clock);
     dispatch_set_witness(dispatch, &journal.witness);
     write_while_leading(scheduler, dispatch);

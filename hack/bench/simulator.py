@@ -1,4 +1,9 @@
-"""Benchmarks that run muster-sim: what a simulation costs."""
+"""Benchmarks that run muster-sim.
+
+simulator     what 100,000 pods and one million cost
+reservations  what reservations do to the waits in a job log, given as --trace=FILE with whatever
+              other flags muster-sim needs to read it
+"""
 
 import argparse
 import json
@@ -99,11 +104,62 @@ def measure_scale(program: Path) -> None:
     )
 
 
+def describe(summary: dict[str, Any]) -> str:
+    def minutes(spans: dict[str, float] | None, *keys: str) -> str:
+        return "".join(f"{spans[key] / 60:7.0f}" if spans else f"{'-':>7}" for key in keys)
+
+    kinds = summary["by_kind"]
+    gpus = summary["resources"]["nvidia.com/gpu"]
+    estimates = summary["estimates"]
+    return (
+        f"{minutes(kinds['gangs']['wait_seconds'], 'median', 'p95', 'max')} |"
+        f"{minutes(kinds['one pod']['wait_seconds'], 'median', 'p95')} |"
+        f"{gpus['utilisation_while_jobs_arrive']:9.1%}{gpus['utilisation']:7.1%} |"
+        f"{summary['evicted_pods']:8} |{estimates['given']:6}{estimates['started_later']:6}"
+        f"{minutes(estimates['error_seconds'], 'median', 'p95')}"
+    )
+
+
+def compare_reservations(program: Path, flags: list[str], tenant_column: str | None) -> None:
+    policies = {
+        "no reservations": "--reserve-after=0",
+        "true run times": "--declare-runtime=1",
+        "twice too long": "--declare-runtime=2",
+        "none declared": "--declare-runtime=0",
+    }
+    layouts: dict[str, list[str]] = {"One queue": []}
+    if tenant_column:
+        layouts["Queue per tenant"] = [f"--queue-column={tenant_column}"]
+    print(
+        "In minutes        gangs' waits          | others' waits | GPUs used       |    pods |"
+        " first estimates, and error"
+    )
+    for layout, layout_flags in layouts.items():
+        print(
+            f"{layout:18} median    p95    max | median    p95 | arriving    all | evicted |"
+            " given  late median    p95 | CPU s"
+        )
+        for policy, flag in policies.items():
+            run = simulate(program, "--summary-only", *flags, *layout_flags, flag)
+            print(f"  {policy:16}{describe(run.summary)} |{run.cpu_s:6.1f}", flush=True)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
+    )
     parser.add_argument("program", type=Path)
-    arguments = parser.parse_args()
-    measure_scale(arguments.program)
+    parser.add_argument("names", nargs="+", choices=["simulator", "reservations"])
+    parser.add_argument("--trace")
+    parser.add_argument("--tenant-column", help="repeat with a queue for each of its values")
+    arguments, flags = parser.parse_known_args()
+    if "simulator" in arguments.names:
+        measure_scale(arguments.program)
+    if "reservations" in arguments.names and arguments.trace:
+        flags.append(f"--trace={arguments.trace}")
+        compare_reservations(arguments.program, flags, arguments.tenant_column)
+    elif "reservations" in arguments.names:
+        print('reservations: skipped, as it needs ARGS="--trace=FILE"; see docs/benchmarks.md')
 
 
 if __name__ == "__main__":

@@ -93,6 +93,20 @@ static void add_sizes(struct digest *digest, const struct summary *summary)
     PUSH(&digest->arena, digest->tables, table);
 }
 
+static void add_estimates(struct digest *digest, const struct summary *summary)
+{
+    size_t count = summary->tally->estimate_errors->len;
+    if (count == 0)
+        return;
+    struct digest_table table =
+        open_table(digest, "Estimate,Jobs,Started later,Median error,p95 error,Largest");
+    CELL(digest, table, "first given");
+    CELL(digest, table, "%zu", count);
+    CELL(digest, table, "%zu", summary->tally->late_starts);
+    add_percentiles(digest, &table, summary->estimate_errors, count);
+    PUSH(&digest->arena, digest->tables, table);
+}
+
 static atom headline(const struct summary *summary)
 {
     static const char *const verbs[] = {[CONCLUSION_FINISHED] = "Finished",
@@ -114,6 +128,7 @@ struct digest digest_new(const struct summary *summary)
     add_resources(&digest, summary);
     add_queues(&digest, summary);
     add_sizes(&digest, summary);
+    add_estimates(&digest, summary);
     return digest;
 }
 

@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "dispatch/dispatch.h"
+#include "dispatch/null_writers.h"
 #include "framework/engine.h"
 #include "sink/feed.h"
 
@@ -13,7 +14,6 @@ struct node_pool {
     struct pool_settings settings;
     struct binder binder;
     struct evictor evictor;
-    struct reporter reporter;
     struct cache *cache;
     struct engine *engine;
     struct dispatch *dispatch;
@@ -46,21 +46,6 @@ static void delete_pod(struct evictor *evictor, struct write *write, const struc
     evict_pod(evictor, write, task, false);
 }
 
-/* Nobody reads status here, so these writes are granted and forgotten. */
-#define FORGET(name, writer, ...)                                                         \
-    static void name(struct writer *self G_GNUC_UNUSED, struct write *write, __VA_ARGS__) \
-    {                                                                                     \
-        write_finish(write, OUTCOME_DONE, NULL, 0);                                       \
-    }
-#define UNREAD(type, name) const type *name G_GNUC_UNUSED
-
-FORGET(mark_released, evictor, UNREAD(struct task, task), UNREAD(char, message))
-FORGET(report_task, reporter, UNREAD(struct task, task), UNREAD(struct verdict, verdict))
-FORGET(nominate, reporter, UNREAD(struct task, task))
-FORGET(report_group, reporter, UNREAD(struct group, group), UNREAD(struct group_status, status))
-FORGET(report_queue, reporter, UNREAD(struct queue, queue), UNREAD(struct queue_status, status))
-FORGET(record_event, reporter, UNREAD(struct event, event))
-
 static void show_cluster(struct node_pool *pool)
 {
     const struct scenario *scenario = pool->settings.scenario;
@@ -87,16 +72,14 @@ struct node_pool *pool_new(const struct pool_settings *settings)
     struct node_pool *pool = g_new(struct node_pool, 1);
     *pool = (struct node_pool){
         .settings = *settings,
-        .binder = {.bind = bind_pod},
-        .evictor = {.evict = evict_pod, .mark_released = mark_released, .delete = delete_pod},
-        .reporter = {.report_task = report_task,
-                     .nominate = nominate,
-                     .report_group = report_group,
-                     .report_queue = report_queue,
-                     .record_event = record_event},
+        .binder = *null_writers().binder,
+        .evictor = *null_writers().evictor,
         .engine = engine_new(settings->policy),
         .feed.pool = settings->spec->name,
     };
+    pool->binder.bind = bind_pod;
+    pool->evictor.evict = evict_pod;
+    pool->evictor.delete = delete_pod;
     pool->cache = cache_new(&(struct cache_settings){
         .clock = settings->clock,
         .ids = settings->ids,
@@ -106,7 +89,7 @@ struct node_pool *pool_new(const struct pool_settings *settings)
         .ignore_minimums = !config_forms_gangs(settings->policy),
     });
     const struct writers writers = {
-        .binder = &pool->binder, .evictor = &pool->evictor, .reporter = &pool->reporter};
+        .binder = &pool->binder, .evictor = &pool->evictor, .reporter = null_writers().reporter};
     pool->dispatch = dispatch_new(pool->cache, writers, settings->clock);
     FOR_EACH_IN_VECTOR (limit, settings->scenario->round_limits)
         if (limit->pool == settings->spec->name)
@@ -173,16 +156,25 @@ static void limit_round(const struct node_pool *pool, struct plan *plan,
         plan->wake_at = now;
 }
 
+static void report_estimates(const struct node_pool *pool, const struct plan *plan, millis now)
+{
+    struct pool_listener *listener = pool->settings.listener;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        const struct reservation *reservation = decision->job->reservation;
+        if (decision->binds.count > 0 && reservation && reservation->first_estimate)
+            listener->judged(listener, now - reservation->first_estimate);
+    }
+}
+
 static bool run_session(struct node_pool *pool, const struct amount **taken)
 {
-    if (pool->settings.scenario->round_limits.count == 0)
-        return engine_cycle(pool->engine, pool->cache);
     struct snapshot snapshot = {0};
     if (!cache_snapshot(pool->cache, &snapshot))
         return false;
     struct plan plan = {0};
     engine_decide(pool->engine, &snapshot, &plan);
     limit_round(pool, &plan, taken, snapshot.now);
+    report_estimates(pool, &plan, snapshot.now);
     cache_commit(pool->cache, &snapshot, &plan);
     plan_clear(&plan);
     snapshot_clear(&snapshot);

@@ -14,6 +14,8 @@ struct node_pool;
 struct pool_listener {
     void (*bound)(struct pool_listener *self, struct node_pool *pool, const struct task *task);
     void (*removed)(struct pool_listener *self, struct node_pool *pool, const struct task *task);
+    /* A job starts this much later than it was first told. */
+    void (*judged)(struct pool_listener *self, millis error);
 };
 
 /* What this points to must outlive the pool. */

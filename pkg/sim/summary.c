@@ -100,6 +100,8 @@ struct summary summary_new(const struct tally *tally)
     summary.kinds.items[0].name = "one pod";
     summary.kinds.items[1].name = "gangs";
     divide_by_size(&summary);
+    g_autoptr(GArray) errors = g_array_copy(tally->estimate_errors);
+    summary.estimate_errors = rank(errors);
     return summary;
 }
 
@@ -160,6 +162,14 @@ static json_t *resources_json(const struct summary *summary)
     return json;
 }
 
+static json_t *estimates_json(const struct summary *summary)
+{
+    size_t count = summary->tally->estimate_errors->len;
+    return json_pack("{s:I, s:I, s:o}", "given", (json_int_t)count, "started_later",
+                     (json_int_t)summary->tally->late_starts, "error_seconds",
+                     percentiles_json(summary->estimate_errors, count));
+}
+
 char *summary_json(const struct summary *summary)
 {
     static const char *const conclusions[] = {[CONCLUSION_FINISHED] = "finished",
@@ -181,6 +191,7 @@ char *summary_json(const struct summary *summary)
     json_object_set_new(json, "by_queue", queues);
     json_object_set_new(json, "by_size", cohorts_json(summary->sizes));
     json_object_set_new(json, "by_kind", cohorts_json(summary->kinds));
+    json_object_set_new(json, "estimates", estimates_json(summary));
     g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     return g_strconcat(text, "\n", NULL);
 }

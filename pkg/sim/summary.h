@@ -29,6 +29,7 @@ struct summary {
     cohort_vector queues; /* parallel to the scenario's */
     cohort_vector sizes;
     cohort_vector kinds; /* jobs of one pod, then gangs */
+    struct percentiles estimate_errors;
     uint64_t evicted_pods;
 };
 

@@ -6,7 +6,8 @@
 void tally_init(struct tally *tally, const struct scenario *scenario)
 {
     *tally = (struct tally){.scenario = scenario,
-                            .outcomes = g_array_new(false, false, sizeof(struct job_outcome))};
+                            .outcomes = g_array_new(false, false, sizeof(struct job_outcome)),
+                            .estimate_errors = g_array_new(false, false, sizeof(millis))};
     struct arena *arena = &tally->arena;
     tally->gpu = KEEP(arena, atom_new(RESOURCE_GPU));
     tally->cpu = KEEP(arena, atom_new(RESOURCE_CPU));
@@ -30,6 +31,7 @@ void tally_clear(struct tally *tally)
 {
     timeline_clear(&tally->timeline);
     g_clear_pointer(&tally->outcomes, g_array_unref);
+    g_clear_pointer(&tally->estimate_errors, g_array_unref);
     g_clear_pointer(&tally->reason, g_free);
     arena_clear(&tally->arena);
 }
@@ -77,6 +79,13 @@ void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, m
     timeline_add(&tally->timeline, now, job->queue, SERIES_WAITING, -1);
     timeline_add(&tally->timeline, now, job->queue, SERIES_STARTS, 1);
     timeline_add(&tally->timeline, now, job->queue, SERIES_WAITED, (double)waited);
+}
+
+void tally_estimate(struct tally *tally, millis error)
+{
+    millis distance = ABS(error);
+    g_array_append_val(tally->estimate_errors, distance);
+    tally->late_starts += error > 0;
 }
 
 void tally_job_end(struct tally *tally, const struct job_outcome *job)

@@ -39,7 +39,9 @@ struct tally {
     atom size_resource;                    /* GPUs if any job asks for one, else cores */
     VECTOR(struct resource_use) resources; /* that nodes offer and jobs ask for */
     GArray *outcomes;                      /* of the jobs that were submitted */
-    uint64_t *evicted_pods;                /* by queue */
+    GArray *estimate_errors; /* of millis: how far each start was from its first estimate */
+    size_t late_starts;
+    uint64_t *evicted_pods; /* by queue */
     struct timeline timeline;
     millis now; /* of the last event; once closed, of the end */
     millis last_arrival;
@@ -59,6 +61,7 @@ struct job_outcome tally_outcome(const struct tally *tally, const struct job_tem
 
 void tally_submission(struct tally *tally, millis now, const struct job_outcome *job);
 void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, millis waited);
+void tally_estimate(struct tally *tally, millis error);
 void tally_job_end(struct tally *tally, const struct job_outcome *job);
 
 void tally_pod_start(struct tally *tally, millis now, uint32_t queue, const struct task *pod);

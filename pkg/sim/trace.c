@@ -18,6 +18,7 @@ enum {
 static const struct sheet_column usual_columns[TRACE_COLUMN_COUNT] = {
     [TRACE_SUBMIT] = {"submit_time", "--submit-column"},
     [TRACE_DURATION] = {"duration", "--duration-column"},
+    [TRACE_LIMIT] = {NULL, "--limit-column"},
     [TRACE_GPUS] = {"num_gpu", "--gpus-column"},
     [TRACE_ID] = {"job_id", "--id-column", .is_optional = true},
     [TRACE_QUEUE] = {NULL, "--queue-column"},
@@ -76,6 +77,9 @@ static bool read_cell(struct trace *trace, enum trace_column column, const char 
         return read_submission(trace, text, &template->earliest, error);
     case TRACE_DURATION:
         return cell_duration(text, trace->settings->time_unit, &template->runtime.minimum, error);
+    case TRACE_LIMIT: /* Slurm has a word for none */
+        return !*text || g_ascii_strcasecmp(text, "unlimited") == 0 ||
+               cell_duration(text, trace->settings->time_unit, &template->spec.max_runtime, error);
     case TRACE_GPUS:
         return cell_count(text, MAX_GPUS, &entry->gpus, error);
     case TRACE_ID:

@@ -7,6 +7,7 @@
 enum trace_column {
     TRACE_SUBMIT,
     TRACE_DURATION,
+    TRACE_LIMIT,
     TRACE_GPUS,
     TRACE_ID,
     TRACE_QUEUE,

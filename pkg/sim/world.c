@@ -70,6 +70,14 @@ static const struct membership *enrol(const struct world *world, const struct si
         .name = name, .key = name, .spec = spec, .kind = name ? JOB_ANNOTATED : JOB_LONE});
 }
 
+/* In whole seconds, as activeDeadlineSeconds is. */
+static millis declared_runtime(const struct world *world, const struct sim_job *job)
+{
+    double factor = world->simulation->declared_factor;
+    double seconds = ceil(MIN(factor * (double)job->runtime, (double)SCENARIO_HORIZON) / SECOND);
+    return factor > 0 ? MAX((millis)seconds, 1) * SECOND : 0;
+}
+
 static void create_pod(struct world *world, struct sim_pod *pod, const struct membership *gang)
 {
     struct task *task = SHARE(pod->model);
@@ -77,6 +85,7 @@ static void create_pod(struct world *world, struct sim_pod *pod, const struct me
     ASSIGN(task->name, task->uid);
     ASSIGN(task->membership, gang);
     task->created = read_clock(&world->clock) / SECOND * SECOND;
+    task->max_runtime = declared_runtime(world, pod->job);
     pod->task = task;
     g_hash_table_insert(world->pods, (gpointer)task->uid, pod);
     for (size_t i = 0; i < world->pool_count; i++)
@@ -223,6 +232,11 @@ static void on_removed(struct pool_listener *listener, struct node_pool *pool G_
     remove_pod(world, pod);
 }
 
+static void on_judged(struct pool_listener *listener, millis error)
+{
+    tally_estimate(((struct world *)listener)->tally, error);
+}
+
 static void succeed(struct world *world, struct sim_pod *pod)
 {
     SHARED_AUTO struct task *task = SHARE(pod->task);
@@ -248,7 +262,7 @@ void world_init(struct world *world, const struct simulation *simulation, struct
 {
     const struct scenario *scenario = simulation->scenario;
     *world = (struct world){
-        .listener = {.bound = on_bound, .removed = on_removed},
+        .listener = {.bound = on_bound, .removed = on_removed, .judged = on_judged},
         .clock.now = read_clock,
         .ids.next = next_run_id,
         .simulation = simulation,

@@ -77,7 +77,9 @@ class Gangs(Case):
     def test_a_field_that_is_not_acted_on_earns_a_warning(self):
         self.cluster.add_nodes(1, cpu=1)
         self.cluster.add_gang("timed", 1)
-        self.plane.kubectl("annotate", "podgroups.scheduling.muster.dev/timed", "muster.dev/max-wait=2h")
+        self.plane.kubectl(
+            "annotate", "podgroups.scheduling.muster.dev/timed", "muster.dev/max-wait=2h"
+        )
         self.start_scheduler()
         self.cluster.await_running(timed=1)
         until(

@@ -226,6 +226,29 @@ class Settings(StoryCase):
         )
 
 
+class Reservations(SimulatorCase):
+    TRACE = (
+        "job_id,submit_time,duration,num_gpu,limit\n"
+        "first,0,60,4,70\nlarge,1,10,8,\nlong,20,100,4,UNLIMITED\nshort,20,30,4,30\n"
+    )
+
+    def starts(self, *flags):
+        """In minutes and in the trace's order, with what the summary says of the estimates."""
+        summary = self.simulate("--nodes=1", "--time-unit=m", *flags, trace=self.TRACE)
+        rows = dict(self.query("SELECT job_set, scheduled_time // 60 FROM 'jobs.parquet'"))
+        error = summary["estimates"]["error_seconds"]
+        return [rows[job] for job in ("first", "large", "long", "short")], error and error["max"]
+
+    def test_without_one_the_large_job_goes_last(self):
+        self.assertEqual(self.starts("--reserve-after=0"), ([0, 120, 20, 60], None))
+
+    def test_with_true_run_times_the_short_job_fills_the_gap(self):
+        self.assertEqual(self.starts("--declare-runtime=1"), ([0, 60, 70, 20], 0))
+
+    def test_limits_that_are_too_long_make_the_estimate_late(self):
+        self.assertEqual(self.starts("--limit-column=limit"), ([0, 60, 70, 20], 600))
+
+
 class Endings(SimulatorCase):
     def test_a_job_that_can_never_run_ends_it_with_the_reason(self):
         summary = self.simulate(

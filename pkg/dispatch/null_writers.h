@@ -3,4 +3,4 @@
 
 #include "dispatch/writers.h"
 
-struct writers dry_run_writers(void);
+struct writers null_writers(void);

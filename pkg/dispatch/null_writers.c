@@ -1,5 +1,5 @@
-/* The journal logs what would have been written, so these have nothing to do. */
-#include "dry_run.h"
+/* For a dry run, and for the writes that nobody reads in a simulation. */
+#include "dispatch/null_writers.h"
 
 #define UNUSED G_GNUC_UNUSED
 
@@ -68,7 +68,7 @@ static void record_event(struct reporter *self UNUSED, struct write *write,
     skip(write);
 }
 
-struct writers dry_run_writers(void)
+struct writers null_writers(void)
 {
     static struct binder binder = {.bind = bind_pod, .bind_claim = bind_claim};
     static struct evictor evictor = {
