@@ -9,7 +9,7 @@ RUN hack/packages.sh build && apt-get install -y --no-install-recommends make
 COPY Makefile ./
 COPY cmd cmd
 COPY pkg pkg
-RUN make && strip bin/muster
+RUN make -j"$(nproc)" bin/muster && strip bin/muster
 
 FROM ${BASE_IMAGE}
 RUN apt-get update \

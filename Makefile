@@ -2,6 +2,7 @@
 
 VERSION := 0.1.0
 OBJ ?= bin/obj
+PREFIX ?= /usr/local
 
 # The deciding core links without an HTTP or JSON library; its tests prove that.
 CORE_PACKAGES := base model jobdb cache framework plugins actions config explain dispatch
@@ -38,8 +39,8 @@ COMPILE = -std=gnu17 -D_GNU_SOURCE -DMUSTER_VERSION='"$(VERSION)"' -Ipkg $(SYSTE
 CFLAGS ?= -O2 -g
 RELEASE := -flto=auto -fPIE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 RELEASE_LINK := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
-CHECKED := -Og -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
-           -fno-omit-frame-pointer
+SANITISERS := address,undefined
+CHECKED := -Og -g -Werror -fsanitize=$(SANITISERS) -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # Given on the command line, to choose tests or a benchmark and to pass it arguments.
 NAME :=
@@ -54,6 +55,7 @@ WITH_DUCKDB := hack/with.sh duckdb
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all help demo simulate test unit e2e bench lint lint-c lint-scripts format clean
+.PHONY: install deb
 
 all: ## Build the optimised, hardened programs into bin/
 	@hack/packages.sh build
@@ -101,6 +103,20 @@ bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
 	@$(if $(chosen_simulations),$(PYTHON) hack/bench/simulator.py bin/muster-sim \
 	    $(chosen_simulations) $(ARGS))
 	@$(if $(chosen_races),$(ON_CLUSTER) hack/bench/race.py bin/muster $(chosen_races) $(ARGS))
+
+PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
+SHARE = $(DESTDIR)$(PREFIX)/share
+install_tree = find -L $(1) -type f -print0 | xargs -0 -I {} install -D -m 644 {} "$(2)/{}"
+
+install: all ## Install the programs, manifests and docs under DESTDIR and PREFIX
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
+	install -D -m 644 -t "$(SHARE)/doc/muster" LICENSE
+	$(call install_tree,manifests,$(SHARE)/muster)
+	$(call install_tree,docs,$(SHARE)/doc/muster)
+
+deb: ## Make a Debian package in bin/
+	@hack/packages.sh deb
+	+@hack/deb.sh $(VERSION)
 
 lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell and Python
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that a purpose needs, if any of them is missing.
-# Usage: hack/packages.sh build|cluster|test|lint...
+# Usage: hack/packages.sh build|cluster|test|deb|lint...
 #
 # It looks for the programs and libraries, not the packages, so that a system which has them from
 # elsewhere needs no apt.
@@ -45,6 +45,9 @@ look_for() {
         program ip iproute2
         program mount mount
         library cmocka libcmocka-dev
+        ;;
+    deb)
+        program dpkg-shlibdeps dpkg-dev
         ;;
     lint)
         program clang-format clang-format
