@@ -259,16 +259,38 @@ struct call call_record_event(const struct event *event, const char *controller,
 
 /* Replies. */
 
+/* Not in kube_reply_message(), which a long name fills before the phrase comes. */
 static bool says(const struct kube_reply *reply, const char *phrase)
 {
-    g_autofree char *message = kube_reply_message(reply);
-    return strstr(message, phrase) != NULL;
+    return strstr(reply->body, phrase) != NULL;
 }
 
 static bool has_cause(const struct kube_reply *reply, const char *key, const char *value)
 {
     json_auto_t *status = json_loads(reply->body, 0, NULL);
     return find_by(AT(status, "details", "causes"), key, value) != NULL;
+}
+
+/* The server gives 409 for any failure of its storage during a bind, even for a write that timed
+ * out and may yet land. So only the conflicts that it explains are certain. */
+static enum outcome binding_conflict(const struct kube_reply *reply)
+{
+    if (says(reply, "already assigned"))
+        return OUTCOME_DONE;
+    if (says(reply, "UID in") || says(reply, "is being deleted") || says(reply, "schedulingGates"))
+        return OUTCOME_STALE;
+    return says(reply, "too large") || says(reply, "larger than max") ? OUTCOME_REFUSED
+                                                                      : OUTCOME_UNKNOWN;
+}
+
+static enum outcome conflict(enum call_kind kind, const struct kube_reply *reply)
+{
+    if (kind == CALL_BINDING)
+        return binding_conflict(reply);
+    /* An eviction can also lose a race for its budget or for the pod, which is then still there. */
+    if (kind == CALL_EVICTION && !says(reply, "UID in"))
+        return OUTCOME_UNKNOWN;
+    return kind == CALL_EVENT ? OUTCOME_DONE : OUTCOME_STALE;
 }
 
 enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply)
@@ -279,9 +301,7 @@ enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply)
     case 404:
         return OUTCOME_STALE;
     case 409:
-        if (kind == CALL_EVENT || (kind == CALL_BINDING && says(reply, "already assigned")))
-            return OUTCOME_DONE;
-        return OUTCOME_STALE;
+        return conflict(kind, reply);
     case 422: /* a patch for a namesake reads as an attempt to change its UID */
         return has_cause(reply, "field", "metadata.uid") ? OUTCOME_STALE : OUTCOME_REFUSED;
     case 429:

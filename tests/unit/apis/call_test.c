@@ -144,6 +144,8 @@ static void a_queues_event_goes_to_the_default_namespace(void **state G_GNUC_UNU
 }
 
 #define SAYS(message) "{'kind':'Status','message':'" message "'}"
+#define FIVE(text) text text text text text
+#define LONG FIVE(FIVE("a-long-name"))
 #define CAUSE(cause) "{'kind':'Status','details':{'causes':[{" cause "}]}}"
 
 static const struct answer {
@@ -155,7 +157,15 @@ static const struct answer {
 } answers[] = {
     {"bound", CALL_BINDING, 201, "", OUTCOME_DONE},
     {"bound before", CALL_BINDING, 409, SAYS("pod x is already assigned to node n"), OUTCOME_DONE},
-    {"replaced before the bind", CALL_BINDING, 409, SAYS("Precondition failed"), OUTCOME_STALE},
+    {"replaced before the bind", CALL_BINDING, 409,
+     SAYS("Precondition failed: UID in precondition"), OUTCOME_STALE},
+    {"deleted before the bind", CALL_BINDING, 409, SAYS("pod x is being deleted"), OUTCOME_STALE},
+    {"etcd timed out", CALL_BINDING, 409, SAYS("etcdserver: request timed out"), OUTCOME_UNKNOWN},
+    {"too large for etcd", CALL_BINDING, 409, SAYS("request is too large"), OUTCOME_REFUSED},
+    {"a victim's namesake", CALL_EVICTION, 409, SAYS("the UID in the precondition"), OUTCOME_STALE},
+    {"a race for a budget", CALL_EVICTION, 409, SAYS("has been modified"), OUTCOME_UNKNOWN},
+    {"bound before, under a long name", CALL_BINDING, 409, SAYS(LONG LONG " is already assigned"),
+     OUTCOME_DONE},
     {"gone", CALL_BINDING, 404, "", OUTCOME_STALE},
     {"denied by admission", CALL_BINDING, 403, "", OUTCOME_REFUSED},
     {"a server error", CALL_BINDING, 503, "", OUTCOME_UNKNOWN},
