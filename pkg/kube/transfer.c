@@ -86,6 +86,8 @@ struct transfer *transfer_new(const struct endpoint *endpoint)
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_CONNECT_TO, transfer->connect_to);
     curl_easy_setopt(easy, CURLOPT_PROXY, endpoint->proxy);
+    /* As in kubectl, NO_PROXY has no say over a proxy that the kubeconfig names. */
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, endpoint->proxy ? "" : NULL);
     set_trust(easy, endpoint);
     return transfer;
 }

@@ -76,6 +76,18 @@ static void carries_nothing_over_to_the_next_request(void **state)
     expect_replies(world, 2, "(429 later 2000)(200 ok 0)");
 }
 
+static void a_named_proxy_is_used_whatever_the_environment_says(void **state)
+{
+    struct world *world = *state;
+    struct endpoint *endpoint = &world->server.config->endpoint;
+    g_free(endpoint->proxy);
+    endpoint->proxy = g_strdup(endpoint->url);
+    g_setenv("no_proxy", "*", true);
+    kube_client_send(world->server.client, &get, on_reply, world);
+    loopback_serve(&world->server, "GET http://127.0.0.1:*\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\nok");
+    expect_replies(world, 1, "(200 ok 0)");
+}
+
 static void repeats_a_rejected_request_once_with_a_new_token(void **state)
 {
     struct world *world = *state;
@@ -196,6 +208,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CLIENT_TEST(sends_a_request_and_returns_its_reply),
         CLIENT_TEST(carries_nothing_over_to_the_next_request),
+        CLIENT_TEST(a_named_proxy_is_used_whatever_the_environment_says),
         CLIENT_TEST(repeats_a_rejected_request_once_with_a_new_token),
         CLIENT_TEST(does_not_repeat_a_request_with_the_same_token),
         CLIENT_TEST(a_reply_that_breaks_off_is_no_answer),
