@@ -11,6 +11,9 @@ enum {
     MAX_QUOTED_CHARACTERS = 80
 };
 
+#define MAX_ENTRIES 1000 /* of a map of roles or resources */
+#define A_MAP "a map of up to " G_STRINGIFY(MAX_ENTRIES)
+
 static void reject(struct declaration *declaration, enum setting setting, const char *expected)
 {
     const struct given *given = &declaration->given[setting];
@@ -131,6 +134,8 @@ static int by_role(const void *a, const void *b)
 static bool parse_roles(struct arena *arena, json_t *value, const struct role_minimum **result)
 {
     json_auto_t *map = parse_map(value);
+    if (json_object_size(map) > MAX_ENTRIES)
+        return false;
     struct role_minimum *roles = ARENA_NEW(arena, struct role_minimum, json_object_size(map));
     size_t count = 0;
     const char *role;
@@ -151,7 +156,7 @@ const struct role_minimum *declared_roles(struct declaration *declaration, enum 
     json_t *value = declaration->given[setting].value;
     const struct role_minimum *roles = NULL;
     if (value && !parse_roles(declaration->arena, value, &roles))
-        reject(declaration, setting, "a map from roles to whole numbers");
+        reject(declaration, setting, A_MAP " roles to whole numbers");
     return roles;
 }
 
@@ -173,6 +178,8 @@ static bool parse_resources(struct arena *arena, json_t *value, bool is_limit,
                             const struct amount **result)
 {
     json_auto_t *map = parse_map(value);
+    if (json_object_size(map) > MAX_ENTRIES)
+        return false;
     VECTOR(struct amount) amounts = {0};
     const char *key;
     json_t *quantity;
@@ -202,7 +209,7 @@ static const struct amount *declared_resources(struct declaration *declaration,
     json_t *value = declaration->given[setting].value;
     const struct amount *resources = NULL;
     if (value && !parse_resources(declaration->arena, value, is_limit, &resources))
-        reject(declaration, setting, "a map from resources to quantities that are in range");
+        reject(declaration, setting, A_MAP " resources to quantities that are in range");
     return resources;
 }
 

@@ -134,6 +134,24 @@ static void read_status(struct arena *arena, json_t *status, struct task *task)
     }
 }
 
+/* Each of these costs every session some work for every node. */
+static const struct verdict *excess_of(const struct shape *shape)
+{
+    const struct {
+        const char *name;
+        size_t count;
+    } lists[] = {
+        {"kinds of resource", list_length(shape->request)},
+        {"pod affinity terms", list_length(shape->pod_terms)},
+        {"topology spread constraints", list_length(shape->spreads)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (lists[i].count > SHAPE_MAX_ENTRIES)
+            return verdict_new(REASON_INVALID_SPEC, "the pod has %zu %s, and the limit is %d",
+                               lists[i].count, lists[i].name, SHAPE_MAX_ENTRIES);
+    return NULL;
+}
+
 /* What matters only if the pod is ours. `overflow` is as request_of() left it. */
 static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct task *task)
 {
@@ -154,7 +172,9 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
         task->problem = KEEP(arena, verdict_new(REASON_INVALID_SPEC,
                                                 "the request for \"%s\" is too large", overflow));
     } else {
-        task->problem = problem ?: KEEP(arena, unsupported_constraint(AT(pod, "spec")));
+        task->problem =
+            problem
+                ?: KEEP(arena, excess_of(task->shape) ?: unsupported_constraint(AT(pod, "spec")));
     }
 }
 

@@ -90,14 +90,28 @@ void cache_end_bind(struct cache *cache, const struct task *task, enum bind_resu
     cache_unlock(cache);
 }
 
+/* Only of what nodes offer, since each name becomes a metric. Returns a new reference. */
+static const struct amount *offered_part(struct cache *cache, const struct amount *request)
+{
+    nodes_refresh(cache);
+    g_autofree struct amount *offered = g_new(struct amount, list_length(request));
+    size_t count = 0;
+    FOR_EACH (amount, request)
+        if (node_table_column(cache->table, amount->name) != NOWHERE)
+            offered[count++] = *amount;
+    return SHARE_LIST(offered, count);
+}
+
 void cache_count_eviction(struct cache *cache, const struct eviction *eviction)
 {
     cache_lock(cache);
     const struct task *task = eviction->task;
     millis seconds = task->started ? (cache->now - task->started) / SECOND : 0;
     cache->figures.evictions[eviction->cause]++;
-    if (seconds > 0)
-        resources_add(&cache->figures.lost_work, task->shape->request, (int)MIN(seconds, INT_MAX));
+    if (seconds > 0) {
+        SHARED_AUTO const struct amount *lost = offered_part(cache, task->shape->request);
+        resources_add(&cache->figures.lost_work, lost, (int)MIN(seconds, INT_MAX));
+    }
     cache_unlock(cache);
 }
 

@@ -133,6 +133,9 @@ const struct amount *census_appetite(const struct census *census, atom accelerat
 
 void census_weigh(struct census *census, const struct amount *request, int sign)
 {
+    /* The work is quadratic, and a pod that names its own node gets round the limit. */
+    if (list_length(request) > SHAPE_MAX_ENTRIES)
+        return;
     FOR_EACH (amount, request) {
         if (!resource_is_accelerator(amount->name))
             continue;

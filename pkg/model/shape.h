@@ -59,6 +59,11 @@ struct shape {
 
 END_INTERNED
 
+/* A waiting pod with more resources, pod terms or spreads than this is refused. */
+enum {
+    SHAPE_MAX_ENTRIES = 64
+};
+
 /* Whether it asks for nothing but a pod slot. */
 static inline bool shape_is_best_effort(const struct shape *shape)
 {

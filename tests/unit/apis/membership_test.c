@@ -88,7 +88,7 @@ static const struct mistake {
      "muster.dev/queue-ttl must be a duration"},
     {"a flag that is neither", ANNOTATED("'muster.dev/cancel':'yes'"), "must be true or false"},
     {"roles without counts", ANNOTATED("'muster.dev/min-task-member':'master'"),
-     "must be a map from roles"},
+     "must be a map of up to 1000 roles"},
     {"resources that overflow", ANNOTATED("'muster.dev/min-resources':'memory=9Ei'"),
      "quantities that are in range"},
     {"resources in broken JSON", ANNOTATED("'muster.dev/min-resources':'{cpu'"), "must be a map"},
