@@ -130,6 +130,7 @@ static bool search_by_both_means(struct hunt *hunt)
     account->capability = hunt->ceiling;
     bool is_met = search(hunt);
     account->capability = capability;
+    hunt->request->gang->has_shed |= is_met;
     return is_met;
 }
 
@@ -251,6 +252,7 @@ bool evict_for(struct evictions *evictions, struct request *request, const struc
     request->view = VIEW_FUTURE;
     if (search_by_each_means(hunt, evictions->means)) {
         record_victims(hunt);
+        evictions->successes++;
         return true;
     }
     *obstacle = failure.obstacle = hunt->obstacle;
@@ -260,6 +262,24 @@ bool evict_for(struct evictions *evictions, struct request *request, const struc
         g_hash_table_add(evictions->failures, kept);
     }
     return false;
+}
+
+void evictions_review(struct evictions *evictions)
+{
+    struct hunt *hunt = &evictions->hunt;
+    if (evictions->successes < 2 || holds_have_pod_rules(hunt->request->session))
+        return;
+    struct session *session = hunt->request->session;
+    FOR_EACH_IN_VECTOR (entry, session->gainers) {
+        struct gang *gainer = *entry;
+        if (gainer->victims.count == 0 || gainer->held == 0)
+            continue;
+        request_held(hunt->request, gainer);
+        review_victims(hunt);
+        gainer->victims.count = 0;
+        record_victims(hunt);
+        statement_commit(session, gainer);
+    }
 }
 
 void evictions_clear(struct evictions *evictions)

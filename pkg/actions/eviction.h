@@ -13,6 +13,7 @@ struct evictions {
     struct gangs holders; /* see struct hunt */
     struct hunt hunt;
     GHashTable *failures;
+    size_t successes;
 };
 
 void evictions_clear(struct evictions *evictions);
@@ -21,3 +22,6 @@ void evictions_clear(struct evictions *evictions);
  * nothing, and `*obstacle` is a disruption budget that was in the way, or NULL. */
 bool evict_for(struct evictions *evictions, struct request *request,
                const struct budget **obstacle);
+
+/* Once every turn is over: spares the victims that a later eviction has made needless. */
+void evictions_review(struct evictions *evictions);

@@ -308,6 +308,7 @@ void pass_run(struct session *session, unsigned means,
         line_join(line, *gang);
     for (struct gang *gang; (gang = line_front(line));)
         line_advance(line, take_turn(&pass, gang));
+    evictions_review(&pass.evictions);
     reserve_lift(&pass.reserve);
     evictions_clear(&pass.evictions);
 }

@@ -68,6 +68,20 @@ void request_elastic(struct request *request, struct member *member)
     begin(request, member->gang, true);
     PUSH(&request->session->arena, request->members, member);
     request->needed = 1;
+    request->seats = member->gang->placed + member->gang->held + 1;
+    measure(request);
+}
+
+void request_held(struct request *request, struct gang *gang)
+{
+    begin(request, gang, true);
+    FOR_EACH_IN_VECTOR (member, gang->pending)
+        if (member->standing == STANDING_HELD)
+            PUSH(&request->session->arena, request->members, member);
+    SORT(request->members, largest_first);
+    request->needed = gang->held;
+    request->seats = gang->placed + gang->held;
+    request->view = VIEW_FUTURE;
     measure(request);
 }
 

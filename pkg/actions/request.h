@@ -14,6 +14,7 @@ struct request {
     size_t needed;                   /* how many are the first choice */
     size_t lead_count;               /* how many of those have the shape of the first */
     total *amounts;                  /* what the first choice asks for */
+    uint32_t seats; /* if it is elastic: the placed and held members that meet it */
     bool is_elastic;
     bool is_uniform; /* every member has the same shape */
     bool met_filter; /* a filter has kept a member from a node that had the room */
@@ -23,13 +24,15 @@ struct request {
 /* The gang's pending members must all be waiting, and be enough. */
 void request_minimum(struct request *request, struct gang *gang);
 void request_elastic(struct request *request, struct member *member);
+/* Asks again for all that is held for the gang, which must be something. It starts out met. */
+void request_held(struct request *request, struct gang *gang);
 
 /* Whether placing the member would bring the request nearer to being met. */
 bool request_wants(const struct request *request, const struct member *member);
 
 static inline bool request_is_met(const struct request *request)
 {
-    return request->is_elastic ? request->members.items[0]->standing != STANDING_WAITING
+    return request->is_elastic ? request->gang->placed + request->gang->held == request->seats
                                : gang_deficit(request->gang) == 0;
 }
 

@@ -13,6 +13,7 @@ struct sparing {
     struct session *session;
     struct scope scope;
     bool has_filters;
+    bool is_review;
 };
 
 static bool is_overdrawn(const struct session *session, const struct member *member)
@@ -40,12 +41,9 @@ static bool make_way(const struct sparing *sparing, const struct candidate *vict
     return true;
 }
 
-static bool is_still_met(const struct sparing *sparing, struct candidate *const *victims,
-                         size_t count)
+static bool rearrange(const struct sparing *sparing, struct candidate *const *victims, size_t count)
 {
     struct request *request = sparing->request;
-    if (!limits_hold(sparing->session, request->gang, request->amounts))
-        return false;
     bool has_room = true;
     for (size_t i = 0; i < count && has_room; i++)
         has_room = make_way(sparing, victims[i]);
@@ -62,13 +60,38 @@ static bool is_still_met(const struct sparing *sparing, struct candidate *const 
     return place_whole(request, sparing->scope);
 }
 
+/* The limits are asked twice, since an overdrawn node hides what it takes from the cluster's sums.
+ */
+static bool is_still_met(const struct sparing *sparing, struct candidate *const *victims,
+                         size_t count)
+{
+    const struct request *request = sparing->request;
+    return limits_hold(sparing->session, request->gang, request->amounts) &&
+           rearrange(sparing, victims, count) &&
+           limits_hold(sparing->session, request->gang, request->amounts);
+}
+
+/* Whether pods that are back in place take room or a share that has gone to a third job. */
+static bool crowd_others(const struct sparing *sparing, struct candidate *const *victims,
+                         size_t count)
+{
+    g_autofree total *amounts = g_new0(total, sparing->session->nodes->column_count);
+    for (size_t i = 0; i < count; i++) {
+        if (victims[i]->node != NOWHERE && is_overdrawn(sparing->session, victims[i]->member))
+            return true;
+        footprint_add(victims[i]->member->footprint, amounts);
+    }
+    return !limits_hold(sparing->session, victims[0]->target->gang, amounts);
+}
+
 static bool try_to_spare(const struct sparing *sparing, struct candidate *const *victims,
                          size_t count)
 {
     size_t mark = statement_mark(sparing->session);
     for (size_t i = 0; i < count; i++)
         candidate_restore(sparing->session, victims[i]);
-    if (is_still_met(sparing, victims, count))
+    if (is_still_met(sparing, victims, count) &&
+        !(sparing->is_review && crowd_others(sparing, victims, count)))
         return true;
     statement_roll_back(sparing->session, mark);
     return false;
@@ -78,13 +101,13 @@ static void spare_of_one_gang(const struct sparing *sparing, struct candidate *c
                               size_t count)
 {
     const struct gang *gang = victims[0]->target->gang;
-    if (try_to_spare(sparing, victims, count) || count == 1 ||
-        gang->present + count + gang->job->succeeded <= gang->job->minimum)
+    if (victims[0]->target->is_beyond_review || try_to_spare(sparing, victims, count) ||
+        count == 1 || gang->present + count + gang->job->succeeded <= gang->job->minimum)
         return;
     size_t mark = statement_mark(sparing->session);
     for (size_t i = 0; i < count; i++)
         try_to_spare(sparing, &victims[i], 1);
-    if (gang_deficit(gang) > 0)
+    if (!gang_stands(gang, NULL))
         statement_roll_back(sparing->session, mark);
 }
 
@@ -109,7 +132,10 @@ static void drop_present(struct hunt *hunt)
 void spare_victims(struct hunt *hunt, struct scope scope)
 {
     struct request *request = hunt->request;
-    struct sparing sparing = {.request = request, .session = request->session, .scope = scope};
+    struct sparing sparing = {.request = request,
+                              .session = request->session,
+                              .scope = scope,
+                              .is_review = hunt->is_review};
     FOR_EACH_IN_VECTOR (member, request->members)
         sparing.has_filters =
             sparing.has_filters || probe_new(sparing.session, *member, VIEW_FUTURE).filters;
@@ -121,4 +147,49 @@ void spare_victims(struct hunt *hunt, struct scope scope)
         spare_of_one_gang(&sparing, victims + first, end - first);
     }
     drop_present(hunt);
+}
+
+static bool has_pod_rules(const struct shape *shape)
+{
+    bool is_hard = false;
+    FOR_EACH (term, shape->pod_terms)
+        is_hard |= term->weight == 0;
+    FOR_EACH (spread, shape->spreads)
+        is_hard |= spread->required != 0;
+    return is_hard;
+}
+
+bool holds_have_pod_rules(const struct session *session)
+{
+    FOR_EACH_IN_VECTOR (gang, session->gangs)
+        for (size_t i = 0; (*gang)->held > 0 && i < (*gang)->pending.count; i++)
+            if (has_pod_rules((*gang)->pending.items[i].task->shape))
+                return true;
+    return false;
+}
+
+static bool is_beyond_review(const struct hunt *hunt, const struct target *target)
+{
+    const struct session *session = hunt->request->session;
+    const struct gang *gang = target->gang;
+    bool is_shared = target->candidates.count < gang->active.count && !gang_stands(gang, NULL);
+    if (is_shared || (hunt->request->gang->has_shed && target->cause == CAUSE_PREEMPT))
+        return true;
+    FOR_EACH_IN_VECTOR (candidate, target->candidates) {
+        const struct task *task = candidate->member->task;
+        if (has_pod_rules(task->shape) ||
+            census_port_is_taken(session->census, task->shape, task->node, false))
+            return true;
+    }
+    return false;
+}
+
+void review_victims(struct hunt *hunt)
+{
+    hunt_recall(hunt);
+    FOR_EACH_IN_VECTOR (target, hunt->targets)
+        (*target)->is_beyond_review = is_beyond_review(hunt, *target);
+    hunt->is_review = true;
+    spare_victims(hunt, (struct scope){0});
+    hunt->is_review = false;
 }

@@ -128,6 +128,16 @@ static bool is_shielded(const struct session *session, const struct task *task, 
     return task_is_shielded(session, task);
 }
 
+static struct candidate *enrol(struct hunt *hunt, struct target *target, struct member *member,
+                               enum standing standing)
+{
+    struct candidate *candidate = &target->candidates.items[target->candidates.count++];
+    *candidate = (struct candidate){
+        member, target, standing, member->node, price_of(hunt->request->session, member), 0};
+    price_add(&target->price, candidate->price);
+    return candidate;
+}
+
 static void add_candidate(struct hunt *hunt, struct target *target, struct member *member)
 {
     struct session *session = hunt->request->session;
@@ -137,10 +147,7 @@ static void add_candidate(struct hunt *hunt, struct target *target, struct membe
         target->may_go_whole = false;
         return;
     }
-    struct candidate *candidate = &target->candidates.items[target->candidates.count++];
-    *candidate = (struct candidate){
-        member, target, member->standing, member->node, price_of(session, member), 0};
-    price_add(&target->price, candidate->price);
+    struct candidate *candidate = enrol(hunt, target, member, member->standing);
     target->size += member->footprint->size;
     target->has_budget |= member->allowance != NULL;
     /* The holder of a reservation counts on the room that is given up on its nodes. */
@@ -148,22 +155,29 @@ static void add_candidate(struct hunt *hunt, struct target *target, struct membe
         PUSH(&hunt->arena, hunt->candidates, candidate);
 }
 
-static void add_target(struct hunt *hunt, struct gang *gang)
+static struct target *target_new(struct hunt *hunt, struct gang *gang, size_t most_candidates)
 {
     const struct gang *gainer = hunt->request->gang;
-    if (gang == gainer || gang->has_gained || gang->job->unevictable || gang->present == 0)
-        return;
     bool is_neighbour = gang->account == gainer->account;
     struct target *target = ARENA_NEW(&hunt->arena, struct target, 1);
     *target = (struct target){
         .index = (uint32_t)hunt->targets.count,
         .gang = gang,
         .cause = is_neighbour ? CAUSE_PREEMPT : CAUSE_RECLAIM,
-        .candidates.items = ARENA_NEW(&hunt->arena, struct candidate, gang->present),
+        .candidates.items = ARENA_NEW(&hunt->arena, struct candidate, most_candidates),
         .is_equal = is_neighbour && gang->job->priority == gainer->job->priority,
         .may_go_whole = true,
     };
     PUSH(&hunt->arena, hunt->targets, target);
+    return target;
+}
+
+static void add_target(struct hunt *hunt, struct gang *gang)
+{
+    if (gang == hunt->request->gang || gang->has_gained || gang->job->unevictable ||
+        gang->present == 0)
+        return;
+    struct target *target = target_new(hunt, gang, gang->present);
     gang_list_active(hunt->request->session, gang);
     for (size_t i = gang->held > 0 ? gang->pending.count : 0; i > 0; i--)
         add_candidate(hunt, target, &gang->pending.items[i - 1]);
@@ -217,12 +231,17 @@ static int cheapest_first(const void *left, const void *right)
     return price_compare(toll_of(a), toll_of(b)) ?: COMPARE(a->target->index, b->target->index) ?: COMPARE(a, b);
 }
 
-bool hunt_gather(struct hunt *hunt, size_t limit)
+static void start_afresh(struct hunt *hunt)
 {
     arena_clear(&hunt->arena);
     hunt->targets = (typeof(hunt->targets)){0};
     hunt->candidates = (typeof(hunt->candidates)){0};
     hunt->taken = (typeof(hunt->taken)){0};
+}
+
+bool hunt_gather(struct hunt *hunt, size_t limit)
+{
+    start_afresh(hunt);
     bool has_more = false;
     FOR_EACH_IN_VECTOR (donor, hunt->donors)
         has_more |= gather_from(hunt, *donor, limit / hunt->donors.count + 1);
@@ -231,4 +250,24 @@ bool hunt_gather(struct hunt *hunt, size_t limit)
         hunt->candidates.items[order]->order = order;
     hunt->request->session->effort += (int64_t)hunt->candidates.count;
     return has_more;
+}
+
+void hunt_recall(struct hunt *hunt)
+{
+    const struct gang *gainer = hunt->request->gang;
+    g_autoptr(GHashTable) unlisted = g_hash_table_new(NULL, NULL);
+    start_afresh(hunt);
+    FOR_EACH_IN_VECTOR (victim, gainer->victims)
+        g_hash_table_add(unlisted, (gpointer)victim->task);
+    FOR_EACH_IN_VECTOR (victim, gainer->victims) {
+        if (!g_hash_table_contains(unlisted, victim->task))
+            continue;
+        struct gang *gang = g_hash_table_lookup(hunt->request->session->gangs_by_job, victim->job);
+        struct target *target =
+            target_new(hunt, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
+        target->cause = victim->cause;
+        FOR_EACH_IN_VECTOR (member, gang->active)
+            if (g_hash_table_remove(unlisted, member->task))
+                PUSH(&hunt->arena, hunt->taken, enrol(hunt, target, member, STANDING_RUNNING));
+    }
 }

@@ -25,7 +25,8 @@ struct target {
     bool is_equal;     /* in the same queue and priority, so it yields only to rebalance */
     bool may_go_whole; /* no member is shielded */
     bool has_budget;
-    uint64_t doomed_in; /* the trial in which it was last evicted whole */
+    bool is_beyond_review; /* others may rely on its eviction */
+    uint64_t doomed_in;    /* the trial in which it was last evicted whole */
     uint64_t priced_in;
 };
 
@@ -57,6 +58,7 @@ struct hunt {
     VECTOR(struct candidate *) candidates; /* by `order` */
     VECTOR(struct candidate *) taken;      /* may list some that have been put back */
     uint64_t trial;
+    bool is_review;                /* later turns may have been given the room of its victims */
     const struct budget *obstacle; /* a budget that has shielded a useful victim */
 };
 
@@ -65,6 +67,9 @@ bool hunt_begin(struct hunt *hunt, unsigned means);
 
 /* Lists about `limit` candidates: the most dispensable of each donor. False if that was all. */
 bool hunt_gather(struct hunt *hunt, size_t limit);
+
+/* Lists as taken the victims that the request's gang has had in all its turns. */
+void hunt_recall(struct hunt *hunt);
 
 /* Whether that queue has more than its share of something that the request's queue is owed. */
 bool hunt_may_reclaim(const struct hunt *hunt, const struct account *account, uint32_t column);

@@ -205,8 +205,10 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     bool is_detained = gates_detain(cache, decision);
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         assume(cache, draft, bind, decision->borrows, is_detained);
-    if (decision->renominate)
+    if (decision->renominate) {
         renominate(cache, decision);
+        draft->has_yielded = decision->yields;
+    }
     if (decision->victims.count > 0)
         evict(cache, decision);
     if (decision->binds.count > 0)

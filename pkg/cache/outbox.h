@@ -90,7 +90,7 @@ void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
 void cache_spare(struct cache *cache, const struct clearance *clearance, size_t first,
                  const struct task *refused);
 
-/* Whether room is still held for the job. */
+/* Whether room is still held for the job, or for one that has taken it over. */
 bool cache_job_is_nominated(struct cache *cache, atom job);
 
 /* Returns a new reference, or NULL and, in `*due`, when to ask again unless woken. */

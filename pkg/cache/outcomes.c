@@ -137,7 +137,8 @@ bool cache_job_is_nominated(struct cache *cache, atom id)
 {
     cache_lock(cache);
     const struct job *job = jobdb_find(cache->jobs, id);
-    bool is_nominated = job && !job->shut && job->nominated_count > 0;
+    bool is_nominated = job && !job->shut &&
+                        (job->nominated_count > 0 || (job->has_yielded && job_is_waiting(job)));
     cache_unlock(cache);
     return is_nominated;
 }

@@ -50,6 +50,7 @@ static void decide(struct session *session, const struct gang *gang, struct plan
                                 .reservation = gang->reservation,
                                 .borrows = gang->borrows,
                                 .renominate = !gang->is_valid && job->nominated_count > 0,
+                                .yields = gang->has_lost,
                                 .admit = gang->is_admitted && !job->admitted};
     if (gang->placed > 0 || gang->held > 0 || job->nominated_count > 0)
         list_placements(session, gang, &plan->arena, &decision);

@@ -209,8 +209,29 @@ bool gang_lacks_role_of(const struct gang *gang, const struct member *member)
     return member->role != NOWHERE && role_surplus(gang, member->role) < 0;
 }
 
+static int64_t held_in_role(const struct gang *gang, uint32_t role)
+{
+    int64_t count = 0;
+    for (size_t i = 0; gang->held > 0 && i < gang->pending.count; i++)
+        count +=
+            gang->pending.items[i].standing == STANDING_HELD && gang->pending.items[i].role == role;
+    return count;
+}
+
+bool gang_stands(const struct gang *gang, const struct member *without)
+{
+    for (uint32_t role = 0; role < role_count(gang); role++)
+        if (role_surplus(gang, role) - held_in_role(gang, role) <
+            (without && without->role == role))
+            return false;
+    return gang->present - gang->held + gang->job->succeeded >=
+           gang->job->minimum + (without != NULL);
+}
+
 bool gang_can_spare(const struct gang *gang, const struct member *member)
 {
+    if (member->standing != STANDING_HELD)
+        return gang_stands(gang, member);
     return gang->present + gang->job->succeeded > gang->job->minimum &&
            gang_role_deficit(gang) == 0 &&
            (member->role == NOWHERE || role_surplus(gang, member->role) > 0);

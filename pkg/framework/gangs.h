@@ -22,7 +22,11 @@ uint32_t gang_role_deficit(const struct gang *gang);
 /* Whether the member's role is below its minimum. */
 bool gang_lacks_role_of(const struct gang *gang, const struct member *member);
 
-/* Whether it would still have its minimum without that member, which is present. */
+/* Whether it has its minimum without its held members, and without one more if that is not NULL. */
+bool gang_stands(const struct gang *gang, const struct member *without);
+
+/* Whether it would still have its minimum without that member, which is present. A held member
+ * cannot stand in for one that runs. */
 bool gang_can_spare(const struct gang *gang, const struct member *member);
 
 /* Takes over the reference to `verdict`. */

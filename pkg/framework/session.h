@@ -149,6 +149,7 @@ struct gang {
     bool is_admitted;
     bool has_gained; /* a placement or a victim, so it is no victim itself */
     bool has_lost;   /* a pod or its held room, so it gets no more turns */
+    bool has_shed;   /* it has preempted to bring its queue within its share */
     bool borrows;    /* room that is reserved for another */
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* holds no room unless this session grants it */

@@ -102,9 +102,10 @@ struct job {
     uint32_t released_count; /* active tasks that carry the mark of a release */
     uint32_t borrowed_count;
     int32_t priority;
-    bool ours;     /* its PodGroup is ours to write to */
-    bool admitted; /* its operator may create pods */
-    bool shut;     /* cancelled or exhausted: new pods do not reopen it */
+    bool ours;        /* its PodGroup is ours to write to */
+    bool admitted;    /* its operator may create pods */
+    bool shut;        /* cancelled or exhausted: new pods do not reopen it */
+    bool has_yielded; /* the room that was last held for it went to another job */
     bool never_preempts;
     bool unevictable;
     millis created;

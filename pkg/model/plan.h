@@ -43,6 +43,7 @@ struct decision {
     const struct reservation *reservation; /* replaces the job's */
     bool borrows; /* the binds go into room that is reserved for another job */
     bool renominate;
+    bool yields; /* the room that was held for it goes to another job */
     bool admit;
 };
 

@@ -63,6 +63,10 @@ static struct layout_record *record_of(struct plugin_context *self, const struct
         record->topology = memo_topology(session, spec->required_topology);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE])
         count_member(record, node_table_find(session->nodes, task->node), 1);
+    /* An eviction that has not been seen yet may still be refused. */
+    FOR_EACH_IN_SET (task, gang->job->tasks[TASK_LEAVING])
+        if (!task->deletion_began)
+            count_member(record, node_table_find(session->nodes, task->node), 1);
     g_hash_table_insert(self->state->records, (gpointer)gang, record);
     return record;
 }

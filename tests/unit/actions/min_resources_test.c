@@ -116,6 +116,17 @@ SCENARIO(a_volcano_group_without_pods_is_admitted_by_capability_alone)
     assert_phase(cluster, "too-large", PHASE_PENDING);
 }
 
+SCENARIO(no_victim_is_spared_whose_room_the_claim_needs)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=2");
+    ADD_PODS(cluster, "low", 2, "cpu=1", .node = "n-0");
+    ADD_PODS(cluster, "low", 2, "cpu=1", .node = "n-1", .priority = 1);
+    ADD_GANG(cluster, "driver", 2, "cpu=1", .min_resources = "cpu=3", .priority = 9);
+    settle(cluster);
+    assert_bound(cluster, "driver", 2);
+    assert_bound(cluster, "low", 1);
+}
+
 int main(void)
 {
     return run_scenarios();

@@ -43,6 +43,56 @@ SCENARIO(held_room_yields_to_a_job_that_could_evict_its_holder)
     assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
 }
 
+/* "large" is beyond its queue's share, so it gets room only by way of "small". */
+SCENARIO(evictions_go_on_if_their_room_yields_before_they_are_sent)
+{
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_QUEUE(cluster, "other");
+    ADD_POD(cluster, "hog", "cpu=4", .node = "n", .queue = "other", .priority = -1);
+    ADD_POD(cluster, "small", "cpu=2");
+    ADD_POD(cluster, "large", "cpu=3", .priority = 9);
+    for (int session = 0; session < 2; session++) {
+        assert_non_null(cluster_decide(cluster));
+        cluster_commit(cluster);
+        cluster_add_namespace(cluster, "news", NULL);
+        cluster_deliver(cluster);
+    }
+    dispatch_step(cluster->dispatch);
+    g_autofree char *dump = cache_dump(cluster->cache);
+    assert_contains(dump, "pod large: pending nominated for n");
+    assert_contains(dump, "pod hog: leaving");
+    settle(cluster);
+    assert_placement(cluster, "large", "n");
+}
+
+SCENARIO(a_gang_keeps_its_zone_until_its_eviction_is_certain)
+{
+    ADD_NODE(cluster, "a", "cpu=1", .labels = "zone=a");
+    ADD_NODE(cluster, "b", "cpu=1", .labels = "zone=b");
+    ADD_GANG(cluster, "low", 1, "cpu=1", .required_topology = "zone", .node = "a",
+             .conduct.eviction_refused = true);
+    ADD_PODS(cluster, "low", 1, "cpu=1", .group = "low");
+    ADD_POD(cluster, "high", "cpu=1", .priority = 9, .selector = "zone=a");
+    for (int session = 0; session < 2; session++) {
+        assert_non_null(cluster_decide(cluster));
+        cluster_commit(cluster);
+    }
+    settle(cluster);
+    assert_placement(cluster, "low", "a -");
+}
+
+SCENARIO(a_held_pod_does_not_stand_in_for_one_that_runs)
+{
+    ADD_NODES(cluster, "n", 3, "cpu=1");
+    ADD_POD(cluster, "slow", "cpu=1", .node = "n-2", .priority = -1, .conduct.grace = MINUTE);
+    ADD_GANG(cluster, "train", 3, "cpu=1", .minimum = 2);
+    settle(cluster);
+    assert_nominations(cluster, "train", "n-2");
+    ADD_POD(cluster, "top", "cpu=1", .priority = 9, .selector = HOSTNAME "=n-0");
+    settle(cluster);
+    assert_evicted(cluster, "slow train-0 train-1");
+}
+
 SCENARIO(held_room_is_given_up_with_its_job)
 {
     begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});

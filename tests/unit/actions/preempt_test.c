@@ -12,6 +12,28 @@ SCENARIO(a_gang_uses_idle_room_first)
     assert_evicted(cluster, "young");
 }
 
+SCENARIO(a_victim_is_spared_if_a_later_one_frees_enough_for_both_pods)
+{
+    ADD_NODE(cluster, "n", "cpu=3");
+    ADD_POD(cluster, "small", "cpu=1", .node = "n");
+    ADD_POD(cluster, "large", "cpu=2", .node = "n", .priority = 1);
+    ADD_GANG(cluster, "elastic", 2, "cpu=1", .minimum = 1, .priority = 9);
+    settle(cluster);
+    assert_bound(cluster, "elastic", 2);
+    assert_evicted(cluster, "large");
+}
+
+SCENARIO(a_victim_is_spared_if_another_jobs_victim_frees_enough_for_both)
+{
+    ADD_NODE(cluster, "n", "cpu=3");
+    ADD_POD(cluster, "small", "cpu=1", .node = "n");
+    ADD_POD(cluster, "large", "cpu=2", .node = "n", .priority = 1);
+    ADD_PODS(cluster, "urgent", 2, "cpu=1", .priority = 9);
+    settle(cluster);
+    assert_bound(cluster, "urgent", 2);
+    assert_evicted(cluster, "large");
+}
+
 SCENARIO(nothing_is_evicted_without_a_complete_placement)
 {
     ADD_NODES(cluster, "n", 2, "cpu=4");
