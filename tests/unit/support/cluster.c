@@ -226,6 +226,8 @@ static bool finish_instant(struct cluster *cluster)
     while (cluster_step(cluster))
         if (cluster->steps > limit)
             return false;
+    if (cluster->observer && cluster->observer->rested)
+        cluster->observer->rested(cluster->observer);
     return true;
 }
 

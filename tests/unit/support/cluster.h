@@ -84,12 +84,14 @@ struct faults {
     int crash; /* at each step */
 };
 
-/* Either hook may be NULL. */
+/* Any hook may be NULL. */
 struct observer {
     void (*served)(struct observer *self, const struct journal_entry *entry);
     /* The snapshot's room is used up by then. */
     void (*planned)(struct observer *self, const struct snapshot *snapshot,
                     const struct plan *plan);
+    /* Nothing more is due at this instant. */
+    void (*rested)(struct observer *self);
 };
 
 struct cluster {

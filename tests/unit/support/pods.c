@@ -134,6 +134,7 @@ static void vanish(struct cluster *cluster, struct pod *pod)
     if (pod->gone)
         return;
     pod->gone = true;
+    requests_forget_disruption(cluster, pod->task);
     announce(cluster, pod);
     if (pod->conduct.replacement == REPLACE_WHEN_GONE && pod->task->phase != POD_SUCCEEDED)
         replace(cluster, pod);

@@ -84,6 +84,23 @@ static void spend_budget(struct cluster *cluster, struct change change, atom pod
     cluster_apply(cluster, &change);
 }
 
+void requests_forget_disruption(struct cluster *cluster, const struct task *task)
+{
+    const struct change *known = NULL;
+    if (find_budgets(cluster, task, &known) != 1 || !known->budget->disrupted)
+        return;
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(atom) disrupted = {0};
+    FOR_EACH (name, known->budget->disrupted)
+        if (*name != task->name)
+            PUSH(&arena, disrupted, *name);
+    struct budget *draft = KEEP(&arena, SHARE(known->budget));
+    HAND_OVER(draft->disrupted, atom_list_new(disrupted.items, disrupted.count));
+    struct change change = *known;
+    change.budget = draft;
+    cluster_apply(cluster, &change);
+}
+
 static enum outcome serve_eviction(struct cluster *cluster, struct request *request)
 {
     struct pod *pod = request->pod;

@@ -24,3 +24,8 @@ static inline struct seeds seeds_chosen(uint32_t usual_count)
     return (struct seeds){
         first, first + number_from_environment("SEEDS", g_getenv("SEED") ? 1 : usual_count)};
 }
+
+static inline gboolean seeds_are_usual(void)
+{
+    return !g_getenv("SEED") && !g_getenv("SEEDS");
+}

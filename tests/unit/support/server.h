@@ -66,6 +66,8 @@ enum outcome storage_serve(struct cluster *cluster, const struct promise *promis
 struct writers requests_writers(struct cluster *cluster);
 /* Forgets every open request, after a crash. With dice, some are served first. */
 void requests_abandon(struct cluster *cluster);
+/* What the disruption controller does once an evicted pod has gone. */
+void requests_forget_disruption(struct cluster *cluster, const struct task *task);
 
 /* cluster.c: a write has finished, so dispatch has something to do. */
 void process_wake_dispatch(struct cluster *cluster);

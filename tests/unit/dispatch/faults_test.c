@@ -1,0 +1,97 @@
+/* The shipped cache, session and dispatch in random worlds, against an API server that loses and
+ * delays requests and replies, reorders its watches and refuses binds, and killed at any step. */
+#include "cache/state.h"
+#include "framework/session.h"
+#include "support/test.h"
+#include "support/trial.h"
+
+/* Each world has only some of the faults, since one that is frequent hides the others. */
+static int chance(GRand *dice, int most)
+{
+    return g_rand_boolean(dice) ? g_rand_int_range(dice, 1, most + 1) : 0;
+}
+
+static void with_faults(struct cluster *cluster, GRand *dice)
+{
+    struct faults *faults = &cluster->faults;
+    faults->dice = dice;
+    faults->longest_delay = chance(dice, 5 * SECOND);
+    faults->lost_request = chance(dice, 200);
+    faults->lost_reply = chance(dice, 200);
+    faults->late_request = chance(dice, 100);
+    faults->throttle = chance(dice, 200);
+    faults->refused_bind = chance(dice, 300);
+    faults->crash = chance(dice, 20);
+}
+
+static void the_promises_hold_under_faults(void **state G_GNUC_UNUSED)
+{
+    assert_promises_hold(seeds_chosen(300), with_faults);
+}
+
+/* Faults that are put in on purpose. Some are actions, which meddle with the cache in mid-session.
+ */
+
+static struct cluster *saboteurs_cluster;
+
+static void in_each_session(struct cluster *cluster, GRand *dice, const struct action *action)
+{
+    with_faults(cluster, dice);
+    saboteurs_cluster = cluster;
+    cluster->policy.actions[cluster->policy.action_count++] = action;
+}
+
+/* As if a bind of unknown outcome were taken for refused. */
+static void give_up_on_binds(struct session *session G_GNUC_UNUSED)
+{
+    struct cache *cache = saboteurs_cluster->cache;
+    FOR_EACH_IN_VECTOR (pod, saboteurs_cluster->pods) {
+        struct ledger_entry *entry = ledger_find(&cache->ledger, (*pod)->task->uid);
+        if (!entry || !entry->doubt_until)
+            continue;
+        entry->doubt_until = 0;
+        cache_end_bind(cache, entry->task, BIND_REFUSED, "sabotage");
+    }
+}
+
+static void forget_doubts(struct cluster *cluster, GRand *dice)
+{
+    static const struct action action = {.name = "sabotage", .execute = give_up_on_binds};
+    in_each_session(cluster, dice, &action);
+}
+
+static void enter_finished_pods(struct session *session)
+{
+    struct ledger *ledger = &saboteurs_cluster->cache->ledger;
+    FOR_EACH_IN_SET (job, session->snapshot->jobs->jobs)
+        FOR_EACH_IN_SET (task, job->tasks[TASK_SUCCEEDED])
+            if (!ledger_find(ledger, task->uid))
+                ledger_add(ledger, task, 1);
+}
+
+static void leak_entries(struct cluster *cluster, GRand *dice)
+{
+    static const struct action action = {.name = "sabotage", .execute = enter_finished_pods};
+    in_each_session(cluster, dice, &action);
+}
+
+static void never_release(struct cluster *cluster, GRand *dice)
+{
+    with_faults(cluster, dice);
+    cluster->faults.refused_bind = 500;
+    cluster->policy.gang_repair_timeout = 1000 * MINUTE;
+}
+
+static const struct sabotage sabotages[] = {
+    {"giving up on a bind is caught on its node", forget_doubts, "overfilled node"},
+    {"giving up on a bind is caught on its pod", forget_doubts, "double bind"},
+    {"never releasing a gang is caught", never_release, "stranded gang"},
+    {"a leak is caught", leak_entries, "leaked ledger entry"},
+};
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_promises_hold_under_faults)};
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    return failures + (seeds_are_usual() ? RUN_TABLE(check_sabotage_is_caught, sabotages) : 0);
+}

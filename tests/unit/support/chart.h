@@ -1,0 +1,46 @@
+/* The checker's own picture of who sits where in a world. It calls nothing of the scheduler. */
+#pragma once
+
+#include "support/world.h"
+
+/* Pods of one job, by part. */
+struct crew {
+    int pods[2];
+};
+
+/* A zeroed chart, given its world, has only other schedulers' pods. */
+struct chart {
+    const struct world *world;
+    int on_host[WORLD_MAX_HOSTS][GOOD_COUNT];
+    int ports[WORLD_MAX_HOSTS];
+    int in_team[WORLD_MAX_TEAMS][GOOD_COUNT]; /* with the teams below */
+    struct {
+        struct crew seated;
+        struct crew succeeded;
+        int on_host[WORLD_MAX_HOSTS];
+        int in_zone[WORLD_ZONES];
+    } members[WORLD_MAX_ENTRIES];
+};
+
+/* Books a pod that holds room and is no member, or with -1 takes it out. */
+void chart_occupy(struct chart *chart, const struct part *part, int host, int sign);
+/* The same for a member. */
+void chart_seat(struct chart *chart, const struct part *part, int host, int sign);
+
+/* What would be wrong with one more such pod there, or NULL. */
+const char *chart_objection(const struct chart *chart, const struct part *part, int host);
+
+/* Whether the job has its minimum, and whether it has that or no pod on any node. */
+bool chart_is_whole(const struct chart *chart, const struct entry *entry);
+bool chart_is_whole_or_absent(const struct chart *chart, const struct entry *entry);
+
+/* Whether there is any way to seat all of the crew. Tries every one, and changes nothing. */
+bool chart_can_seat(struct chart *chart, const struct entry *entry, struct crew crew);
+
+/* Whether seating some of the waiting pods, at least one, could leave the job whole. */
+bool chart_can_grow(struct chart *chart, const struct entry *entry, struct crew waiting);
+
+static inline int part_index(const struct part *part)
+{
+    return (int)(part - part->entry->parts);
+}

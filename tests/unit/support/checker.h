@@ -1,0 +1,36 @@
+/* Watches a world being played, and notes the first broken promise. It reads the model API server's
+ * pods and the plans as plain data, and shares no code with the scheduler. */
+#pragma once
+
+#include "support/chart.h"
+
+/* What the checker remembers of one job. */
+struct dossier {
+    bool touched;   /* a pod was bound or evicted in this instant */
+    bool was_whole; /* since it last had no pod on a node */
+    bool has_reservation;
+    millis owed_since; /* pods were evicted for it then, and it has not started one since; or 0 */
+    int owed_amid;     /* how much had happened by then that the scheduler could not foresee */
+};
+
+struct checker {
+    struct observer observer;
+    struct cluster *cluster;
+    const struct world *world;
+    GHashTable *holds; /* from pod to the host that is held for it */
+    struct dossier dossiers[WORLD_MAX_ENTRIES];
+    char *finding; /* NULL while all is well */
+    char *scene;   /* a dump of the cache at that moment, for whoever replays it */
+};
+
+/* Becomes the cluster's observer. If the cluster has dice, plans may be stale and gangs may be cut,
+ * so only what is bound and how it all ends are judged. */
+struct checker *checker_new(struct cluster *cluster, const struct world *world);
+void checker_free(struct checker *checker);
+
+typedef struct checker checker_auto;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(checker_auto, checker_free)
+
+/* Ends the faults, lets the cluster come to rest and judges that too. `has_played` is the result of
+ * world_play(). */
+void checker_conclude(struct checker *checker, bool has_played);

@@ -1,0 +1,83 @@
+/* Runs trials under cmocka. */
+#include "support/trial.h"
+
+#include <stdio.h>
+
+#include "support/notation.h"
+#include "support/queries.h"
+#include "support/test.h"
+
+enum {
+    SEEDS_FOR_SABOTAGE = 2000
+};
+
+struct totals {
+    size_t binds;
+    size_t evictions;
+    uint64_t restarts;
+};
+
+static void tell_all(struct cluster *cluster, const struct checker *checker)
+{
+    const struct world *world = checker->world;
+    for (int i = 0; i < world->team_count; i++) {
+        const struct team *team = &world->teams[i];
+        const struct queue *queue = cluster_find(cluster, KIND_QUEUE, team->name)->queue;
+        printf("queue %s: parent %s, weight %u, guarantee(%s) capability(%s)\n", team->name,
+               queue->spec->parent ?: "-", queue->spec->weight,
+               resources_text(&cluster->arena, queue->spec->guarantee),
+               resources_text(&cluster->arena, queue->spec->capability));
+    }
+    for (const struct entry *entry = world->entries; entry < world->entries + world->entry_count;
+         entry++)
+        printf("entry %s: %d leaders, zone %d, %d per node%s%s%s\n", entry->name, entry->leaders,
+               entry->zone, entry->per_node, entry->in_one_zone ? ", one zone" : "",
+               entry->tolerant ? ", tolerant" : "", entry->has_port ? ", port" : "");
+    printf("%s%s", cluster_history(cluster), checker->scene ?: "");
+}
+
+/* The finding, or NULL. The caller frees it. */
+static char *play(uint32_t seed, preparation *prepare, bool tells_all, struct totals *totals)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(~seed);
+    g_autoptr(cluster_auto) cluster = cluster_new();
+    g_autoptr(world_auto) world = world_new(cluster, seed, 1);
+    prepare(cluster, dice);
+    g_autoptr(checker_auto) checker = checker_new(cluster, world);
+    checker_conclude(checker, world_play(world, cluster));
+    totals->binds += cluster_count_writes(cluster, VERB_BIND);
+    totals->evictions += cluster_count_writes(cluster, VERB_EVICT);
+    totals->restarts += cluster->starts - 1;
+    if (tells_all)
+        tell_all(cluster, checker);
+    return g_steal_pointer(&checker->finding);
+}
+
+void assert_promises_hold(struct seeds seeds, preparation *prepare)
+{
+    struct totals totals = {0};
+    uint32_t failures = 0;
+    for (uint32_t seed = seeds.first; seed < seeds.end; seed++) {
+        g_autofree char *finding = play(seed, prepare, seeds.end - seeds.first == 1, &totals);
+        if (finding)
+            printf("SEED=%u: %s\n", seed, finding);
+        failures += finding != NULL;
+    }
+    printf("%u seeds: %zu binds, %zu evictions, %" G_GUINT64_FORMAT " restarts, %u failures\n",
+           seeds.end - seeds.first, totals.binds, totals.evictions, totals.restarts, failures);
+    fflush(stdout);
+    assert_int_equal(failures, 0);
+}
+
+void check_sabotage_is_caught(void **state)
+{
+    const struct sabotage *sabotage = *state;
+    for (uint32_t seed = 1; seed <= SEEDS_FOR_SABOTAGE; seed++) {
+        g_autofree char *finding = play(seed, sabotage->prepare, false, &(struct totals){0});
+        if (finding && g_str_has_prefix(finding, sabotage->finding)) {
+            printf("SEED=%u: %s\n", seed, finding);
+            return;
+        }
+    }
+    fail_msg("no seed gave \"%s\"", sabotage->finding);
+}
