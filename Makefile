@@ -2,6 +2,7 @@
 
 VERSION := 0.1.0
 OBJ ?= bin/obj
+PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
 PREFIX ?= /usr/local
 
 # The deciding core links without an HTTP or JSON library; its tests prove that.
@@ -18,10 +19,11 @@ CORE_SOURCES := $(call sources,$(CORE_PACKAGES))
 EDGE_SOURCES := $(call sources,$(EDGE_PACKAGES))
 MUSTER_SOURCES := $(wildcard cmd/muster/*.c)
 SIM_SOURCES := $(wildcard cmd/muster-sim/*.c) $(call sources,sim)
+PLUGIN_SOURCES := $(wildcard cmd/kubectl-muster/*.c) $(call sources,cli)
 SUPPORT_SOURCES := $(wildcard tests/unit/support/*.c)
 tests = $(patsubst %.c,$(OBJ)/checked/%,$(wildcard $(foreach p,$(1),tests/unit/$(p)/*_test.c)))
 CORE_TESTS := $(call tests,$(CORE_PACKAGES))
-EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cmd)
+EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cli cmd)
 UNIT_TESTS := $(CORE_TESTS) $(EDGE_TESTS)
 C_BENCHMARKS := $(patsubst %.c,$(OBJ)/release/%,$(wildcard hack/bench/*.c))
 RACES := race anti-affinity spread
@@ -59,7 +61,7 @@ WITH_DUCKDB := hack/with.sh duckdb
 
 all: ## Build the optimised, hardened programs into bin/
 	@hack/packages.sh build
-	+@$(BUILD) bin/muster bin/muster-sim
+	+@$(BUILD) $(PROGRAMS)
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
@@ -74,7 +76,7 @@ simulate: all ## Simulate a week of three teams on 256 GPUs, with no cluster
 
 test: ## Run every test, under ASan and UBSan
 	@hack/packages.sh build test
-	+@$(BUILD) $(UNIT_TESTS) $(OBJ)/checked/muster $(OBJ)/checked/muster-sim
+	+@$(BUILD) $(UNIT_TESTS) $(PROGRAMS:bin/%=$(OBJ)/checked/%)
 	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(UNIT_TESTS)
 
 chosen_unit_tests = $(filter $(if $(NAME),$(OBJ)/checked/tests/unit/$(NAME))%,$(UNIT_TESTS))
@@ -86,7 +88,7 @@ unit: ## Run the unit tests; NAME=package or NAME=package/module chooses
 
 e2e: ## Run the end-to-end tests; NAME="word..." chooses those with a word in their name
 	@hack/packages.sh build test
-	+@$(BUILD) $(OBJ)/checked/muster $(OBJ)/checked/muster-sim
+	+@$(BUILD) $(PROGRAMS:bin/%=$(OBJ)/checked/%)
 	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
 
 benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) $(SIMULATIONS)
@@ -104,12 +106,12 @@ bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
 	    $(chosen_simulations) $(ARGS))
 	@$(if $(chosen_races),$(ON_CLUSTER) hack/bench/race.py bin/muster $(chosen_races) $(ARGS))
 
-PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
 SHARE = $(DESTDIR)$(PREFIX)/share
 install_tree = find -L $(1) -type f -print0 | xargs -0 -I {} install -D -m 644 {} "$(2)/{}"
 
 install: all ## Install the programs, manifests and docs under DESTDIR and PREFIX
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
+	ln -sf kubectl-muster "$(DESTDIR)$(PREFIX)/bin/kubectl_complete-muster"
 	install -D -m 644 -t "$(SHARE)/doc/muster" LICENSE
 	$(call install_tree,manifests,$(SHARE)/muster)
 	$(call install_tree,docs,$(SHARE)/doc/muster)
@@ -183,6 +185,19 @@ bin/muster-sim: $(call objects,release,$(SIM_SOURCES) $(EDGE_SOURCES) $(CORE_SOU
 $(OBJ)/checked/muster-sim: $(call objects,checked,$(SIM_SOURCES)) $(OBJ)/checked/edge.a
 	$(CC) $(CHECKED) $^ -o $@ $(SIM_LINK)
 
+PLUGIN_LINK = $(call libraries,libcurl jansson openssl $(CORE_LIBRARIES))
+PLUGIN_NEEDS := $(PLUGIN_SOURCES) $(call sources,kube apis) $(CORE_SOURCES)
+
+# kubectl looks for a plugin's completion under the second name.
+bin/kubectl-muster: $(call objects,release,$(PLUGIN_NEEDS))
+	@echo "link $@"
+	@$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ $(PLUGIN_LINK)
+	@ln -sf kubectl-muster $(@D)/kubectl_complete-muster
+
+$(OBJ)/checked/kubectl-muster: $(call objects,checked,$(PLUGIN_NEEDS))
+	$(CC) $(CHECKED) $^ -o $@ $(PLUGIN_LINK)
+	ln -sf kubectl-muster $(@D)/kubectl_complete-muster
+
 $(CORE_TESTS): %: %.o $(OBJ)/checked/core.a
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))
 
@@ -190,6 +205,7 @@ $(EDGE_TESTS): %: %.o $(OBJ)/checked/edge.a
 	$(CC) $(CHECKED) $(filter %.o,$^) $(filter %.a,$^) -o $@ \
 	    $(call libraries,cmocka $(EDGE_LIBRARIES) $(CORE_LIBRARIES))
 
+$(call tests,cli): $(call objects,checked,$(call sources,cli))
 $(call tests,cmd): $(call objects,checked,$(filter-out %/main.c,$(MUSTER_SOURCES)))
 
 $(C_BENCHMARKS): %: %.o $(OBJ)/release/core.a

@@ -20,12 +20,16 @@ def say(text: str) -> None:
     print(f"\n{text}", flush=True)
 
 
+def quote(output: str) -> None:
+    print(f"\n{textwrap.indent(output, '    ')}", end="", flush=True)
+
+
 def show(plane: ControlPlane) -> None:
     for arguments in (["podgroups"], ["pods", f"--output=custom-columns={POD_COLUMNS}"]):
-        print(f"\n{textwrap.indent(plane.kubectl('get', *arguments), '    ')}", end="", flush=True)
+        quote(plane.kubectl("get", *arguments))
 
 
-def take_turns(plane: ControlPlane, cluster: Cluster) -> None:
+def take_turns(plane: ControlPlane, cluster: Cluster, programs: Path) -> None:
     say("1. The cluster has 3 nodes of 2 CPUs. The gang 'first' needs 4 CPUs, and starts whole.")
     cluster.add_nodes(3, cpu=2)
     cluster.add_gang("first", 4)
@@ -35,11 +39,12 @@ def take_turns(plane: ControlPlane, cluster: Cluster) -> None:
 
     say("2. The gang 'second' needs 4 as well. Two of its pods would fit, but none is bound.")
     cluster.add_gang("second", 4)
-    message = cluster.await_reason("second", "Unschedulable")
+    cluster.await_reason("second", "Unschedulable")
     cluster.await_running(first=4, second=0)
     cluster.await_status(path_of(pod_group("second")), phase="Pending")
     show(plane)
-    say(f"   Its pods say why: {message}")
+    say("   $ kubectl muster why second")
+    quote(plane.kubectl_muster(programs, "why", "second", check=True).stdout)
 
     say("3. 'first' ends, and 'second' starts whole.")
     cluster.finish("first")
@@ -58,7 +63,7 @@ def main(program: Path) -> None:
         scheduler = Scheduler(plane, program)
         scheduler.start()
         scheduler.await_ok("/readyz")
-        take_turns(plane, Cluster(plane.api, scheduler.process.require_alive))
+        take_turns(plane, Cluster(plane.api, scheduler.process.require_alive), program.parent)
         scheduler.process.stop()
     say("Everything is stopped and removed. docs/install.md puts Muster on a cluster of yours.")
 

@@ -115,3 +115,45 @@ subjects:
   - kind: ServiceAccount
     name: muster
     namespace: kube-system
+---
+# For people, and bound to nobody: what `kubectl muster` needs to run the engine on the live state.
+# It shows every pod of every namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: muster-viewer
+rules:
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims]
+    verbs: [list]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [list]
+  - apiGroups: [topology.node.k8s.io]
+    resources: [noderesourcetopologies]
+    verbs: [list]
+  - apiGroups:
+      - scheduling.muster.dev
+      - scheduling.incubator.k8s.io
+      - scheduling.sigs.dev
+      - scheduling.volcano.sh
+    resources: [podgroups, queues]
+    verbs: [list]
+  - apiGroups: [scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [list]
+  # The scheduler's flags and configuration.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [muster]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [muster]
+    verbs: [get]

@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 import json
+import os
 import secrets
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from harness.api import Api, Object
 from harness.process import Process, unused_port
@@ -72,6 +74,18 @@ class ControlPlane:
         if result.returncode != 0:
             raise AssertionError(f"kubectl {arguments}: {result.stderr}")
         return result.stdout
+
+    def kubectl_muster(
+        self, programs: Path, *arguments: str | Path, user: Path | None = None, **options: Any
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs the plugin in the folder `programs` through kubectl. `user` is a kubeconfig."""
+        environment = os.environ | {
+            "PATH": f"{programs.resolve()}:{os.environ['PATH']}",
+            "KUBECONFIG": str(user or self.admin_kubeconfig),
+        }
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        argv = ["kubectl", "muster", *map(str, arguments)]
+        return subprocess.run(argv, env=environment, text=True, **options)
 
     def install(self, kustomization: Path = MANIFESTS) -> None:
         self.kubectl("apply", "-k", kustomization)

@@ -215,6 +215,26 @@ const struct setting_key armada_annotations[] = {
     {0},
 };
 
+static const char *key_of(const struct setting_key *keys, enum setting setting)
+{
+    while (keys && keys->key && keys->setting != setting)
+        keys++;
+    return keys ? keys->key : NULL;
+}
+
+void patch_setting(json_t *patch, const struct setting_key *fields, enum setting setting,
+                   json_t *value)
+{
+    const char *field = key_of(fields, setting);
+    json_auto_t *given = value;
+    g_autofree char *text =
+        json_is_string(given) ? g_strdup(json_string_value(given)) : value_to_text(given);
+    json_auto_t *change = field ? json_pack("{s:{s:O}}", "spec", field, given)
+                                : json_pack("{s:{s:{s:s}}}", "metadata", "annotations",
+                                            key_of(job_annotations, setting), text);
+    json_object_update_recursive(patch, change);
+}
+
 enum phase dialect_phase(enum dialect dialect, const char *name)
 {
     const struct phase_name *row = dialects[dialect].phases;

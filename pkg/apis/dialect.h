@@ -33,6 +33,11 @@ extern const struct setting_key queue_annotations[];
 /* These count on a pod that has Armada's gang id. */
 extern const struct setting_key armada_annotations[];
 
+/* Gives a job's setting in a merge patch: as a field if `fields` has one for it, and else as an
+ * annotation. `fields` is NULL for a pod. Takes over `value`. */
+void patch_setting(json_t *patch, const struct setting_key *fields, enum setting setting,
+                   json_t *value);
+
 /* PHASE_NONE and NULL for what the dialect does not know. */
 enum phase dialect_phase(enum dialect dialect, const char *name);
 const char *dialect_phase_name(enum dialect dialect, enum phase phase);

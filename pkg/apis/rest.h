@@ -1,6 +1,8 @@
 /* The Binder, Evictor and Reporter of a real cluster. They belong to the client's thread. */
 #pragma once
 
+#include <jansson.h>
+
 #include "dispatch/writers.h"
 #include "kube/client.h"
 
@@ -15,7 +17,10 @@ void rest_free(struct rest *rest);
 /* Valid until rest_free(). */
 struct writers rest_writers(struct rest *rest);
 
-/* Waits for one GET, and returns a ConfigMap's data, from string to string, which the caller
- * releases. After a failure, `*retry` says whether the server was unreachable or busy. */
+/* From string to string. The caller releases the result. */
+GHashTable *config_map_data(json_t *config_map);
+
+/* Waits for one GET, and returns that ConfigMap's data. After a failure, `*retry` says whether the
+ * server was unreachable or busy. */
 GHashTable *rest_read_config_map(struct kube_client *client, const char *namespace,
                                  const char *name, bool *retry, GError **error);

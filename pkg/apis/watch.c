@@ -1,17 +1,17 @@
 /* The table of collections. To follow another kind, give it an object_type and a row here. */
 #include "apis/watch.h"
 
+#include "apis/call.h"
 #include "apis/decode.h"
 #include "apis/dialect.h"
 
-/* Pods are not narrowed by a selector: every scheduler's pods take room, and ours count toward
- * their gangs after they have ended. */
+/* Those besides pods, PodGroups and Queues. Pods are not narrowed by a selector: every scheduler's
+ * pods take room, and ours count toward their gangs after they have ended. */
 static const struct {
     const char *path;
     const struct object_type *type;
     bool optional;
 } collections[] = {
-    {"/api/v1/pods", &pod_type, false},
     {"/api/v1/nodes", &node_type, false},
     {"/api/v1/namespaces", &namespace_type, false},
     {"/apis/policy/v1/poddisruptionbudgets", &budget_type, false},
@@ -74,24 +74,37 @@ static void follow(struct kube_informers *informers, const char *path, bool opti
                                                             .context = kept});
 }
 
-static void follow_custom(struct kube_informers *informers, const char *plural, struct feed feed)
+/* Takes over `path`. */
+static void follow_made(struct kube_informers *informers, char *path, bool optional,
+                        struct feed feed)
 {
-    atom path = atom_printf("/apis/%s/%s", dialects[feed.dialect].api_version, plural);
-    follow(informers, KEEP(&feed.watch->arena, path), true, feed);
+    follow(informers, KEEP(&feed.watch->arena, atom_new(path)), optional, feed);
+    g_free(path);
+}
+
+static void follow_custom(struct kube_informers *informers, const char *namespace,
+                          const char *plural, struct feed feed)
+{
+    g_autofree char *root = g_strconcat("/apis/", dialects[feed.dialect].api_version, NULL);
+    follow_made(informers, resource_path(root, namespace, plural, NULL, ""), true, feed);
 }
 
 struct watch *watch_new(struct kube_informers *informers, const struct watch_settings *settings)
 {
     struct watch *watch = g_new0(struct watch, 1);
     watch->decoder = (struct decoder){&watch->batch.arena, settings->scheduler_names};
-    for (size_t i = 0; i < G_N_ELEMENTS(collections); i++)
+    const char *namespace = settings->jobs_only ? settings->namespace : NULL;
+    follow_made(informers, resource_path("/api/v1", namespace, "pods", NULL, ""), false,
+                (struct feed){.watch = watch, .type = &pod_type});
+    for (size_t i = 0; i < G_N_ELEMENTS(collections) && !settings->jobs_only; i++)
         if (collections[i].type != &priority_class_type || settings->priority_classes)
             follow(informers, collections[i].path, collections[i].optional,
                    (struct feed){.watch = watch, .type = collections[i].type});
     for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++) {
-        follow_custom(informers, "podgroups", (struct feed){watch, &group_type, dialect});
-        if (dialects[dialect].queue_keys)
-            follow_custom(informers, "queues", (struct feed){watch, &queue_type, dialect});
+        follow_custom(informers, namespace, "podgroups",
+                      (struct feed){watch, &group_type, dialect});
+        if (dialects[dialect].queue_keys && !settings->jobs_only)
+            follow_custom(informers, NULL, "queues", (struct feed){watch, &queue_type, dialect});
     }
     return watch;
 }

@@ -9,6 +9,8 @@ struct watch;
 struct watch_settings {
     const char *const *scheduler_names; /* ended by NULL; must outlive the watch */
     bool priority_classes;
+    bool jobs_only;        /* follow nothing but pods and PodGroups, */
+    const char *namespace; /* and unless this is NULL, only those in it */
 };
 
 /* Adds the collections to `informers`, which must not be polled once the watch is freed. */

@@ -11,8 +11,9 @@ struct yaml_value {
     enum yaml_kind kind;
     const char *file_name;
     size_t line;
-    size_t weight;    /* the values in this subtree, with aliases expanded */
-    char *text;       /* of a scalar */
+    size_t weight; /* the values in this subtree, with aliases expanded */
+    char *text;    /* of a scalar */
+    bool is_plain;
     GPtrArray *keys;  /* of a mapping, parallel to `items` */
     GPtrArray *items; /* of a collection; borrowed, since aliases share them */
 };
@@ -29,8 +30,9 @@ struct reader {
     const char *text;
     size_t size;
     struct yaml_file *file;
-    GHashTable *anchors; /* of finished values only, so no alias can form a cycle */
-    size_t weight;       /* of everything read so far */
+    GHashTable *anchors;  /* of finished values only, so no alias can form a cycle */
+    size_t weight;        /* of everything read so far */
+    GPtrArray *documents; /* NULL if there may be only one */
 };
 
 #define FAIL_AT_EVENT(error, reader, format, ...)                                             \
@@ -104,6 +106,7 @@ static bool read_scalar(const yaml_event_t *event, struct yaml_value *value, GEr
     if (!event->data.scalar.plain_implicit || !g_strv_contains(nulls, text)) {
         value->kind = YAML_SCALAR;
         value->text = g_strdup(text);
+        value->is_plain = event->data.scalar.plain_implicit;
     }
     return true;
 }
@@ -230,14 +233,18 @@ static bool read_stream(struct reader *reader, GError **error)
             return false;
         if (root->kind == YAML_NULL)
             continue;
-        if (reader->file->root->kind != YAML_NULL)
+        if (reader->documents)
+            g_ptr_array_add(reader->documents, root);
+        else if (reader->file->root->kind != YAML_NULL)
             return YAML_FAIL(error, root, "a second document starts here; only one is expected");
-        reader->file->root = root;
+        else
+            reader->file->root = root;
     } while (reader->event.type != YAML_STREAM_END_EVENT);
     return true;
 }
 
-struct yaml_file *yaml_file_parse(const char *name, const char *text, size_t size, GError **error)
+static struct yaml_file *parse(const char *name, const char *text, size_t size, bool is_stream,
+                               GError **error)
 {
     if (size > YAML_MAX_BYTES) {
         g_set_error(error, MUSTER_ERROR, 0, "%s: larger than %d MiB", name, YAML_MAX_BYTES >> 20);
@@ -246,10 +253,16 @@ struct yaml_file *yaml_file_parse(const char *name, const char *text, size_t siz
     g_autoptr(yaml_file) file = g_new(struct yaml_file, 1);
     file->name = g_strdup(name);
     file->values = g_ptr_array_new_with_free_func(value_free);
-    file->root = value_new(file, 1);
+    struct yaml_value *root = value_new(file, 1);
+    if (is_stream) {
+        root->kind = YAML_SEQUENCE;
+        root->items = g_ptr_array_new();
+    }
+    file->root = root;
 
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reader reader = {.text = text, .size = size, .file = file, .anchors = anchors};
+    struct reader reader = {
+        .text = text, .size = size, .file = file, .anchors = anchors, .documents = root->items};
     if (!yaml_parser_initialize(&reader.parser))
         g_error("out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
@@ -259,8 +272,13 @@ struct yaml_file *yaml_file_parse(const char *name, const char *text, size_t siz
     return read ? g_steal_pointer(&file) : NULL;
 }
 
+struct yaml_file *yaml_file_parse(const char *name, const char *text, size_t size, GError **error)
+{
+    return parse(name, text, size, false, error);
+}
+
 /* g_file_get_contents() has no limit, and the path may name a pipe or a device. */
-struct yaml_file *yaml_file_read(const char *path, GError **error)
+static struct yaml_file *read_file(const char *path, bool is_stream, GError **error)
 {
     g_autofree char *text = g_malloc(YAML_MAX_BYTES + 1);
     FILE *stream = fopen(path, "re");
@@ -270,7 +288,17 @@ struct yaml_file *yaml_file_read(const char *path, GError **error)
         g_set_error(error, MUSTER_ERROR, 0, "%s: %s", path, g_strerror(errno));
     if (stream)
         fclose(stream);
-    return failed ? NULL : yaml_file_parse(path, text, size, error);
+    return failed ? NULL : parse(path, text, size, is_stream, error);
+}
+
+struct yaml_file *yaml_file_read(const char *path, GError **error)
+{
+    return read_file(path, false, error);
+}
+
+struct yaml_file *yaml_file_read_documents(const char *path, GError **error)
+{
+    return read_file(path, true, error);
 }
 
 void yaml_file_free(struct yaml_file *file)
@@ -295,6 +323,11 @@ enum yaml_kind yaml_kind(const struct yaml_value *value)
 const char *yaml_text(const struct yaml_value *value)
 {
     return value ? value->text : NULL;
+}
+
+bool yaml_is_plain(const struct yaml_value *value)
+{
+    return value && value->is_plain;
 }
 
 size_t yaml_count(const struct yaml_value *collection)

@@ -30,6 +30,9 @@ struct yaml_value;
 struct yaml_file *yaml_file_read(const char *path, GError **error);
 struct yaml_file *yaml_file_parse(const char *name, const char *text, size_t size, GError **error);
 
+/* For a file of any number of documents. Its root is the sequence of those that are not empty. */
+struct yaml_file *yaml_file_read_documents(const char *path, GError **error);
+
 void yaml_file_free(struct yaml_file *file);
 
 typedef struct yaml_file yaml_file;
@@ -42,6 +45,9 @@ enum yaml_kind yaml_kind(const struct yaml_value *value);
 
 /* NULL unless `value` is a scalar. */
 const char *yaml_text(const struct yaml_value *value);
+
+/* Whether it is a scalar without quotes or a tag, which may therefore be a number or a boolean. */
+bool yaml_is_plain(const struct yaml_value *value);
 
 /* The entries of a sequence or a mapping, in the file's order. Keys are always scalars. */
 size_t yaml_count(const struct yaml_value *collection);

@@ -103,7 +103,7 @@ static void say_supply(const struct inquiry *inquiry, struct supply supply)
         g_string_append(text, "; none is free");
     } else {
         say_amount(text, "; ", resource, amount_rounded(resource, supply.free));
-        g_string_append(text, supply.free == 1 ? " is free" : " are free");
+        g_string_append(text, g_str_has_suffix(text->str, " 1") ? " is free" : " are free");
         if (supply.slots == 0) {
             say_amount(text, ", at most ", resource, amount_rounded(resource, supply.most_free));
             g_string_append(text, " on any one");

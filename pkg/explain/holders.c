@@ -1,6 +1,7 @@
 /* One walk over the running pods, since nothing indexes them by node. */
 #include "explain/holders.h"
 
+#include "explain/idleness.h"
 #include "framework/ranking.h"
 
 struct search {
@@ -62,6 +63,7 @@ static void add_waiting(const struct search *search, struct holders *holders,
 {
     FOR_EACH_IN_VECTOR (gang, account->waiting) {
         struct holder holder = {.job = (*gang)->job, .is_waiting = true};
+        holder.amount = reserved_room(search->session, *gang, search->bottleneck->column);
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
             if (member->standing != STANDING_WAITING)
                 holder.amount += charge_of(search, member->task, member->node);

@@ -1,4 +1,4 @@
-/* The first two causes belong to nodes. What is left is set against the demand of waiting pods. */
+/* What nodes alone do not account for is set against the demand of waiting pods. */
 #include "explain/idleness.h"
 
 #include "framework/fit.h"
@@ -34,6 +34,15 @@ static void count_nodes(const struct session *session, uint32_t column, struct i
     }
 }
 
+total reserved_room(const struct session *session, const struct gang *gang, uint32_t column)
+{
+    total room = 0;
+    FOR_EACH (name, gang->reservation ? gang->reservation->nodes : NULL)
+        room +=
+            MAX(session_room(session, VIEW_NOW, column, node_table_find(session->nodes, *name)), 0);
+    return MIN(room, resources_get(gang->job->requested, session->nodes->columns[column]));
+}
+
 /* What pods of one shape could take of the resource as it lies, less what `usable` says is taken.
  */
 static total *usable_by(struct session *session, GHashTable *usable, struct footprint *footprint,
@@ -56,6 +65,9 @@ static void count_demand(struct session *session, struct gang *gang, uint32_t co
     bool is_capped = gang->verdict && gang->verdict->reason == REASON_QUEUE_LIMIT;
     if (!is_capped && !gang_could_run(session, gang))
         return;
+    total reserved = reserved_room(session, gang, column);
+    demand[IDLE_RESERVED] += reserved;
+    demand[IDLE_FRAGMENTATION] -= reserved;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         int64_t charge = footprint_charge(member->footprint, column);
         if (charge == 0 || member->standing != STANDING_WAITING ||
@@ -78,9 +90,10 @@ struct idleness idleness_of(struct session *session, uint32_t column)
     FOR_EACH_IN_VECTOR (gang, session->gangs)
         if ((*gang)->is_valid)
             count_demand(session, *gang, column, usable, demand);
-    for (enum idle_cause cause = IDLE_QUOTA; cause < IDLE_NO_DEMAND; cause++) {
-        account.idle[cause] = MIN(demand[cause], account.idle[IDLE_NO_DEMAND]);
-        account.idle[IDLE_NO_DEMAND] -= account.idle[cause];
+    for (enum idle_cause cause = IDLE_RESERVED; cause < IDLE_NO_DEMAND; cause++) {
+        total claimed = CLAMP(demand[cause], 0, account.idle[IDLE_NO_DEMAND]);
+        account.idle[cause] += claimed;
+        account.idle[IDLE_NO_DEMAND] -= claimed;
     }
     return account;
 }

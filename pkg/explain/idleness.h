@@ -23,4 +23,7 @@ struct idleness {
 /* After the actions. */
 struct idleness idleness_of(struct session *session, uint32_t column);
 
+/* How much of what is free now the gang's reservation keeps from others. */
+total reserved_room(const struct session *session, const struct gang *gang, uint32_t column);
+
 const char *idle_cause_name(enum idle_cause cause);

@@ -79,6 +79,10 @@ static struct prospect judge(const struct session *session, const struct job *jo
         prospect.outlook = gang->held > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
     if (!gang || gang->placed == 0 || gang->placed < gang->pending.count)
         prospect.verdict = KEEP(arena, REF((gang ? gang->verdict : NULL) ?: own_verdict(job)));
+    if (gang && gang->reservation) {
+        prospect.reserved_nodes = KEEP(arena, REF(gang->reservation->nodes));
+        prospect.estimate = gang->reservation->estimate;
+    }
     return prospect;
 }
 
@@ -120,8 +124,10 @@ struct prospects prospects_as_reported(const struct job_view *jobs, struct arena
     FOR_EACH_IN_SET (job, jobs->jobs)
         if (is_visible(job))
             PUSH(arena, prospects,
-                 (struct prospect){
-                     .job = job, .verdict = reported_verdict(job), .outlook = outlook_of(job)});
+                 (struct prospect){.job = job,
+                                   .verdict = reported_verdict(job),
+                                   .estimate = job->group ? job->group->status->estimate : 0,
+                                   .outlook = outlook_of(job)});
     SORT(prospects, by_outlook);
     return prospects;
 }

@@ -18,10 +18,20 @@ const char *outlook_name(enum outlook outlook);
 struct prospect {
     const struct job *job;
     const struct verdict *verdict; /* why pods of it wait; NULL if none does, or nobody has said */
+    const atom *reserved_nodes;    /* NULL if it has no reservation, or that is not known */
+    millis estimate;               /* of its start; 0 for none */
     enum outlook outlook;
     uint32_t place; /* in the whole line, from 1; 0 if it is not in line */
     uint32_t place_in_queue;
 };
+
+/* NULL if it has no verdict, or one that somebody else wrote. */
+static inline const char *prospect_reason(const struct prospect *prospect)
+{
+    const struct verdict *verdict = prospect->verdict;
+    return verdict && verdict->reason < REASON_COUNT ? reason_name((enum reason)verdict->reason)
+                                                     : NULL;
+}
 
 struct prospects {
     struct prospect *items;
@@ -31,7 +41,7 @@ struct prospects {
 
 /* Runs the actions of a session that has just been opened. Returns every job of ours: those in line
  * in the order of their turns, then those that wait outside it, then the rest. The arena keeps the
- * list and its verdicts, and the jobs are the snapshot's. */
+ * list and what it points to, but the jobs are the snapshot's. */
 struct prospects prospects_by_session(struct session *session, struct arena *arena);
 
 /* The same without an engine or places, from what a scheduler wrote on pods and PodGroups. */

@@ -30,8 +30,11 @@ static void vacate(struct snapshot *copy, const struct task *task)
         uint32_t column = node_table_column(nodes, amount->name);
         if (node == NOWHERE || column == NOWHERE)
             continue;
-        copy->room.idle[node_table_cell(nodes, column, node)] += column_charge(amount->value);
-        copy->room.future[node_table_cell(nodes, column, node)] += column_charge(amount->value);
+        size_t cell = node_table_cell(nodes, column, node);
+        int64_t charge = column_charge(amount->value);
+        copy->room.idle[cell] += charge;
+        copy->room.future[cell] += charge;
+        copy->room.drained[cell] += task->endless ? charge : 0;
     }
 }
 

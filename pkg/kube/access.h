@@ -8,6 +8,7 @@
 struct kube_config {
     struct endpoint endpoint;
     struct authenticator *authenticator;
+    char *namespace; /* NULL if none is given */
 };
 
 /* Takes over what `endpoint` and `user` own, also on failure. Over plain HTTP the user is left out,

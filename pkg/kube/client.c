@@ -222,6 +222,22 @@ void kube_client_wake(struct kube_client *client)
     eventfd_write(client->wake, 1);
 }
 
+static void keep_reply(void *context, const struct kube_reply *reply)
+{
+    struct kube_reply *kept = context;
+    *kept = *reply;
+    kept->body = g_strdup(reply->body);
+}
+
+struct kube_reply kube_client_call(struct kube_client *client, const struct kube_request *request)
+{
+    struct kube_reply reply = {0};
+    kube_client_send(client, request, keep_reply, &reply);
+    while (!reply.body)
+        kube_client_poll(client, SECOND);
+    return reply;
+}
+
 char *kube_reply_message(const struct kube_reply *reply)
 {
     static const struct skim_field fields[] = {{"message", NULL}, {0}};

@@ -55,6 +55,9 @@ void kube_client_poll(struct kube_client *client, millis timeout);
 
 void kube_client_wake(struct kube_client *client);
 
+/* Sends a request and polls until its reply, whose body the caller frees. */
+struct kube_reply kube_client_call(struct kube_client *client, const struct kube_request *request);
+
 /* The message of a Status reply, or else its text: the start of it, as one line of valid UTF-8.
  * The caller frees the result. */
 char *kube_reply_message(const struct kube_reply *reply);

@@ -15,7 +15,7 @@ static const char *unless_empty(const char *text)
 
 struct kube_config *kube_config_new(struct endpoint *endpoint, struct user *user, GError **error)
 {
-    struct kube_config *config = g_new(struct kube_config, 1);
+    struct kube_config *config = g_new0(struct kube_config, 1);
     config->endpoint = *endpoint;
     *endpoint = (struct endpoint){0};
     if (!endpoint_is_encrypted(&config->endpoint))
@@ -32,6 +32,7 @@ void kube_config_free(struct kube_config *config)
         return;
     endpoint_clear(&config->endpoint);
     authenticator_free(config->authenticator);
+    g_free(config->namespace);
     g_free(config);
 }
 
@@ -52,8 +53,11 @@ struct kube_config *kube_config_in_cluster(const char *server, const char *direc
         struct user user = {.token.file = g_build_filename(directory, "token", NULL)};
         config = kube_config_new(&endpoint, &user, error);
     }
+    g_autofree char *namespace_file = g_build_filename(directory, "namespace", NULL);
     if (!config)
         g_prefix_error(error, "in-cluster credentials: ");
+    else if (g_file_get_contents(namespace_file, &config->namespace, NULL, NULL))
+        g_strstrip(config->namespace);
     endpoint_clear(&endpoint);
     return config;
 }
@@ -93,7 +97,7 @@ struct kube_config *kube_config_load(const char *kubeconfig, const char *master,
 {
     master = unless_empty(master);
     if (unless_empty(kubeconfig))
-        return kubeconfig_load((const char *[]){kubeconfig, NULL}, master, error);
+        return kubeconfig_load((const char *[]){kubeconfig, NULL}, NULL, master, error);
 
     g_autofree char *server = in_cluster_server();
     if (server)
@@ -101,7 +105,7 @@ struct kube_config *kube_config_load(const char *kubeconfig, const char *master,
 
     g_auto(GStrv) paths = default_kubeconfigs();
     if (paths[0])
-        return kubeconfig_load((const char *const *)paths, master, error);
+        return kubeconfig_load((const char *const *)paths, NULL, master, error);
     if (master)
         return anonymous(master, error);
     g_set_error(error, MUSTER_ERROR, 0,
@@ -109,4 +113,24 @@ struct kube_config *kube_config_load(const char *kubeconfig, const char *master,
                 "is none at %s",
                 unless_empty(g_getenv("KUBECONFIG")) ? "$KUBECONFIG" : "~/.kube/config");
     return NULL;
+}
+
+struct kube_config *kube_config_load_for_user(const char *kubeconfig, const char *context,
+                                              GError **error)
+{
+    context = unless_empty(context);
+    g_auto(GStrv) paths = unless_empty(kubeconfig) ? g_strdupv((char *[]){(char *)kubeconfig, NULL})
+                                                   : default_kubeconfigs();
+    if (paths[0])
+        return kubeconfig_load((const char *const *)paths, context, NULL, error);
+    if (!context)
+        return kube_config_load(NULL, NULL, error);
+    g_set_error(error, MUSTER_ERROR, 0, "there is no kubeconfig to hold the context \"%s\"",
+                context);
+    return NULL;
+}
+
+const char *kube_config_namespace(const struct kube_config *config)
+{
+    return unless_empty(config->namespace) ?: "default";
 }

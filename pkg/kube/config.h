@@ -12,5 +12,13 @@ struct kube_config;
  * The error names the file, the line and the cause. The caller frees the result. */
 struct kube_config *kube_config_load(const char *kubeconfig, const char *master, GError **error);
 
+/* As kubectl does it: a kubeconfig goes before the pod's credentials, and `context`, if given,
+ * replaces the current one. */
+struct kube_config *kube_config_load_for_user(const char *kubeconfig, const char *context,
+                                              GError **error);
+
+/* That of the context or of the pod, or else "default". Borrowed from the config. */
+const char *kube_config_namespace(const struct kube_config *config);
+
 /* Accepts NULL. */
 void kube_config_free(struct kube_config *config);

@@ -11,6 +11,10 @@
 /* libcurl 7.88 now and then overlooks the end of a long reply until more arrives on the socket. */
 #define PROBE_PERIOD_WHILE_LISTING (SECOND / 4)
 
+enum {
+    SINGLE_LIST_TRIES = 3
+};
+
 /* Open to every user, and exempt from the server's queues. Any answer will do. */
 static const struct kube_request probe = {
     .method = "GET", .path = "/livez", .timeout = 10 * SECOND};
@@ -18,6 +22,8 @@ static const struct kube_request probe = {
 struct informer {
     struct kube_informers *informers;
     struct reflector *reflector;
+    struct kube_refusal refusal; /* has a message once a single list has been given up */
+    int failures;
 };
 
 struct kube_informers {
@@ -26,6 +32,7 @@ struct kube_informers {
     millis probed_at;
     bool probing;
     bool unreachable;
+    bool lists_once;
 };
 
 static void informer_free(gpointer data)
@@ -56,7 +63,7 @@ void kube_informers_free(struct kube_informers *informers)
 void kube_informers_add(struct kube_informers *informers, const struct kube_collection *collection)
 {
     struct informer *informer = g_new(struct informer, 1);
-    *informer = (struct informer){informers, reflector_new(collection)};
+    *informer = (struct informer){.informers = informers, .reflector = reflector_new(collection)};
     g_ptr_array_add(informers->all, informer);
 }
 
@@ -76,11 +83,32 @@ static bool on_data(void *context, const char *bytes, size_t length)
     return reflector_receive(informer->reflector, bytes, length);
 }
 
+/* Somebody is waiting for the answer, so only a busy server or a broken reply gets another try. */
+static void consider_giving_up(struct informer *informer, const struct kube_reply *reply)
+{
+    if (!reflector_has_failed(informer->reflector))
+        return;
+    bool may_pass = reply->status == 200 || reply->status == 410 || reply->status == 429;
+    if (may_pass && ++informer->failures < SINGLE_LIST_TRIES)
+        return;
+    informer->refusal = (struct kube_refusal){
+        reflector_collection(informer->reflector), reply->status,
+        reply->status == 200 ? g_strdup("the reply is not a list") : kube_reply_message(reply)};
+}
+
+static bool is_done(const struct informer *informer)
+{
+    return informer->informers->lists_once &&
+           (informer->refusal.message || reflector_synced(informer->reflector));
+}
+
 static void on_reply(void *context, const struct kube_reply *reply)
 {
     struct informer *informer = context;
     log_reachability(informer->informers, reply);
     reflector_finish(informer->reflector, reply, monotonic_now());
+    if (informer->informers->lists_once)
+        consider_giving_up(informer, reply);
 }
 
 static void on_probe_reply(void *context, const struct kube_reply *reply)
@@ -97,6 +125,8 @@ static millis start_due_requests(struct kube_informers *informers, millis now)
     millis next = NEVER;
     for (guint i = 0; i < informers->all->len; i++) {
         struct informer *informer = informers->all->pdata[i];
+        if (is_done(informer))
+            continue;
         if (reflector_due(informer->reflector) <= now) {
             struct kube_request request = reflector_start(informer->reflector, now);
             kube_client_stream(informers->client, &request, on_data, on_reply, informer);
@@ -134,6 +164,26 @@ void kube_informers_poll(struct kube_informers *informers, millis timeout)
     millis next_probe = start_due_probe(informers, now);
     millis until_next = MIN(next_request, next_probe) - now;
     kube_client_poll(informers->client, MIN(timeout, until_next));
+}
+
+static void refusal_clear(gpointer refusal)
+{
+    g_free(((struct kube_refusal *)refusal)->message);
+}
+
+GArray *kube_informers_list(struct kube_informers *informers)
+{
+    GArray *refusals = g_array_new(false, false, sizeof(struct kube_refusal));
+    g_array_set_clear_func(refusals, refusal_clear);
+    informers->lists_once = true;
+    for (guint i = 0; i < informers->all->len; i++) {
+        const struct informer *informer = informers->all->pdata[i];
+        while (!is_done(informer))
+            kube_informers_poll(informers, SECOND);
+        if (informer->refusal.message)
+            g_array_append_val(refusals, informer->refusal);
+    }
+    return refusals;
 }
 
 void kube_informers_wake(struct kube_informers *informers)

@@ -43,6 +43,16 @@ void kube_informers_poll(struct kube_informers *informers, millis timeout);
 
 void kube_informers_wake(struct kube_informers *informers);
 
+struct kube_refusal {
+    const struct kube_collection *collection; /* borrowed from the informers */
+    int status;                               /* 0 if no answer came */
+    char *message;
+};
+
+/* Instead of polling: delivers each collection's first list, and watches none. Returns an array of
+ * the refusals of those that could not be listed, in their order, which the caller releases. */
+GArray *kube_informers_list(struct kube_informers *informers);
+
 /* Lists everything again, and delivers what differs. Once they are synced again, they have seen
  * every write that the API server had accepted before this call. */
 void kube_informers_relist(struct kube_informers *informers);

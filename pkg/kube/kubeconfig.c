@@ -316,16 +316,10 @@ static bool add_source(GArray *sources, const char *path, GError **error)
     return yaml_expect(yaml_root(source.file), YAML_MAPPING, "a kubeconfig", error);
 }
 
-/* Finds the first `kind` that has the name given under `key` in `referrer`, if one is given. */
-static bool follow(const GArray *sources, const struct yaml_value *referrer, const char *key,
-                   const char *kind, struct entry *entry, GError **error)
+/* The first `kind` of that name. `entry` stays empty if there is none. */
+static bool look_up(const GArray *sources, const char *kind, const char *name, struct entry *entry,
+                    GError **error)
 {
-    const char *name = NULL;
-    if (!get_text(referrer, key, &name, error))
-        return false;
-    if (!name)
-        return true;
-
     g_autofree char *plural = g_strconcat(kind, "s", NULL);
     for (guint i = 0; i < sources->len; i++) {
         const struct source *source = &g_array_index(sources, struct source, i);
@@ -340,19 +334,39 @@ static bool follow(const GArray *sources, const struct yaml_value *referrer, con
             }
         }
     }
-    return YAML_FAIL(error, yaml_get(referrer, key), "there is no %s named \"%s\"", kind, name);
+    return true;
+}
+
+/* Finds the `kind` that has the name given under `key` in `referrer`, if one is given. */
+static bool follow(const GArray *sources, const struct yaml_value *referrer, const char *key,
+                   const char *kind, struct entry *entry, GError **error)
+{
+    const char *name = NULL;
+    if (!get_text(referrer, key, &name, error) ||
+        (name && !look_up(sources, kind, name, entry, error)))
+        return false;
+    return !name || entry->directory ||
+           YAML_FAIL(error, yaml_get(referrer, key), "there is no %s named \"%s\"", kind, name);
+}
+
+static bool find_context(const GArray *sources, const char *name, struct entry *context,
+                         GError **error)
+{
+    if (name)
+        return look_up(sources, "context", name, context, error) &&
+               (context->directory || FAIL(error, "there is no context named \"%s\"", name));
+    for (guint i = 0; i < sources->len && !context->directory; i++) {
+        const struct yaml_value *root = yaml_root(g_array_index(sources, struct source, i).file);
+        if (!follow(sources, root, "current-context", "context", context, error))
+            return false;
+    }
+    return true;
 }
 
 /* With a `master`, there need be no context and no cluster. */
-static bool find_current(const GArray *sources, const char *master, struct entry *cluster,
-                         struct entry *user, GError **error)
+static bool find_parties(const GArray *sources, struct entry context, const char *master,
+                         struct entry *cluster, struct entry *user, GError **error)
 {
-    struct entry context = {0};
-    for (guint i = 0; i < sources->len && !context.directory; i++) {
-        const struct yaml_value *root = yaml_root(g_array_index(sources, struct source, i).file);
-        if (!follow(sources, root, "current-context", "context", &context, error))
-            return false;
-    }
     if (!follow(sources, context.body, "cluster", "cluster", cluster, error) ||
         !follow(sources, context.body, "user", "user", user, error))
         return false;
@@ -383,7 +397,8 @@ static struct kube_config *read_current(const struct entry *cluster, const struc
     return config;
 }
 
-struct kube_config *kubeconfig_load(const char *const *paths, const char *master, GError **error)
+struct kube_config *kubeconfig_load(const char *const *paths, const char *context_name,
+                                    const char *master, GError **error)
 {
     g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct source));
     g_array_set_clear_func(sources, source_clear);
@@ -391,8 +406,14 @@ struct kube_config *kubeconfig_load(const char *const *paths, const char *master
         if (!add_source(sources, *paths, error))
             return NULL;
 
-    struct entry cluster = {0}, user = {0};
-    if (!find_current(sources, master, &cluster, &user, error))
+    struct entry context = {0}, cluster = {0}, user = {0};
+    const char *namespace = NULL;
+    if (!find_context(sources, context_name, &context, error) ||
+        !get_text(context.body, "namespace", &namespace, error) ||
+        !find_parties(sources, context, master, &cluster, &user, error))
         return NULL;
-    return read_current(&cluster, &user, master, error);
+    struct kube_config *config = read_current(&cluster, &user, master, error);
+    if (config)
+        config->namespace = g_strdup(namespace);
+    return config;
 }

@@ -39,6 +39,7 @@ struct reflector {
     millis retry_delay;
     millis relist_delay;
     bool failing; /* and the log has said so */
+    bool has_failed;
 
     /* The open request. */
     GString *path;
@@ -83,6 +84,16 @@ void reflector_free(struct reflector *reflector)
 millis reflector_due(const struct reflector *reflector)
 {
     return reflector->due;
+}
+
+bool reflector_has_failed(const struct reflector *reflector)
+{
+    return reflector->has_failed;
+}
+
+const struct kube_collection *reflector_collection(const struct reflector *reflector)
+{
+    return &reflector->collection;
 }
 
 bool reflector_listing(const struct reflector *reflector)
@@ -233,6 +244,7 @@ struct kube_request reflector_start(struct reflector *reflector, millis now)
     reflector->due = NEVER;
     reflector->started_at = now;
     reflector->error_status = 0;
+    reflector->has_failed = false;
     return (struct kube_request){.method = "GET", .path = reflector->path->str, .timeout = timeout};
 }
 
@@ -326,6 +338,7 @@ static millis finish_failure(struct reflector *reflector, const struct kube_repl
     if (reply->status == 404 && reflector->collection.optional)
         return finish_absent(reflector);
     log_failure(reflector, reply);
+    reflector->has_failed = true;
 
     bool on_first_page = !reflector->version && !reflector->continuation;
     if (on_first_page || keeps_place(reply->status))

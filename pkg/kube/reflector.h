@@ -28,6 +28,11 @@ void reflector_finish(struct reflector *reflector, const struct kube_reply *repl
 /* Forgets the open request, and lists again. It is not synced until that list is in. */
 void reflector_relist(struct reflector *reflector);
 
+/* Whether the request that was closed last brought nothing. */
+bool reflector_has_failed(const struct reflector *reflector);
+
+const struct kube_collection *reflector_collection(const struct reflector *reflector);
+
 /* Whether a page of a collection that is thought to exist is on its way. */
 bool reflector_listing(const struct reflector *reflector);
 

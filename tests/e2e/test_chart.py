@@ -33,7 +33,7 @@ class Chart(Case):
 
         install("--namespace=kube-system")
         wanted = installed(self.plane)
-        self.assertEqual(len(wanted), 9)
+        self.assertEqual(len(wanted), 10)
         self.assertEqual(installed(plane), wanted)
 
         values = "image.tag=9,replicas=3,extraArgs={--v=4},schedulerNames={volcano}"

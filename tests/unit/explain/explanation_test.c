@@ -183,6 +183,16 @@ SCENARIO(a_running_job_is_told_about_its_next_pod)
                                                  "held by\n1 more node like \"n\", evicting 0");
 }
 
+SCENARIO(a_reservation_is_among_the_holders)
+{
+    ADD_NODE(cluster, "n", GPU "=8");
+    ADD_POD(cluster, "old", GPU "=3", .node = "n");
+    ADD_POD(cluster, "large", GPU "=8", .age = 10 * MINUTE);
+    ADD_POD(cluster, "small", GPU "=1");
+    assert_contains(why(cluster, "small"), "held by large=5 old=3\n");
+    assert_reason(cluster, "small", REASON_RESERVED, "large");
+}
+
 SCENARIO(a_cluster_without_nodes)
 {
     ADD_POD(cluster, "alone", "cpu=1");

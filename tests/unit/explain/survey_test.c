@@ -106,6 +106,15 @@ SCENARIO(room_that_is_held_for_a_preemptor_is_reserved)
     assert_contains(text, "used=3 reserved=5\n");
 }
 
+SCENARIO(what_has_drained_for_a_reservation_is_reserved)
+{
+    ADD_NODES(cluster, "n", 2, GPU "=8");
+    ADD_POD(cluster, "a", GPU "=5", .node = "n-0");
+    ADD_POD(cluster, "b", GPU "=5", .node = "n-1");
+    ADD_POD(cluster, "large", GPU "=8", .age = 10 * MINUTE);
+    assert_contains(overview(cluster), "used=10 reserved=3 fragmentation=3\n");
+}
+
 SCENARIO(consequences_leave_out_what_would_happen_anyway)
 {
     ADD_NODE(cluster, "n", "cpu=4");

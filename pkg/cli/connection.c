@@ -1,0 +1,129 @@
+/* Turns replies into values, or into errors for a person. */
+#include "cli/connection.h"
+
+#include "apis/json.h"
+
+enum {
+    MOST_RIGHTS_NAMED = 4
+};
+
+bool connection_open(struct connection *connection, const struct invocation *invocation,
+                     GError **error)
+{
+    connection->config =
+        kube_config_load_for_user(invocation->kubeconfig, invocation->context, error);
+    if (!connection->config)
+        return false;
+    connection->client = kube_client_new(connection->config);
+    connection->namespace = invocation->namespace ?: kube_config_namespace(connection->config);
+    return true;
+}
+
+void connection_close(struct connection *connection)
+{
+    kube_client_free(connection->client);
+    kube_config_free(connection->config);
+}
+
+/* A path is /api/VERSION or /apis/GROUP/VERSION, then [namespaces/NAME/]PLURAL[/NAME]. */
+char *right_for(const char *verb, const char *path)
+{
+    g_auto(GStrv) segments = g_strsplit(path + 1, "/", -1);
+    bool has_group = g_str_equal(segments[0], "apis");
+    char **rest = segments + 2 + has_group;
+    const char *namespace = g_strv_length(rest) > 2 ? rest[1] : NULL;
+    rest += namespace ? 2 : 0;
+
+    GString *right = g_string_new(NULL);
+    g_string_printf(right, "%s %s", verb, rest[0]);
+    if (has_group)
+        g_string_append_printf(right, ".%s", segments[1]);
+    if (rest[1])
+        g_string_append_printf(right, "/%s", rest[1]);
+    if (namespace)
+        g_string_append_printf(right, " -n %s", namespace);
+    else
+        g_string_append(right, " -A");
+    return g_string_free(right, false);
+}
+
+/* An admission webhook may answer 403 too, and then its own words are what helps. */
+static bool is_lack_of_right(int status, const char *message)
+{
+    return status == 403 && strstr(message, " cannot ") && strstr(message, " resource ");
+}
+
+static bool refuse(const char *verb, const char *path, int status, const char *message,
+                   GError **error)
+{
+    g_autofree char *right = right_for(verb, path);
+    if (is_lack_of_right(status, message))
+        return FAIL_WITH(error, STATUS_FORBIDDEN, "you lack the right to %s", right);
+    if (status == 0)
+        return FAIL(error, "cannot reach the API server: %s", message);
+    if (status == 401)
+        return FAIL(error, "the API server does not accept your credentials: %s", message);
+    return FAIL_WITH(error, status == 404 ? STATUS_NOT_FOUND : STATUS_FAILED, "cannot %s: %s",
+                     right, message);
+}
+
+static json_t *call(const struct connection *connection, const char *verb,
+                    const struct kube_request *request, GError **error)
+{
+    struct kube_reply reply = kube_client_call(connection->client, request);
+    g_autofree char *body = (char *)reply.body;
+    json_t *value = reply.status == 200 ? json_loads(body, JSON_ALLOW_NUL, NULL) : NULL;
+    if (!value) {
+        g_autofree char *message = kube_reply_message(&reply);
+        refuse(verb, request->path, reply.status, message, error);
+    }
+    return value;
+}
+
+json_t *connection_get(const struct connection *connection, const char *path, GError **error)
+{
+    return call(connection, "get", &(struct kube_request){.method = "GET", .path = path}, error);
+}
+
+bool connection_patch(const struct connection *connection, const char *path, json_t *patch,
+                      GError **error)
+{
+    g_autofree char *body = value_to_text(patch);
+    const struct kube_request request = {"PATCH", path, "application/merge-patch+json", body, 0};
+    json_auto_t *patched = call(connection, "patch", &request, error);
+    return patched != NULL;
+}
+
+/* RBAC refuses a list before the server looks whether its CRD is installed. Discovery tells. */
+static bool is_served(const struct connection *connection, const struct kube_collection *collection)
+{
+    if (!collection->optional)
+        return true;
+    g_auto(GStrv) segments = g_strsplit(collection->path, "/", 5);
+    g_autofree char *root = g_strjoin("/", "", segments[1], segments[2], segments[3], NULL);
+    struct kube_reply reply =
+        kube_client_call(connection->client, &(struct kube_request){.method = "GET", .path = root});
+    g_free((char *)reply.body);
+    return reply.status != 404;
+}
+
+bool connection_list(const struct connection *connection, struct kube_informers *informers,
+                     GError **error)
+{
+    g_autoptr(GArray) refusals = kube_informers_list(informers);
+    g_autoptr(GString) rights = g_string_new(NULL);
+    guint lacking = 0;
+    for (guint i = 0; i < refusals->len; i++) {
+        const struct kube_refusal *refusal = &g_array_index(refusals, struct kube_refusal, i);
+        const char *path = refusal->collection->path;
+        if (!is_lack_of_right(refusal->status, refusal->message))
+            return refuse("list", path, refusal->status, refusal->message, error);
+        g_autofree char *right = right_for("list", path);
+        if (is_served(connection, refusal->collection) && ++lacking <= MOST_RIGHTS_NAMED)
+            g_string_append_printf(rights, "%s%s", lacking > 1 ? ", " : "", right);
+    }
+    if (lacking > MOST_RIGHTS_NAMED)
+        g_string_append_printf(rights, " and %u more", lacking - MOST_RIGHTS_NAMED);
+    return lacking == 0 ||
+           FAIL_WITH(error, STATUS_FORBIDDEN, "you lack the right to %s", rights->str);
+}

@@ -1,0 +1,75 @@
+/* `kubectl muster jobs`: the line, then what waits outside it, then what runs and what has ended.
+ */
+#include "apis/insight.h"
+#include "cli/commands.h"
+#include "cli/replica.h"
+#include "cli/wording.h"
+
+static void add_job(struct table *table, const struct invocation *invocation,
+                    const struct prospect *prospect, millis now)
+{
+    const struct job *job = prospect->job;
+    g_autofree char *size = size_text(job);
+    g_autofree char *age = span_text(now - job->created);
+    g_autofree char *start = estimate_text(prospect->estimate, now);
+    if (prospect->place > 0)
+        table_cell(table, STYLE_PLAIN, "%u", prospect->place);
+    else
+        table_cell(table, STYLE_FAINT, "-");
+    if (invocation->all_namespaces)
+        table_cell(table, STYLE_PLAIN, "%s", job->namespace);
+    table_cell(table, STYLE_PLAIN, "%s", job->name);
+    table_cell(table, STYLE_PLAIN, "%s", job->queue);
+    table_cell(table, outlook_style(prospect->outlook), "%s", outlook_name(prospect->outlook));
+    table_cell(table, STYLE_PLAIN, "%u/%u", job_count(job, TASK_ACTIVE), job->minimum);
+    table_cell(table, STYLE_PLAIN, "%s", size);
+    table_cell(table, STYLE_PLAIN, "%s", age);
+    table_cell(table, STYLE_PLAIN, "%s", start);
+    table_cell(table, STYLE_PLAIN, "%s", prospect_reason(prospect) ?: "-");
+    if (invocation_wants(invocation, "wide")) {
+        table_cell(table, STYLE_PLAIN, "%d", job->priority);
+        table_cell(table, STYLE_PLAIN, "%d", job->spec->queue_priority);
+        table_cell(table, STYLE_PLAIN, "%s", job->spec->job_set ?: "-");
+        table_cell(table, STYLE_PLAIN, "%s", prospect->verdict ? prospect->verdict->message : "-");
+    }
+    table_end_row(table);
+}
+
+static void print_jobs(const struct invocation *invocation, struct prospects jobs, millis now)
+{
+    struct table *table = table_new();
+    table_headings(table, invocation->all_namespaces ? "PLACE NAMESPACE" : "PLACE");
+    table_headings(table, "NAME QUEUE STATE PODS SIZE AGE START REASON");
+    if (invocation_wants(invocation, "wide"))
+        table_headings(table, "PRIORITY QUEUE-PRIORITY JOB-SET MESSAGE");
+    table_end_row(table);
+    FOR_EACH_IN_VECTOR (prospect, jobs)
+        add_job(table, invocation, prospect, now);
+    table_print(table, stdout);
+}
+
+bool run_jobs(struct invocation *invocation, GError **error)
+{
+    REPLICA_AUTO struct replica replica = {0};
+    if (!replica_read(&replica, invocation, REACH_FURTHEST, error))
+        return false;
+    struct prospects jobs = replica_choose(&replica, invocation);
+    if (jobs.count == 0 && replica.missing_jobs) {
+        g_propagate_error(error, g_steal_pointer(&replica.missing_jobs));
+        return false;
+    }
+    if (invocation_wants(invocation, "json")) {
+        json_t *items = json_array();
+        FOR_EACH_IN_VECTOR (prospect, jobs)
+            json_array_append_new(items, prospect_to_json(prospect));
+        print_json(json_pack("{s:o}", "items", items));
+    } else if (jobs.count > 0) {
+        print_jobs(invocation, jobs, replica.snapshot.now);
+    } else if (invocation->all_namespaces) {
+        remark("No jobs found.");
+    } else {
+        remark("No jobs found in %s namespace.", replica.connection.namespace);
+    }
+    replica_remark_on_gaps(&replica);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Reads manifests as people write them, and makes of them what a watch would deliver after
+ * `kubectl apply`: a Job becomes its pods, with the defaults that bear on scheduling. */
+#pragma once
+
+#include "cache/change.h"
+#include "cache/snapshot.h"
+
+enum {
+    MANIFEST_MAX_PODS = 100000
+};
+
+struct manifests {
+    const struct snapshot *cluster; /* an object that is there already is replaced */
+    const char *const *scheduler_names;
+    const char *namespace; /* for objects that name none */
+
+    struct batch batch;           /* the result, which the caller clears */
+    VECTOR(const char *) skipped; /* "Kind/name" of the objects that mean nothing to Muster */
+    size_t pod_count;
+};
+
+/* Adds the objects of the files, which NULL ends. An error names the file and line. */
+MUST_USE bool manifests_read(struct manifests *manifests, char *const *paths, GError **error);

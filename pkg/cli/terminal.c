@@ -1,0 +1,157 @@
+/* Tables, colour and escaping. */
+#include "cli/terminal.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    GUTTER = 3
+};
+
+struct cell {
+    char *text;
+    enum style style;
+    size_t column;
+    bool ends_row;
+};
+
+struct table {
+    GArray *cells;
+    size_t column; /* of the next cell */
+};
+
+/* Takes over `raw`. Format characters are escaped too, as they can reorder a line. */
+static char *defused(char *raw)
+{
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    g_free(raw);
+    GString *text = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_isprint(character))
+            g_string_append_unichar(text, character);
+        else
+            g_string_append_printf(text, "\\u%04x", character);
+    }
+    return g_string_free(text, false);
+}
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        width += g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+    }
+    return width;
+}
+
+struct table *table_new(void)
+{
+    struct table *table = g_new0(struct table, 1);
+    table->cells = g_array_new(false, false, sizeof(struct cell));
+    return table;
+}
+
+void table_cell(struct table *table, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct cell cell = {defused(g_strdup_vprintf(format, arguments)), style, table->column++,
+                        false};
+    va_end(arguments);
+    g_array_append_val(table->cells, cell);
+}
+
+void table_end_row(struct table *table)
+{
+    if (table->column == 0)
+        table_cell(table, STYLE_PLAIN, "%s", "");
+    g_array_index(table->cells, struct cell, table->cells->len - 1).ends_row = true;
+    table->column = 0;
+}
+
+void table_headings(struct table *table, const char *words)
+{
+    g_auto(GStrv) headings = g_strsplit(words, " ", -1);
+    for (char **heading = headings; *heading; heading++)
+        table_cell(table, STYLE_STRONG, "%s", *heading);
+}
+
+static bool wants_colour(FILE *stream)
+{
+    return isatty(fileno(stream)) && !*(g_getenv("NO_COLOR") ?: "") &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+void table_print(struct table *table, FILE *stream)
+{
+    static const char *const codes[] = {[STYLE_STRONG] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_GOOD] = "32",
+                                        [STYLE_NOTICE] = "33",
+                                        [STYLE_BAD] = "31"};
+    const struct cell *cells = (const struct cell *)table->cells->data;
+    g_autofree size_t *widths = g_new0(size_t, table->cells->len);
+    for (guint i = 0; i < table->cells->len; i++)
+        if (!cells[i].ends_row)
+            widths[cells[i].column] = MAX(widths[cells[i].column], width_of(cells[i].text));
+
+    bool has_colour = wants_colour(stream);
+    for (guint i = 0; i < table->cells->len; i++) {
+        const struct cell *cell = &cells[i];
+        if (has_colour && cell->style != STYLE_PLAIN)
+            fprintf(stream, "\033[%sm%s\033[0m", codes[cell->style], cell->text);
+        else
+            fputs(cell->text, stream);
+        if (cell->ends_row)
+            fputc('\n', stream);
+        else
+            fprintf(stream, "%*s", (int)(widths[cell->column] - width_of(cell->text) + GUTTER), "");
+        g_free(cell->text);
+    }
+    g_array_unref(table->cells);
+    g_free(table);
+}
+
+void remark(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = defused(g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    fflush(stdout);
+    fprintf(stderr, "%s\n", line);
+}
+
+void print_json(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(4) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(value);
+}
+
+char *span_text(millis span)
+{
+    static const struct {
+        int64_t seconds;
+        char suffix;
+    } units[] = {{24 * 3600, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
+    int64_t seconds = MAX(span, 0) / SECOND;
+    size_t unit = 0;
+    while (units[unit].seconds > 1 && seconds < 2 * units[unit].seconds)
+        unit++;
+    int64_t whole = seconds / units[unit].seconds;
+    int64_t rest = seconds % units[unit].seconds;
+    if (whole >= 10 || rest == 0 || rest < units[unit + 1].seconds)
+        return g_strdup_printf("%" PRId64 "%c", whole, units[unit].suffix);
+    return g_strdup_printf("%" PRId64 "%c%" PRId64 "%c", whole, units[unit].suffix,
+                           rest / units[unit + 1].seconds, units[unit + 1].suffix);
+}
+
+char *amount_text(const char *resource, total value)
+{
+    GString *text = g_string_new(NULL);
+    amount_format(text, resource, amount_rounded(resource, value));
+    return g_string_free(text, false);
+}

@@ -1,0 +1,149 @@
+/* An explanation, top to bottom: the job, why it waits, who is in its way, and what would help. */
+#include "cli/wording.h"
+
+#include "apis/json.h"
+
+enum {
+    MOST_NAMES_SHOWN = 6,
+    MOST_HOLDERS_SHOWN = 5,
+};
+
+enum style outlook_style(enum outlook outlook)
+{
+    static const enum style styles[] = {
+        [OUTLOOK_WAITING] = STYLE_NOTICE,  [OUTLOOK_CLEARING] = STYLE_NOTICE,
+        [OUTLOOK_STARTING] = STYLE_GOOD,   [OUTLOOK_RUNNING] = STYLE_GOOD,
+        [OUTLOOK_SUCCEEDED] = STYLE_FAINT, [OUTLOOK_FAILED] = STYLE_BAD,
+        [OUTLOOK_CANCELLED] = STYLE_FAINT,
+    };
+    return styles[outlook];
+}
+
+char *size_text(const struct job *job)
+{
+    SHARED_AUTO const struct amount *sum = REF(job->allocated);
+    resources_add(&sum, job->requested, 1);
+    const struct amount *shown = NULL;
+    FOR_EACH (amount, sum)
+        if (resource_is_accelerator(amount->name) ||
+            (!shown && g_str_equal(amount->name, RESOURCE_CPU)))
+            shown = amount;
+    if (!shown)
+        return g_strdup("-");
+    g_autofree char *value = amount_text(shown->name, shown->value);
+    return g_strjoin(" ", value, shown->name, NULL);
+}
+
+char *estimate_text(millis estimate, millis now)
+{
+    if (estimate <= now)
+        return g_strdup(estimate ? "due" : "-");
+    g_autofree char *span = span_text(estimate - now);
+    return g_strconcat("in ", span, NULL);
+}
+
+char *names_text(const char *const *names, size_t count)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(count, MOST_NAMES_SHOWN); i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", names[i]);
+    if (count > MOST_NAMES_SHOWN)
+        g_string_append_printf(text, " and %zu more", count - MOST_NAMES_SHOWN);
+    return g_string_free(text, false);
+}
+
+void add_fact(struct table *table, const char *label, bool is_first, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    table_cell(table, STYLE_STRONG, "%s%s", is_first ? label : "", is_first ? ":" : "");
+    table_cell(table, STYLE_PLAIN, "%s", text);
+    table_end_row(table);
+}
+
+static void describe_state(struct table *table, const struct prospect *prospect, millis now)
+{
+    static const char *const glosses[OUTLOOK_CANCELLED + 1] = {
+        [OUTLOOK_CLEARING] = "; it starts once other pods have left the room that is held for it",
+        [OUTLOOK_STARTING] = "; it fits now, so a running scheduler is about to bind it",
+    };
+    const struct job *job = prospect->job;
+    g_autofree char *age = span_text(now - job->created);
+    add_fact(table, "Job", true, "%s/%s, in queue \"%s\", created %s ago", job->namespace,
+             job->name, job->queue, age);
+    table_cell(table, STYLE_STRONG, "State:");
+    table_cell(table, outlook_style(prospect->outlook), "%s%s", outlook_name(prospect->outlook),
+               glosses[prospect->outlook] ?: "");
+    table_end_row(table);
+    add_fact(table, "Pods", true, "%u bound, %u waiting, of a minimum of %u",
+             job_count(job, TASK_ACTIVE), job_unbound_count(job), job->minimum);
+    if (prospect->verdict)
+        add_fact(table, "Reason", true, "%s: %s", prospect_reason(prospect) ?: "Unknown",
+                 prospect->verdict->message);
+    g_autofree char *start = estimate_text(prospect->estimate, now);
+    json_auto_t *time = time_to_json(prospect->estimate);
+    if (prospect->estimate)
+        add_fact(table, "Start", true, "%s, at %s, by declared run times", start,
+                 json_string_value(time));
+    g_autofree char *nodes =
+        names_text(prospect->reserved_nodes, list_length(prospect->reserved_nodes));
+    if (prospect->reserved_nodes)
+        add_fact(table, "Reserved", true, "%s", nodes);
+}
+
+static void describe_holders(struct table *table, const struct explanation *explanation)
+{
+    atom resource = explanation->resource;
+    total rest = 0;
+    FOR_EACH_IN_VECTOR (holder, explanation->holders) {
+        ptrdiff_t rank = holder - explanation->holders.items;
+        if (rank >= MOST_HOLDERS_SHOWN) {
+            rest += holder->amount;
+            continue;
+        }
+        g_autofree char *amount = amount_text(resource, holder->amount);
+        const struct job *job = holder->job;
+        if (job)
+            add_fact(table, "Held by", rank == 0, "%s/%s (queue \"%s\"): %s %s%s", job->namespace,
+                     job->name, job->queue, amount, resource,
+                     holder->is_waiting ? ", kept free for it" : "");
+        else
+            add_fact(table, "Held by", rank == 0, "other schedulers' pods: %s %s", amount,
+                     resource);
+    }
+    g_autofree char *amount = rest > 0 ? amount_text(resource, rest) : NULL;
+    if (amount)
+        add_fact(table, "", false, "%zu more: %s %s",
+                 explanation->holders.count - MOST_HOLDERS_SHOWN, amount, resource);
+}
+
+static void describe_remedies(struct table *table, const struct explanation *explanation)
+{
+    FOR_EACH_IN_VECTOR (remedy, explanation->remedies) {
+        bool is_first = remedy == explanation->remedies.items;
+        g_autofree char *cost = g_strdup_printf(", which evicts %u pod%s", remedy->evictions,
+                                                plural(remedy->evictions));
+        add_fact(table, "Starts with", is_first, "%s%s%s", is_first ? "" : "or ", remedy->text,
+                 remedy->evictions > 0 ? cost : "");
+    }
+    if (explanation->remedies.count == 0 && explanation->is_stuck &&
+        explanation->prospect.place > 0)
+        add_fact(table, "Starts with", true, "no single change that was tried");
+}
+
+void describe_explanation(struct table *table, const struct explanation *explanation,
+                          const struct snapshot *snapshot)
+{
+    const struct prospect *prospect = &explanation->prospect;
+    describe_state(table, prospect, snapshot->now);
+    if (explanation->constraint)
+        add_fact(table, "Constraint", true, "%s", explanation->constraint);
+    if (prospect->place > 0)
+        add_fact(table, "Place", true, "%u of %u in line, and %u of %u in its queue",
+                 prospect->place, explanation->line_length, prospect->place_in_queue,
+                 explanation->queue_length);
+    describe_holders(table, explanation);
+    describe_remedies(table, explanation);
+}
