@@ -57,7 +57,7 @@ WITH_DUCKDB := hack/with.sh duckdb
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all help demo simulate test unit e2e bench lint lint-c lint-scripts format clean
-.PHONY: install deb
+.PHONY: tsan endurance install deb
 
 all: ## Build the optimised, hardened programs into bin/
 	@hack/packages.sh build
@@ -90,6 +90,13 @@ e2e: ## Run the end-to-end tests; NAME="word..." chooses those with a word in th
 	@hack/packages.sh build test
 	+@$(BUILD) $(PROGRAMS:bin/%=$(OBJ)/checked/%)
 	@$(WITH_DUCKDB) $(ON_CLUSTER) hack/run_tests.py --e2e $(OBJ)/checked/muster $(NAME:%=--only=%)
+
+tsan: ## Run the end-to-end tests under ThreadSanitizer; NAME chooses as for e2e
+	+@$(MAKE) --no-print-directory e2e SANITISERS=thread OBJ=bin/tsan
+
+endurance: all ## Run the long trials; NAME="soak failover ballast churn" chooses
+	@hack/packages.sh cluster
+	@$(ON_CLUSTER) hack/bench/endurance.py bin/muster $(NAME)
 
 benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) $(SIMULATIONS)
 chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))
@@ -197,6 +204,12 @@ bin/kubectl-muster: $(call objects,release,$(PLUGIN_NEEDS))
 $(OBJ)/checked/kubectl-muster: $(call objects,checked,$(PLUGIN_NEEDS))
 	$(CC) $(CHECKED) $^ -o $@ $(PLUGIN_LINK)
 	ln -sf kubectl-muster $(@D)/kubectl_complete-muster
+
+ifeq ($(SANITISERS),thread)
+$(PROGRAMS:bin/%=$(OBJ)/checked/%): $(OBJ)/checked/tests/e2e/glib_locks.o
+$(PROGRAMS:bin/%=$(OBJ)/checked/%): private CHECKED += \
+    $(shell sed -nE 's/^WRAP\((.*)\);/-Wl,--wrap=\1/p' tests/e2e/glib_locks.c)
+endif
 
 $(CORE_TESTS): %: %.o $(OBJ)/checked/core.a
 	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))

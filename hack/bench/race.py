@@ -12,7 +12,6 @@ import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -76,11 +75,6 @@ class Result:
     peak_mib: float
 
 
-def create_all(api: Api, items: Iterable[Object]) -> None:
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda item: len(api.create(item)), items))
-
-
 def gang_pods(course: Course, number: int) -> Iterable[Object]:
     """Gangs come in 28 sizes of pod, so that no scheduler wins by meeting only one."""
     job = f"gang-{number}"
@@ -91,9 +85,9 @@ def gang_pods(course: Course, number: int) -> Iterable[Object]:
 
 def lay_out(api: Api, course: Course) -> None:
     nodes, gangs = range(course.nodes), range(course.pods // GANG_SIZE)
-    create_all(api, (objects.node(f"node-{n}", NODE_CPUS, f"zone-{n % ZONES}") for n in nodes))
-    create_all(api, (objects.pod_group(f"gang-{n}", minMember=GANG_SIZE) for n in gangs))
-    create_all(api, (pod for n in gangs for pod in gang_pods(course, n)))
+    api.create_all(objects.node(f"node-{n}", NODE_CPUS, f"zone-{n % ZONES}") for n in nodes)
+    api.create_all(objects.pod_group(f"gang-{n}", minMember=GANG_SIZE) for n in gangs)
+    api.create_all(pod for n in gangs for pod in gang_pods(course, n))
 
 
 def verify(api: Api, course: Course) -> None:

@@ -5,7 +5,8 @@ import http.client
 import json
 import socket
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -98,6 +99,10 @@ class Api:
 
     def create(self, item: Object) -> Object:
         return self.post(collection_of(item), item)
+
+    def create_all(self, items: Iterable[Object]) -> None:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda item: len(self.create(item)), items))
 
     def patch(self, path: str, changes: Object) -> Object:
         return self._send("PATCH", path, changes)

@@ -8,6 +8,8 @@ from harness.control_plane import ControlPlane
 from harness.process import Process, unused_port
 from harness.waiting import PATIENCE_S, until_equal
 
+ELECTION = ("--leader-elect", "--lock-object-namespace=kube-system")
+
 
 def http_get(connection: http.client.HTTPConnection, path: str) -> tuple[int, str]:
     """The status and the body, or status 0 if nothing answers. Closes the connection."""

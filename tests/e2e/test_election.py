@@ -4,24 +4,23 @@ import signal
 
 from e2e.case import PROGRAM, Case
 from harness.api import collection
-from harness.scheduler import Scheduler
+from harness.scheduler import ELECTION, Scheduler
 from harness.waiting import until, until_equal
 
 LEASE = f"{collection('coordination.k8s.io/v1', 'Lease', 'kube-system')}/muster"
-FLAGS = ("--leader-elect", "--lock-object-namespace=kube-system")
 
 
 class Election(Case):
     def setUp(self):
         super().setUp()
         self.cluster.add_nodes(1, cpu=6)
-        self.first = Scheduler(self.plane, PROGRAM, *FLAGS)
+        self.first = Scheduler(self.plane, PROGRAM, *ELECTION)
         self.first.start()
         self.addCleanup(self.api.delete, LEASE)
         self.addCleanup(self.first.process.kill)
         self.cluster.add_gang("one", 2)
         self.cluster.await_running(one=2)
-        self.second = self.start_scheduler(*FLAGS)
+        self.second = self.start_scheduler(*ELECTION)
         self.addCleanup(self.stop_scheduler)
 
     def await_binds(self, scheduler, count):

@@ -13,6 +13,7 @@ from harness.api import collection
 from harness.control_plane import MANIFESTS
 from harness.kubelets import PODS
 from harness.objects import MUSTER, queue
+from harness.scheduler import ELECTION
 from harness.waiting import until
 
 ALERTS = MANIFESTS / "monitoring/alerts.yaml"
@@ -104,8 +105,7 @@ class Observing(Case):
         self.cluster.add_gang("fits", 2)
         self.cluster.add_gang("huge", 3)
         before = state()
-        election = ["--leader-elect", "--lock-object-namespace=kube-system"]
-        process = self.start_scheduler("--dry-run", "--logging-format=json", *election).process
+        process = self.start_scheduler("--dry-run", "--logging-format=json", *ELECTION).process
         wanted = ["bind pod default/fits-1: dry run: node-0", "report pod default/huge-2: dry run"]
         until(process.output, lambda log: all(line in log for line in wanted), "both decisions")
         self.stop_scheduler()
