@@ -3,7 +3,8 @@
 
 void journal_note_task(struct cache *cache, const struct task *old, const struct task *task)
 {
-    if (!task_moves_concern(old, task))
+    /* What a standby sees is not its own doing, and would pile up until it led. */
+    if (!cache->synced || !task_moves_concern(old, task))
         return;
     const struct job *draft = jobs_draft(cache, old->job);
     struct task_moves *moves = g_hash_table_lookup(cache->moves, draft);

@@ -193,7 +193,7 @@ SCENARIO(priorities_and_minimums_can_be_switched_off)
 SCENARIO(evictions_are_counted_with_the_work_that_they_lose)
 {
     ADD_NODE(cluster, "n", "cpu=2");
-    ADD_POD(cluster, "low", "cpu=2", .node = "n", .age = MINUTE);
+    ADD_POD(cluster, "low", "cpu=2 example.com/nowhere=1", .node = "n", .age = MINUTE);
     ADD_POD(cluster, "high", "cpu=2", .priority = 9);
     settle(cluster);
     struct cache_figures figures = {0};
