@@ -95,6 +95,16 @@ class Observing(Case):
         run_tool("promtool", "check", "rules", ALERTS)
         run_tool("promtool", "test", "rules", Path(__file__).with_name("alerts_test.yaml"))
 
+    def test_the_fullest_log_holds_no_token_and_no_line_of_a_tenants(self):
+        token = self.plane.muster_token()
+        forgery = {"muster.dev/queue": "x\n2026-01-02T15:04:05.678Z ERROR forged"}
+        self.cluster.add_pods("forger", metadata={"annotations": forgery})
+        flags = "--v=4", f"--kubeconfig={self.plane.kubeconfig(token)}"
+        process = self.start_scheduler(*flags).process
+        log = until(process.output, lambda log: "forged" in log, "the tenant's text")
+        self.assertNotRegex(log, r"(?m)^\S+ ERROR")
+        self.assertNotIn(token.rpartition(".")[2], log)
+
     def test_a_dry_run_logs_its_decisions_and_writes_nothing(self):
         def state():
             leases = collection("coordination.k8s.io/v1", "Lease", "kube-system")
