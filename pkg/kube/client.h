@@ -40,7 +40,8 @@ void kube_client_free(struct kube_client *client);
 void kube_client_reset(struct kube_client *client);
 
 /* Starts a request. `on_reply` runs exactly once, inside a later kube_client_poll(), and may send
- * more. The client repeats a request only once after a 401, with fresh credentials. */
+ * more. A request is repeated once after a 401, with fresh credentials, and also when an old
+ * connection breaks under it. */
 void kube_client_send(struct kube_client *client, const struct kube_request *request,
                       kube_reply_fn *on_reply, void *context);
 

@@ -37,6 +37,15 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
     return length;
 }
 
+static int on_send(void *context, char *server_address G_GNUC_UNUSED,
+                   char *own_address G_GNUC_UNUSED, int server_port G_GNUC_UNUSED,
+                   int own_port G_GNUC_UNUSED)
+{
+    struct transfer *transfer = context;
+    transfer->sends++;
+    return CURL_PREREQFUNC_OK;
+}
+
 /* NULL unsets the option. libcurl copies the text, for the sake of connections that outlast it. */
 static void set_pem(CURL *easy, CURLoption option, char *pem)
 {
@@ -72,6 +81,8 @@ struct transfer *transfer_new(const struct endpoint *endpoint)
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_send);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "muster/" MUSTER_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -160,6 +171,7 @@ void transfer_arm(struct transfer *transfer, struct credentials *credentials)
         transfer->body = g_string_new(NULL);
     }
     g_string_truncate(transfer->body, 0);
+    transfer->sends = 0;
     transfer->declined = false;
     transfer->failure[0] = '\0';
 }
@@ -177,6 +189,10 @@ struct kube_reply transfer_reply(const struct transfer *transfer)
         const char *why = transfer->failure;
         return (struct kube_reply){.body = *why ? why : curl_easy_strerror(transfer->result)};
     }
+    /* When a connection that it had used before dies, libcurl sends the request again, even a POST.
+     * A refusal then says nothing of the first one, which may have been carried out. */
+    if (transfer->sends > 1 && status_of(transfer) / 100 != 2)
+        return (struct kube_reply){.body = "the connection broke before the answer came"};
     curl_off_t seconds = 0;
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
     return (struct kube_reply){

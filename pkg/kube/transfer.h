@@ -25,6 +25,7 @@ struct transfer {
 
     /* The reply. */
     CURLcode result; /* set by the client */
+    unsigned sends;  /* how often libcurl has sent the request */
     GString *body;
     bool declined; /* `on_data` wanted no more */
     char failure[CURL_ERROR_SIZE];

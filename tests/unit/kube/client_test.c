@@ -88,6 +88,22 @@ static void a_named_proxy_is_used_whatever_the_environment_says(void **state)
     expect_replies(world, 1, "(200 ok 0)");
 }
 
+static void a_refusal_of_libcurls_own_repeat_is_no_answer(void **state)
+{
+    struct world *world = *state;
+    kube_client_send(world->server.client, &get, on_reply, world);
+    int connection = loopback_expect(&world->server, "GET *\r\n\r\n");
+    loopback_say(connection, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
+    expect_replies(world, 1, "(200 ok 0)");
+
+    kube_client_send(world->server.client, &(struct kube_request){"POST", "/a", NULL, "{}", 0},
+                     on_reply, world);
+    assert_true(loopback_read(&world->server, connection, "POST *{}"));
+    close(connection);
+    loopback_serve(&world->server, "POST *{}", "HTTP/1.1 403 No\r\n\r\nno");
+    expect_replies(world, 2, "(200 ok 0)(0 - 0)");
+}
+
 static void repeats_a_rejected_request_once_with_a_new_token(void **state)
 {
     struct world *world = *state;
@@ -209,6 +225,7 @@ int main(void)
         CLIENT_TEST(sends_a_request_and_returns_its_reply),
         CLIENT_TEST(carries_nothing_over_to_the_next_request),
         CLIENT_TEST(a_named_proxy_is_used_whatever_the_environment_says),
+        CLIENT_TEST(a_refusal_of_libcurls_own_repeat_is_no_answer),
         CLIENT_TEST(repeats_a_rejected_request_once_with_a_new_token),
         CLIENT_TEST(does_not_repeat_a_request_with_the_same_token),
         CLIENT_TEST(a_reply_that_breaks_off_is_no_answer),
