@@ -15,7 +15,7 @@ FROM ${BASE_IMAGE}
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         libcurl4 libglib2.0-0 libjansson4 libssl3 libwebsockets17 libyaml-0-2 libzstd1 \
-    && rm -rf /var/lib/apt/lists/*
+    && apt-get clean && rm -rf /var/lib/apt/lists/*
 COPY LICENSE /usr/share/doc/muster/LICENSE
 COPY --from=build /src/bin/muster /usr/local/bin/muster
 # A number, so that the kubelet can verify runAsNonRoot.
