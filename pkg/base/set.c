@@ -6,6 +6,15 @@ static uint64_t weight(const struct set_node *node)
     return node ? (uint64_t)node->size + 1 : 1;
 }
 
+/* In a large set each step down misses the CPU's cache: for the node, for its item, and in a copy,
+ * for the other child's count. This lets those misses overlap. */
+static int compare_at(const struct set_node *node, const void *probe, set_order_fn *order)
+{
+    __builtin_prefetch(node->child[0]);
+    __builtin_prefetch(node->child[1]);
+    return order(probe, node->item);
+}
+
 /* Trades a reference for a node that nobody else can see. */
 static struct set_node *own(const struct set_node *node)
 {
@@ -46,8 +55,8 @@ const struct set_node *set_put(const struct set_node *root, const void *item, se
 {
     if (!root)
         return SHARE(&(struct set_node){.item = item, .size = 1});
+    int comparison = compare_at(root, item, order);
     struct set_node *node = own(root);
-    int comparison = order(item, node->item);
     if (comparison == 0) {
         ASSIGN(node->item, item);
         return node;
@@ -61,7 +70,7 @@ const struct set_node *set_remove(const struct set_node *root, const void *probe
 {
     if (!root)
         return NULL;
-    int comparison = order(probe, root->item);
+    int comparison = compare_at(root, probe, order);
     if (comparison == 0 && !(root->child[0] && root->child[1])) {
         const struct set_node *only = REF(root->child[!root->child[0]]);
         shared_unref(root);
@@ -79,7 +88,7 @@ const struct set_node *set_remove(const struct set_node *root, const void *probe
 const void *set_find(const struct set_node *root, const void *probe, set_order_fn *order)
 {
     while (root) {
-        int comparison = order(probe, root->item);
+        int comparison = compare_at(root, probe, order);
         if (comparison == 0)
             return root->item;
         root = root->child[comparison > 0];
@@ -92,7 +101,7 @@ const void *set_seek(const struct set_node *root, const void *probe, bool beyond
 {
     const void *found = NULL;
     while (root) {
-        int comparison = order(probe, root->item);
+        int comparison = compare_at(root, probe, order);
         bool too_early = beyond ? comparison >= 0 : comparison > 0;
         if (!too_early)
             found = root->item;

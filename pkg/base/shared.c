@@ -46,12 +46,17 @@ static gboolean pool_equal(gconstpointer a, gconstpointer b)
 static void *copy_bytes(const void *items, size_t count, struct layout layout)
 {
     ASSERT(count <= UINT32_MAX);
-    struct shared_header *header = g_malloc(sizeof *header + count * layout.size);
+    struct shared_header *header = g_slice_alloc(sizeof *header + count * layout.size);
     *header = (struct shared_header){.holders = 1,
                                      .length = (uint32_t)count,
                                      .size = layout.size,
                                      .reference_count = layout.reference_count};
     return memcpy(header + 1, items, count * layout.size);
+}
+
+static void free_copy(struct shared_header *header)
+{
+    g_slice_free1(sizeof *header + byte_count(header), header);
 }
 
 static void for_each_reference(const void *value, void (*visit)(const void *reference))
@@ -103,7 +108,7 @@ const void *shared_intern(const void *items, size_t count, struct layout layout)
 
     if (!known)
         return value;
-    g_free(header);
+    free_copy(header);
     return known;
 }
 
@@ -138,7 +143,7 @@ void shared_unref(const void *value)
     if (!value || !drop_was_last(value))
         return;
     for_each_reference(value, shared_unref);
-    g_free(header_of(value));
+    free_copy(header_of(value));
 }
 
 void shared_cleanup(const void *variable)
