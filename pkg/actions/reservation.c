@@ -24,6 +24,9 @@ void reservation_withdraw(struct session *session, struct gang *gang)
 
 static void update_estimate(struct session *session, struct reservation *draft)
 {
+    /* The job starts in this session, or one that goes ahead takes the room: neither is news. */
+    if (draft->start == session->now)
+        return;
     millis fresh = (draft->start + SECOND - 1) / SECOND * SECOND;
     if (fresh && draft->estimate) {
         if (ABS(fresh - draft->estimate) <= ESTIMATE_TOLERANCE)

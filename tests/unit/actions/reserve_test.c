@@ -323,6 +323,22 @@ SCENARIO(the_error_of_an_estimate_is_counted)
     assert_int_equal(figures.late.count, 0);
 }
 
+SCENARIO(room_that_comes_free_and_is_taken_at_once_is_no_estimate)
+{
+    ADD_NODE(cluster, "a", GPUS(8));
+    ADD_POD(cluster, "running", GPUS(4), .node = "a");
+    ADD_GANG(cluster, "train", 1, GPUS(8), WAITED);
+    settle(cluster);
+    cluster_finish_pods(cluster, "running", POD_SUCCEEDED);
+    ADD_POD(cluster, "urgent", GPUS(4), .priority = 10, .conduct.runtime = MINUTE);
+    run_for(cluster, 2 * MINUTE);
+    assert_bound(cluster, "train", 1);
+    struct cache_figures figures = {0};
+    cache_figures(cluster->cache, &figures);
+    arena_clear(&figures.arena);
+    assert_int_equal(figures.late.count, 0);
+}
+
 int main(void)
 {
     return run_scenarios();
