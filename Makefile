@@ -223,6 +223,6 @@ $(call tests,cmd): $(call objects,checked,$(filter-out %/main.c,$(MUSTER_SOURCES
 
 $(C_BENCHMARKS): %: %.o $(OBJ)/release/core.a
 	$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ \
-	    $(call libraries,$(CORE_LIBRARIES))
+	    $(call libraries,$(CORE_LIBRARIES)) -lcsv
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -45,6 +45,7 @@ look_for() {
         program ip iproute2
         program mount mount
         library cmocka libcmocka-dev
+        header csv.h libcsv-dev
         ;;
     deb)
         program dpkg-shlibdeps dpkg-dev
@@ -55,6 +56,7 @@ look_for() {
         program shellcheck shellcheck
         program mypy mypy
         library cmocka libcmocka-dev
+        header csv.h libcsv-dev
         ;;
     *)
         echo "$0: unknown purpose '$1'" >&2
