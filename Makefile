@@ -26,6 +26,7 @@ CORE_TESTS := $(call tests,$(CORE_PACKAGES))
 EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cli cmd)
 UNIT_TESTS := $(CORE_TESTS) $(EDGE_TESTS)
 C_BENCHMARKS := $(patsubst %.c,$(OBJ)/release/%,$(wildcard hack/bench/*.c))
+FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 RACES := race anti-affinity spread
 SIMULATIONS := simulator reservations
 C_FILES := $(sort $(shell find $(wildcard cmd pkg tests hack) -name '*.[ch]'))
@@ -57,7 +58,7 @@ WITH_DUCKDB := hack/with.sh duckdb
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all help demo simulate test unit e2e bench lint lint-c lint-scripts format clean
-.PHONY: tsan endurance install deb
+.PHONY: tsan fuzz endurance install deb
 
 all: ## Build the optimised, hardened programs into bin/
 	@hack/packages.sh build
@@ -127,6 +128,14 @@ deb: ## Make a Debian package in bin/
 	@hack/packages.sh deb
 	+@hack/deb.sh $(VERSION)
 
+chosen_fuzzers = $(addprefix $(OBJ)/fuzzed/,$(or $(NAME),$(FUZZERS)))
+
+fuzz: ## Fuzz each parser for ten minutes; NAME=parser chooses, and ARGS="..." go to libFuzzer
+	$(if $(filter-out $(FUZZERS),$(NAME)),$(error NAME must be one of: $(FUZZERS)))
+	@hack/packages.sh build fuzz
+	+@$(BUILD) $(chosen_fuzzers)
+	@set -e; $(foreach program,$(chosen_fuzzers),hack/fuzz.sh $(program) $(ARGS);)
+
 lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell and Python
 
 lint-c:
@@ -159,6 +168,10 @@ $(OBJ)/checked/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) -Itests/unit $(CHECKED) -MMD -MP -c $< -o $@
 
+$(OBJ)/fuzzed/%.o: %.c
+	@mkdir -p $(@D)
+	clang $(COMPILE) $(CHECKED) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
 # The stamp depends on the file's headers, so a second run checks only what changed.
 $(OBJ)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
@@ -170,6 +183,7 @@ $(OBJ)/tidy/%.ok: %.c .clang-tidy
 $(OBJ)/checked/core.a: $(call objects,checked,$(SUPPORT_SOURCES) $(CORE_SOURCES))
 $(OBJ)/checked/edge.a: $(call objects,checked,$(SUPPORT_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
 $(OBJ)/release/core.a: $(call objects,release,$(SUPPORT_SOURCES) $(CORE_SOURCES))
+$(OBJ)/fuzzed/edge.a: $(call objects,fuzzed,$(SIM_SOURCES) $(EDGE_SOURCES) $(CORE_SOURCES))
 $(OBJ)/%.a:
 	@rm -f $@
 	$(AR) qcs --thin $@ $^
@@ -224,5 +238,9 @@ $(call tests,cmd): $(call objects,checked,$(filter-out %/main.c,$(MUSTER_SOURCES
 $(C_BENCHMARKS): %: %.o $(OBJ)/release/core.a
 	$(CC) $(RELEASE) $(CFLAGS) $(RELEASE_LINK) $(LDFLAGS) $^ -o $@ \
 	    $(call libraries,$(CORE_LIBRARIES)) -lcsv
+
+$(addprefix $(OBJ)/fuzzed/,$(FUZZERS)): $(OBJ)/fuzzed/%: $(OBJ)/fuzzed/tests/fuzz/%_fuzz.o \
+                                                         $(OBJ)/fuzzed/edge.a
+	clang $(CHECKED) -fsanitize=fuzzer $^ -o $@ $(SIM_LINK)
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

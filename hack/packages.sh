@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that a purpose needs, if any of them is missing.
-# Usage: hack/packages.sh build|cluster|test|deb|lint...
+# Usage: hack/packages.sh build|cluster|test|fuzz|deb|lint...
 #
 # It looks for the programs and libraries, not the packages, so that a system which has them from
 # elsewhere needs no apt.
@@ -49,6 +49,10 @@ look_for() {
         ;;
     deb)
         program dpkg-shlibdeps dpkg-dev
+        ;;
+    fuzz)
+        program clang clang
+        [[ -e $(clang --print-runtime-dir 2>/dev/null) ]] || missing+=(libclang-rt-dev)
         ;;
     lint)
         program clang-format clang-format

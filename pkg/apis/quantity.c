@@ -29,7 +29,8 @@ static bool parse_suffix(const char *text, struct scale *scale)
         }
     }
     *scale = (struct scale){0};
-    return g_ascii_tolower(*text) == 'e' &&
+    /* GLib would pass over a vertical tab. */
+    return g_ascii_tolower(*text) == 'e' && g_ascii_isgraph(text[1]) &&
            g_ascii_string_to_signed(text + 1, 10, INT32_MIN, INT32_MAX, &scale->tens, NULL);
 }
 

@@ -48,9 +48,9 @@ static void check_example(void **state)
 
 static void refuses_what_is_no_quantity(void **state G_GNUC_UNUSED)
 {
-    static const char *const texts[] = {"",      ".",    "-",   "Gi",           "1K",
-                                        "1ki",   "1 Gi", "1e",  "1.2.3",        "--1",
-                                        "1e1.5", "1Gi1", "0x1", "1e99999999999"};
+    static const char *const texts[] = {
+        "",      ".",   "-",     "Gi",   "1K",  "1ki",           "1 Gi", "1e",
+        "1.2.3", "--1", "1e1.5", "1Gi1", "0x1", "1e99999999999", "1e\v3"};
     total thousandths;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (quantity_parse(texts[i], &thousandths))

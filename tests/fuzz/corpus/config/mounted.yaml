@@ -1,0 +1,5 @@
+kind: ConfigMap
+data:
+  muster.conf: |
+    actions: "allocate"
+    tiers: [plugins: [name: binpack, name: proportion]]

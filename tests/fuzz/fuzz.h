@@ -1,0 +1,25 @@
+/* What libFuzzer calls. A target finds a fault by aborting, as ASSERT and the sanitisers do. */
+#pragma once
+
+#include "base/base.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The input up to its first NUL. The caller frees the result. */
+static inline char *fuzz_text(const uint8_t *data, size_t size)
+{
+    return g_strndup((const char *)data, size);
+}
+
+static inline void drop_message(const char *domain G_GNUC_UNUSED,
+                                GLogLevelFlags level G_GNUC_UNUSED,
+                                const char *message G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
+{
+}
+
+/* Our own warnings are the right answer to bad input. A complaint from GLib is a fault. */
+__attribute__((constructor)) static void sort_out_messages(void)
+{
+    g_log_set_handler(NULL, G_LOG_LEVEL_WARNING | G_LOG_LEVEL_MESSAGE, drop_message, NULL);
+    g_log_set_fatal_mask("GLib", G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
+}
