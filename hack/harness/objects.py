@@ -8,6 +8,7 @@ MUSTER = "scheduling.muster.dev/v1alpha1"
 GROUP_NAME = "scheduling.k8s.io/group-name"
 HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
+GPU = "nvidia.com/gpu"
 JOB = "job"
 
 
@@ -19,8 +20,10 @@ def with_metadata(item: Object, **metadata: object) -> Object:
     return item | {"metadata": item["metadata"] | metadata}
 
 
-def node(name: str, cpu: int, zone: str = "zone-0") -> Object:
-    room = {"cpu": str(cpu), "memory": f"{8 * cpu}Gi", "pods": "110"}
+def node(name: str, cpu: int, zone: str = "zone-0", gpus: int = 0) -> Object:
+    room = {"cpu": str(cpu), "memory": f"{8 * cpu}Gi", "pods": "110"} | (
+        {GPU: str(gpus)} if gpus else {}
+    )
     ready = [{"type": "Ready", "status": "True"}]
     status = {"capacity": room, "allocatable": room, "conditions": ready}
     labels = {HOSTNAME: name, ZONE: zone}
@@ -44,6 +47,8 @@ def pod(
 ) -> Object:
     """A pod for Muster, named JOB-INDEX, that asks for one CPU unless told otherwise."""
     resources = {"requests": requests or {"cpu": "1"}}
+    if requests and GPU in requests:
+        resources["limits"] = {GPU: requests[GPU]}
     container = {"name": "worker", "image": "worker", "resources": resources}
     defaults = {"schedulerName": "muster", "restartPolicy": "Never", "containers": [container]}
     item = resource("v1", "Pod", f"{job}-{index}", spec=defaults | spec)
