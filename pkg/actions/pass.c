@@ -14,9 +14,18 @@ struct progress {
     size_t next;                      /* the pending member to try next */
     const struct footprint *hopeless; /* a shape for which there was no room */
     const struct footprint *hunted;   /* a shape for which there were no victims */
+    const struct mount *mounts;       /* of the pod that those two are about */
     bool minimum_is_held;             /* so nothing of it may be bound yet */
     bool is_holder;
 };
+
+/* Pods of one shape may be tied to different nodes by their volumes. */
+static bool is_like(const struct progress *progress, const struct footprint *footprint,
+                    const struct member *member)
+{
+    return member->footprint == footprint &&
+           (!progress->mounts || member->task->mounts == progress->mounts);
+}
 
 struct pass {
     struct session *session;
@@ -124,7 +133,7 @@ static bool obtain(struct pass *pass, struct progress *progress, const struct bu
         return true;
     size_t victim_count = request->gang->victims.count;
     if (!((pass->session->has_leavers || !may_bind) && place_in_view(request, VIEW_FUTURE))) {
-        if (request_lead(request) == progress->hunted ||
+        if (is_like(progress, progress->hunted, request->members.items[0]) ||
             !((may_end_overstays(pass) && end_overstays(request)) ||
               evict_for(&pass->evictions, request, obstacle)))
             return false;
@@ -158,6 +167,7 @@ static bool take_turn_for_request(struct pass *pass, struct progress *progress)
     if (reserve_yields_to(&pass->reserve, request))
         reserve_lift(&pass->reserve);
     if (!obtain(pass, progress, &obstacle)) {
+        progress->mounts = request->members.items[0]->task->mounts;
         progress->hunted = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
         gang->verdict = gang->verdict ?: explain(pass, obstacle);
@@ -192,7 +202,7 @@ static struct member *next_elastic(struct gang *gang, struct progress *progress)
     for (; progress->next < gang->pending.count; progress->next++) {
         struct member *member = &gang->pending.items[progress->next];
         if (member->standing == STANDING_WAITING
-                ? member->footprint != progress->hopeless
+                ? !is_like(progress, progress->hopeless, member)
                 : member->standing == STANDING_HELD && !progress->minimum_is_held)
             return member;
     }

@@ -9,6 +9,10 @@ enum {
     MAX_FRUITLESS_LOOKS = 1 << 18
 };
 
+enum {
+    MAX_PROMOTIONS = 4
+};
+
 enum seating {
     SEATED,
     OVER_LIMIT,
@@ -92,12 +96,51 @@ static bool place_smallest_first(struct request *request, struct scope scope)
     return place_greedily(&reordered, scope, NULL);
 }
 
+/* Moves the members that have volumes and no place to the front. False if they are there. */
+static bool promote_misfits(struct request *request)
+{
+    struct member **members = request->members.items;
+    g_autofree struct member **others = g_new(struct member *, request->needed);
+    size_t promoted = 0;
+    size_t other_count = 0;
+    bool has_changed = false;
+    for (size_t i = 0; i < request->needed; i++) {
+        if (members[i]->standing == STANDING_WAITING && members[i]->task->mounts) {
+            has_changed |= other_count > 0;
+            members[promoted++] = members[i];
+        } else {
+            others[other_count++] = members[i];
+        }
+    }
+    for (size_t i = 0; i < other_count; i++)
+        members[promoted + i] = others[i];
+    return has_changed;
+}
+
+/* Members of one shape differ by their volumes, so one that could go anywhere may have taken the
+ * only node of another. Carries on from the greedy placement that failed, which began at `mark`. */
+static bool place_misfits_first(struct request *request, struct scope scope, size_t mark)
+{
+    size_t size = request->members.count * sizeof *request->members.items;
+    g_autofree struct member **members = g_memdup2(request->members.items, size);
+    struct request reordered = *request;
+    reordered.members.items = members;
+    for (int round = 0; round < MAX_PROMOTIONS && promote_misfits(&reordered); round++) {
+        statement_roll_back(request->session, mark);
+        if (place_greedily(&reordered, scope, NULL))
+            return true;
+    }
+    return false;
+}
+
 bool place_whole(struct request *request, struct scope scope)
 {
     size_t mark = statement_mark(request->session);
     if (place_greedily(request, scope, NULL))
         return true;
     bool got_anywhere = statement_mark(request->session) > mark;
+    if (request->met_filter && place_misfits_first(request, scope, mark))
+        return true;
     statement_roll_back(request->session, mark);
     if (!got_anywhere || (request->is_uniform && !request->met_filter))
         return false;

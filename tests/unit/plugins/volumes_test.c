@@ -218,6 +218,44 @@ SCENARIO(preemption_takes_the_pod_that_uses_the_last_attachment)
     assert_bound(cluster, "urgent", 1);
 }
 
+SCENARIO(a_free_member_does_not_take_the_node_of_anothers_volume)
+{
+    ADD_NODES(cluster, "n", 40, "cpu=1");
+    ADD_GROUP(cluster, "train", .minimum = 40);
+    ADD_DISK(cluster, "c", .place = HOSTNAME "=n-0");
+    ADD_PODS(cluster, "a", 39, "cpu=1", .group = "train");
+    ADD_POD(cluster, "c", "cpu=1", .group = "train", .task = mounting(cluster, "c"),
+            .first_rank = 50);
+    settle(cluster);
+    assert_bound(cluster, "train", 40);
+}
+
+SCENARIO(each_elastic_pod_preempts_where_its_own_volume_is)
+{
+    ADD_NODES(cluster, "n", 3, "cpu=1");
+    ADD_POD(cluster, "top", "cpu=1", .node = "n-1", .priority = 99);
+    ADD_POD(cluster, "low", "cpu=1", .node = "n-2");
+    ADD_GROUP(cluster, "train", .minimum = 1);
+    ADD_DISK(cluster, "b", .place = HOSTNAME "=n-1");
+    ADD_DISK(cluster, "c", .place = HOSTNAME "=n-2");
+    ADD_POD(cluster, "a", "cpu=1", .group = "train", .priority = 5);
+    ADD_POD(cluster, "b", "cpu=1", .group = "train", .priority = 5, .task = mounting(cluster, "b"));
+    ADD_POD(cluster, "c", "cpu=1", .group = "train", .priority = 5, .task = mounting(cluster, "c"));
+    settle(cluster);
+    assert_bound(cluster, "c", 1);
+}
+
+SCENARIO(preemption_takes_the_user_of_a_read_write_once_pod_claim)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=4");
+    ADD_DISK(cluster, "d", .access = ACCESS_WRITE_ONCE_POD);
+    ADD_POD(cluster, "low", "cpu=1", .node = "n-0", .task = mounting(cluster, "d"));
+    ADD_POD(cluster, "high", "cpu=1", .priority = 5, .task = mounting(cluster, "d"));
+    settle(cluster);
+    assert_evicted(cluster, "low");
+    assert_bound(cluster, "high", 1);
+}
+
 SCENARIO(nobody_is_evicted_from_a_node_that_the_volume_cannot_reach)
 {
     ADD_NODES(cluster, "n", 2, "cpu=1");
