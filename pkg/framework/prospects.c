@@ -3,6 +3,7 @@
 
 #include "framework/gangs.h"
 #include "framework/ranking.h"
+#include "model/pod_rules.h"
 
 /* Counts no further than it must, and resumes there. */
 static int64_t slots_up_to(struct session *session, struct footprint *footprint, int64_t enough)
@@ -34,6 +35,50 @@ static int64_t slots_in(struct session *session, const struct member *member, st
     return MIN(slots, enough);
 }
 
+static bool all_match(const struct session *session, const struct pod_term *term,
+                      const struct member *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct task *task = members[i].task;
+        if ((i == 0 || task->labels != members[i - 1].task->labels) &&
+            !pod_query_matches(term->query, task->namespace, task->labels,
+                               session->snapshot->namespaces))
+            return false;
+    }
+    return true;
+}
+
+/* For equal members that repel each other: one in each domain, and any number outside them all. */
+static int64_t slots_apart(struct session *session, const struct member *member, struct scope scope,
+                           atom key, int64_t enough)
+{
+    const struct topology *topology = memo_topology(session, key);
+    g_autofree bool *is_taken = g_new0(bool, topology->domain_count + 1);
+    int64_t slots = 0;
+    for (uint32_t i = 0; i < scope_size(session, scope) && slots < enough; i++) {
+        uint32_t node = scope_node(scope, i);
+        uint32_t domain = topology->domain_of[node];
+        int64_t here = footprint_slots(session, member->footprint, node, VIEW_EMPTY);
+        if (here > 0 && domain != NOWHERE) {
+            here = !is_taken[domain];
+            is_taken[domain] = true;
+        }
+        slots += here;
+    }
+    return MIN(slots, enough);
+}
+
+static int64_t slots_for_run(struct session *session, const struct member *members, size_t count,
+                             struct scope scope)
+{
+    int64_t slots = slots_in(session, members, scope, (int64_t)count);
+    FOR_EACH (term, members->task->shape->pod_terms)
+        if (slots > 1 && pod_term_is_required(term, true) &&
+            all_match(session, term, members, count))
+            slots = slots_apart(session, members, scope, term->topology_key, slots);
+    return slots;
+}
+
 /* Each run of equal members is weighed as if it had the nodes to itself. */
 static bool has_slots(struct session *session, const struct gang *gang, struct scope scope,
                       int64_t needed)
@@ -42,7 +87,7 @@ static bool has_slots(struct session *session, const struct gang *gang, struct s
     for (size_t first = 0, end = 0; first < gang->pending.count && needed > 0; first = end) {
         while (end < gang->pending.count && members[end].footprint == members[first].footprint)
             end++;
-        needed -= slots_in(session, &members[first], scope, (int64_t)(end - first));
+        needed -= slots_for_run(session, &members[first], end - first, scope);
     }
     return needed <= 0;
 }

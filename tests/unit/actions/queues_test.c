@@ -1,4 +1,5 @@
 /* Shares, limits and the order of jobs. */
+#include "support/rules.h"
 #include "support/scenario.h"
 
 #define assert_deserved(cluster, queue, text) \
@@ -307,6 +308,18 @@ SCENARIO(a_bad_job_harms_no_other)
     assert_bound(cluster, "good", 2);
     assert_waits(cluster, "bad-group", REASON_INVALID_SPEC);
     assert_waits(cluster, "bad-pod", REASON_INVALID_SPEC);
+}
+
+SCENARIO(a_gang_that_its_own_anti_affinity_rules_out_is_no_demand)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=4");
+    ADD_QUEUE(cluster, "a");
+    ADD_QUEUE(cluster, "b");
+    ADD_GANG(cluster, "x", 8, "cpu=1", .minimum = 1, .queue = "a");
+    ADD_GANG(cluster, "never", 3, "cpu=1", .queue = "b", .labels = "j=n",
+             .shape = RULES(cluster, APART(HOSTNAME, "j=n")));
+    settle(cluster);
+    assert_resources(cluster, cluster_queue_status(cluster, "a")->deserved, "cpu=8");
 }
 
 int main(void)
