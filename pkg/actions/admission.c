@@ -1,6 +1,7 @@
 /* Admits jobs in each queue's order. */
 #include "actions/admission.h"
 
+#include "actions/setback.h"
 #include "framework/gangs.h"
 #include "framework/limits.h"
 
@@ -8,6 +9,8 @@
 struct promises {
     struct session *session;
     total *amounts;
+    const struct gang *last; /* for which `outranked` was worked out */
+    total *outranked;
 };
 
 static bool is_unstarted(const struct gang *gang)
@@ -33,13 +36,38 @@ static void promise(struct promises *promises, const struct gang *gang)
             promised(promises, account)[column] += gang->floor[column];
 }
 
-static struct shortage find_shortage(const struct promises *promises, const struct gang *gang)
+/* What the job could preempt, if only it had pods. Jobs come by queue and priority, so the last
+ * answer often serves. */
+static const total *outranked_by(struct promises *promises, const struct gang *gang)
+{
+    struct session *session = promises->session;
+    const struct job *job = gang->job;
+    if (!(session->means & MEANS_PREEMPT) || job->never_preempts)
+        return NULL;
+    const struct gang *last = promises->last;
+    if (last && last->account == gang->account && last->job->priority == job->priority)
+        return promises->outranked;
+    promises->last = gang;
+    promises->outranked = session_new_amounts(session);
+    FOR_EACH_IN_SET (other, gang->account->jobs->running) {
+        if (other->priority >= job->priority && !job_is_degraded(other))
+            break;
+        if (other->priority < job->priority && !other->unevictable)
+            session_add_resources(session, promises->outranked, other->allocated, 1);
+    }
+    return promises->outranked;
+}
+
+static struct shortage find_shortage(struct promises *promises, const struct gang *gang)
 {
     for (const struct account *account = gang->account; gang->floor && account;
          account = account->parent)
         for (uint32_t column = 0; column < promises->session->nodes->column_count; column++) {
             total left = account_limit(account, column) - account->used[VIEW_FUTURE][column];
             left -= promises->amounts ? promised(promises, account)[column] : 0;
+            const total *outranked =
+                gang->floor[column] > left ? outranked_by(promises, gang) : NULL;
+            left += outranked ? outranked[column] : 0;
             if (gang->floor[column] > MAX(left, 0))
                 return (struct shortage){true, account, column, gang->floor[column], left};
         }
@@ -49,11 +77,14 @@ static struct shortage find_shortage(const struct promises *promises, const stru
 static void consider(struct promises *promises, struct gang *gang)
 {
     struct shortage shortage = find_shortage(promises, gang);
-    gang->is_admitted = !shortage.exists;
+    SHARED_AUTO const struct verdict *refusal =
+        shortage.exists ? limits_explain(promises->session, gang, shortage)
+                        : setback_beyond_capability(promises->session, gang);
+    gang->is_admitted = !refusal;
     if (gang->is_admitted)
         promise(promises, gang);
     else if (gang->pending.count == 0)
-        gang_explain(promises->session, gang, limits_explain(promises->session, gang, shortage));
+        gang_explain(promises->session, gang, REF(refusal));
 }
 
 void admit_jobs(struct session *session)

@@ -83,7 +83,7 @@ const struct verdict *setback_explain(struct request *request, const struct budg
 static total least_need(const struct gang *gang, atom resource)
 {
     total sum = 0;
-    total least = UNLIMITED;
+    total least = gang->pending.count > 0 ? UNLIMITED : 0;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         total amount = resources_get(member->task->shape->request, resource);
         sum += amount;
@@ -96,9 +96,9 @@ static total least_need(const struct gang *gang, atom resource)
 }
 
 /* A resource without a column escapes the usual limits, and an autoscaler that starts from no such
- * node would buy some for a job that may never use them. Returns a new reference, or NULL. */
-static const struct verdict *beyond_capability(const struct session *session,
-                                               const struct gang *gang)
+ * node would buy some for a job that may never use them. */
+const struct verdict *setback_beyond_capability(const struct session *session,
+                                                const struct gang *gang)
 {
     for (const struct account *account = gang->account; account; account = account->parent)
         FOR_EACH (limit, account->spec->capability)
@@ -112,7 +112,7 @@ static const struct verdict *beyond_capability(const struct session *session,
 
 const struct verdict *setback_unoffered(struct session *session, const struct gang *gang)
 {
-    const struct verdict *limit = beyond_capability(session, gang);
+    const struct verdict *limit = setback_beyond_capability(session, gang);
     if (limit)
         return KEEP(&session->arena, limit);
     FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)

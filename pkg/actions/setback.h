@@ -11,6 +11,11 @@ bool setback_is_certain(const struct request *request);
  */
 const struct verdict *setback_explain(struct request *request, const struct budget *obstacle);
 
+/* For a job that needs more than its queue may use of a resource that no node has. Returns a new
+ * reference, or NULL. */
+const struct verdict *setback_beyond_capability(const struct session *session,
+                                                const struct gang *gang);
+
 /* For a job whose minResources names a resource that no node has, or that needs more of such a
  * resource than its queue may use; else NULL. */
 const struct verdict *setback_unoffered(struct session *session, const struct gang *gang);

@@ -7,7 +7,8 @@
 /* The spec is kept whole, so that a field which has no effect can be named. */
 static const struct skim_field custom_fields[] = {
     PARTS("metadata", IDENTITY_FIELDS, WHOLE("creationTimestamp"),
-          PARTS("labels", WHOLE(JOB_SET_LABEL)), PARTS("annotations", JOB_ANNOTATION_FIELDS)),
+          PARTS("labels", WHOLE(JOB_SET_LABEL), WHOLE("volcano.sh/preemptable")),
+          PARTS("annotations", JOB_ANNOTATION_FIELDS)),
     WHOLE("spec"),
     WHOLE("status"),
     {0},

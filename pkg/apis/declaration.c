@@ -26,7 +26,7 @@ static void declare(struct declaration *declaration, const struct setting_key *r
     if (!row || row->setting == SETTING_NO_EFFECT) {
         if (!is_usual(value, row))
             ignore(declaration, source);
-    } else if (!declaration->given[row->setting].value) {
+    } else if (!declaration->given[row->setting].value && !(row->usual && is_usual(value, row))) {
         declaration->given[row->setting] = (struct given){value, source};
     }
 }

@@ -50,7 +50,7 @@ enum setting {
 struct setting_key {
     const char *key;
     enum setting setting;
-    const char *usual;                /* for SETTING_NO_EFFECT: the project's default, as JSON */
+    const char *usual;                /* the project's default, as JSON; it counts as not given */
     const struct setting_key *within; /* instead of a setting: the keys of a nested object */
 };
 

@@ -90,7 +90,7 @@ static const struct setting_key volcano_group[] = {
     KEY("minMember", MIN_MEMBER),
     KEY("minTaskMember", MIN_TASK_MEMBER),
     KEY("minResources", MIN_RESOURCES),
-    KEY("queue", QUEUE),
+    {.key = "queue", .setting = SETTING_QUEUE, .usual = "\"default\""},
     KEY("priorityClassName", PRIORITY_CLASS),
     KEY("networkTopology", NETWORK_TOPOLOGY),
     KEY("subGroupPolicy", SUBGROUPS),
@@ -134,10 +134,13 @@ static const struct setting_key coscheduling_group[] = {
 };
 
 static const struct phase_name coscheduling_phases[] = {
-    {PHASE_PENDING, "Pending"},    {PHASE_PENDING, "Scheduling"},
-    {PHASE_ADMITTED, "Pending"},   {PHASE_RUNNING, "Running"},
-    {PHASE_SUCCEEDED, "Finished"}, {PHASE_FAILED, "Failed"},
-    {PHASE_CANCELLED, "Failed"},   {0},
+    {PHASE_PENDING, "Pending"},
+    {PHASE_ADMITTED, "Scheduling"},
+    {PHASE_RUNNING, "Running"},
+    {PHASE_SUCCEEDED, "Finished"},
+    {PHASE_FAILED, "Failed"},
+    {PHASE_CANCELLED, "Failed"},
+    {0},
 };
 
 const struct dialect_table dialects[DIALECT_COUNT] = {
@@ -194,6 +197,7 @@ const struct setting_key job_annotations[] = {
 
 const struct setting_key job_labels[] = {
     KEY(JOB_SET_LABEL, JOB_SET),
+    KEY("volcano.sh/preemptable", PREEMPTABLE),
     {0},
 };
 

@@ -121,7 +121,7 @@ static void find_job(struct declaration *declaration, json_t *metadata,
 {
     struct arena *arena = declaration->arena;
     json_t *annotations = AT(metadata, "annotations");
-    const char *group = text_of(AT(annotations, "scheduling.k8s.io/group-name"));
+    const char *group = text_of(AT(annotations, GROUP_NAME_ANNOTATION));
     const char *labelled = first_label(metadata, coscheduling_labels);
     const char *gang_id = text_of(AT(annotations, ARMADA_GANG_ID));
     const struct given *given = declaration->given;

@@ -4,6 +4,8 @@
 #include "apis/json.h"
 #include "model/task.h"
 
+#define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
+
 /* Sets `*problem` to what is wrong with the annotations, or to NULL. The arena keeps both. */
 const struct membership *membership_of(struct arena *arena, json_t *metadata,
                                        const struct verdict **problem);

@@ -206,6 +206,8 @@ static void decode_pod(const struct decoder *decoder, json_t *pod, struct change
     read_status(arena, AT(pod, "status"), &task);
     if (ours)
         read_ours(arena, pod, overflow, &task);
+    else
+        task.foreign_group = atom_of(arena, AT(metadata, "annotations", GROUP_NAME_ANNOTATION));
     change->task = KEEP(arena, SHARE(&task));
 }
 

@@ -102,11 +102,11 @@ const struct group_status *group_status_of(struct arena *arena, json_t *status,
     return KEEP(arena, INTERN(&seen));
 }
 
-static enum phase phase_to_show(enum phase seen, enum phase wanted)
+static enum phase phase_to_show(const struct group *group, enum phase wanted)
 {
-    /* Back in Pending, a Volcano group would get no more pods from its operator. To the other
-     * dialects the two phases are the same. */
-    if (wanted == PHASE_PENDING && seen > PHASE_PENDING)
+    enum phase seen = group->status->phase;
+    /* Back in Pending, a Volcano group would get no more pods from its operator. */
+    if (group->dialect == DIALECT_VOLCANO && wanted == PHASE_PENDING && seen > PHASE_PENDING)
         return PHASE_ADMITTED;
     return wanted == PHASE_NONE ? seen : wanted;
 }
@@ -128,7 +128,7 @@ static json_t *group_conditions(const struct group *group, const struct group_st
 json_t *group_status_patch(const struct group *group, const struct group_status *wanted, millis now)
 {
     const struct dialect_table *table = &dialects[group->dialect];
-    enum phase phase = phase_to_show(group->status->phase, wanted->phase);
+    enum phase phase = phase_to_show(group, wanted->phase);
     json_auto_t *patch = json_pack("{s:s*}", "phase", dialect_phase_name(group->dialect, phase));
     set_count(patch, "running", wanted->running);
     set_count(patch, "succeeded", wanted->succeeded);

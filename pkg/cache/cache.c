@@ -13,6 +13,7 @@ struct cache *cache_new(const struct cache_settings *settings)
     cache->jobdb = jobdb_new();
     cache->jobs = jobdb_read(cache->jobdb);
     cache->drafts_by_id = g_hash_table_new(NULL, NULL);
+    cache->foreign_members = shared_table_new();
     cache->moves = g_hash_table_new(NULL, NULL);
     cache->tasks = shared_table_new();
     cache->victims = shared_table_new();

@@ -44,6 +44,17 @@ struct job *jobs_draft(struct cache *cache, atom id)
     return draft;
 }
 
+void jobs_count_foreign_member(struct cache *cache, const struct task *task, int sign)
+{
+    SHARED_AUTO atom id = jobs_id_of_group(DIALECT_VOLCANO, task->namespace, task->foreign_group);
+    const struct amount *known = g_hash_table_lookup(cache->foreign_members, id);
+    SHARED_AUTO const struct amount *count =
+        SHARE(&(struct amount){.name = id, .value = (known ? known->value : 0) + sign});
+    shared_table_set(cache->foreign_members, id, count->value > 0 ? count : NULL);
+    if (objects_group(cache, id))
+        jobs_draft(cache, id);
+}
+
 static void identify(struct job *draft, const struct task *spokesman, bool has_budget)
 {
     const struct group *group = draft->group;
@@ -106,8 +117,10 @@ static bool is_ours(const struct cache *cache, const struct job *job, bool has_t
     if (has_tasks || !job->group)
         return has_tasks;
     enum dialect dialect = job->group->dialect;
-    return job->ours || dialect == DIALECT_MUSTER ||
-           (dialect == DIALECT_VOLCANO && cache->settings.answers_to_volcano);
+    if (dialect == DIALECT_MUSTER)
+        return true;
+    return !g_hash_table_contains(cache->foreign_members, job->id) &&
+           (job->ours || (dialect == DIALECT_VOLCANO && cache->settings.answers_to_volcano));
 }
 
 /* Derives what a job is from its PodGroup and its pods. */
@@ -121,6 +134,7 @@ static void describe(const struct cache *cache, struct job *draft)
         return;
     ASSIGN(draft->queue, choose_queue(cache, draft, spokesman));
     draft->minimum = cache->settings.ignore_minimums ? 1 : choose_minimum(draft, budget);
+    draft->waives_roles = cache->settings.ignore_minimums;
     choose_priority(cache, draft);
 }
 
@@ -186,6 +200,16 @@ static atom group_uid(const struct job *job)
     return job->group ? job->group->uid : NULL;
 }
 
+/* Whether some pod was waiting already when an earlier process had the job. */
+static bool has_waited_before(const struct job *job)
+{
+    for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state])
+            if (task->reported)
+                return true;
+    return false;
+}
+
 static void settle(struct cache *cache, struct job_view *transaction, struct job *draft)
 {
     const struct job *before = jobdb_find(cache->jobs, draft->id);
@@ -198,9 +222,12 @@ static void settle(struct cache *cache, struct job_view *transaction, struct job
         return;
     }
     describe(cache, draft);
-    if (!before || group_uid(before) != group_uid(draft))
+    /* Until it is ours, a group's status is another scheduler's account of it. */
+    bool is_new = !before || group_uid(before) != group_uid(draft) ||
+                  (!before->ours && draft->ours && !job_spokesman(draft));
+    if (is_new)
         lifecycle_restore(draft, cache_moment(cache));
-    advance(cache, draft, before && job_unbound_count(before) == 0);
+    advance(cache, draft, before ? job_unbound_count(before) == 0 : !has_waited_before(draft));
     announce(cache, draft, before);
     journal_note_job(cache, before, draft);
     jobdb_upsert(transaction, draft);
@@ -249,6 +276,7 @@ void jobs_clear(struct cache *cache)
     g_queue_clear_full(&cache->drafts, shared_table_release);
     g_queue_clear_full(&cache->retired, shared_table_release);
     g_hash_table_unref(cache->drafts_by_id);
+    g_hash_table_unref(cache->foreign_members);
     shared_unref(cache->jobs);
     jobdb_free(cache->jobdb);
 }

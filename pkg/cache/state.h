@@ -98,6 +98,8 @@ struct cache {
     const struct job_view *jobs; /* as last committed, so without the drafts */
     GHashTable *drafts_by_id;
     GQueue drafts;
+    GHashTable
+        *foreign_members; /* job id to an amount: other schedulers' pods that name its group */
     size_t drafts_after_pruning;
     GHashTable *moves; /* draft to task_moves */
     struct arena moves_arena;
@@ -169,6 +171,7 @@ void tasks_sound_alarms(struct cache *cache);
 atom jobs_id_of_task(const struct cache *cache, const struct task *task);
 atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name);
 struct job *jobs_draft(struct cache *cache, atom id);
+void jobs_count_foreign_member(struct cache *cache, const struct task *task, int sign);
 void jobs_settle(struct cache *cache);
 /* Drops the drafts of jobs that are gone, while nothing may be settled. */
 void jobs_prune(struct cache *cache);

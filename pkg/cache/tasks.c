@@ -33,6 +33,8 @@ static void book(struct cache *cache, const struct task *task, bool present)
 {
     if (task->job)
         (present ? job_add_task : job_remove_task)(jobs_draft(cache, task->job), task);
+    if (task->foreign_group)
+        jobs_count_foreign_member(cache, task, present ? 1 : -1);
     if (!task_holds_room(task))
         return;
     nodes_charge(cache, task, present ? 1 : -1);

@@ -51,8 +51,8 @@ static void list_pending(struct session *session, struct gang *gang)
 
 static void count_roles(struct session *session, struct gang *gang)
 {
-    const struct role_minimum *roles = gang->job->spec->roles;
-    if (!roles || gang->job->minimum == 1)
+    const struct role_minimum *roles = job_roles(gang->job);
+    if (!roles)
         return;
     gang->role_counts = ARENA_NEW(&session->arena, int64_t, list_length(roles));
     for (size_t role = 0; role < list_length(roles); role++)

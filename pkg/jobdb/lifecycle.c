@@ -146,6 +146,33 @@ static void restore_successes(struct job *draft, const struct success *remembere
     }
 }
 
+/* Other projects' groups keep only a count, so the successes whose pods are gone are put down to
+ * the controller that is still at work. */
+static void restore_count(struct job *draft, uint32_t count)
+{
+    if (count <= draft->succeeded)
+        return;
+    const struct task *active = SET_FIRST(draft->tasks[TASK_ACTIVE]);
+    atom controller = active ? active->membership->controller : NULL;
+    const struct success *seen = successes_find(draft->successes, controller, NULL);
+    job_set_successes(draft, controller, NULL, (seen ? seen->count : 0) + count - draft->succeeded);
+}
+
+static void back_off(struct job *draft, struct moment moment)
+{
+    millis backoff = CLAMP(moment.repair_timeout, MIN_BACKOFF, MAX_BACKOFF);
+    backoff <<= MIN(draft->releases - 1, 8);
+    draft->backoff_until = moment.now + MIN(backoff, MAX_BACKOFF);
+}
+
+/* Its last run was released, and it has not been told since that it waits for anything else. */
+static bool was_backing_off(const struct job *job, const struct group_status *status)
+{
+    return status->releases > 0 && status->releases >= status->attempts &&
+           status->phase == PHASE_PENDING && job_count(job, TASK_ACTIVE) == 0 &&
+           (!status->waiting || status->waiting->reason == REASON_WAITING_FOR_MEMBERS);
+}
+
 void lifecycle_restore(struct job *draft, struct moment moment)
 {
     const struct group_status *status =
@@ -158,8 +185,14 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     draft->releases = status->releases;
     draft->admitted = status->phase >= PHASE_ADMITTED;
     restore_successes(draft, status->successes);
+    if (!status->successes)
+        restore_count(draft, status->succeeded);
 
-    if (status->phase == PHASE_CANCELLED)
+    /* In a dialect without a phase for it, only the condition says that a job is shut. */
+    bool was_shut = status->waiting && status->waiting->reason == REASON_CANCELLED;
+    if (was_shut && (status->phase == PHASE_FAILED || status->phase == PHASE_SUCCEEDED))
+        shut(draft, JOB_FAILED, REF(status->waiting));
+    else if (was_shut || status->phase == PHASE_CANCELLED)
         shut(draft, JOB_CANCELLED, REF(status->waiting) ?: cancellation(draft));
     else if (is_exhausted(draft))
         shut(draft, JOB_FAILED, exhaustion(draft));
@@ -167,6 +200,8 @@ void lifecycle_restore(struct job *draft, struct moment moment)
         finish(draft, JOB_SUCCEEDED, moment);
     else if (status->phase == PHASE_FAILED)
         finish(draft, JOB_FAILED, moment);
+    else if (was_backing_off(draft, status))
+        back_off(draft, moment);
     /* What is only recalled does not happen again. */
     draft->transitions = job_is_finished(draft) ? 0 : 1U << TRANSITION_QUEUED;
 }
@@ -192,15 +227,18 @@ static void follow_inactive(struct job *draft, bool was_idle, struct moment mome
 {
     bool idle = job_unbound_count(draft) == 0;
     bool failed = job_count(draft, TASK_FAILED) > 0 && job_count(draft, TASK_LEAVING) == 0;
-    if ((idle || was_idle) && draft->succeeded >= draft->minimum) {
+    /* A run that ended while no process had the job shows only in its group. */
+    bool was_running =
+        draft->state == JOB_RUNNING ||
+        (!draft->run && draft->group && draft->group->status->phase == PHASE_RUNNING);
+    if ((idle || was_idle) && draft->succeeded >= draft->minimum)
         finish(draft, JOB_SUCCEEDED, moment);
-        if (!idle)
-            reopen(draft);
-    } else if (idle && failed) {
+    else if ((idle || (was_idle && was_running)) && failed)
         finish(draft, JOB_FAILED, moment);
-    } else if (draft->state == JOB_RUNNING) {
+    else if (draft->state == JOB_RUNNING)
         move_to(draft, JOB_QUEUED);
-    }
+    if (job_is_finished(draft) && !idle)
+        reopen(draft);
 }
 
 static void follow_tasks(struct job *draft, bool was_idle, struct moment moment)
@@ -248,9 +286,7 @@ static atom release(struct job *draft, struct moment moment)
     /* A release that an earlier process began has been counted. */
     if (draft->released_count == 0 || draft->releases == 0)
         draft->releases++;
-    millis backoff = CLAMP(moment.repair_timeout, MIN_BACKOFF, MAX_BACKOFF);
-    backoff <<= MIN(draft->releases - 1, 8);
-    draft->backoff_until = moment.now + MIN(backoff, MAX_BACKOFF);
+    back_off(draft, moment);
     if (is_exhausted(draft))
         shut(draft, JOB_FAILED, exhaustion(draft));
     return why;

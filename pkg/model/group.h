@@ -17,7 +17,7 @@ enum dialect {
 enum phase {
     PHASE_NONE, /* nothing has been written, or nothing that we know */
     PHASE_PENDING,
-    PHASE_ADMITTED, /* Volcano's Inqueue */
+    PHASE_ADMITTED, /* Volcano's Inqueue; coscheduling's Scheduling */
     PHASE_RUNNING,
     PHASE_SUCCEEDED,
     PHASE_FAILED,

@@ -135,11 +135,9 @@ int64_t job_role_member_count(const struct job *job, atom role)
 
 bool job_is_complete(const struct job *job)
 {
-    /* A minimum of 1 asks for no company, which is how gang scheduling is switched off. */
-    if (job->minimum > 1)
-        FOR_EACH (role, job->spec->roles)
-            if (job_role_member_count(job, role->role) < role->count)
-                return false;
+    FOR_EACH (role, job_roles(job))
+        if (job_role_member_count(job, role->role) < role->count)
+            return false;
     return job_member_count(job) >= job->minimum;
 }
 
@@ -181,6 +179,9 @@ static enum phase phase_of(const struct job *job)
     case JOB_QUEUED:
         break;
     }
+    if (job->kind == JOB_COSCHEDULING &&
+        job_member_count(job) + job_unbound_count(job) >= job->minimum)
+        return PHASE_ADMITTED;
     return job->admitted && job_needs_admission(job) ? PHASE_ADMITTED : PHASE_PENDING;
 }
 

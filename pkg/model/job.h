@@ -108,6 +108,7 @@ struct job {
     bool has_yielded; /* the room that was last held for it went to another job */
     bool never_preempts;
     bool unevictable;
+    bool waives_roles; /* gang scheduling is switched off */
     millis created;
     millis first_start; /* no active task has an earlier start or deadline; 0 if none has one */
     millis first_deadline;
@@ -143,6 +144,12 @@ static inline uint32_t job_unbound_count(const struct job *job)
 static inline uint32_t job_member_count(const struct job *job)
 {
     return job_count(job, TASK_ACTIVE) + job->succeeded;
+}
+
+/* The minimums by role that bind it. */
+static inline const struct role_minimum *job_roles(const struct job *job)
+{
+    return job->waives_roles ? NULL : job->spec->roles;
 }
 
 int64_t job_role_member_count(const struct job *job, atom role);

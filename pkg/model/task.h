@@ -54,6 +54,7 @@ struct task {
     const struct shape *shape;
     const struct mount *mounts;
     const struct membership *membership; /* NULL for another scheduler's pod */
+    atom foreign_group;                  /* the PodGroup that such a pod names, if any */
     atom role;
     atom priority_class;
     const struct verdict *problem;  /* why it cannot be scheduled as it is written */

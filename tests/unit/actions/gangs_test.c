@@ -281,6 +281,43 @@ SCENARIO_WITH_RESTARTS(the_queue_ttl_cancels_only_a_job_that_has_not_started)
     assert_bound(cluster, "early", 1);
 }
 
+SCENARIO(a_role_counts_even_where_it_is_the_whole_minimum)
+{
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_GROUP(cluster, "train", .minimum = 1, .roles = "master=1");
+    ADD_POD(cluster, "worker", "cpu=1", .group = "train", .role = "worker");
+    settle(cluster);
+    assert_waits(cluster, "worker", REASON_WAITING_FOR_MEMBERS);
+    ADD_POD(cluster, "master", "cpu=1", .group = "train", .role = "master");
+    settle(cluster);
+    assert_bound(cluster, "train", 2);
+}
+
+SCENARIO(a_job_that_ends_while_the_scheduler_is_down_leaves_the_next_no_successes)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    ADD_GANG(cluster, "train", 2, "cpu=1", .controller = "first");
+    settle(cluster);
+    cluster_restart(cluster);
+    cluster_finish_pods(cluster, "train", POD_SUCCEEDED);
+    ADD_PODS(cluster, "next", 2, "cpu=2", .group = "train", .controller = "second");
+    settle(cluster);
+    assert_waits(cluster, "next", REASON_UNSCHEDULABLE);
+}
+
+SCENARIO(a_job_that_fails_while_the_scheduler_is_down_leaves_the_next_none_either)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    ADD_GANG(cluster, "train", 2, "cpu=1", .controller = "first");
+    settle(cluster);
+    cluster_restart(cluster);
+    cluster_finish_pods(cluster, "train-0", POD_SUCCEEDED);
+    cluster_finish_pods(cluster, "train-1", POD_FAILED);
+    ADD_PODS(cluster, "next", 2, "cpu=2", .group = "train", .controller = "second");
+    settle(cluster);
+    assert_waits(cluster, "next", REASON_UNSCHEDULABLE);
+}
+
 int main(void)
 {
     return run_scenarios();

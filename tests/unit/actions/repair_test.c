@@ -151,6 +151,19 @@ SCENARIO(a_member_lost_while_the_scheduler_is_down_leaves_the_gang_degraded)
     assert_bound(cluster, "train", 2);
 }
 
+SCENARIO(a_restart_does_not_cut_a_back_off_short)
+{
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_GROUP(cluster, "g", .minimum = 2);
+    ADD_POD(cluster, "ok", "cpu=1", .group = "g", .conduct.replacement = REPLACE_AT_ONCE);
+    ADD_POD(cluster, "bad", "cpu=1", .group = "g", .conduct.bind_refused = true);
+    run_for(cluster, 2 * MINUTE + 20 * SECOND);
+    assert_bound(cluster, "g", 0);
+    cluster_restart(cluster);
+    settle(cluster);
+    assert_bound(cluster, "g", 0);
+}
+
 int main(void)
 {
     return run_scenarios();

@@ -89,6 +89,22 @@ static void the_names_of_a_quota_stand_for_resources(void **state G_GNUC_UNUSED)
     assert_resources(spec->min_resources, "a.io/gpu=1 cpu=2 pods=3");
 }
 
+/* Volcano's CRD fills that name in. */
+static void volcanos_default_queue_is_no_choice(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    assert_null(group_spec(&arena, DIALECT_VOLCANO, NULL, "'queue':'default'")->queue);
+    assert_text(group_spec(&arena, DIALECT_MUSTER, NULL, "'queue':'default'")->queue, "default");
+}
+
+static void volcanos_preemptable_may_be_a_label(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    const char *label = "'labels':{'volcano.sh/preemptable':'false'}";
+    assert_true(group_spec(&arena, DIALECT_VOLCANO, label, NULL)->unevictable);
+    assert_true(our_pod(&arena, (struct parts){.metadata = label})->membership->spec->unevictable);
+}
+
 static const struct oddity {
     const char *name;
     enum dialect dialect;
@@ -205,6 +221,8 @@ int main(void)
         cmocka_unit_test(reads_our_queue_and_the_same_from_annotations),
         cmocka_unit_test(an_empty_queue_has_the_defaults),
         cmocka_unit_test(reads_volcanos_queue),
+        cmocka_unit_test(volcanos_default_queue_is_no_choice),
+        cmocka_unit_test(volcanos_preemptable_may_be_a_label),
         cmocka_unit_test(a_queue_with_a_malformed_guest_list_admits_nobody),
     };
     return RUN_TABLE(check_oddity, oddities) + cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,7 +130,7 @@ static const struct spelling {
      {"Pending", "Inqueue", "Running", "Completed", "Completed", "Pending"}},
     {"coscheduling",
      DIALECT_COSCHEDULING,
-     {"Pending", "Pending", "Running", "Finished", "Failed", "Failed"}},
+     {"Pending", "Scheduling", "Running", "Finished", "Failed", "Failed"}},
 };
 
 static void check_spelling(void **state)

@@ -95,6 +95,7 @@ struct pod *cluster_add_pods(struct cluster *cluster, const struct job_recipe *r
     task->labels = labels_from(&arena, recipe->labels);
     task->shape = shape_of(&arena, recipe);
     task->membership = recipe->foreign ? NULL : membership_of(&arena, recipe);
+    task->foreign_group = recipe->foreign ? atom_from(&arena, recipe->group) : NULL;
     task->role = atom_from(&arena, recipe->role);
     task->priority_class = atom_from(&arena, recipe->priority_class);
     task->node = atom_from(&arena, recipe->node);
