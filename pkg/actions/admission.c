@@ -13,9 +13,11 @@ struct promises {
     total *outranked;
 };
 
-static bool is_unstarted(const struct gang *gang)
+/* Its operator may have created none of its pods, some or all. */
+static bool expects_to_start(const struct gang *gang)
 {
-    return job_needs_admission(gang->job) && gang->job->state == JOB_QUEUED;
+    return job_needs_admission(gang->job) && gang->job->state == JOB_QUEUED &&
+           (gang->is_valid || gang->verdict->reason == REASON_WAITING_FOR_MEMBERS);
 }
 
 static total *promised(const struct promises *promises, const struct account *account)
@@ -83,7 +85,7 @@ static void consider(struct promises *promises, struct gang *gang)
     gang->is_admitted = !refusal;
     if (gang->is_admitted)
         promise(promises, gang);
-    else if (gang->pending.count == 0)
+    else if (job_awaits_pods(gang->job))
         gang_explain(promises->session, gang, REF(refusal));
 }
 
@@ -91,9 +93,9 @@ void admit_jobs(struct session *session)
 {
     struct promises promises = {.session = session};
     FOR_EACH_IN_VECTOR (gang, session->gangs)
-        if ((*gang)->is_valid && is_unstarted(*gang) && (*gang)->is_admitted)
+        if (expects_to_start(*gang) && (*gang)->is_admitted)
             promise(&promises, *gang);
     FOR_EACH_IN_VECTOR (gang, session->gangs)
-        if ((*gang)->is_valid && is_unstarted(*gang) && !(*gang)->is_admitted)
+        if (expects_to_start(*gang) && !(*gang)->is_admitted)
             consider(&promises, *gang);
 }

@@ -37,6 +37,18 @@ SCENARIO_WITH_RESTARTS(a_group_is_admitted_when_the_one_before_it_has_finished)
     assert_null(cluster_group_status(cluster, "second")->waiting);
 }
 
+SCENARIO(a_group_keeps_its_part_of_the_capability_while_its_pods_are_created)
+{
+    add_team(cluster, "cpu=4");
+    ADD_VOLCANO_GROUP(cluster, "first", .queue = "team", .minimum = 3, .min_resources = "cpu=3");
+    ADD_VOLCANO_GROUP(cluster, "second", .queue = "team", .min_resources = "cpu=3");
+    settle(cluster);
+    ADD_POD(cluster, "master", "cpu=1", .group = "first");
+    settle(cluster);
+    assert_phase(cluster, "first", PHASE_ADMITTED);
+    assert_phase(cluster, "second", PHASE_PENDING);
+}
+
 SCENARIO(capability_limits_admission_in_a_resource_that_no_node_has_yet)
 {
     add_team(cluster, "nvidia.com/gpu=8");
