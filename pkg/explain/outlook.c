@@ -31,6 +31,17 @@ static const struct verdict *own_verdict(const struct job *job)
     return job->verdict ?: blocked ? job_task_verdict(job, blocked) : NULL;
 }
 
+/* A scheduler has no pod on which to write this. The arena keeps the verdict. */
+static const struct verdict *want_of_pods(const struct job *job, struct arena *arena)
+{
+    if (job->state != JOB_QUEUED || job_unbound_count(job) > job_count(job, TASK_GATED))
+        return NULL;
+    return KEEP(arena,
+                verdict_new(REASON_WAITING_FOR_MEMBERS, "job \"%s\" has no pods %s", job->name,
+                            job_unbound_count(job) > 0 ? "without scheduling gates"
+                                                       : "that wait for this scheduler"));
+}
+
 static int by_outlook(const void *left, const void *right)
 {
     const struct prospect *a = left;
@@ -79,6 +90,7 @@ static struct prospect judge(const struct session *session, const struct job *jo
         prospect.outlook = gang->held > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
     if (!gang || gang->placed == 0 || gang->placed < gang->pending.count)
         prospect.verdict = KEEP(arena, REF((gang ? gang->verdict : NULL) ?: own_verdict(job)));
+    prospect.verdict = prospect.verdict ?: want_of_pods(job, arena);
     if (gang && gang->reservation) {
         prospect.reserved_nodes = KEEP(arena, REF(gang->reservation->nodes));
         prospect.estimate = gang->reservation->estimate;
@@ -125,7 +137,7 @@ struct prospects prospects_as_reported(const struct job_view *jobs, struct arena
         if (is_visible(job))
             PUSH(arena, prospects,
                  (struct prospect){.job = job,
-                                   .verdict = reported_verdict(job),
+                                   .verdict = reported_verdict(job) ?: want_of_pods(job, arena),
                                    .estimate = job->group ? job->group->status->estimate : 0,
                                    .outlook = outlook_of(job)});
     SORT(prospects, by_outlook);

@@ -82,6 +82,21 @@ SCENARIO(jobs_start_in_the_order_of_the_line)
     }
 }
 
+SCENARIO(a_job_without_pods_to_schedule_has_a_reason_too)
+{
+    ADD_GROUP(cluster, "empty", .minimum = 2);
+    ADD_POD(cluster, "gated", "cpu=1", .gated = true);
+    settle(cluster);
+    struct snapshot snapshot = peek(cluster);
+    struct survey survey = {0};
+    survey_take(cluster->engine, &snapshot, &survey);
+    assert_int_equal(survey.jobs.count, 2);
+    assert_contains(survey.jobs.items[0].verdict->message, "has no pods that wait");
+    assert_contains(survey.jobs.items[1].verdict->message, "without scheduling gates");
+    arena_clear(&survey.arena);
+    snapshot_clear(&snapshot);
+}
+
 SCENARIO(every_idle_gpu_has_one_cause)
 {
     ADD_NODES(cluster, "n", 4, GPU "=8");
