@@ -7,7 +7,7 @@ PREFIX ?= /usr/local
 
 # The deciding core links without an HTTP or JSON library; its tests prove that.
 CORE_PACKAGES := base model jobdb cache framework plugins actions config explain dispatch
-EDGE_PACKAGES := sink kube apis server
+EDGE_PACKAGES := sink kube apis server dashboard
 CORE_LIBRARIES := glib-2.0 yaml-0.1
 EDGE_LIBRARIES := libcurl jansson openssl libwebsockets libzstd
 
@@ -58,7 +58,7 @@ WITH_DUCKDB := hack/with.sh duckdb
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all help demo simulate test unit e2e bench lint lint-c lint-scripts format clean
-.PHONY: tsan fuzz endurance install deb
+.PHONY: playground tsan fuzz endurance install deb
 
 all: ## Build the optimised, hardened programs into bin/
 	@hack/packages.sh build
@@ -70,6 +70,10 @@ help: ## List these targets
 demo: all ## Show two gangs take turns on a real API server
 	@hack/packages.sh cluster
 	@$(ON_CLUSTER) hack/demo.py bin/muster
+
+playground: all ## Keep a busy local cluster and its dashboard running until Ctrl-C
+	@hack/packages.sh cluster
+	@$(ON_CLUSTER) hack/playground.py bin/muster
 
 simulate: all ## Simulate a week of three teams on 256 GPUs, with no cluster
 	bin/muster-sim $(foreach file,clusters workloads config,--$(file) docs/examples/$(file).yaml) \
@@ -99,7 +103,7 @@ endurance: all ## Run the long trials; NAME="soak failover ballast churn" choose
 	@hack/packages.sh cluster
 	@$(ON_CLUSTER) hack/bench/endurance.py bin/muster $(NAME)
 
-benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) $(SIMULATIONS)
+benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) $(SIMULATIONS) insight
 chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))
 chosen_programs = $(call chosen,$(C_BENCHMARKS),%/)
 chosen_races = $(call chosen,$(RACES))
@@ -113,6 +117,8 @@ bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
 	@$(if $(chosen_simulations),$(PYTHON) hack/bench/simulator.py bin/muster-sim \
 	    $(chosen_simulations) $(ARGS))
 	@$(if $(chosen_races),$(ON_CLUSTER) hack/bench/race.py bin/muster $(chosen_races) $(ARGS))
+	+@$(if $(call chosen,insight),$(BUILD) bin/muster bin/kubectl-muster)
+	@$(if $(call chosen,insight),$(ON_CLUSTER) hack/bench/insight.py bin/muster $(ARGS))
 
 SHARE = $(DESTDIR)$(PREFIX)/share
 install_tree = find -L $(1) -type f -print0 | xargs -0 -I {} install -D -m 644 {} "$(2)/{}"
@@ -171,6 +177,9 @@ $(OBJ)/checked/%.o: %.c
 $(OBJ)/fuzzed/%.o: %.c
 	@mkdir -p $(@D)
 	clang $(COMPILE) $(CHECKED) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+# The compiler does not report the files that the assembler includes.
+$(foreach kind,release checked,$(OBJ)/$(kind)/pkg/dashboard/files.o): $(wildcard pkg/dashboard/web/*)
 
 # The stamp depends on the file's headers, so a second run checks only what changed.
 $(OBJ)/tidy/%.ok: %.c .clang-tidy

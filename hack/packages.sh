@@ -42,6 +42,7 @@ look_for() {
     test)
         program python3 python3
         program openssl openssl
+        program chromium chromium
         program ip iproute2
         program mount mount
         library cmocka libcmocka-dev

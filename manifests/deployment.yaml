@@ -38,6 +38,8 @@ spec:
           args:
             - --scheduler-name=muster,kube-batch
             - --listen-address=:8080
+            # It has no login, so it is only for kubectl port-forward.
+            - --dashboard-address=127.0.0.1:8081
             - --leader-elect
             - --lock-object-namespace=kube-system
           ports:

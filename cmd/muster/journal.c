@@ -24,13 +24,18 @@ static bool is_within_ration(struct journal *journal)
     return ++journal->failures <= FAILURES_PER_PERIOD;
 }
 
+static bool removes(const struct attempt *attempt)
+{
+    return attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE;
+}
+
 static GLogLevelFlags level_of(struct journal *journal, const struct attempt *attempt)
 {
-    bool removes = attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE;
     bool decides = attempt->kind == WRITE_BIND || attempt->kind == WRITE_CLAIM ||
                    (attempt->kind == WRITE_REPORT && attempt->detail);
     if (attempt->outcome == OUTCOME_DONE)
-        return removes || (decides && journal->dry_run) ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG;
+        return removes(attempt) || (decides && journal->dry_run) ? G_LOG_LEVEL_MESSAGE
+                                                                 : G_LOG_LEVEL_DEBUG;
     if (attempt->outcome == OUTCOME_STALE || !is_within_ration(journal))
         return G_LOG_LEVEL_DEBUG;
     return G_LOG_LEVEL_WARNING;
@@ -49,6 +54,8 @@ static void see(struct witness *self, const struct attempt *attempt)
 {
     struct journal *journal = (struct journal *)self;
     monitor_count_attempt(journal->monitor, attempt);
+    if (removes(attempt) && attempt->outcome == OUTCOME_DONE)
+        dashboard_note_eviction(journal->dashboard, attempt->task, attempt->detail);
     GLogLevelFlags level = level_of(journal, attempt);
     if (level == G_LOG_LEVEL_DEBUG && !g_log_get_debug_enabled())
         return;
@@ -59,7 +66,8 @@ static void see(struct witness *self, const struct attempt *attempt)
           more ?: "");
 }
 
-struct journal journal_new(struct monitor *monitor, bool dry_run)
+struct journal journal_new(struct monitor *monitor, struct dashboard *dashboard, bool dry_run)
 {
-    return (struct journal){.witness.see = see, .monitor = monitor, .dry_run = dry_run};
+    return (struct journal){
+        .witness.see = see, .monitor = monitor, .dashboard = dashboard, .dry_run = dry_run};
 }

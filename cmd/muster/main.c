@@ -43,6 +43,19 @@ static void schedule(struct setup *setup)
     elector_stop(setup->elector, all_answered);
 }
 
+static bool show_and_schedule(struct setup *setup, GError **error)
+{
+    const char *address = setup->options->dashboard_address;
+    setup->dashboard = address ? dashboard_start(address, &setup->policy, error) : NULL;
+    if (address && !setup->dashboard) {
+        g_prefix_error(error, "--dashboard-address: ");
+        return false;
+    }
+    schedule(setup);
+    dashboard_stop(setup->dashboard);
+    return true;
+}
+
 static bool run(struct setup *setup, GError **error)
 {
     const struct options *options = setup->options;
@@ -56,10 +69,10 @@ static bool run(struct setup *setup, GError **error)
     if (!server)
         return false;
     enum loading loading = configuration_load(options, setup->kube, &setup->policy, error);
-    if (loading == LOADING_DONE)
-        schedule(setup);
+    bool succeeded =
+        loading == LOADING_DONE ? show_and_schedule(setup, error) : loading == LOADING_INTERRUPTED;
     server_stop(server);
-    return loading != LOADING_FAILED;
+    return succeeded;
 }
 
 static int serve(const struct options *options)

@@ -158,7 +158,7 @@ static gpointer run_writes(gpointer data)
 {
     struct scheduler *scheduler = data;
     const struct setup *setup = scheduler->setup;
-    struct journal journal = journal_new(setup->monitor, setup->options->dry_run);
+    struct journal journal = journal_new(setup->monitor, setup->dashboard, setup->options->dry_run);
     struct rest *rest = rest_new(scheduler->client, "muster");
     struct writers writers = setup->options->dry_run ? null_writers() : rest_writers(rest);
     struct dispatch *dispatch = dispatch_new(scheduler->cache, writers, &wall_clock);
@@ -190,6 +190,7 @@ struct scheduler *scheduler_start(const struct setup *setup)
     settings.journal_length = options->record_dir ? RECORDER_JOURNAL_LENGTH : 0;
     scheduler->cache = cache_new(&settings);
     monitor_attach(setup->monitor, scheduler->cache);
+    dashboard_attach(setup->dashboard, scheduler->cache);
     if (options->record_dir)
         scheduler->recorder = recorder_start(
             scheduler->cache,
@@ -234,6 +235,7 @@ bool scheduler_stop(struct scheduler *scheduler)
 
     recorder_stop(scheduler->recorder);
     monitor_attach(scheduler->setup->monitor, NULL);
+    dashboard_attach(scheduler->setup->dashboard, NULL);
     kube_informers_free(scheduler->informers);
     kube_client_free(scheduler->client);
     cache_free(scheduler->cache);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/options.h"
+#include "dashboard/dashboard.h"
 #include "framework/policy.h"
 #include "kube/elector.h"
 #include "monitor.h"
@@ -12,7 +13,8 @@ struct setup {
     const struct options *options;
     struct kube_config *kube;
     struct monitor *monitor;
-    struct elector *elector; /* NULL if there is no election */
+    struct elector *elector;     /* NULL if there is no election */
+    struct dashboard *dashboard; /* NULL if there is none */
     struct policy policy;
 };
 

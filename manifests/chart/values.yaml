@@ -4,6 +4,8 @@ image:
 imagePullSecrets: []
 replicas: 2
 schedulerNames: [muster, kube-batch]
+# The dashboard has no login, so it is only for kubectl port-forward. "" turns it off.
+dashboardAddress: 127.0.0.1:8081
 extraArgs: []
 # No limits: memory grows with the cluster, and a throttled scheduler delays every job.
 resources:

@@ -21,12 +21,6 @@ struct flag {
     GStrv *list;
     millis *duration;
     int *level;
-
-    bool unsupported; /* refused, unless its value is false or empty */
-};
-
-static const struct flag unsupported_flags[] = {
-    {.name = "dashboard-address", .placeholder = "ADDRESS", .unsupported = true},
 };
 
 /* Muster always logs to standard error, and buffers nothing. */
@@ -61,6 +55,9 @@ static void define_flags(struct parser *parser, struct options *options)
          .duration = &options->schedule_period},
         {"listen-address", "ADDRESS", ":8080", "Serves /healthz, /readyz and /metrics",
          .text = &options->listen_address},
+        {"dashboard-address", "ADDRESS", NULL,
+         "Serves the dashboard, which shows every tenant's jobs",
+         .text = &options->dashboard_address},
         {"default-queue", "NAME", "default", "The queue of jobs that name none",
          .text = &options->default_queue},
         {"enable-namespace-as-queue", NULL, "false", "Make each namespace a queue",
@@ -87,7 +84,6 @@ static void define_flags(struct parser *parser, struct options *options)
     };
     g_array_append_vals(parser->flags, flags, G_N_ELEMENTS(flags));
     g_array_append_vals(parser->flags, glog_flags, G_N_ELEMENTS(glog_flags));
-    g_array_append_vals(parser->flags, unsupported_flags, G_N_ELEMENTS(unsupported_flags));
 }
 
 static const struct flag *find_flag(const struct parser *parser, const char *name)
@@ -125,8 +121,6 @@ static bool set_flag(const struct flag *flag, const char *value, GError **error)
     bool on = *value != '\0';
     if (!flag->placeholder && !yaml_parse_bool(value, &on))
         return FAIL(error, "\"%s\" is neither true nor false", value);
-    if (flag->unsupported && on)
-        return FAIL(error, "not supported by this version of Muster");
     if (flag->list)
         return set_list(flag->list, value, error);
     if (flag->duration)
@@ -269,6 +263,7 @@ void options_clear(struct options *options)
     g_free(options->conf_namespace);
     g_free(options->conf_name);
     g_free(options->listen_address);
+    g_free(options->dashboard_address);
     g_free(options->default_queue);
     g_free(options->lease_namespace);
     g_free(options->record_dir);

@@ -16,6 +16,7 @@ struct options {
     char *conf_name;
 
     char *listen_address;
+    char *dashboard_address;
     char *default_queue;
     bool namespace_as_queue;
     bool priority_class;

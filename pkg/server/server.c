@@ -2,6 +2,7 @@
 #include "server/server.h"
 
 #include "server/listener.h"
+#include "server/origin.h"
 
 #include <errno.h>
 #include <libwebsockets.h>
@@ -11,6 +12,7 @@
 
 enum {
     MAX_HEADER_BYTES = 16384,
+    MAX_SEND_BYTES = 65536,
     SPARE_DESCRIPTORS = 8
 };
 
@@ -21,8 +23,8 @@ enum {
 };
 
 struct server {
-    const struct route *routes;
-    void *context;
+    struct site site; /* only the routes and their context, unless it has a feed */
+    char *given_address;
     char *address;
     struct lws_context *lws;
     GQueue connections; /* of struct lws, oldest first; for the server's thread alone */
@@ -46,14 +48,38 @@ static bool is_method(struct lws *connection, enum lws_token_indexes method)
     return lws_hdr_total_length(connection, method) > 0;
 }
 
+/* NULL if it is absent. The caller frees the result. */
+static char *header_of(struct lws *connection, enum lws_token_indexes header)
+{
+    int size = lws_hdr_total_length(connection, header) + 1;
+    char *value = size > 1 ? g_malloc0((size_t)size) : NULL;
+    if (value)
+        lws_hdr_copy(connection, value, size, header);
+    return value;
+}
+
+static const char *refusal_of(struct lws *connection)
+{
+    const struct server *server = server_of(connection);
+    if (!server->site.feed)
+        return NULL;
+    g_autofree char *host = header_of(connection, WSI_TOKEN_HOST);
+    g_autofree char *origin = header_of(connection, WSI_TOKEN_ORIGIN);
+    return origin_refusal(server->given_address, host, origin);
+}
+
 static void route_request(struct lws *connection, const char *path, struct response *response)
 {
     const struct server *server = server_of(connection);
-    const struct route *route = server->routes;
+    const struct route *route = server->site.routes;
     while (route->path && !g_str_equal(route->path, path))
         route++;
 
-    if (!route->path) {
+    const char *refusal = refusal_of(connection);
+    if (refusal) {
+        response->status = HTTP_STATUS_FORBIDDEN;
+        g_string_append_printf(response->body, "%s\n", refusal);
+    } else if (!route->path) {
         response->status = HTTP_STATUS_NOT_FOUND;
         g_string_append(response->body, "not found\n");
     } else if (!is_method(connection, WSI_TOKEN_GET_URI) &&
@@ -62,7 +88,7 @@ static void route_request(struct lws *connection, const char *path, struct respo
         g_string_append(response->body, "method not allowed\n");
     } else {
         response->content_type = route->content_type;
-        response->status = route->respond(server->context, response->body);
+        response->status = route->respond(server->site.context, response->body);
     }
 }
 
@@ -71,6 +97,14 @@ static bool add_header(struct lws *connection, const char *name, const char *val
 {
     return lws_add_http_header_by_name(connection, (const uint8_t *)name, (const uint8_t *)value,
                                        (int)strlen(value), cursor, end) == 0;
+}
+
+static bool add_site_headers(struct lws *connection, uint8_t **cursor, uint8_t *end)
+{
+    const char *policy = server_of(connection)->site.content_policy;
+    return !policy || (add_header(connection, "content-security-policy:", policy, cursor, end) &&
+                       add_header(connection, "x-content-type-options:", "nosniff", cursor, end) &&
+                       add_header(connection, "cache-control:", "no-store", cursor, end));
 }
 
 static bool write_headers(struct lws *connection, const struct response *response)
@@ -82,6 +116,7 @@ static bool write_headers(struct lws *connection, const struct response *respons
                                        response->body->len, &cursor, end) == 0 &&
            add_header(connection, "allow:", "GET, HEAD", &cursor, end) &&
            add_header(connection, "connection:", "close", &cursor, end) &&
+           add_site_headers(connection, &cursor, end) &&
            lws_finalize_write_http_header(connection, buffer + LWS_PRE, &cursor, end) == 0;
 }
 
@@ -99,24 +134,49 @@ static void answer(struct lws *connection, const char *path)
     lws_write(connection, padded + LWS_PRE, body->len, LWS_WRITE_HTTP_FINAL);
 }
 
-static int on_connection(struct lws *connection, enum lws_callback_reasons reason,
-                         void *session G_GNUC_UNUSED, void *in, size_t size G_GNUC_UNUSED)
+/* A server may pass over an offer of HTTP/2 or WebSocket, and answer as it is. A subprotocol would
+ * choose among the library's handlers, so a request for one is passed over too. */
+static int consider_upgrade(struct lws *connection, const char *offer)
 {
+    const struct site *site = &server_of(connection)->site;
+    g_autofree char *path = header_of(connection, WSI_TOKEN_GET_URI);
+    if (site->feed && g_strcmp0(path, site->feed_path) == 0 &&
+        g_ascii_strcasecmp(offer, "websocket") == 0 && !refusal_of(connection) &&
+        lws_hdr_total_length(connection, WSI_TOKEN_PROTOCOL) == 0)
+        return KEEP;
+    if (path)
+        answer(connection, path);
+    return CLOSE;
+}
+
+static int on_connection(struct lws *connection, enum lws_callback_reasons reason,
+                         void *session G_GNUC_UNUSED, void *in, size_t size)
+{
+    struct server *server = server_of(connection);
+    struct feed *feed = server->site.feed;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
         answer(connection, in);
         return CLOSE;
-    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE: {
-        /* A server may pass over an offer of HTTP/2 or WebSocket, and answer as it is. */
-        char path[256];
-        if (lws_hdr_copy(connection, path, sizeof path, WSI_TOKEN_GET_URI) > 0)
-            answer(connection, path);
-        return CLOSE;
-    }
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return consider_upgrade(connection, in);
+    case LWS_CALLBACK_ESTABLISHED:
+        feed_join(feed, connection);
+        return KEEP;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+        return feed_write(feed, connection) ? KEEP : CLOSE;
+    case LWS_CALLBACK_RECEIVE:
+        return feed_hear(feed, connection, in, size) ? KEEP : CLOSE;
+    case LWS_CALLBACK_EVENT_WAIT_CANCELLED:
+        if (feed)
+            feed_offer(feed);
+        return KEEP;
     case LWS_CALLBACK_TIMER:
-        return CLOSE;
+        return feed && feed_includes(feed, connection) ? KEEP : CLOSE;
     case LWS_CALLBACK_WSI_DESTROY:
-        g_queue_remove(&server_of(connection)->connections, connection);
+        if (feed)
+            feed_leave(feed, connection);
+        g_queue_remove(&server->connections, connection);
         return KEEP;
     default:
         return KEEP;
@@ -167,7 +227,7 @@ static void log_library_line(int level G_GNUC_UNUSED, const char *line)
 static bool start_library(struct server *server, int listener)
 {
     static const struct lws_protocols protocols[] = {
-        {.name = "http", .callback = on_connection},
+        {.name = "http", .callback = on_connection, .tx_packet_size = MAX_SEND_BYTES},
         {.name = "listener", .callback = on_listener},
         {0},
     };
@@ -195,6 +255,7 @@ static void server_free(struct server *server)
 {
     g_clear_pointer(&server->lws, lws_context_destroy);
     g_queue_clear(&server->connections);
+    g_free(server->given_address);
     g_free(server->address);
     g_free(server);
 }
@@ -207,24 +268,34 @@ static gpointer serve(gpointer data)
     return NULL;
 }
 
-struct server *server_start(const char *address, const struct route *routes, void *context,
-                            GError **error)
+struct server *server_start_site(const char *address, const struct site *site, GError **error)
 {
     int listener = listener_open(address, error);
     if (listener < 0)
         return NULL;
     struct server *server = g_new(struct server, 1);
     *server = (struct server){
-        .routes = routes, .context = context, .address = listener_address(listener)};
+        .site = *site, .given_address = g_strdup(address), .address = listener_address(listener)};
     if (!start_library(server, listener)) {
         g_set_error(error, MUSTER_ERROR, 0, "cannot serve on %s: libwebsockets did not start",
                     address);
         server_free(server);
         return NULL;
     }
+    if (site->feed)
+        feed_serve(site->feed, server->lws);
     server->thread = g_thread_new("server", serve, server);
-    g_message("listening on %s", server->address);
+    if (site->name)
+        g_message("%s is at http://%s/", site->name, server->address);
+    else
+        g_message("listening on %s", server->address);
     return server;
+}
+
+struct server *server_start(const char *address, const struct route *routes, void *context,
+                            GError **error)
+{
+    return server_start_site(address, &(struct site){.routes = routes, .context = context}, error);
 }
 
 const char *server_address(const struct server *server)
@@ -239,5 +310,7 @@ void server_stop(struct server *server)
     atomic_store(&server->stopping, true);
     lws_cancel_service(server->lws);
     g_thread_join(server->thread);
+    if (server->site.feed)
+        feed_serve(server->site.feed, NULL);
     server_free(server);
 }

@@ -1,12 +1,13 @@
-/* A small HTTP server for probes and metrics: GET and HEAD on fixed paths, on its own thread. */
+/* A small HTTP server on its own thread: GET and HEAD on fixed paths, and for a site a WebSocket.
+ */
 #pragma once
 
-#include "base/base.h"
+#include "server/feed.h"
 
 enum {
     SERVER_MAX_CONNECTIONS =
         64, /* one more closes the oldest, so idle peers cannot block a probe */
-    SERVER_TIMEOUT_SECONDS = 10, /* for a whole connection, which carries one request */
+    SERVER_TIMEOUT_SECONDS = 10, /* for a whole connection, unless it follows a feed */
 };
 
 struct route {
@@ -24,6 +25,19 @@ struct server;
  * server_stop(). The thread inherits the caller's signal mask. */
 struct server *server_start(const char *address, const struct route *routes, void *context,
                             GError **error);
+
+/* What is served to browsers. Requests must pass server/origin.h. */
+struct site {
+    const char *name; /* for the log */
+    const struct route *routes;
+    void *context;
+    const char *content_policy; /* the Content-Security-Policy of every response */
+    const char *feed_path;
+    struct feed *feed;
+};
+
+/* Copies the site, and borrows what it points to until server_stop(). */
+struct server *server_start_site(const char *address, const struct site *site, GError **error);
 
 /* What was bound, in numbers, such as 127.0.0.1:8080. Borrowed from the server. */
 const char *server_address(const struct server *server);

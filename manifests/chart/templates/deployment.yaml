@@ -39,6 +39,7 @@ spec:
           args:
             - --scheduler-name={{ join "," .Values.schedulerNames }}
             - --listen-address=:8080
+            - --dashboard-address={{ .Values.dashboardAddress }}
             - --leader-elect
             - --lock-object-namespace={{ .Release.Namespace }}
             {{- range .Values.extraArgs }}

@@ -66,7 +66,7 @@ static const struct row accepted[] = {
      "-alsologtostderr --logtostderr=false -stderrthreshold INFO --log_dir=/x --log-dir /x "
      "-vmodule=a=1 --log_backtrace_at=a:1 --log-flush-frequency=5s",
      DEFAULTS},
-    {"unsupported flags may be off",
+    {"optional parts may be switched off",
      "--leader-elect=false --dry-run=false --record-dir=", DEFAULTS},
     {"namespace/name is a ConfigMap", "--scheduler-conf=kube-system/conf.v1",
      "file=- map=kube-system|conf.v1"},
@@ -101,8 +101,6 @@ static const struct row refused[] = {
     {"an election needs a namespace", "--leader-elect", "--lock-object-namespace must name"},
     {"which is no path", "--leader-elect --lock-object-namespace=a/b", "must name a namespace"},
     {"logs have two formats", "--logging-format=xml", "--logging-format: must be text or json"},
-    {"an unsupported value is named", "--dashboard-address :1",
-     "--dashboard-address: not supported"},
 };
 
 static void check_refused(void **state)
