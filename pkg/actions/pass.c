@@ -118,6 +118,21 @@ static bool borrow(struct pass *pass)
     return is_placed;
 }
 
+/* Room that is held is older than the reservation. A job that lost it would evict for it again. */
+static bool keep_holds(struct pass *pass, bool may_bind)
+{
+    struct request *request = &pass->request;
+    if (!pass->reserve.is_in_force || request->gang->job->nominated_count == 0)
+        return false;
+    reserve_lift(&pass->reserve);
+    request->view = VIEW_FUTURE;
+    bool is_kept = place_as_nominated(request);
+    if (is_kept && may_bind)
+        place_what_is_held(request);
+    reserve_enforce(&pass->reserve);
+    return is_kept;
+}
+
 /* A job with nominations may have been cut short while it was doing just this. */
 static bool may_end_overstays(const struct pass *pass)
 {
@@ -130,6 +145,8 @@ static bool obtain(struct pass *pass, struct progress *progress, const struct bu
     struct request *request = &pass->request;
     bool may_bind = (pass->means & MEANS_ALLOCATE) && !progress->minimum_is_held;
     if (may_bind && (place_in_view(request, VIEW_NOW) || borrow(pass)))
+        return true;
+    if (keep_holds(pass, may_bind))
         return true;
     size_t victim_count = request->gang->victims.count;
     if (!((pass->session->has_leavers || !may_bind) && place_in_view(request, VIEW_FUTURE))) {
@@ -191,8 +208,10 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
     }
     if (pass->means & MEANS_RESERVE)
         reserve_offer(&pass->reserve, &pass->request);
-    if (gang == pass->reserve.holder)
+    if (gang == pass->reserve.holder) {
+        pass->reserve.plain_verdict = gang->verdict;
         gang->verdict = reserve_explain(&pass->reserve, &pass->request);
+    }
     return false;
 }
 

@@ -6,7 +6,9 @@
 #include "framework/prospects.h"
 
 enum {
-    MAX_FAILED_FORECASTS = 8
+    MAX_FAILED_FORECASTS = 8,
+    /* Among three queues, outranking can go round. After this many defeats a job stops trying. */
+    MAX_DEFEATS = 3,
 };
 
 static void charge(struct reserve *reserve, int sign)
@@ -153,6 +155,7 @@ static void grant(struct reserve *reserve, const struct request *request, struct
     struct session *session = reserve->session;
     uint32_t columns = session->nodes->column_count;
     reserve->holder = request->gang;
+    reserve->plain_verdict = NULL;
     reserve->forecast = forecast;
     reserve->amounts = session_new_amounts(session);
     memcpy(reserve->amounts, request->amounts, columns * sizeof *reserve->amounts);
@@ -168,12 +171,32 @@ static void grant(struct reserve *reserve, const struct request *request, struct
         session_wake_at(session, MAX(job_first_end(borrower), session->now));
 }
 
+static bool may_take_over(const struct reserve *reserve, const struct request *request)
+{
+    const struct gang *gang = request->gang;
+    bool has_given_up = gang->account != reserve->holder->account && gang->reservation &&
+                        gang->reservation->defeats >= MAX_DEFEATS;
+    return !has_given_up && outranks_holder(reserve, request);
+}
+
+static void defeat_holder(struct reserve *reserve)
+{
+    struct gang *holder = reserve->holder;
+    if (!holder)
+        return;
+    reserve_end(reserve);
+    struct reservation draft = *holder->reservation;
+    draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
+    holder->reservation = KEEP(&reserve->session->arena, INTERN(&draft));
+    holder->verdict = reserve->plain_verdict ?: holder->verdict;
+}
+
 void reserve_offer(struct reserve *reserve, struct request *request)
 {
     struct session *session = reserve->session;
     struct gang *gang = request->gang;
     if (session->policy->reserve_after == 0 || gang == reserve->holder ||
-        (reserve->holder && !outranks_holder(reserve, request)) || !has_waited(session, gang->job))
+        (reserve->holder && !may_take_over(reserve, request)) || !has_waited(session, gang->job))
         return;
     reserve_lift(reserve);
     struct forecast forecast;
@@ -181,7 +204,7 @@ void reserve_offer(struct reserve *reserve, struct request *request)
         if (!forecast_make(request, &forecast)) {
             reserve->failures++;
         } else if (reservation_renew(session, gang, &forecast)) {
-            reserve_end(reserve);
+            defeat_holder(reserve);
             grant(reserve, request, forecast);
         }
     }

@@ -11,7 +11,8 @@
 struct reserve {
     struct session *session;
     struct gang *holder;
-    total *amounts; /* what the holder asks for */
+    const struct verdict *plain_verdict; /* the holder's, before it spoke of the reservation */
+    total *amounts;                      /* what the holder asks for */
     struct forecast forecast;
     int64_t *withheld; /* these two are by stake, then column */
     int64_t *left;

@@ -7,7 +7,8 @@ const struct reservation *reservation_ended(const struct reservation *reservatio
         return NULL;
     return INTERN(&(struct reservation){.first_estimate = reservation->first_estimate,
                                         .lapsed_at = reservation->lapsed_at,
-                                        .lapses = reservation->lapses});
+                                        .lapses = reservation->lapses,
+                                        .defeats = reservation->defeats});
 }
 
 /* These bounds need not be tight, so a task that leaves does not raise them. */

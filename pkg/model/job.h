@@ -61,7 +61,8 @@ struct reservation {
     millis progress_at; /* without a start: when `lack` last fell */
     int64_t lack;
     millis lapsed_at;
-    int64_t lapses;
+    int32_t lapses;
+    int32_t defeats; /* how often another job has taken it over */
 };
 
 END_INTERNED

@@ -244,6 +244,20 @@ SCENARIO(a_job_of_no_higher_priority_does_not_evict_its_way_in)
     assert_bound(cluster, "train", 1);
 }
 
+SCENARIO(nor_by_way_of_a_gang_that_reaches_beyond_the_reserved_nodes)
+{
+    ADD_NODE(cluster, "a", "cpu=2 " GPUS(1));
+    ADD_NODE(cluster, "b", "cpu=1");
+    ADD_POD(cluster, "firm", GPUS(1), .node = "a", .spec.unevictable = true);
+    ADD_GANG(cluster, "low", 1, "cpu=2", .minimum = 2, .node = "a", .priority = -1);
+    ADD_PODS(cluster, "low", 1, "cpu=1", .group = "low", .node = "b", .priority = -1);
+    ADD_GANG(cluster, "train", 1, "cpu=2 " GPUS(1), WAITED);
+    settle(cluster);
+    ADD_GANG(cluster, "later", 3, "cpu=1");
+    settle(cluster);
+    assert_evicted(cluster, "");
+}
+
 SCENARIO_WITH_RESTARTS(an_overstayer_is_deleted_whole_once_that_starts_the_holder)
 {
     reserve_a_half_busy_node(cluster);
@@ -306,6 +320,28 @@ SCENARIO(a_standing_reservation_writes_nothing)
     settle(cluster);
     size_t writes = cluster->journal.count;
     run_for(cluster, 50 * MINUTE);
+    assert_int_equal(cluster->journal.count, writes);
+}
+
+/* "first" outranks "second", and that "third", by priority; but "third" could reclaim from "first".
+ */
+SCENARIO(the_reservation_does_not_go_round)
+{
+    ADD_NODE(cluster, "n", "cpu=12");
+    ADD_POD(cluster, "running", "cpu=12", .node = "n", .spec.unevictable = true);
+    ADD_QUEUE(cluster, "a");
+    ADD_QUEUE(cluster, "b");
+    ADD_QUEUE(cluster, "c");
+    ADD_POD(cluster, "first", "cpu=6", .queue = "a", .priority = 3, WAITED);
+    ADD_POD(cluster, "second", "cpu=6", .queue = "b", .priority = 2, .spec.unevictable = true,
+            WAITED);
+    ADD_POD(cluster, "third", "cpu=2", .queue = "c", .priority = 1, WAITED);
+    size_t writes = 0;
+    for (int session = 0; session < 12; session++) {
+        writes = cluster->journal.count;
+        cluster_add_namespace(cluster, "news", NULL);
+        settle(cluster);
+    }
     assert_int_equal(cluster->journal.count, writes);
 }
 
