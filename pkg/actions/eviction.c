@@ -264,22 +264,36 @@ bool evict_for(struct evictions *evictions, struct request *request, const struc
     return false;
 }
 
+static bool reclaims(const struct gang *gainer)
+{
+    FOR_EACH_IN_VECTOR (victim, gainer->victims)
+        if (victim->cause == CAUSE_RECLAIM)
+            return true;
+    return false;
+}
+
+static void review(struct hunt *hunt, struct gang *gainer)
+{
+    bool did_reclaim = reclaims(gainer);
+    request_held(hunt->request, gainer);
+    review_victims(hunt);
+    gainer->victims.count = 0;
+    record_victims(hunt);
+    statement_commit(hunt->request->session, gainer);
+    if (gainer->has_shed && did_reclaim && !reclaims(gainer)) {
+        gainer->has_shed = false;
+        review(hunt, gainer);
+    }
+}
+
 void evictions_review(struct evictions *evictions)
 {
     struct hunt *hunt = &evictions->hunt;
     if (evictions->successes < 2 || holds_have_pod_rules(hunt->request->session))
         return;
-    struct session *session = hunt->request->session;
-    FOR_EACH_IN_VECTOR (entry, session->gainers) {
-        struct gang *gainer = *entry;
-        if (gainer->victims.count == 0 || gainer->held == 0)
-            continue;
-        request_held(hunt->request, gainer);
-        review_victims(hunt);
-        gainer->victims.count = 0;
-        record_victims(hunt);
-        statement_commit(session, gainer);
-    }
+    FOR_EACH_IN_VECTOR (gainer, hunt->request->session->gainers)
+        if ((*gainer)->victims.count > 0 && (*gainer)->held > 0)
+            review(hunt, *gainer);
 }
 
 void evictions_clear(struct evictions *evictions)

@@ -42,6 +42,7 @@ static bool may_reclaim(struct hunt *hunt, bool may_shed)
     const struct node_table *nodes = request->session->nodes;
     if (!gang->account->deserved)
         return false;
+    hunt->excess = NOWHERE;
     for (uint32_t column = 0; column < nodes->column_count; column++) {
         total rise = limits_rise(gang, column, request->amounts[column]);
         /* Every pod takes a slot, so that share matters only where slots are what is lacking. */
@@ -51,8 +52,11 @@ static bool may_reclaim(struct hunt *hunt, bool may_shed)
         total deserved = gang->account->deserved[column];
         hunt->stays_within[column] = rise > 0 && used + rise <= deserved;
         hunt->ceiling[column] = matters ? deserved : account_limit(gang->account, column);
-        if (matters && !hunt->stays_within[column])
+        if (rise <= 0 || hunt->stays_within[column])
+            continue;
+        if (matters)
             return false;
+        hunt->excess = column;
     }
     return true;
 }
@@ -143,15 +147,17 @@ static void add_candidate(struct hunt *hunt, struct target *target, struct membe
     struct session *session = hunt->request->session;
     if (member->standing != STANDING_RUNNING && member->standing != STANDING_HELD)
         return;
-    if (is_shielded(session, member->task, target->cause)) {
+    /* The holder of a reservation counts on the room that is given up on its nodes. */
+    bool is_reserved =
+        session->is_reserving && member->node != NOWHERE && session->reserved[member->node];
+    if (is_reserved || is_shielded(session, member->task, target->cause)) {
         target->may_go_whole = false;
         return;
     }
     struct candidate *candidate = enrol(hunt, target, member, member->standing);
     target->size += member->footprint->size;
     target->has_budget |= member->allowance != NULL;
-    /* The holder of a reservation counts on the room that is given up on its nodes. */
-    if (member->node != NOWHERE && !(session->is_reserving && session->reserved[member->node]))
+    if (member->node != NOWHERE)
         PUSH(&hunt->arena, hunt->candidates, candidate);
 }
 

@@ -49,10 +49,11 @@ struct gangs {
 struct hunt {
     struct arena arena;
     struct request *request;
-    const struct gangs *holders;     /* the jobs that hold room and have no pod running */
-    total *goal;                     /* all that the gang will have */
-    bool *stays_within;              /* by column: its queue's share would hold the request */
-    total *ceiling;                  /* the most that its queue may end with, if it reclaims */
+    const struct gangs *holders; /* the jobs that hold room and have no pod running */
+    total *goal;                 /* all that the gang will have */
+    bool *stays_within;          /* by column: its queue's share would hold the request */
+    uint32_t excess;             /* the column of pod slots if that share would not, or NOWHERE */
+    total *ceiling;              /* the most that its queue may end with, if it reclaims */
     VECTOR(struct account *) donors; /* the leaves that it may take from */
     VECTOR(struct target *) targets;
     VECTOR(struct candidate *) candidates; /* by `order` */

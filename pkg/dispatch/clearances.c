@@ -201,7 +201,11 @@ static void end_step(struct dispatch *dispatch, struct write *write)
     struct sweep *sweep = write->sweep;
     bool failed = write->outcome == OUTCOME_REFUSED || write->outcome == OUTCOME_UNKNOWN;
     if (sweep->stage == STAGE_NOMINATE) {
-        sweep->halted |= write->outcome == OUTCOME_STALE;
+        /* Until the watch shows that the pod is gone, every session would make this plan again. */
+        if (write->outcome == OUTCOME_STALE) {
+            sweep->halted = true;
+            sweep->refused = sweep->clearance->evictions->task;
+        }
     } else if (failed && sweep->clearance->gainer) {
         sweep->halted = true;
         sweep->refused = sweep->refused ?: task_of(write);

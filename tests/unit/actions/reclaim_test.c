@@ -192,6 +192,21 @@ SCENARIO(the_example_in_the_manual)
     }
 }
 
+/* "large" would preempt "low", "owed" reclaim its CPU, and "low" reclaim the slot of "owed". */
+SCENARIO(no_slot_is_reclaimed_beyond_the_queues_share_of_slots)
+{
+    ADD_QUEUE(cluster, "left", .weight = 2);
+    ADD_QUEUE(cluster, "right");
+    ADD_NODE(cluster, "n", "cpu=3 pods=2");
+    ADD_GANG(cluster, "low", 2, "cpu=1", .minimum = 1, .queue = "left", .node = "n",
+             .conduct.replacement = REPLACE_AT_ONCE);
+    ADD_POD(cluster, "large", "cpu=2", .queue = "left", .priority = 1);
+    ADD_POD(cluster, "owed", "cpu=1", .queue = "right", .priority = 2);
+    run_for(cluster, 10 * MINUTE);
+    assert_evicted(cluster, "low-1");
+    assert_bound(cluster, "large", 1);
+}
+
 int main(void)
 {
     return run_scenarios();
