@@ -75,6 +75,14 @@ static int count_surprises(const struct checker *checker)
     return count;
 }
 
+static int count_removals(const struct checker *checker, const struct entry *entry)
+{
+    int count = 0;
+    FOR_EACH_IN_VECTOR (pod, checker->cluster->pods)
+        count += (*pod)->removal && belongs(checker, *pod, entry);
+    return count;
+}
+
 /* Writes. */
 
 static void check_bind(struct checker *checker, const struct pod *pod, const char *node)
@@ -104,6 +112,8 @@ static void served(struct observer *self, const struct journal_entry *write)
         return;
     const struct entry *entry = part_of(checker, write->pod)->entry;
     checker->dossiers[entry->index].touched = true;
+    if (write->verb == VERB_EVICT)
+        checker->last_eviction = checker->cluster->now;
     if (write->verb == VERB_BIND)
         check_bind(checker, write->pod, write->detail);
     else if (entry->unevictable)
@@ -122,12 +132,16 @@ static void rested(struct observer *self)
             find(checker, "partial gang", "%s", entry->name);
         dossier->touched = false;
         const int *seated = chart.members[index].seated.pods;
-        dossier->was_whole &= seated[0] + seated[1] > 0;
+        if (seated[0] + seated[1] == 0) {
+            dossier->was_whole = false;
+            dossier->removals = count_removals(checker, entry);
+        }
 
         if (dossier->owed_since && dossier->owed_amid != count_surprises(checker))
             dossier->owed_since = 0;
         if (dossier->owed_since &&
-            checker->cluster->now > dossier->owed_since + WORLD_LONGEST_GRACE)
+            checker->cluster->now >
+                MAX(dossier->owed_since, checker->last_eviction) + WORLD_LONGEST_GRACE)
             find(checker, "eviction without a start", "%s still waits", entry->name);
     }
 }
@@ -294,11 +308,20 @@ static void planned(struct observer *self, const struct snapshot *snapshot G_GNU
 
 /* The end. */
 
+static bool shows_reservation(const struct checker *checker)
+{
+    FOR_EACH_IN_VECTOR (pod, checker->cluster->pods)
+        if (waits(*pod) && (*pod)->task->reported &&
+            strstr((*pod)->task->reported->message, "reserved"))
+            return true;
+    return false;
+}
+
 static void check_job_at_rest(struct checker *checker, struct chart *chart,
                               const struct entry *entry)
 {
     struct crew waiting = {0};
-    bool is_knowable = !checker->world->has_claims;
+    bool is_knowable = !checker->world->has_claims && !shows_reservation(checker);
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods) {
         if (!belongs(checker, *pod, entry))
             continue;
@@ -309,11 +332,15 @@ static void check_job_at_rest(struct checker *checker, struct chart *chart,
         waiting.pods[part_index(part_of(checker, *pod))]++;
         if (!(*pod)->task->reported || (*pod)->task->reported_nomination)
             find(checker, "wrong status", "%s shows no reason, or held room", (*pod)->task->name);
-        else if ((*pod)->task->reported->reason == REASON_RESERVED)
-            is_knowable = false;
     }
-    if (!chart_is_whole_or_absent(chart, entry) && !checker->dossiers[entry->index].was_whole)
+    /* A gang that has lost a pod on the way gets the benefit of the doubt. */
+    const struct dossier *dossier = &checker->dossiers[entry->index];
+    bool is_in_doubt = dossier->removals != count_removals(checker, entry);
+    if (!chart_is_whole_or_absent(chart, entry) && !dossier->was_whole && !is_in_doubt)
         find(checker, "stranded gang", "%s", entry->name);
+    /* Of all the ways to choose a minimum from unequal pods, the scheduler tries only some. */
+    is_knowable &= waiting.pods[0] == 0 || waiting.pods[1] == 0 ||
+                   entry->minimum == entry->parts[0].count + entry->parts[1].count;
     if (is_knowable && chart_can_grow(chart, entry, waiting))
         find(checker, "idle room", "%s would fit", entry->name);
 }

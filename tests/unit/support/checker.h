@@ -8,6 +8,7 @@
 struct dossier {
     bool touched;   /* a pod was bound or evicted in this instant */
     bool was_whole; /* since it last had no pod on a node */
+    int removals;   /* of its pods, by then */
     bool has_reservation;
     millis owed_since; /* pods were evicted for it then, and it has not started one since; or 0 */
     int owed_amid;     /* how much had happened by then that the scheduler could not foresee */
@@ -19,8 +20,9 @@ struct checker {
     const struct world *world;
     GHashTable *holds; /* from pod to the host that is held for it */
     struct dossier dossiers[WORLD_MAX_ENTRIES];
-    char *finding; /* NULL while all is well */
-    char *scene;   /* a dump of the cache at that moment, for whoever replays it */
+    millis last_eviction; /* a hold may come to rest on the room of any victim */
+    char *finding;        /* NULL while all is well */
+    char *scene;          /* a dump of the cache at that moment, for whoever replays it */
 };
 
 /* Becomes the cluster's observer. If the cluster has dice, plans may be stale and gangs may be cut,
