@@ -1,0 +1,258 @@
+/* The deciding core alone, on one core, in CPU time. Arguments choose rows by
+ * name. Every row checks that the engine decided what the row is about. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "support/recipes.h"
+
+enum {
+    NODES = 5000,
+    QUEUES = 100,
+    SHAPES = 20,
+    WAITING = 10000,
+    REPEATS = 5,
+    ARRIVALS = 101,
+};
+
+#define TEXT(cluster, ...) KEEP(&(cluster)->arena, atom_printf(__VA_ARGS__))
+
+static double cpu_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median(double *times, size_t count)
+{
+    qsort(times, count, sizeof *times, by_value);
+    return times[count / 2];
+}
+
+/* Clusters. */
+
+static struct cluster *empty_cluster(uint32_t nodes, uint32_t queues)
+{
+    struct cluster *cluster = cluster_new();
+    cluster->settings.check_invariants = false;
+    ADD_NODES(cluster, "cpu", nodes - nodes / 5, "cpu=64 memory=256Gi");
+    ADD_NODES(cluster, "gpu", nodes / 5, "cpu=64 memory=256Gi nvidia.com/gpu=8");
+    for (uint32_t queue = 0; queue < queues; queue++)
+        ADD_QUEUE(cluster, TEXT(cluster, "q%u", queue));
+    return cluster;
+}
+
+/* Gives each node that many pods, in gangs of 10 that span 10 nodes, with the queues in turn. */
+static void fill(struct cluster *cluster, uint32_t per_node, uint32_t millicores)
+{
+    atom request = TEXT(cluster, "cpu=%um memory=1Gi", millicores);
+    for (uint32_t pod = 0; pod < per_node * NODES; pod++) {
+        uint32_t node = pod % NODES;
+        uint32_t gang = pod / 10;
+        ADD_PODS(cluster, TEXT(cluster, "running-%u", gang), 1, request, .minimum = 10,
+                 .queue = TEXT(cluster, "q%u", gang % QUEUES), .age = gang * SECOND,
+                 .node = TEXT(cluster, "%s-%u", node % 5 ? "cpu" : "gpu",
+                              node % 5 ? node - node / 5 - 1 : node / 5));
+    }
+}
+
+/* Lone pods that are too large for the room that fill() leaves. */
+static void add_backlog(struct cluster *cluster)
+{
+    for (uint32_t job = 0; job < WAITING; job++)
+        ADD_POD(cluster, TEXT(cluster, "waiting-%u", job),
+                TEXT(cluster, "cpu=%u memory=8Gi", 8 + job / QUEUES % SHAPES),
+                .queue = TEXT(cluster, "q%u", job % QUEUES), .age = job * SECOND);
+}
+
+/* Measurements. */
+
+struct timing {
+    double ms;
+    size_t binds;
+    size_t holds;
+    size_t victims;
+};
+
+/* Decides the same snapshot several times, each with a new engine, and commits nothing. */
+static struct timing time_sessions(struct cluster *cluster)
+{
+    struct timing outcome = {0};
+    double times[REPEATS];
+    cluster_deliver(cluster);
+    for (size_t i = 0; i < REPEATS; i++) {
+        struct engine *engine = engine_new(&cluster->policy);
+        struct snapshot snapshot = {0};
+        struct plan plan = {0};
+        ASSERT(cache_snapshot(cluster->cache, &snapshot));
+        double start = cpu_ms();
+        engine_decide(engine, &snapshot, &plan);
+        times[i] = cpu_ms() - start;
+        outcome = (struct timing){0};
+        FOR_EACH_IN_VECTOR (decision, plan.decisions) {
+            outcome.binds += decision->binds.count;
+            outcome.holds += decision->holds.count;
+            outcome.victims += decision->victims.count;
+        }
+        plan_clear(&plan);
+        snapshot_clear(&snapshot);
+        engine_free(engine);
+    }
+    outcome.ms = median(times, REPEATS);
+    return outcome;
+}
+
+/* Frees the cluster. */
+static double time_placing(struct cluster *cluster)
+{
+    struct timing outcome = time_sessions(cluster);
+    ASSERT(outcome.binds == cluster->pods.count);
+    cluster_free(cluster);
+    return outcome.ms;
+}
+
+/* From the watch event to the committed bind: apply, snapshot, session and commit. */
+static double time_arrivals(uint32_t per_node)
+{
+    g_autoptr(cluster_auto) cluster = empty_cluster(NODES, QUEUES);
+    fill(cluster, per_node, 60000 / per_node);
+    add_backlog(cluster);
+    cluster_deliver(cluster);
+    engine_cycle(cluster->engine, cluster->cache);
+    double times[ARRIVALS];
+    for (uint32_t i = 0; i < ARRIVALS; i++) {
+        cluster->now += 10;
+        ADD_PODS(cluster, "arrival", 1, "cpu=1 memory=1Gi",
+                 .queue = TEXT(cluster, "q%u", i % QUEUES));
+        double start = cpu_ms();
+        cluster_deliver(cluster);
+        engine_cycle(cluster->engine, cluster->cache);
+        times[i] = cpu_ms() - start;
+    }
+    struct cache_figures figures = {0};
+    cache_figures(cluster->cache, &figures);
+    ASSERT(figures.assumed_pods == ARRIVALS);
+    arena_clear(&figures.arena);
+    return median(times, ARRIVALS);
+}
+
+/* Rows. */
+
+static void placements(void)
+{
+    const uint32_t gangs = 10000;
+    struct cluster *cluster = empty_cluster(NODES, 1);
+    for (uint32_t gang = 0; gang < gangs; gang++) {
+        uint32_t shape = gang % SHAPES;
+        ADD_GANG(cluster, TEXT(cluster, "gang-%u", gang), 10,
+                 TEXT(cluster, "cpu=%um memory=%uGi%s", 500 + 500 * (shape % 5), 1 + shape / 5 * 2,
+                      shape == 0 ? " nvidia.com/gpu=1" : ""),
+                 .age = gang * SECOND);
+    }
+    printf("%.0f a second: %u gangs of 10, of %d shapes in turn\n",
+           gangs * 10 / time_placing(cluster) * 1e3, gangs, SHAPES);
+}
+
+static void arrival(void)
+{
+    double large = time_arrivals(30);
+    double small = time_arrivals(3);
+    printf("%.2f ms a cycle with 150,000 running and 10,000 waiting; %.2f times that with 15,000\n",
+           large, large / small);
+}
+
+static void preemption(void)
+{
+    g_autoptr(cluster_auto) cluster = empty_cluster(NODES, QUEUES);
+    fill(cluster, 20, 3200);
+    ADD_GANG(cluster, "urgent", 512, "cpu=3200m memory=8Gi", .queue = "q0", .priority = 9);
+    struct timing outcome = time_sessions(cluster);
+    ASSERT(outcome.holds == 512);
+    printf("%.1f ms for a gang of 512 among 100,000 running, with %zu victims\n", outcome.ms,
+           outcome.victims);
+}
+
+static void backlog(void)
+{
+    g_autoptr(cluster_auto) cluster = empty_cluster(NODES, QUEUES);
+    fill(cluster, 20, 3200);
+    add_backlog(cluster);
+    struct timing outcome = time_sessions(cluster);
+    ASSERT(outcome.binds + outcome.holds + outcome.victims == 0);
+    printf("%.1f ms for 10,000 new jobs that can evict none of 100,000 running\n", outcome.ms);
+}
+
+static void compare_sizes(const char *unit, uint32_t size, struct cluster *(*build)(uint32_t))
+{
+    double large = time_placing(build(size));
+    double small = time_placing(build(size / 10));
+    printf("%.1f ms for %u %s; %.1f times that for %u\n", large, size, unit, large / small,
+           size / 10);
+}
+
+static struct cluster *with_one_gang(uint32_t size)
+{
+    struct cluster *cluster = empty_cluster(NODES, 1);
+    ADD_GANG(cluster, "gang", size, "cpu=8 memory=16Gi");
+    return cluster;
+}
+
+static struct cluster *with_queues(uint32_t count)
+{
+    struct cluster *cluster = empty_cluster(NODES, count);
+    for (uint32_t job = 0; job < 10 * count; job++)
+        ADD_POD(cluster, TEXT(cluster, "job-%u", job), "cpu=8 memory=16Gi",
+                .queue = TEXT(cluster, "q%u", job % count));
+    return cluster;
+}
+
+static struct cluster *with_shapes(uint32_t count)
+{
+    struct cluster *cluster = empty_cluster(NODES, 1);
+    for (uint32_t job = 0; job < count; job++)
+        ADD_POD(cluster, TEXT(cluster, "job-%u", job),
+                TEXT(cluster, "cpu=%um memory=%uMi", 500 + job * 37 % 4000, 512 + job));
+    return cluster;
+}
+
+static void large_gang(void)
+{
+    compare_sizes("pods in one gang", 10000, with_one_gang);
+}
+
+static void many_queues(void)
+{
+    compare_sizes("queues of 10 pods", 1000, with_queues);
+}
+
+static void many_shapes(void)
+{
+    compare_sizes("pods of different shapes", 2000, with_shapes);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } rows[] = {
+        {"placements", placements}, {"arrival", arrival}, {"preemption", preemption},
+        {"backlog", backlog},       {"gang", large_gang}, {"queues", many_queues},
+        {"shapes", many_shapes},
+    };
+    printf("The engine on %d nodes, in CPU time, at the median\n", NODES);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        if (argc > 1 && !g_strv_contains((const char *const *)argv + 1, rows[i].name))
+            continue;
+        printf("%-12s", rows[i].name);
+        rows[i].run();
+        fflush(stdout);
+    }
+    return 0;
+}
