@@ -51,6 +51,7 @@ void task_moves_note(struct task_moves *moves, struct arena *arena, const struct
         PUSH(arena, moves->stays,
              (struct stay){.task = KEEP(arena, REF(old)),
                            .run_id = KEEP(arena, REF(run_id_of(draft, old))),
+                           .ended = task ? task->ended : 0,
                            .ending = ending_of(draft, task ?: old)});
 }
 

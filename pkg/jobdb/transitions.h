@@ -17,6 +17,7 @@ struct stay {
     const struct task *task; /* as it last held room */
     atom run_id;
     PLAIN_DATA;
+    millis ended; /* 0 if the pod did not say */
     enum ending ending;
 };
 

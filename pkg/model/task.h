@@ -74,6 +74,7 @@ struct task {
     /* Observed. */
     millis created;
     millis started;        /* when it was bound; 0 if unknown */
+    millis ended;          /* when it succeeded or failed; 0 if unknown */
     millis deletion_began; /* 0 unless it is terminating */
     millis deletion_due;   /* when its grace period ends */
     millis max_runtime;    /* its activeDeadlineSeconds; 0 for none */

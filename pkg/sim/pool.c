@@ -46,6 +46,13 @@ static void delete_pod(struct evictor *evictor, struct write *write, const struc
     evict_pod(evictor, write, task, false);
 }
 
+static void flush(struct node_pool *pool)
+{
+    if (pool->unseen.changes.count > 0)
+        cache_apply(pool->cache, &pool->unseen);
+    batch_clear(&pool->unseen);
+}
+
 static void show_cluster(struct node_pool *pool)
 {
     const struct scenario *scenario = pool->settings.scenario;
@@ -63,7 +70,7 @@ static void show_cluster(struct node_pool *pool)
         PUSH(&batch->arena, batch->changes,
              (struct change){.kind = KIND_QUEUE, .name = queue->name, .queue = queue});
     }
-    pool_flush(pool);
+    flush(pool);
     cache_set_synced(pool->cache);
 }
 
@@ -114,13 +121,6 @@ void pool_show(struct node_pool *pool, atom uid, const struct task *task)
     PUSH(arena, pool->unseen.changes,
          (struct change){
              .kind = KIND_POD, .uid = KEEP(arena, REF(uid)), .task = KEEP(arena, REF(task))});
-}
-
-void pool_flush(struct node_pool *pool)
-{
-    if (pool->unseen.changes.count > 0)
-        cache_apply(pool->cache, &pool->unseen);
-    batch_clear(&pool->unseen);
 }
 
 static bool exceeds_limit(const struct node_pool *pool, const struct amount *taken)
@@ -184,18 +184,18 @@ static bool run_session(struct node_pool *pool, const struct amount **taken)
 void pool_schedule(struct node_pool *pool)
 {
     SHARED_AUTO const struct amount *taken = NULL;
-    pool_flush(pool);
+    flush(pool);
     do {
         pool->has_removed = false;
         pool->sessions += run_session(pool, &taken);
         dispatch_step(pool->dispatch);
-        pool_flush(pool);
+        flush(pool);
     } while (pool->has_removed);
 }
 
 bool pool_record(struct node_pool *pool, struct sink *sink, GError **error)
 {
-    pool_flush(pool);
+    flush(pool);
     struct journal journal = cache_take_journal(pool->cache);
     bool is_recorded = feed_sink(&pool->feed, &journal, sink, error);
     arena_clear(&journal.arena);

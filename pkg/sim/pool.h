@@ -31,9 +31,8 @@ struct pool_settings {
 struct node_pool *pool_new(const struct pool_settings *settings);
 void pool_free(struct node_pool *pool);
 
-/* A pod came or changed, or if `task` is NULL, went. The scheduler sees it at the next flush. */
+/* A pod came or changed, or if `task` is NULL, went. The scheduler sees a round's as one batch. */
 void pool_show(struct node_pool *pool, atom uid, const struct task *task);
-void pool_flush(struct node_pool *pool);
 
 /* One round. Its victims leave at once, and those who gain their room start in the same round. */
 void pool_schedule(struct node_pool *pool);

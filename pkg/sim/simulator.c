@@ -5,22 +5,10 @@
  * long after the last event, they are not waited for any more. */
 #define PATIENCE (60 * MINUTE)
 
-static void flush_pools(struct world *world)
-{
-    for (size_t i = 0; i < world->pool_count; i++)
-        pool_flush(world->pools[i]);
-}
-
-/* The scheduler gets each second's events as one batch, since its records count whole seconds. */
 static void run_until(struct world *world, millis time)
 {
-    for (millis next; (next = agenda_next_time(&world->agenda)) <= time;) {
-        if (next / SECOND != world->now / SECOND)
-            flush_pools(world);
+    while (agenda_next_time(&world->agenda) <= time)
         world_step(world);
-    }
-    if (time / SECOND != world->now / SECOND)
-        flush_pools(world);
     world->now = time;
 }
 

@@ -241,6 +241,7 @@ static void succeed(struct world *world, struct sim_pod *pod)
 {
     SHARED_AUTO struct task *task = SHARE(pod->task);
     task->phase = POD_SUCCEEDED;
+    task->ended = read_clock(&world->clock);
     pool_show(pod->job->pool, task->uid, task);
     pod->has_succeeded = true;
     remove_pod(world, pod);

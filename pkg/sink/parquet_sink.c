@@ -85,7 +85,7 @@ static bool add_stay(struct parquet_sink *self, const struct transitions *record
         {.text = states[stay->ending]},
         seconds(self, task->created),
         seconds(self, task->started ?: task->created),
-        seconds(self, record->at),
+        seconds(self, stay->ended ?: record->at),
     };
     return parquet_add_row(self->jobs, row, error);
 }
