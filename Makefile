@@ -27,7 +27,8 @@ EDGE_TESTS := $(call tests,$(EDGE_PACKAGES) cli cmd)
 UNIT_TESTS := $(CORE_TESTS) $(EDGE_TESTS)
 C_BENCHMARKS := $(patsubst %.c,$(OBJ)/release/%,$(wildcard hack/bench/*.c))
 FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-RACES := race anti-affinity spread
+RACES := race anti-affinity spread latency
+LONG_RACES := large-race restart
 SIMULATIONS := simulator reservations
 C_FILES := $(sort $(shell find $(wildcard cmd pkg tests hack) -name '*.[ch]'))
 
@@ -106,11 +107,12 @@ endurance: all ## Run the long trials; NAME="soak failover ballast churn" choose
 benchmarks = $(notdir $(C_BENCHMARKS)) $(RACES) $(SIMULATIONS) insight
 chosen = $(filter $(addprefix $(2),$(or $(NAME),$(benchmarks))),$(1))
 chosen_programs = $(call chosen,$(C_BENCHMARKS),%/)
-chosen_races = $(call chosen,$(RACES))
+chosen_races = $(call chosen,$(RACES) $(LONG_RACES))
 chosen_simulations = $(call chosen,$(SIMULATIONS))
 
-bench: ## Run the benchmarks; NAME=name runs one, with ARGS="..."
-	$(if $(filter-out $(benchmarks),$(NAME)),$(error NAME must be one of: $(strip $(benchmarks))))
+bench: ## Run the short benchmarks; NAME=name runs one, with ARGS="..."
+	$(if $(filter-out $(benchmarks) $(LONG_RACES),$(NAME)), \
+	    $(error NAME must be one of: $(strip $(benchmarks)) $(LONG_RACES)))
 	@hack/packages.sh build test
 	+@$(BUILD) $(chosen_programs) $(if $(chosen_races),bin/muster) $(if $(chosen_simulations),bin/muster-sim)
 	@set -e; $(foreach program,$(chosen_programs),$(program) $(ARGS);)

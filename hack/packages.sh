@@ -45,6 +45,7 @@ look_for() {
         program chromium chromium
         program ip iproute2
         program mount mount
+        program curl curl
         library cmocka libcmocka-dev
         header csv.h libcsv-dev
         ;;

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import itertools
 import json
 import socket
 import ssl
@@ -101,8 +102,11 @@ class Api:
         return self.post(collection_of(item), item)
 
     def create_all(self, items: Iterable[Object]) -> None:
+        """Takes the items a batch at a time, since they may not all fit in memory."""
+        rest = iter(items)
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda item: len(self.create(item)), items))
+            while batch := list(itertools.islice(rest, 2000)):
+                list(pool.map(lambda item: len(self.create(item)), batch))
 
     def patch(self, path: str, changes: Object) -> Object:
         return self._send("PATCH", path, changes)

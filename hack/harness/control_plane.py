@@ -39,7 +39,7 @@ class ControlPlane:
         self.certificate = make_certificate(folder)
         self._cleanup = cleanup
         self._serial = itertools.count()
-        token = secrets.token_urlsafe()
+        token = self.admin_token = secrets.token_urlsafe()
         (folder / "users.csv").write_text(f"{token},admin,admin,system:masters\n")
         self._etcd_url = self._start_etcd()
         self.api = Api(self.port, self.certificate, token)

@@ -1,0 +1,110 @@
+"""A scheduler's restart in a full cluster, and then what Muster costs while nothing happens there.
+
+The pods are bound gangs of Muster's, each about 5 KB of JSON. Muster first runs until it has
+written their status. Then each scheduler in turn starts with one pod to bind.
+"""
+
+import json
+import re
+import time
+from collections.abc import Callable
+
+from harness import contenders, objects
+from harness.api import Object, path_of
+from harness.contenders import GANG_SIZE, NODE_CPUS, Start, print_ratios, print_row
+from harness.control_plane import ControlPlane, control_plane
+from harness.process import Process
+
+BOUND_PER_WAITING = 15
+QUIET_S = 5
+IDLE_S = 30
+LONGEST_WAIT_S = 900
+WRITES = re.compile(
+    r'^apiserver_request_total\{(.*verb="(?:POST|PUT|PATCH|DELETE)".*)\} (.*)', re.M
+)
+
+
+def bound_pod(number: int, nodes: int) -> Object:
+    job = f"gang-{number // GANG_SIZE}"
+    mounts = ["data", "checkpoints", "scratch", "shm"]
+    pod = objects.pod(
+        job,
+        number % GANG_SIZE,
+        {"cpu": "1", "memory": f"{1 + number // GANG_SIZE % 7}Gi"},
+        objects.member_of(job) | objects.owned_by_job(job),
+        nodeName=f"node-{number % nodes}",
+        volumes=[{"name": name, "emptyDir": {}} for name in mounts],
+    )
+    pod["spec"]["containers"][0] |= {
+        "command": ["python", "-m", "train", f"--run={job}", f"--rank={number % GANG_SIZE}"],
+        "env": [{"name": f"TRAIN_OPTION_{n}", "value": f"{job}/value-{n}"} for n in range(18)],
+        "volumeMounts": [{"name": name, "mountPath": f"/mnt/{name}"} for name in mounts],
+    }
+    return pod
+
+
+def count_writes(plane: ControlPlane) -> int:
+    """By the API server's count, without those that it makes itself."""
+    series = WRITES.findall(plane.kubectl("get", "--raw", "/metrics"))
+    ours = re.compile('resource="(pods|events|podgroups|queues)"')
+    return sum(int(float(count)) for labels, count in series if ours.search(labels))
+
+
+def await_condition(holds: Callable[[], bool], scheduler: Process) -> None:
+    deadline = time.monotonic() + LONGEST_WAIT_S
+    while not holds():
+        scheduler.require_alive()
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {LONGEST_WAIT_S} s:\n{scheduler.output()[-2000:]}")
+        time.sleep(0.05)
+
+
+def await_quiet(plane: ControlPlane, scheduler: Process) -> None:
+    def is_quiet() -> bool:
+        before = count_writes(plane)
+        time.sleep(QUIET_S)
+        return count_writes(plane) == before
+
+    await_condition(is_quiet, scheduler)
+
+
+def restart(plane: ControlPlane, start: Start, name: str) -> tuple[Process, list[float]]:
+    """The running scheduler, and its figures at its first bind."""
+    probe = path_of(plane.api.create(objects.pod(name)))
+    began = time.monotonic()
+    scheduler = start(plane)
+    await_condition(lambda: "nodeName" in plane.api.get(probe)["spec"], scheduler)
+    seconds = time.monotonic() - began
+    return scheduler, [seconds, scheduler.cpu_seconds(), contenders.peak_mib(scheduler)]
+
+
+def measure_idling(plane: ControlPlane, muster: Process, waiting: int) -> None:
+    whole_node = {"cpu": str(NODE_CPUS)}
+    plane.api.create_all(objects.pod("waiting", n, whole_node) for n in range(waiting))
+    await_quiet(plane, muster)
+    writes, cpu_seconds = count_writes(plane), muster.cpu_seconds()
+    time.sleep(IDLE_S)
+    percent = 100 * (muster.cpu_seconds() - cpu_seconds) / IDLE_S
+    print_row(f"idle, {waiting:,} waiting", ["writes", "% of a core", "peak MiB"])
+    print_row("Muster", [str(count_writes(plane) - writes), percent, contenders.peak_mib(muster)])
+
+
+def compare(muster: Start, nodes: int, pods: int) -> None:
+    with control_plane() as plane:
+        api = plane.api
+        contenders.add_nodes(api, nodes)
+        gangs = range(pods // GANG_SIZE)
+        api.create_all(objects.pod_group(f"gang-{n}", minMember=GANG_SIZE) for n in gangs)
+        api.create_all(bound_pod(number, nodes) for number in range(pods))
+        size = len(json.dumps(api.get(path_of(bound_pod(0, nodes))), separators=(",", ":")))
+        with restart(plane, muster, "before")[0] as scheduler:
+            await_quiet(plane, scheduler)
+
+        print_row(f"pods of {size:,} bytes", ["first bind s", "CPU s", "peak MiB"])
+        scheduler, theirs = restart(plane, contenders.start_kube_scheduler, "theirs")
+        scheduler.kill()
+        print_row("kube-scheduler", theirs)
+        scheduler, ours = restart(plane, muster, "ours")
+        print_row("Muster", ours)
+        print_ratios("kube-scheduler", ours, theirs)
+        measure_idling(plane, scheduler, pods // BOUND_PER_WAITING)
