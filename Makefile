@@ -237,7 +237,10 @@ $(PROGRAMS:bin/%=$(OBJ)/checked/%): private CHECKED += \
 endif
 
 $(CORE_TESTS): %: %.o $(OBJ)/checked/core.a
-	$(CC) $(CHECKED) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))
+	$(CC) $(CHECKED) $(WRAPPED:%=-Wl,--wrap=%) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))
+
+$(OBJ)/checked/tests/unit/framework/reference_test: WRAPPED := engine_decide evict_for \
+    ranking_best ranking_has_room setback_explain setback_is_certain
 
 $(EDGE_TESTS): %: %.o $(OBJ)/checked/edge.a
 	$(CC) $(CHECKED) $(filter %.o,$^) $(filter %.a,$^) -o $@ \

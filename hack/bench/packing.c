@@ -17,7 +17,7 @@
 #define GPU "nvidia.com/gpu"
 #define TIERS(scorer)                                                                              \
     "{actions: 'allocate, backfill', tiers: [plugins: [name: gang, name: predicates, " scorer "]]" \
-                                                                                              "}"
+    "}"
 #define NODEORDER(arguments) TIERS("{name: nodeorder, arguments: {" arguments "}}")
 
 enum {

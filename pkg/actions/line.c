@@ -1,4 +1,5 @@
-/* A heap for each queue, of its child queues or of its jobs. */
+/* A heap for each queue, of its child queues or of its jobs. Most jobs join in order and take one
+ * turn, so they wait in a list instead, of which only the next is in the heap. */
 #include "actions/line.h"
 
 #include "base/heap.h"
@@ -13,8 +14,10 @@ DEFINE_HEAP(entrants, struct entrant *, entrant_compare);
 struct entrant {
     struct session *session;
     struct account *account;
-    struct gang *gang;
+    struct gang *gang; /* of a queue: its foremost */
     struct entrant *parent;
+    struct entrant
+        *follower; /* of a gang: the next in its list. Of a queue: the last in that list */
     struct entrants below;
 };
 
@@ -25,17 +28,10 @@ struct line {
     bool is_formed;
 };
 
-static const struct gang *foremost(const struct entrant *entrant)
-{
-    while (!entrant->gang)
-        entrant = entrant->below.items[0];
-    return entrant->gang;
-}
-
 static int entrant_compare(const struct entrant *a, const struct entrant *b)
 {
-    int order = a->gang ? 0 : session_compare_queues(a->session, a->account, b->account);
-    return order ?: session_compare_jobs(a->session, foremost(a), foremost(b));
+    int order = a->account ? session_compare_queues(a->session, a->account, b->account) : 0;
+    return order ?: session_compare_jobs(a->session, a->gang, b->gang);
 }
 
 struct line *line_new(struct session *session)
@@ -60,31 +56,51 @@ static void enter(struct entrant *entrant)
 
 void line_join(struct line *line, struct gang *gang)
 {
+    struct entrant *queue = &line->queues[gang->account->index];
     struct entrant *entrant = ARENA_NEW(&line->session->arena, struct entrant, 1);
-    *entrant = (struct entrant){
-        .session = line->session, .gang = gang, .parent = &line->queues[gang->account->index]};
-    enter(entrant);
+    *entrant = (struct entrant){.session = line->session, .gang = gang, .parent = queue};
+    /* A job that has members can lose some, which would change its place. */
+    bool keeps_its_place = !gang->is_started;
+    if (keeps_its_place && queue->follower && entrant_compare(queue->follower, entrant) < 0)
+        queue->follower->follower = entrant;
+    else
+        enter(entrant);
+    if (keeps_its_place)
+        queue->follower = entrant;
+}
+
+/* False if the queue has nobody left. */
+static bool find_foremost(struct entrant *queue)
+{
+    queue->gang = queue->below.count > 0 ? queue->below.items[0]->gang : NULL;
+    return queue->gang != NULL;
 }
 
 struct gang *line_front(struct line *line)
 {
     for (size_t index = line->session->accounts.count - 1; !line->is_formed && index > 0; index--)
-        if (line->queues[index].below.count > 0)
+        if (find_foremost(&line->queues[index]))
             enter(&line->queues[index]);
     line->is_formed = true;
     if (line->queues[0].below.count == 0)
         return NULL;
-    /* The whole path comes off, since the turn changes the place of everything on it. */
-    for (line->current = &line->queues[0]; !line->current->gang;)
-        line->current = entrants_pop(&line->current->below);
+    for (line->current = &line->queues[0]; line->current->account;)
+        line->current = line->current->below.items[0];
     return line->current->gang;
 }
 
 void line_advance(struct line *line, bool goes_again)
 {
+    struct entrant *current = line->current;
+    entrants_pop(&current->parent->below);
+    if (current->follower)
+        enter(g_steal_pointer(&current->follower));
     if (goes_again)
-        enter(line->current);
-    for (struct entrant *queue = line->current->parent; queue->parent; queue = queue->parent)
-        if (queue->below.count > 0)
-            enter(queue);
+        enter(current);
+    /* The turn has changed the place of every queue on its path. */
+    for (struct entrant *queue = current->parent; queue->parent; queue = queue->parent)
+        if (find_foremost(queue))
+            entrants_sink(&queue->parent->below);
+        else
+            entrants_pop(&queue->parent->below);
 }

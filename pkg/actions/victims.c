@@ -16,8 +16,10 @@ void candidate_restore(struct session *session, const struct candidate *candidat
 
 bool hunt_may_reclaim(const struct hunt *hunt, const struct account *account, uint32_t column)
 {
+    if (!hunt->stays_within[column])
+        return false;
     FOR_EACH_HOOK (plugin, hunt->request->session, is_above_share)
-        if (hunt->stays_within[column] && plugin->hooks.is_above_share(account, column))
+        if (plugin->hooks.is_above_share(account, column))
             return true;
     return false;
 }

@@ -68,6 +68,22 @@ static void add_plugins(struct session *session)
     }
 }
 
+/* Most plugins lack most hooks, and some hooks are asked for every node. */
+static void index_hooks(struct session *session)
+{
+    for (size_t slot = 0; slot < HOOK_SLOTS; slot++) {
+        struct plugin_instance **next = session->hooked[slot] =
+            ARENA_NEW(&session->arena, struct plugin_instance *, session->plugins.count + 1);
+        FOR_EACH_IN_VECTOR (plugin, session->plugins) {
+            void (*hook)(void);
+            const char *first = (const char *)&plugin->hooks + offsetof(struct plugin, open);
+            memcpy(&hook, first + slot * sizeof hook, sizeof hook);
+            if (hook)
+                *next++ = plugin;
+        }
+    }
+}
+
 /* A node that is out of service adds only what our pods already use there. */
 static void measure_cluster(struct session *session)
 {
@@ -111,6 +127,7 @@ struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
         session->means |= engine->policy.actions[i]->means;
     memo_prepare(session->memo, session->nodes);
     add_plugins(session);
+    index_hooks(session);
     measure_cluster(session);
     accounts_open(session);
     gangs_open(session);

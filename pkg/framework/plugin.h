@@ -67,8 +67,8 @@ struct plugin {
                           const struct node *node);
     void (*prefer)(const struct plugin_context *self, const struct shape *shape, int64_t *scores);
 
-    /* For a node that has the room. It may depend on no other node's state, since it is asked
-     * again only after a move on this one. Never negative. */
+    /* For a node that has the room. Of the node it may read only the capacity and the room in that
+     * view, since the answer stands for every node with the same. Never negative. */
     int64_t (*score)(struct plugin_context *self, const struct footprint *footprint, uint32_t node,
                      enum view view);
 
@@ -95,3 +95,9 @@ struct plugin {
     /* One "yes" lets other queues reclaim a resource from this one. They need a `deserved`. */
     bool (*is_above_share)(const struct account *account, uint32_t column);
 };
+
+/* From `open` on, a plugin is all pointers to functions, which these two number. */
+typedef struct plugin plugin_table;
+#define HOOK_SLOT(hook) \
+    ((offsetof(plugin_table, hook) - offsetof(plugin_table, open)) / sizeof(void *))
+#define HOOK_SLOTS ((sizeof(plugin_table) - offsetof(plugin_table, open)) / sizeof(void *))

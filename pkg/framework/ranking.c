@@ -52,35 +52,86 @@ static uint32_t node_of(int64_t key)
     return key ? LAST_NODE - (uint32_t)(key & LAST_NODE) : NOWHERE;
 }
 
-static int64_t score_node(struct session *session, const struct ranking *ranking, uint32_t node)
+/* Scores nodes for one ranking while nothing moves. Neighbours, and the nodes that a gang has just
+ * filled, tend to be alike, so it remembers the last answer. */
+struct scorer {
+    struct session *session;
+    struct ranking *ranking;
+    uint32_t last; /* NOWHERE at first */
+    int64_t last_score;
+};
+
+static bool is_like_last(const struct scorer *scorer, uint32_t node)
 {
-    struct footprint *footprint = ranking->footprint;
-    if (!footprint_fits(session, footprint, node, ranking->view))
-        return 0;
-    const int64_t *preferences = footprint->screening->preferences;
-    int64_t score = preferences ? preferences[node] : 0;
-    FOR_EACH_HOOK (plugin, session, score)
-        score += plugin->hooks.score(&plugin->context, footprint, node, ranking->view);
-    return key_for(score, node);
+    const struct session *session = scorer->session;
+    const struct node_table *nodes = session->nodes;
+    enum view view = scorer->ranking->view;
+    for (uint32_t column = 0; column < nodes->column_count; column++)
+        if (session_room(session, view, column, node) !=
+                session_room(session, view, column, scorer->last) ||
+            nodes->capacity[node_table_cell(nodes, column, node)] !=
+                nodes->capacity[node_table_cell(nodes, column, scorer->last)])
+            return false;
+    return true;
 }
 
-static void rebuild(struct session *session, struct ranking *ranking)
+static int64_t score_node(struct scorer *scorer, uint32_t node)
 {
-    size_t count = session->nodes->node_count;
-    int64_t *keys = ranking->keys;
+    struct session *session = scorer->session;
+    struct footprint *footprint = scorer->ranking->footprint;
+    enum view view = scorer->ranking->view;
+    if (footprint_screening(session, footprint)->barriers[node])
+        return 0;
+    if (scorer->last == NOWHERE || !is_like_last(scorer, node)) {
+        if (!footprint_fits(session, footprint, node, view))
+            return 0;
+        scorer->last = node;
+        scorer->last_score = 0;
+        FOR_EACH_HOOK (plugin, session, score)
+            scorer->last_score += plugin->hooks.score(&plugin->context, footprint, node, view);
+    }
+    const int64_t *preferences = footprint->screening->preferences;
+    return key_for(scorer->last_score + (preferences ? preferences[node] : 0), node);
+}
+
+static void rebuild(struct scorer *scorer)
+{
+    size_t count = scorer->session->nodes->node_count;
+    int64_t *keys = scorer->ranking->keys;
     for (uint32_t node = 0; node < count; node++)
-        keys[count + node] = score_node(session, ranking, node);
+        keys[count + node] = score_node(scorer, node);
     for (size_t at = count - 1; at > 0; at--)
         keys[at] = MAX(keys[2 * at], keys[2 * at + 1]);
 }
 
-static void rescore(struct session *session, struct ranking *ranking, uint32_t node)
+/* Whether the entry is on the way from the leaf to the root. */
+static bool is_above(size_t at, size_t leaf)
 {
-    int64_t *keys = ranking->keys;
-    int64_t key = score_node(session, ranking, node);
-    for (size_t at = session->nodes->node_count + node; at > 0 && keys[at] != key; at /= 2) {
-        keys[at] = key;
-        key = MAX(key, keys[at ^ 1]);
+    int lower = __builtin_clzll(at) - __builtin_clzll(leaf);
+    return lower >= 0 && leaf >> lower == at;
+}
+
+/* Leaves the rest of the way up to `next`, the leaf that is rescored next, once their ways have
+ * joined. `next` is 0 if there is none. */
+static void rescore(struct scorer *scorer, uint32_t node, size_t next)
+{
+    int64_t *keys = scorer->ranking->keys;
+    size_t at = scorer->session->nodes->node_count + node;
+    keys[at] = score_node(scorer, node);
+    for (at /= 2; at > 0 && !(next && is_above(at, next)); at /= 2)
+        keys[at] = MAX(keys[2 * at], keys[2 * at + 1]);
+}
+
+static void catch_up(struct scorer *scorer)
+{
+    const struct rankings *rankings = scorer->session->rankings;
+    uint32_t count = scorer->session->nodes->node_count;
+    uint32_t left = (uint32_t)(rankings->touches - scorer->ranking->seen);
+    uint32_t at = rankings->cursor + (rankings->cursor < left ? count : 0) - left;
+    for (; left > 0; left--) {
+        uint32_t node = rankings->ring[at];
+        at = at + 1 == count ? 0 : at + 1;
+        rescore(scorer, node, left > 1 ? count + rankings->ring[at] : 0);
     }
 }
 
@@ -112,11 +163,11 @@ static const int64_t *current_keys(const struct probe *probe)
     struct ranking *ranking =
         footprint->rankings[probe->view] ?: claim_ranking(session, footprint, probe->view);
     struct rankings *rankings = session->rankings;
+    struct scorer scorer = {.session = session, .ranking = ranking, .last = NOWHERE};
     if (is_new || rankings->touches - ranking->seen > count)
-        rebuild(session, ranking);
+        rebuild(&scorer);
     else
-        for (uint64_t touch = ranking->seen; touch < rankings->touches; touch++)
-            rescore(session, ranking, rankings->ring[touch % count]);
+        catch_up(&scorer);
     ranking->seen = rankings->touches;
     rankings->last_is_unseen = false;
     return ranking->keys;

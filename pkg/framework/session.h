@@ -179,6 +179,7 @@ struct session {
     unsigned means_used;
     bool has_renewed_holds;
     VECTOR(struct plugin_instance) plugins;
+    struct plugin_instance **hooked[HOOK_SLOTS]; /* those with each hook, ended by NULL */
 
     struct room room;
     struct census *census;
@@ -206,9 +207,10 @@ struct session {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names. */
 /* Points `plugin` at each instance that has the hook. */
-#define FOR_EACH_HOOK(plugin, session, hook)        \
-    FOR_EACH_IN_VECTOR (plugin, (session)->plugins) \
-        if (plugin->hooks.hook)
+#define FOR_EACH_HOOK(plugin, session, hook)                                      \
+    for (struct plugin_instance * plugin, *const *plugin##_at =                   \
+                                              (session)->hooked[HOOK_SLOT(hook)]; \
+         (plugin = *plugin##_at); plugin##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline total *session_new_amounts(struct session *session)

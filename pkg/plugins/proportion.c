@@ -8,6 +8,8 @@ struct entitlement {
     total *demand;    /* what it uses and what could run, within its capability */
     total *guarantee; /* what its ancestors' guarantees cover of its own */
     total *floor;
+    total *used; /* when its fill level was last worked out; NULL before that */
+    total level;
 };
 
 struct plugin_state {
@@ -136,8 +138,9 @@ static void open_shares(struct plugin_context *self)
     FOR_EACH_IN_VECTOR (account, session->accounts) {
         (*account)->deserved = session_new_amounts(session);
         self->state->records[(*account)->index] =
-            (struct entitlement){session_new_amounts(session), session_new_amounts(session),
-                                 session_new_amounts(session)};
+            (struct entitlement){.demand = session_new_amounts(session),
+                                 .guarantee = session_new_amounts(session),
+                                 .floor = session_new_amounts(session)};
     }
     session->root->deserved = session->cluster;
     grant_guarantees(self);
@@ -167,11 +170,24 @@ static total fill_level(const struct plugin_context *self, const struct account 
     return levels[levels[true] >= 0];
 }
 
+/* The same. Queues are compared far more often than they change. */
+static total known_fill_level(const struct plugin_context *self, const struct account *account)
+{
+    struct entitlement *record = &self->state->records[account->index];
+    size_t size = self->session->nodes->column_count * sizeof *record->used;
+    if (!record->used || memcmp(record->used, account->used[VIEW_FUTURE], size) != 0) {
+        record->used = record->used ?: session_new_amounts(self->session);
+        memcpy(record->used, account->used[VIEW_FUTURE], size);
+        record->level = fill_level(self, account);
+    }
+    return record->level;
+}
+
 static int queue_order(struct plugin_context *self, const struct account *a,
                        const struct account *b)
 {
-    total left = fill_level(self, a);
-    total right = fill_level(self, b);
+    total left = known_fill_level(self, a);
+    total right = known_fill_level(self, b);
     return COMPARE(left, right);
 }
 

@@ -4,7 +4,7 @@
 #define GPUS(count) "nvidia.com/gpu=" #count
 #define HOUR (60 * MINUTE)
 /* Older than --reserve-after. */
-#define WAITED .age = 10 * MINUTE
+#define WAITED .age = (10 * MINUTE)
 #define DECLARES(span) .spec.max_runtime = (span)
 #define RUNS_FOR(span) DECLARES(span), .conduct.runtime = (span)
 

@@ -1,0 +1,180 @@
+/* The engine's short cuts change no plan. Every session of a random world is decided twice: as
+ * shipped, and by a plain path that remembers nothing and looks at every node each time.
+ *
+ * The linker sends calls of the wrapped functions here; see the Makefile.
+ */
+#include <stdio.h>
+
+#include "actions/eviction.h"
+#include "actions/setback.h"
+#include "support/seeds.h"
+#include "support/test.h"
+#include "support/world.h"
+
+static bool is_plain;
+
+#define WRAP(function) typeof(function) __real_##function, __wrap_##function
+
+WRAP(ranking_best);
+WRAP(ranking_has_room);
+WRAP(setback_is_certain);
+WRAP(setback_explain);
+WRAP(evict_for);
+WRAP(engine_decide);
+
+/* The plain path. */
+
+static int64_t plain_score(const struct probe *probe, uint32_t node)
+{
+    struct footprint *footprint = probe->member->footprint;
+    const int64_t *preferences = footprint_screening(probe->session, footprint)->preferences;
+    int64_t score = preferences ? preferences[node] : 0;
+    FOR_EACH_IN_VECTOR (plugin, probe->session->plugins)
+        if (plugin->hooks.score)
+            score += plugin->hooks.score(&plugin->context, footprint, node, probe->view);
+    return score;
+}
+
+uint32_t __wrap_ranking_best(const struct probe *probe, struct scope scope)
+{
+    if (!is_plain)
+        return __real_ranking_best(probe, scope);
+    struct session *session = probe->session;
+    uint32_t nodes[WORLD_MAX_HOSTS];
+    int64_t scores[WORLD_MAX_HOSTS];
+    size_t count = 0;
+    for (uint32_t i = 0; i < scope_size(session, scope); i++)
+        if (probe_fits(probe, scope_node(scope, i))) {
+            nodes[count] = scope_node(scope, i);
+            scores[count++] = plain_score(probe, scope_node(scope, i));
+        }
+    FOR_EACH_IN_VECTOR (plugin, session->plugins)
+        if (count > 0 && (probe->raters >> (plugin - session->plugins.items)) & 1)
+            plugin->hooks.rate(&plugin->context, probe->member, nodes, count, scores);
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        if (scores[i] > scores[best] || (scores[i] == scores[best] && nodes[i] < nodes[best]))
+            best = i;
+    return count > 0 ? nodes[best] : NOWHERE;
+}
+
+bool __wrap_ranking_has_room(const struct probe *probe, struct scope scope)
+{
+    if (!is_plain)
+        return __real_ranking_has_room(probe, scope);
+    for (uint32_t i = 0; i < scope_size(probe->session, scope); i++)
+        if (footprint_fits(probe->session, probe->member->footprint, scope_node(scope, i),
+                           probe->view))
+            return true;
+    return false;
+}
+
+bool __wrap_setback_is_certain(const struct request *request)
+{
+    return !is_plain && __real_setback_is_certain(request);
+}
+
+const struct verdict *__wrap_setback_explain(struct request *request, const struct budget *obstacle)
+{
+    if (is_plain)
+        request_lead(request)->shortfall = (struct shortfall){0};
+    return __real_setback_explain(request, obstacle);
+}
+
+bool __wrap_evict_for(struct evictions *evictions, struct request *request,
+                      const struct budget **obstacle)
+{
+    if (is_plain && evictions->failures)
+        g_hash_table_remove_all(evictions->failures);
+    return __real_evict_for(evictions, request, obstacle);
+}
+
+/* The comparison. */
+
+static void describe_decision(GString *text, const struct decision *decision)
+{
+    size_t start = text->len;
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        g_string_append_printf(text, "bind %s to %s, ", bind->task->name, bind->node->name);
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        if (decision->renominate)
+            g_string_append_printf(text, "hold %s for %s, ", hold->node->name, hold->task->name);
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        g_string_append_printf(text, "evict %s, ", victim->task->name);
+    if (decision->reservation != decision->job->reservation)
+        FOR_EACH (node, decision->reservation ? decision->reservation->nodes : NULL)
+            g_string_append_printf(text, "reserve %s, ", *node);
+    const struct verdict *before = decision->job->verdict;
+    if (decision->verdict && (!before || before->reason != decision->verdict->reason))
+        g_string_append_printf(text, "%s, ", reason_name((enum reason)decision->verdict->reason));
+    if (text->len > start)
+        g_string_append_printf(text, "for %s\n", decision->job->name);
+}
+
+/* Leaves out the words of a message, since a recalled one has the numbers of an earlier turn. */
+static char *describe(const struct plan *plan)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH_IN_VECTOR (decision, plan->decisions)
+        describe_decision(text, decision);
+    return g_string_free(text, false);
+}
+
+static struct {
+    struct cluster *cluster;
+    uint32_t seed;
+    size_t sessions;
+    size_t differences;
+} tally;
+
+/* The cluster's engine is the shipped one. The plain one is new, so it has no memo. */
+void __wrap_engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
+{
+    struct snapshot twin = {0};
+    struct plan plain = {0};
+    assert_true(cache_snapshot(tally.cluster->cache, &twin));
+    struct engine *fresh = engine_new(&tally.cluster->policy);
+    is_plain = true;
+    __real_engine_decide(fresh, &twin, &plain);
+    is_plain = false;
+    __real_engine_decide(engine, snapshot, plan);
+
+    g_autofree char *expected = describe(&plain);
+    g_autofree char *found = describe(plan);
+    tally.sessions++;
+    if (!g_str_equal(found, expected)) {
+        tally.differences++;
+        printf("SEED=%u at %" G_GINT64_FORMAT " ms. Plain:\n%sShipped:\n%s", tally.seed,
+               snapshot->now - CLUSTER_EPOCH, expected, found);
+    }
+    engine_free(fresh);
+    plan_clear(&plain);
+    snapshot_clear(&twin);
+}
+
+static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSED)
+{
+    struct seeds seeds = seeds_chosen(40);
+    for (tally.seed = seeds.first; tally.seed < seeds.end; tally.seed++) {
+        g_autoptr(cluster_auto) cluster = tally.cluster = cluster_new();
+        cluster->settings.check_invariants = false;
+        /* With an observer, the model decides and commits in separate calls. */
+        cluster->observer = &(struct observer){0};
+        g_autoptr(world_auto) world =
+            world_new(cluster, tally.seed, 1 + (int)(tally.seed % WORLD_MAX_SCALE));
+        assert_true(world_play(world, cluster));
+        /* The memo must not outlive the nodes that it was made from. */
+        cluster_delete(cluster, KIND_NODE, world->hosts[0].name);
+        assert_true(cluster_run_for(cluster, 10 * MINUTE));
+    }
+    printf("%zu sessions, %zu differences\n", tally.sessions, tally.differences);
+    assert_true(tally.sessions > seeds.end - seeds.first);
+    assert_int_equal(tally.differences, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_tuned_path_gives_the_plain_paths_plans)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
