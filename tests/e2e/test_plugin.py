@@ -32,8 +32,15 @@ class PluginCase(Case):
         self.make("serviceaccount", name)
         if binding:
             self.make(binding, name, f"--serviceaccount=default:{name}", *rights)
+            until(lambda: self.may_list_pods(name), bool, "the binding to take effect")
         path = f"{collection('v1', 'ServiceAccount')}/{name}/token"
         return self.plane.kubeconfig(self.api.post(path, {"spec": {}})["status"]["token"])
+
+    def may_list_pods(self, account):
+        asked = {"namespace": "default", "verb": "list", "resource": "pods"}
+        spec = {"user": f"system:serviceaccount:default:{account}", "resourceAttributes": asked}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return self.api.post(path, {"spec": spec})["status"]["allowed"]
 
     def make(self, kind, name, *flags):
         self.plane.kubectl("create", kind, name, *flags)
@@ -76,7 +83,8 @@ class Reading(PluginCase):
         self.assertEqual([row.split()[2] for row in jobs], ["NAME", "wide", "wider", "old"])
         self.assertEqual(jobs[0].index("REASON"), jobs[1].index("Unschedulable"))
 
-        self.make("role", "tenant", "--verb=list", "--resource=pods,podgroups")
+        resources = "--resource=pods,podgroups.scheduling.muster.dev"
+        self.make("role", "tenant", "--verb=list", resources)
         tenant = self.user("tenant", "rolebinding", "--role=tenant")
         why = self.muster("why", "wide", user=tenant)
         self.assertRegex(why.stdout, "Reason: +Unschedulable: 0/2 nodes are available")

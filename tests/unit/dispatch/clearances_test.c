@@ -86,7 +86,7 @@ static void a_nominee_that_is_gone_stops_it(void **state G_GNUC_UNUSED)
     answer("*", OUTCOME_DONE);
     step();
     answer("nominate g0", OUTCOME_STALE);
-    assert_step("spare a0");
+    assert_step("reprieve a0");
 }
 
 static void an_eviction_of_unknown_outcome_is_repeated_and_counted_once(void **state G_GNUC_UNUSED)
