@@ -16,14 +16,14 @@ enum {
 };
 
 static const struct sheet_column usual_columns[TRACE_COLUMN_COUNT] = {
-    [TRACE_SUBMIT] = {"submit_time", "--submit-column"},
-    [TRACE_DURATION] = {"duration", "--duration-column"},
-    [TRACE_LIMIT] = {NULL, "--limit-column"},
-    [TRACE_GPUS] = {"num_gpu", "--gpus-column"},
-    [TRACE_ID] = {"job_id", "--id-column", .is_optional = true},
-    [TRACE_QUEUE] = {NULL, "--queue-column"},
-    [TRACE_CPU] = {NULL, "--cpu-column"},
-    [TRACE_MEMORY] = {NULL, "--memory-column"},
+    [TRACE_SUBMIT] = {.name = "submit_time", .flag = "--submit-column"},
+    [TRACE_DURATION] = {.name = "duration", .flag = "--duration-column"},
+    [TRACE_LIMIT] = {.name = NULL, .flag = "--limit-column"},
+    [TRACE_GPUS] = {.name = "num_gpu", .flag = "--gpus-column"},
+    [TRACE_ID] = {.name = "job_id", .flag = "--id-column", .is_optional = true},
+    [TRACE_QUEUE] = {.name = NULL, .flag = "--queue-column"},
+    [TRACE_CPU] = {.name = NULL, .flag = "--cpu-column"},
+    [TRACE_MEMORY] = {.name = NULL, .flag = "--memory-column"},
 };
 
 struct trace {
@@ -214,7 +214,7 @@ bool trace_read(struct scenario *scenario, const char *path, const struct trace_
     bool has_cluster = scenario->pools.count > 0;
     g_autoptr(GHashTable) pods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct trace trace = {
-        .reader = {take_row, columns, TRACE_COLUMN_COUNT},
+        .reader = {.take_row = take_row, .columns = columns, .column_count = TRACE_COLUMN_COUNT},
         .scenario = scenario,
         .settings = settings,
         .gpus_per_node = has_cluster ? most_gpus_on_a_node(scenario) : settings->gpus_per_node,

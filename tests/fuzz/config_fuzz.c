@@ -4,25 +4,18 @@
 #include "framework/engine.h"
 #include "fuzz.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    int file = memfd_create("configuration", 0);
-    ASSERT(write(file, data, size) == (ssize_t)size);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-
+    FUZZ_FILE file = fuzz_file_new(data, size);
     struct policy policy = {0};
     g_autoptr(GError) error = NULL;
-    if (config_load_file(&builtin_registry, path, &policy, &error)) {
+    if (config_load_file(&builtin_registry, file.path, &policy, &error)) {
         ASSERT(!error);
         g_free(config_describe(&policy));
         engine_free(engine_new(&policy));
     } else {
-        ASSERT(g_str_has_prefix(error->message, path));
+        ASSERT(g_str_has_prefix(error->message, file.path));
         ASSERT(policy.action_count == 0 && policy.plugin_count == 0);
     }
-    close(file);
     return 0;
 }
