@@ -230,17 +230,16 @@ $(OBJ)/checked/kubectl-muster: $(call objects,checked,$(PLUGIN_NEEDS))
 	$(CC) $(CHECKED) $^ -o $@ $(PLUGIN_LINK)
 	ln -sf kubectl-muster $(@D)/kubectl_complete-muster
 
+# A test stands in for a function by a line `WRAP(function);`.
+wraps = $(shell sed -nE 's/^WRAP\((.*)\);/-Wl,--wrap=\1/p' $(1))
+
 ifeq ($(SANITISERS),thread)
 $(PROGRAMS:bin/%=$(OBJ)/checked/%): $(OBJ)/checked/tests/e2e/glib_locks.o
-$(PROGRAMS:bin/%=$(OBJ)/checked/%): private CHECKED += \
-    $(shell sed -nE 's/^WRAP\((.*)\);/-Wl,--wrap=\1/p' tests/e2e/glib_locks.c)
+$(PROGRAMS:bin/%=$(OBJ)/checked/%): private CHECKED += $(call wraps,tests/e2e/glib_locks.c)
 endif
 
 $(CORE_TESTS): %: %.o $(OBJ)/checked/core.a
-	$(CC) $(CHECKED) $(WRAPPED:%=-Wl,--wrap=%) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))
-
-$(OBJ)/checked/tests/unit/framework/reference_test: WRAPPED := engine_decide evict_for \
-    ranking_best ranking_has_room setback_explain setback_is_certain
+	$(CC) $(CHECKED) $(call wraps,$(@:$(OBJ)/checked/%=%.c)) $^ -o $@ $(call libraries,cmocka $(CORE_LIBRARIES))
 
 $(EDGE_TESTS): %: %.o $(OBJ)/checked/edge.a
 	$(CC) $(CHECKED) $(filter %.o,$^) $(filter %.a,$^) -o $@ \

@@ -12,7 +12,7 @@ enum {
     SHAPES = 20,
     WAITING = 10000,
     REPEATS = 5,
-    ARRIVALS = 101,
+    ARRIVALS = 501,
 };
 
 #define TEXT(cluster, ...) KEEP(&(cluster)->arena, atom_printf(__VA_ARGS__))
@@ -117,14 +117,16 @@ static double time_placing(struct cluster *cluster)
     return outcome.ms;
 }
 
-/* From the watch event to the committed bind: apply, snapshot, session and commit. */
-static double time_arrivals(uint32_t per_node)
+/* From the watch event to the committed bind: apply, snapshot, session and commit. Pods arrive at
+ * 100 a second. */
+static double time_arrivals(uint32_t per_node, double *mean)
 {
     g_autoptr(cluster_auto) cluster = empty_cluster(NODES, QUEUES);
     fill(cluster, per_node, 60000 / per_node);
     add_backlog(cluster);
     cluster_deliver(cluster);
     engine_cycle(cluster->engine, cluster->cache);
+    cluster->now += 10 * SECOND;
     double times[ARRIVALS];
     for (uint32_t i = 0; i < ARRIVALS; i++) {
         cluster->now += 10;
@@ -134,6 +136,7 @@ static double time_arrivals(uint32_t per_node)
         cluster_deliver(cluster);
         engine_cycle(cluster->engine, cluster->cache);
         times[i] = cpu_ms() - start;
+        *mean += times[i] / ARRIVALS;
     }
     struct cache_figures figures = {0};
     cache_figures(cluster->cache, &figures);
@@ -161,10 +164,12 @@ static void placements(void)
 
 static void arrival(void)
 {
-    double large = time_arrivals(30);
-    double small = time_arrivals(3);
-    printf("%.2f ms a cycle with 150,000 running and 10,000 waiting; %.2f times that with 15,000\n",
-           large, large / small);
+    double means[2] = {0};
+    double large = time_arrivals(30, &means[0]);
+    double small = time_arrivals(3, &means[1]);
+    printf("%.2f ms a cycle (mean %.2f) with 150,000 running and 10,000 waiting; %.2f times that "
+           "with 15,000\n",
+           large, means[0], large / small);
 }
 
 static void preemption(void)

@@ -31,6 +31,9 @@ struct line {
 static int entrant_compare(const struct entrant *a, const struct entrant *b)
 {
     int order = a->account ? session_compare_queues(a->session, a->account, b->account) : 0;
+    if (a->account && order == 0)
+        a->session->has_tied_subtrees |=
+            a->account->children.count + b->account->children.count > 0;
     return order ?: session_compare_jobs(a->session, a->gang, b->gang);
 }
 

@@ -165,7 +165,9 @@ static bool obtain(struct pass *pass, struct progress *progress, const struct bu
 static const struct verdict *explain(struct pass *pass, const struct budget *obstacle)
 {
     struct request *request = &pass->request;
-    if (pass->reserve.is_in_force && !setback_is_certain(request)) {
+    if (pass->reserve.is_in_force &&
+        (!setback_is_certain(request) ||
+         limits_check(pass->session, request->gang, request->amounts, VIEW_FUTURE).exists)) {
         size_t mark = statement_mark(pass->session);
         reserve_lift(&pass->reserve);
         bool would_fit = place_in_view(request, VIEW_FUTURE);
@@ -188,6 +190,7 @@ static bool take_turn_for_request(struct pass *pass, struct progress *progress)
         progress->hunted = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
         gang->verdict = gang->verdict ?: explain(pass, obstacle);
+        gang->stuck_in = setback_will_last(request) ? pass->session->generation : 0;
         return false;
     }
     gang->is_admitted = true;

@@ -83,7 +83,7 @@ static int smallest_first(const void *left, const void *right)
     const struct member *a = *(const struct member *const *)left;
     const struct member *b = *(const struct member *const *)right;
     return COMPARE(a->footprint->size, b->footprint->size)
-               ?: COMPARE(a->footprint->index, b->footprint->index) ?: COMPARE(a, b);
+               ?: COMPARE(a->kind, b->kind) ?: COMPARE(a, b);
 }
 
 static bool place_smallest_first(struct request *request, struct scope scope)

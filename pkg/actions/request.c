@@ -32,7 +32,7 @@ static int largest_first(const void *left, const void *right)
     const struct member *a = *(const struct member *const *)left;
     const struct member *b = *(const struct member *const *)right;
     return COMPARE(b->footprint->size, a->footprint->size)
-               ?: COMPARE(a->footprint->index, b->footprint->index) ?: COMPARE(a, b);
+               ?: COMPARE(a->kind, b->kind) ?: COMPARE(a, b);
 }
 
 void request_minimum(struct request *request, struct gang *gang)

@@ -11,6 +11,13 @@ bool setback_is_certain(const struct request *request)
            request->lead_count > known->fitted;
 }
 
+bool setback_will_last(const struct request *request)
+{
+    return !request->is_elastic && request_is_rigid(request) &&
+           (setback_is_certain(request) ||
+            limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE).account);
+}
+
 /* These three return a new reference. */
 
 static const struct verdict *word(const struct request *request, uint32_t fitted, const char *why)

@@ -7,6 +7,9 @@
 /* Whether an earlier setback shows that there is no room for the request without an eviction. */
 bool setback_is_certain(const struct request *request);
 
+/* Whether it is a minimum that cannot be met until room comes back, to a node or to a queue. */
+bool setback_will_last(const struct request *request);
+
 /* The request's members must all be waiting. `obstacle` may be NULL. The verdict is the session's.
  */
 const struct verdict *setback_explain(struct request *request, const struct budget *obstacle);

@@ -85,15 +85,37 @@ const struct set_node *set_remove(const struct set_node *root, const void *probe
     return rebalance(node);
 }
 
+static const struct set_node *find_node(const struct set_node *root, const void *probe,
+                                        set_order_fn *order)
+{
+    for (int comparison; root && (comparison = compare_at(root, probe, order)) != 0;)
+        root = root->child[comparison > 0];
+    return root;
+}
+
 const void *set_find(const struct set_node *root, const void *probe, set_order_fn *order)
 {
-    while (root) {
-        int comparison = compare_at(root, probe, order);
-        if (comparison == 0)
-            return root->item;
-        root = root->child[comparison > 0];
-    }
-    return NULL;
+    const struct set_node *node = find_node(root, probe, order);
+    return node ? node->item : NULL;
+}
+
+/* Passes over every subtree that the two sets share. */
+static const struct set_node *add_missing(const struct set_node *sum, const struct set_node *node,
+                                          const struct set_node *other, set_order_fn *order)
+{
+    const struct set_node *twin = node ? find_node(other, node->item, order) : NULL;
+    if (twin == node)
+        return sum;
+    if (!twin || twin->item != node->item)
+        sum = set_put(sum, node->item, order);
+    return add_missing(add_missing(sum, node->child[0], other, order), node->child[1], other,
+                       order);
+}
+
+const struct set_node *set_without(const struct set_node *root, const struct set_node *other,
+                                   set_order_fn *order)
+{
+    return other ? add_missing(NULL, root, other, order) : REF(root);
 }
 
 const void *set_seek(const struct set_node *root, const void *probe, bool beyond,

@@ -17,6 +17,7 @@ static struct account *account_new(struct session *session, atom name, const str
         .queue = queue,
         .spec = queue ? queue->spec : &plain_spec,
         .used = {session_new_amounts(session), session_new_amounts(session)},
+        .demand = session_new_amounts(session),
     };
     if (!account->spec->capability)
         return account;
@@ -107,6 +108,7 @@ static void book_jobs(struct session *session, struct account *account,
         account = own;
     }
     account->jobs = jobs;
+    account->awake = jobs->waiting;
     for (; account; account = account->parent) {
         session_add_resources(session, account->used[VIEW_FUTURE], jobs->allocated, 1);
         session_add_resources(session, account->used[VIEW_NOW], jobs->allocated, 1);
@@ -173,6 +175,17 @@ const struct verdict *account_refusal(const struct session *session, const struc
                                job->namespace);
     }
     return NULL;
+}
+
+int64_t account_lowest_priority(const struct account *account)
+{
+    int64_t lowest = INT64_MAX;
+    FOR_EACH_IN_SET (job, account->jobs->running) {
+        lowest = MIN(lowest, job->priority);
+        if (!job_is_degraded(job))
+            break;
+    }
+    return lowest;
 }
 
 /* Returns a new reference. */

@@ -27,3 +27,6 @@ const struct verdict *account_refusal(const struct session *session, const struc
 
 /* Reports each queue as the snapshot shows it. */
 void accounts_report(struct session *session, struct plan *plan);
+
+/* Of the jobs that run in that leaf; INT64_MAX if none does. */
+int64_t account_lowest_priority(const struct account *account);

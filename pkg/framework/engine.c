@@ -3,11 +3,13 @@
 
 #include "framework/accounts.h"
 #include "framework/conclusion.h"
+#include "framework/dormancy.h"
 #include "framework/gangs.h"
 
 struct engine {
     struct policy policy;
     struct memo memo;
+    struct dormancy dormancy;
 };
 
 struct engine *engine_new(const struct policy *policy)
@@ -19,8 +21,10 @@ struct engine *engine_new(const struct policy *policy)
 
 void engine_free(struct engine *engine)
 {
-    if (engine)
-        memo_clear(&engine->memo);
+    if (!engine)
+        return;
+    memo_clear(&engine->memo);
+    dormancy_clear(&engine->dormancy);
     g_free(engine);
 }
 
@@ -105,7 +109,8 @@ static void measure_cluster(struct session *session)
         session->has_leavers |= queue->releasing != NULL;
 }
 
-struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
+/* With its accounts, and no gangs yet. */
+static struct session *session_new(struct engine *engine, struct snapshot *snapshot)
 {
     struct session *session = g_new(struct session, 1);
     *session = (struct session){
@@ -119,9 +124,9 @@ struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
         .census = SHARE(snapshot->census),
         .leaves = g_hash_table_new(NULL, NULL),
         .gangs_by_job = g_hash_table_new(NULL, NULL),
-        .footprints = g_hash_table_new(NULL, NULL),
+        .footprints_by_shape = g_hash_table_new(NULL, NULL),
         .allowances = g_hash_table_new(NULL, NULL),
-        .generation = 1,
+        .generation = FIRST_GENERATION,
     };
     for (size_t i = 0; i < engine->policy.action_count; i++)
         session->means |= engine->policy.actions[i]->means;
@@ -130,9 +135,20 @@ struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
     index_hooks(session);
     measure_cluster(session);
     accounts_open(session);
+    return session;
+}
+
+static void open_gangs_and_plugins(struct session *session)
+{
     gangs_open(session);
     FOR_EACH_HOOK (plugin, session, open)
         plugin->hooks.open(&plugin->context);
+}
+
+struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
+{
+    struct session *session = session_new(engine, snapshot);
+    open_gangs_and_plugins(session);
     return session;
 }
 
@@ -142,10 +158,8 @@ void engine_act(struct session *session)
         session->policy->actions[i]->execute(session);
 }
 
-void engine_close(struct session *session)
+static void session_free(struct session *session)
 {
-    FOR_EACH_HOOK (plugin, session, close)
-        plugin->hooks.close(&plugin->context);
     FOR_EACH_IN_VECTOR (gang, session->gangs) {
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
             shared_unref(member->listed);
@@ -155,17 +169,53 @@ void engine_close(struct session *session)
     shared_unref(session->census);
     g_hash_table_unref(session->leaves);
     g_hash_table_unref(session->gangs_by_job);
-    g_hash_table_unref(session->footprints);
+    g_hash_table_unref(session->footprints_by_shape);
     g_hash_table_unref(session->allowances);
     arena_clear(&session->arena);
     g_free(session);
 }
 
+void engine_close(struct session *session)
+{
+    FOR_EACH_HOOK (plugin, session, close)
+        plugin->hooks.close(&plugin->context);
+    session_free(session);
+}
+
+/* Tries a session without the dormant jobs. If false, the snapshot and the plan are untouched. */
+static bool decide_briefly(struct engine *engine, const struct snapshot *snapshot,
+                           struct plan *plan)
+{
+    struct dormancy *dormancy = &engine->dormancy;
+    if (!dormancy_may_last(dormancy, snapshot))
+        return false;
+    ARENA_AUTO struct arena arena = {0};
+    struct snapshot copy = *snapshot;
+    copy.room = room_copy(&arena, snapshot->nodes, &snapshot->room);
+    struct session *session = session_new(engine, &copy);
+    if (!dormancy_enter(dormancy, session)) {
+        session_free(session);
+        return false;
+    }
+    open_gangs_and_plugins(session);
+    bool stands = dormancy_holds(dormancy, session);
+    if (stands)
+        engine_act(session);
+    stands = stands && dormancy_has_held(dormancy, session);
+    if (stands)
+        session_conclude(session, plan);
+    engine_close(session);
+    return stands;
+}
+
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
+    if (decide_briefly(engine, snapshot, plan))
+        return;
     struct session *session = engine_open(engine, snapshot);
     engine_act(session);
     session_conclude(session, plan);
+    dormancy_note(&engine->dormancy, session);
     engine_close(session);
 }
 

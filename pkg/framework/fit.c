@@ -3,12 +3,12 @@
 
 struct footprint *footprint_of(struct session *session, const struct shape *shape)
 {
-    struct footprint *footprint = g_hash_table_lookup(session->footprints, shape);
+    struct footprint *footprint = g_hash_table_lookup(session->footprints_by_shape, shape);
     if (footprint)
         return footprint;
     footprint = ARENA_NEW(&session->arena, struct footprint, 1);
-    *footprint = (struct footprint){
-        .index = g_hash_table_size(session->footprints), .shape = shape, .size = 1};
+    *footprint =
+        (struct footprint){.index = (uint32_t)session->footprints.count, .shape = shape, .size = 1};
     footprint->charges.items =
         ARENA_NEW(&session->arena, struct charge, list_length(shape->request));
     FOR_EACH (amount, shape->request) {
@@ -22,7 +22,8 @@ struct footprint *footprint_of(struct session *session, const struct shape *shap
         total all = MAX(session->cluster[charge.column], charge.amount);
         footprint->size += (int64_t)fraction_of(charge.amount, all);
     }
-    g_hash_table_insert(session->footprints, (gpointer)shape, footprint);
+    g_hash_table_insert(session->footprints_by_shape, (gpointer)shape, footprint);
+    PUSH(&session->arena, session->footprints, footprint);
     return footprint;
 }
 

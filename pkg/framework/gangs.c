@@ -4,6 +4,7 @@
 #include "framework/accounts.h"
 #include "framework/fit.h"
 #include "framework/limits.h"
+#include "framework/prospects.h"
 #include "model/budget.h"
 
 /* Kubernetes keeps priorities above this for its own critical pods. */
@@ -47,6 +48,13 @@ static void list_pending(struct session *session, struct gang *gang)
     if (count > 1)
         g_qsort_with_data(gang->pending.items, (gint)count, sizeof(struct member), by_task_order,
                           session);
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        struct footprint *footprint = member->footprint;
+        if (!footprint->first || footprint->first->gang != gang)
+            footprint->first = member;
+        member->kind = (uint32_t)(footprint->first - gang->pending.items);
+        footprint->pending++;
+    }
 }
 
 static void count_roles(struct session *session, struct gang *gang)
@@ -101,12 +109,13 @@ static const struct verdict *objection(const struct session *session, const stru
 
 static void open_waiting(struct session *session, struct account *account)
 {
-    FOR_EACH_IN_SET (job, account->jobs->waiting) {
+    FOR_EACH_IN_SET (job, account->awake) {
         struct gang *gang = gang_of(session, account, job);
         gang_explain(session, gang, objection(session, gang));
         gang->is_valid = !gang->verdict;
         if (gang->is_valid) {
             list_pending(session, gang);
+            gang_add_demand(session, gang, account->demand);
             PUSH(&session->arena, account->waiting, gang);
         }
     }

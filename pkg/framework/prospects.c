@@ -106,9 +106,15 @@ static bool has_nodes(struct session *session, const struct gang *gang, int64_t 
     return false;
 }
 
-/* No choice of `needed` members asks for less than this. */
-static total least_request(const struct gang *gang, uint32_t column, int64_t needed)
+static int64_t members_needed(const struct gang *gang)
 {
+    uint32_t deficit = gang_deficit(gang);
+    return MAX(deficit, 1);
+}
+
+total gang_least_request(const struct gang *gang, uint32_t column)
+{
+    int64_t needed = members_needed(gang);
     total sum = 0;
     int64_t least = INT64_MAX;
     int64_t most = 0;
@@ -121,14 +127,13 @@ static total least_request(const struct gang *gang, uint32_t column, int64_t nee
     return MAX((total)least * needed, sum - (total)most * ((int64_t)gang->pending.count - needed));
 }
 
-static bool is_within_ceilings(const struct session *session, const struct gang *gang,
-                               int64_t needed)
+static bool is_within_ceilings(const struct session *session, const struct gang *gang)
 {
     FOR_EACH (amount, gang->floor ? gang->job->spec->min_resources : NULL)
         if (node_table_column(session->nodes, amount->name) == NOWHERE)
             return false;
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        total least = least_request(gang, column, needed);
+        total least = gang_least_request(gang, column);
         least = MAX(least, gang->floor ? gang->floor[column] : 0);
         if (least > session->cluster[column])
             return false;
@@ -143,8 +148,19 @@ bool gang_could_run(struct session *session, const struct gang *gang)
 {
     if (gang->is_started)
         return true;
-    uint32_t deficit = gang_deficit(gang);
-    int64_t needed = MAX(deficit, 1);
-    return gang->pending.count > 0 && has_nodes(session, gang, needed) &&
-           is_within_ceilings(session, gang, needed);
+    return gang->pending.count > 0 && has_nodes(session, gang, members_needed(gang)) &&
+           is_within_ceilings(session, gang);
+}
+
+void gang_add_demand(struct session *session, const struct gang *gang, total *demand)
+{
+    if (!gang_could_run(session, gang))
+        return;
+    bool comes_in_stages = gang->floor && gang->present == 0;
+    total *sum = comes_in_stages ? session_new_amounts(session) : demand;
+    FOR_EACH_IN_VECTOR (member, gang->pending)
+        if (footprint_could_run(session, member->footprint))
+            footprint_add(member->footprint, sum);
+    for (uint32_t column = 0; comes_in_stages && column < session->nodes->column_count; column++)
+        demand[column] += MAX(sum[column], gang->floor[column]);
 }

@@ -9,3 +9,9 @@ bool footprint_could_run(struct session *session, struct footprint *footprint);
 
 /* Whether the gang could reach its minimum. */
 bool gang_could_run(struct session *session, const struct gang *gang);
+
+/* No choice of the members that it needs next asks for less. */
+total gang_least_request(const struct gang *gang, uint32_t column);
+
+/* Adds what it asks for, as far as that could run. */
+void gang_add_demand(struct session *session, const struct gang *gang, total *demand);

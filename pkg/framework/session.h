@@ -11,6 +11,10 @@ enum {
     PLACEMENT_VIEWS = 2
 };
 
+enum {
+    FIRST_GENERATION = 1
+};
+
 /* How often a status is rewritten only because its numbers have changed. */
 #define RENUMBER_INTERVAL MINUTE
 
@@ -27,7 +31,9 @@ struct account {
     const struct queue_jobs *jobs; /* NULL if it has none */
     struct account *parent;
     VECTOR(struct account *) children;
-    VECTOR(struct gang *) waiting; /* in the job store's order */
+    struct jobs_in_order awake;    /* its waiting jobs, without the dormant ones */
+    VECTOR(struct gang *) waiting; /* the valid among those, in that order */
+    total *demand;                 /* of all its own waiting jobs that could run */
     atom problem;                  /* for the condition Invalid */
     bool is_detached;              /* the problem leaves its limits unknown */
 
@@ -69,9 +75,11 @@ struct footprint {
     uint32_t index;
     const struct shape *shape;
     VECTOR(struct charge) charges;
-    atom unoffered; /* a resource that it asks for and no node has */
-    int64_t size;   /* its shares of the cluster's resources, summed; at least 1 */
+    atom unoffered;   /* a resource that it asks for and no node has */
+    int64_t size;     /* its shares of the cluster's resources, summed; at least 1 */
+    uint32_t pending; /* members of valid jobs, dormant or not, when the session opened */
     struct shortfall shortfall;
+    const struct member *first; /* in the last gang that listed one */
 
     /* Worked out on demand. */
     const struct screening *screening;
@@ -122,8 +130,9 @@ struct member {
     struct gang *gang;
     struct footprint *footprint;
     enum standing standing;
-    uint32_t node;               /* NOWHERE if it waits, or its node is unknown */
-    uint32_t role;               /* an index into the spec's roles, or NOWHERE */
+    uint32_t node; /* NOWHERE if it waits, or its node is unknown */
+    uint32_t role; /* an index into the spec's roles, or NOWHERE */
+    uint32_t kind; /* if it is pending: the place of the first of its shape in its gang */
     const struct task *listed;   /* the copy that stands for it in the census, if that has one */
     struct allowance *allowance; /* what evicting it draws on, or NULL */
 };
@@ -147,10 +156,11 @@ struct gang {
     bool is_valid;   /* it may be tried */
     bool is_started; /* it had its minimum, or has been given it */
     bool is_admitted;
-    bool has_gained; /* a placement or a victim, so it is no victim itself */
-    bool has_lost;   /* a pod or its held room, so it gets no more turns */
-    bool has_shed;   /* it has preempted to bring its queue within its share */
-    bool borrows;    /* room that is reserved for another */
+    bool has_gained;   /* a placement or a victim, so it is no victim itself */
+    bool has_lost;     /* a pod or its held room, so it gets no more turns */
+    bool has_shed;     /* it has preempted to bring its queue within its share */
+    bool borrows;      /* room that is reserved for another */
+    uint64_t stuck_in; /* the generation in which its minimum was sure not to fit, or 0 */
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* holds no room unless this session grants it */
     const struct verdict *verdict; /* why its pending members wait; NULL if nobody has said */
@@ -178,6 +188,7 @@ struct session {
     unsigned means; /* of all configured actions */
     unsigned means_used;
     bool has_renewed_holds;
+    bool has_tied_subtrees; /* the jobs in a queue with children have decided its place in line */
     VECTOR(struct plugin_instance) plugins;
     struct plugin_instance **hooked[HOOK_SLOTS]; /* those with each hook, ended by NULL */
 
@@ -194,9 +205,10 @@ struct session {
     VECTOR(struct account *) accounts; /* parents before their children */
     VECTOR(struct gang *) gangs;
     VECTOR(struct gang *) gainers; /* in the order in which they first gained */
-    GHashTable *leaves;            /* the accounts that have jobs, by name */
+    VECTOR(struct footprint *) footprints;
+    GHashTable *leaves; /* the accounts that have jobs, by name */
     GHashTable *gangs_by_job;
-    GHashTable *footprints;
+    GHashTable *footprints_by_shape;
     GHashTable *allowances;
 
     VECTOR(struct move) log;
@@ -212,6 +224,8 @@ struct session {
                                               (session)->hooked[HOOK_SLOT(hook)]; \
          (plugin = *plugin##_at); plugin##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+#define SESSION_HAS_HOOK(session, hook) ((session)->hooked[HOOK_SLOT(hook)][0] != NULL)
 
 static inline total *session_new_amounts(struct session *session)
 {

@@ -64,15 +64,14 @@ static int64_t mean_companion(const struct session *session, uint32_t accelerato
     total sum = resources_get(running, names[column]);
     int64_t most_units = largest_offer(session->nodes, accelerator, accelerator);
     int64_t most = largest_offer(session->nodes, accelerator, column);
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
-        FOR_EACH_IN_VECTOR (member, (*gang)->pending) {
-            int64_t asked = footprint_charge(member->footprint, accelerator);
-            int64_t beside = footprint_charge(member->footprint, column);
-            if (asked > 0 && asked <= most_units && beside <= most) {
-                units += asked;
-                sum += beside;
-            }
+    FOR_EACH_IN_VECTOR (footprint, session->footprints) {
+        total asked = footprint_charge(*footprint, accelerator);
+        total beside = footprint_charge(*footprint, column);
+        if (asked > 0 && asked <= most_units && beside <= most) {
+            units += asked * (*footprint)->pending;
+            sum += beside * (*footprint)->pending;
         }
+    }
     return units ? column_charge(sum / units) : 0;
 }
 

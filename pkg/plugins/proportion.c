@@ -1,5 +1,5 @@
 /* Works out what each queue deserves, and lets the one that is furthest below that go first. */
-#include "framework/prospects.h"
+#include "framework/session.h"
 #include "plugins/plugins.h"
 #include "plugins/water_filling.h"
 
@@ -16,20 +16,6 @@ struct plugin_state {
     struct entitlement *records; /* by account */
     bool *is_contended;          /* by column */
 };
-
-static void add_demand(struct session *session, total *demand, struct gang *gang, total *scratch)
-{
-    uint32_t columns = session->nodes->column_count;
-    bool comes_in_stages = gang->floor && gang->present == 0;
-    if (!gang_could_run(session, gang))
-        return;
-    total *sum = comes_in_stages ? memset(scratch, 0, columns * sizeof *scratch) : demand;
-    FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (footprint_could_run(session, member->footprint))
-            footprint_add(member->footprint, sum);
-    for (uint32_t column = 0; comes_in_stages && column < columns; column++)
-        demand[column] += MAX(sum[column], gang->floor[column]);
-}
 
 static int by_age(const void *left, const void *right)
 {
@@ -92,15 +78,12 @@ static void grant_guarantees(struct plugin_context *self)
 static void gather_claims(struct plugin_context *self)
 {
     struct session *session = self->session;
-    total *scratch = session_new_amounts(session);
     for (size_t index = session->accounts.count - 1; index > 0; index--) {
         const struct account *account = session->accounts.items[index];
         struct entitlement *record = &self->state->records[index];
         struct entitlement *above = &self->state->records[account->parent->index];
-        FOR_EACH_IN_VECTOR (gang, account->waiting)
-            add_demand(session, record->demand, *gang, scratch);
         for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-            total demand = record->demand[column];
+            total demand = record->demand[column] + account->demand[column];
             demand += account->jobs ? account->used[VIEW_FUTURE][column] : 0;
             demand = MIN(demand, account_limit(account, column));
             total floor = MAX(record->floor[column], record->guarantee[column]);

@@ -83,6 +83,15 @@ static void check_version(const struct version *version)
     }
 }
 
+static void check_difference(const struct version *a, const struct version *b)
+{
+    struct version rest = {.set = item_set_without(a->set, b->set)};
+    for (int key = 0; key < KEYS; key++)
+        rest.values[key] = a->values[key] == b->values[key] ? 0 : a->values[key];
+    check_version(&rest);
+    SET_CLEAR(rest.set);
+}
+
 static void edit_at_random(GRand *dice, struct version *versions, int value)
 {
     struct version *version = &versions[g_rand_int_range(dice, 0, VERSIONS)];
@@ -111,6 +120,7 @@ static void edits_change_one_version_and_no_other(void **state G_GNUC_UNUSED)
             edit_at_random(dice, versions, edit);
             for (size_t i = 0; i < VERSIONS; i++)
                 check_version(&versions[i]);
+            check_difference(&versions[0], &versions[1]);
         }
         for (size_t i = 0; i < VERSIONS; i++)
             SET_CLEAR(versions[i].set);

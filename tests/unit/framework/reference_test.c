@@ -7,6 +7,7 @@
 
 #include "actions/eviction.h"
 #include "actions/setback.h"
+#include "framework/dormancy.h"
 #include "support/seeds.h"
 #include "support/test.h"
 #include "support/world.h"
@@ -21,6 +22,7 @@ WRAP(setback_is_certain);
 WRAP(setback_explain);
 WRAP(evict_for);
 WRAP(engine_decide);
+WRAP(dormancy_has_held);
 
 /* The plain path. */
 
@@ -91,6 +93,27 @@ bool __wrap_evict_for(struct evictions *evictions, struct request *request,
 
 /* The comparison. */
 
+static struct {
+    struct cluster *cluster;
+    uint32_t seed;
+    GHashTable *awake; /* the jobs of the last session, if it was brief */
+    size_t sessions;
+    size_t brief_sessions;
+    size_t differences;
+} tally;
+
+bool __wrap_dormancy_has_held(struct dormancy *dormancy, struct session *session)
+{
+    bool has_held = __real_dormancy_has_held(dormancy, session);
+    tally.brief_sessions += has_held;
+    if (has_held) {
+        tally.awake = g_hash_table_new(NULL, NULL);
+        FOR_EACH_IN_VECTOR (gang, session->gangs)
+            g_hash_table_add(tally.awake, (gpointer)(*gang)->job);
+    }
+    return has_held;
+}
+
 static void describe_decision(GString *text, const struct decision *decision)
 {
     size_t start = text->len;
@@ -105,7 +128,9 @@ static void describe_decision(GString *text, const struct decision *decision)
         FOR_EACH (node, decision->reservation ? decision->reservation->nodes : NULL)
             g_string_append_printf(text, "reserve %s, ", *node);
     const struct verdict *before = decision->job->verdict;
-    if (decision->verdict && (!before || before->reason != decision->verdict->reason))
+    bool hears_later = tally.awake && !g_hash_table_contains(tally.awake, decision->job);
+    if (!hears_later && decision->verdict &&
+        (!before || before->reason != decision->verdict->reason))
         g_string_append_printf(text, "%s, ", reason_name((enum reason)decision->verdict->reason));
     if (text->len > start)
         g_string_append_printf(text, "for %s\n", decision->job->name);
@@ -120,19 +145,12 @@ static char *describe(const struct plan *plan)
     return g_string_free(text, false);
 }
 
-static struct {
-    struct cluster *cluster;
-    uint32_t seed;
-    size_t sessions;
-    size_t differences;
-} tally;
-
-/* The cluster's engine is the shipped one. The plain one is new, so it has no memo. */
+/* The cluster's engine is the shipped one. The plain one is new, so it remembers nothing. */
 void __wrap_engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
     struct snapshot twin = {0};
     struct plan plain = {0};
-    assert_true(cache_snapshot(tally.cluster->cache, &twin));
+    assert_true(cache_peek(tally.cluster->cache, &twin));
     struct engine *fresh = engine_new(&tally.cluster->policy);
     is_plain = true;
     __real_engine_decide(fresh, &twin, &plain);
@@ -147,6 +165,7 @@ void __wrap_engine_decide(struct engine *engine, struct snapshot *snapshot, stru
         printf("SEED=%u at %" G_GINT64_FORMAT " ms. Plain:\n%sShipped:\n%s", tally.seed,
                snapshot->now - CLUSTER_EPOCH, expected, found);
     }
+    g_clear_pointer(&tally.awake, g_hash_table_unref);
     engine_free(fresh);
     plan_clear(&plain);
     snapshot_clear(&twin);
@@ -162,13 +181,15 @@ static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSE
         cluster->observer = &(struct observer){0};
         g_autoptr(world_auto) world =
             world_new(cluster, tally.seed, 1 + (int)(tally.seed % WORLD_MAX_SCALE));
-        assert_true(world_play(world, cluster));
+        bool rests = world_play(world, cluster);
         /* The memo must not outlive the nodes that it was made from. */
         cluster_delete(cluster, KIND_NODE, world->hosts[0].name);
-        assert_true(cluster_run_for(cluster, 10 * MINUTE));
+        if (!rests || !cluster_run_for(cluster, 10 * MINUTE))
+            fail_msg("SEED=%u is busy without end", tally.seed);
     }
-    printf("%zu sessions, %zu differences\n", tally.sessions, tally.differences);
-    assert_true(tally.sessions > seeds.end - seeds.first);
+    printf("%zu sessions, %zu of them brief, and %zu differences\n", tally.sessions,
+           tally.brief_sessions, tally.differences);
+    assert_true(tally.brief_sessions > 0 || !seeds_are_usual());
     assert_int_equal(tally.differences, 0);
 }
 
