@@ -13,6 +13,8 @@ enum {
     WIDENING = 8,
     SESSION_EFFORT = 1 << 23,
     MAX_SWEEP = 1 << 20, /* candidates times members */
+    YIELDS_WITHOUT_PAUSE = 2,
+    MAX_PAUSE_DOUBLINGS = 5,
 };
 
 /* Evicts, wherever the pods are, until no queue's capability and no minResources is in the way. */
@@ -120,18 +122,28 @@ static bool search(struct hunt *hunt)
 }
 
 /* Preempts until the queue's share holds the request, and reclaims the rest. For this search, that
- * share stands in for the queue's capability. */
+ * share stands in for the queue's capability. A pod that went only for the share's sake would come
+ * straight back to its room, so the plan must need the room of every victim. */
 static bool search_by_both_means(struct hunt *hunt)
 {
     if (!hunt_begin(hunt, MEANS_RECLAIM | MEANS_PREEMPT) || hunt->donors.count == 1)
         return false;
     struct account *account = hunt->request->gang->account;
     total *capability = account->capability;
+    size_t mark = statement_mark(hunt->request->session);
     account->capability = hunt->ceiling;
     bool is_met = search(hunt);
     account->capability = capability;
-    hunt->request->gang->has_shed |= is_met;
-    return is_met;
+    if (!is_met)
+        return false;
+    size_t victim_count = hunt->taken.count;
+    spare_victims(hunt, (struct scope){0});
+    if (hunt->taken.count < victim_count) {
+        undo(hunt, mark);
+        return false;
+    }
+    hunt->request->gang->has_shed = true;
+    return true;
 }
 
 /* Reclaim comes first, or a job would evict its own queue's pods, and they another queue's. */
@@ -228,12 +240,26 @@ static struct hunt *prepare_hunt(struct evictions *evictions, struct request *re
     return hunt;
 }
 
+/* Shares count held room, so three jobs can each have a right to the next one's. A job that keeps
+ * losing its own pauses before it takes another's, which lets the room come free for somebody. */
+static bool is_pausing(struct session *session, const struct job *job)
+{
+    if (job->yields <= YIELDS_WITHOUT_PAUSE)
+        return false;
+    millis end =
+        job->yielded_at + (SECOND << MIN(job->yields - YIELDS_WITHOUT_PAUSE, MAX_PAUSE_DOUBLINGS));
+    if (end > session->now)
+        session_wake_at(session, end);
+    return end > session->now;
+}
+
 bool evict_for(struct evictions *evictions, struct request *request, const struct budget **obstacle)
 {
     struct session *session = request->session;
     const struct job *job = request->gang->job;
     *obstacle = NULL;
-    if (job->never_preempts || !(evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT)))
+    if (job->never_preempts || !(evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT)) ||
+        is_pausing(session, job))
         return false;
     struct hunt *hunt = prepare_hunt(evictions, request);
     struct failure failure = {

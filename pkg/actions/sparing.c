@@ -60,15 +60,25 @@ static bool rearrange(const struct sparing *sparing, struct candidate *const *vi
     return place_whole(request, sparing->scope);
 }
 
+/* A stand-in may ask for a resource that the first choice does not. */
+static bool is_within_limits(const struct request *request)
+{
+    if (request_is_rigid(request))
+        return limits_hold(request->session, request->gang, request->amounts);
+    g_autofree total *amounts = g_new0(total, request->session->nodes->column_count);
+    FOR_EACH_IN_VECTOR (member, request->members)
+        if ((*member)->node != NOWHERE)
+            footprint_add((*member)->footprint, amounts);
+    return limits_hold(request->session, request->gang, amounts);
+}
+
 /* The limits are asked twice, since an overdrawn node hides what it takes from the cluster's sums.
  */
 static bool is_still_met(const struct sparing *sparing, struct candidate *const *victims,
                          size_t count)
 {
-    const struct request *request = sparing->request;
-    return limits_hold(sparing->session, request->gang, request->amounts) &&
-           rearrange(sparing, victims, count) &&
-           limits_hold(sparing->session, request->gang, request->amounts);
+    return is_within_limits(sparing->request) && rearrange(sparing, victims, count) &&
+           is_within_limits(sparing->request);
 }
 
 /* Whether pods that are back in place take room or a share that has gone to a third job. */

@@ -72,33 +72,29 @@ static bool is_donor(const struct hunt *hunt, const struct account *account)
     return false;
 }
 
-static bool may_rebalance(const struct session *session)
+/* Of the jobs that run or hold room there. */
+static int64_t lowest_priority(const struct hunt *hunt, const struct account *account)
 {
-    FOR_EACH_HOOK (plugin, session, rebalances)
-        return true;
-    return false;
+    int64_t lowest = account_lowest_priority(account);
+    FOR_EACH_IN_VECTOR (holder, *hunt->holders)
+        if ((*holder)->account == account)
+            lowest = MIN(lowest, (*holder)->job->priority);
+    return lowest;
 }
 
-static bool is_outranked(const struct hunt *hunt, const struct job *job)
+/* The highest priority that the request may take from in that queue. */
+static int64_t reach_in(const struct hunt *hunt, const struct account *account)
 {
-    int32_t priority = hunt->request->gang->job->priority;
-    return job->priority < priority ||
-           (job->priority == priority && may_rebalance(hunt->request->session));
+    const struct request *request = hunt->request;
+    if (account != request->gang->account)
+        return INT64_MAX;
+    return (int64_t)request->gang->job->priority - !SESSION_HAS_HOOK(request->session, rebalances);
 }
 
 static bool may_preempt(const struct hunt *hunt)
 {
     const struct account *account = hunt->request->gang->account;
-    FOR_EACH_IN_SET (job, account->jobs->running) {
-        if (is_outranked(hunt, job))
-            return true;
-        if (!job_is_degraded(job))
-            break;
-    }
-    FOR_EACH_IN_VECTOR (holder, *hunt->holders)
-        if ((*holder)->account == account && is_outranked(hunt, (*holder)->job))
-            return true;
-    return false;
+    return lowest_priority(hunt, account) <= reach_in(hunt, account);
 }
 
 bool hunt_begin(struct hunt *hunt, unsigned means)
@@ -203,15 +199,15 @@ static millis min_runtime_of(const struct account *account)
 static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
 {
     struct session *session = hunt->request->session;
-    bool is_own = donor == hunt->request->gang->account;
+    int64_t reach = reach_in(hunt, donor);
     FOR_EACH_IN_VECTOR (holder, *hunt->holders)
-        if ((*holder)->account == donor && (!is_own || is_outranked(hunt, (*holder)->job)))
+        if ((*holder)->account == donor && (*holder)->job->priority <= reach)
             add_target(hunt, *holder);
 
     millis min_runtime = min_runtime_of(donor);
     size_t end = hunt->candidates.count + limit;
     FOR_EACH_IN_SET (job, donor->jobs->running) {
-        bool is_out_of_reach = is_own && !is_outranked(hunt, job);
+        bool is_out_of_reach = job->priority > reach;
         if (is_out_of_reach && !job_is_degraded(job))
             return false;
         if (hunt->candidates.count >= end)

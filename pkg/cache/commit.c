@@ -150,8 +150,13 @@ static void nominate(struct cache *cache, atom uid, atom node)
     tasks_store(cache, draft);
 }
 
-static void renominate(struct cache *cache, const struct decision *decision)
+static void renominate(struct cache *cache, struct job *draft, const struct decision *decision)
 {
+    draft->has_yielded = decision->yields;
+    if (decision->yields) {
+        draft->yields++;
+        draft->yielded_at = cache->now;
+    }
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
         nominate(cache, task->uid, NULL);
     FOR_EACH_IN_VECTOR (hold, decision->holds)
@@ -205,14 +210,14 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     bool is_detained = gates_detain(cache, decision);
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         assume(cache, draft, bind, decision->borrows, is_detained);
-    if (decision->renominate) {
-        renominate(cache, decision);
-        draft->has_yielded = decision->yields;
-    }
+    if (decision->renominate)
+        renominate(cache, draft, decision);
     if (decision->victims.count > 0)
         evict(cache, decision);
-    if (decision->binds.count > 0)
+    if (decision->binds.count > 0) {
         judge_estimate(cache, draft->reservation);
+        draft->yields = 0;
+    }
     ASSIGN(draft->reservation, decision->reservation);
     draft->admitted |= decision->admit;
     if (decision->verdict != draft->verdict) {

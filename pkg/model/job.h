@@ -95,6 +95,7 @@ struct job {
     uint32_t run_count;
     uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
     uint32_t releases; /* runs that were released as broken */
+    uint32_t yields;   /* how often its held room went to another job, since it was last bound */
     uint32_t minimum;  /* at least 1 */
     uint32_t succeeded;
     uint32_t running_count; /* active tasks whose containers run */
@@ -115,6 +116,7 @@ struct job {
     millis first_deadline;
     millis waiting_since;
     millis verdict_at;
+    millis yielded_at;
     millis backoff_until;
     millis due; /* when time alone will next change it */
 };

@@ -10,7 +10,25 @@ static void as_shipped(struct cluster *cluster G_GNUC_UNUSED, GRand *dice G_GNUC
 
 static void the_promises_hold(void **state G_GNUC_UNUSED)
 {
-    assert_promises_hold(seeds_chosen(200), as_shipped);
+    assert_promises_hold(seeds_chosen(200), scale_chosen(), as_shipped);
+}
+
+/* Large worlds in which evictions or held room would never end, but for one rule. */
+static const struct trap {
+    const char *name;
+    uint32_t seed;
+    int scale;
+} traps[] = {
+    {"two queues do not shed and reclaim by turns", 981, 3},
+    {"a stand-in holds no room beyond the capability", 8626, 4},
+    {"no pod is shed that would come straight back", 1375, 4},
+    {"a job that keeps losing held room pauses", 3555, 4},
+};
+
+static void check_trap(void **state)
+{
+    const struct trap *trap = *state;
+    assert_promises_hold((struct seeds){trap->seed, trap->seed + 1}, trap->scale, as_shipped);
 }
 
 /* Faults that are put in on purpose. */
@@ -113,5 +131,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_promises_hold)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    return failures + (seeds_are_usual() ? RUN_TABLE(check_sabotage_is_caught, sabotages) : 0);
+    if (!seeds_are_usual())
+        return failures;
+    failures += RUN_TABLE(check_trap, traps);
+    return failures + RUN_TABLE(check_sabotage_is_caught, sabotages);
 }

@@ -164,6 +164,17 @@ SCENARIO(a_job_may_need_both_reclaim_and_preemption)
     assert_evicted(cluster, "hog-2 low");
 }
 
+SCENARIO(no_pod_is_preempted_only_for_the_sake_of_the_share)
+{
+    add_queues(cluster, "cpu=7");
+    ADD_NODE(cluster, "small", "cpu=1");
+    add_hog(cluster, 7, "cpu=1");
+    ADD_POD(cluster, "low", "cpu=1", .queue = "right", .node = "small");
+    ADD_POD(cluster, "high", "cpu=4", .queue = "right", .priority = 9);
+    settle(cluster);
+    assert_evicted(cluster, "");
+}
+
 SCENARIO(the_example_in_the_manual)
 {
     ADD_NODES(cluster, "n", 4, "nvidia.com/gpu=8");

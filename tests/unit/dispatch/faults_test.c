@@ -26,7 +26,7 @@ static void with_faults(struct cluster *cluster, GRand *dice)
 
 static void the_promises_hold_under_faults(void **state G_GNUC_UNUSED)
 {
-    assert_promises_hold(seeds_chosen(300), with_faults);
+    assert_promises_hold(seeds_chosen(300), scale_chosen(), with_faults);
 }
 
 /* Faults that are put in on purpose. Some are actions, which meddle with the cache in mid-session.

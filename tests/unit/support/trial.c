@@ -37,11 +37,12 @@ static void tell_all(struct cluster *cluster, const struct checker *checker)
 }
 
 /* The finding, or NULL. The caller frees it. */
-static char *play(uint32_t seed, preparation *prepare, bool tells_all, struct totals *totals)
+static char *play(uint32_t seed, int scale, preparation *prepare, bool tells_all,
+                  struct totals *totals)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(~seed);
     g_autoptr(cluster_auto) cluster = cluster_new();
-    g_autoptr(world_auto) world = world_new(cluster, seed, 1);
+    g_autoptr(world_auto) world = world_new(cluster, seed, scale);
     prepare(cluster, dice);
     g_autoptr(checker_auto) checker = checker_new(cluster, world);
     checker_conclude(checker, world_play(world, cluster));
@@ -53,12 +54,13 @@ static char *play(uint32_t seed, preparation *prepare, bool tells_all, struct to
     return g_steal_pointer(&checker->finding);
 }
 
-void assert_promises_hold(struct seeds seeds, preparation *prepare)
+void assert_promises_hold(struct seeds seeds, int scale, preparation *prepare)
 {
     struct totals totals = {0};
     uint32_t failures = 0;
+    bool tells_all = seeds.end - seeds.first == 1 && !seeds_are_usual();
     for (uint32_t seed = seeds.first; seed < seeds.end; seed++) {
-        g_autofree char *finding = play(seed, prepare, seeds.end - seeds.first == 1, &totals);
+        g_autofree char *finding = play(seed, scale, prepare, tells_all, &totals);
         if (finding)
             printf("SEED=%u: %s\n", seed, finding);
         failures += finding != NULL;
@@ -73,7 +75,7 @@ void check_sabotage_is_caught(void **state)
 {
     const struct sabotage *sabotage = *state;
     for (uint32_t seed = 1; seed <= SEEDS_FOR_SABOTAGE; seed++) {
-        g_autofree char *finding = play(seed, sabotage->prepare, false, &(struct totals){0});
+        g_autofree char *finding = play(seed, 1, sabotage->prepare, false, &(struct totals){0});
         if (finding && g_str_has_prefix(finding, sabotage->finding)) {
             printf("SEED=%u: %s\n", seed, finding);
             return;

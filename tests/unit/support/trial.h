@@ -8,7 +8,13 @@
 typedef void preparation(struct cluster *cluster, GRand *dice);
 
 /* Fails the test on a finding, with the seed that replays it. A single seed prints its history. */
-void assert_promises_hold(struct seeds seeds, preparation *prepare);
+void assert_promises_hold(struct seeds seeds, int scale, preparation *prepare);
+
+/* SCALE=n makes the worlds larger. */
+static inline int scale_chosen(void)
+{
+    return (int)MIN(number_from_environment("SCALE", 1), WORLD_MAX_SCALE);
+}
 
 /* A fault that is put in on purpose, and the words with which the checker must report it. */
 struct sabotage {
