@@ -193,7 +193,7 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     if (was_shut && (status->phase == PHASE_FAILED || status->phase == PHASE_SUCCEEDED))
         shut(draft, JOB_FAILED, REF(status->waiting));
     else if (was_shut || status->phase == PHASE_CANCELLED)
-        shut(draft, JOB_CANCELLED, REF(status->waiting) ?: cancellation(draft));
+        shut(draft, JOB_CANCELLED, was_shut ? REF(status->waiting) : cancellation(draft));
     else if (is_exhausted(draft))
         shut(draft, JOB_FAILED, exhaustion(draft));
     else if (status->phase == PHASE_SUCCEEDED)

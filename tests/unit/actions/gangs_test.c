@@ -268,6 +268,20 @@ SCENARIO_WITH_RESTARTS(a_cancelled_group_loses_its_pods_and_stays_shut)
     assert_phase(cluster, "train", PHASE_CANCELLED);
 }
 
+SCENARIO(a_cancelled_group_with_somebody_elses_reason_gets_ours)
+{
+    ADD_GANG(cluster, "train", 1, "cpu=1");
+    struct change change = *cluster_find(cluster, KIND_GROUP, "train");
+    SHARED_AUTO const struct verdict *foreign = verdict_new(REASON_COUNT, "by hand");
+    SHARED_AUTO struct group *group = SHARE(change.group);
+    HAND_OVER(group->status,
+              INTERN(&(struct group_status){.phase = PHASE_CANCELLED, .waiting = foreign}));
+    change.group = group;
+    cluster_apply(cluster, &change);
+    settle(cluster);
+    assert_waits(cluster, "train", REASON_CANCELLED);
+}
+
 SCENARIO_WITH_RESTARTS(the_queue_ttl_cancels_only_a_job_that_has_not_started)
 {
     ADD_NODE(cluster, "n", "cpu=1");
