@@ -2,8 +2,11 @@
  * a feature, and the request then fails too, so their results are not checked one by one. */
 #include "kube/transfer.h"
 
-#define CONNECT_TIMEOUT (5 * SECOND)
-#define KEEPALIVE_SECONDS 15L
+/* It includes the lookup, and glibc turns to a second name server after 5 s. */
+#define CONNECT_TIMEOUT (10 * SECOND)
+/* Linux gives up after nine probes. */
+#define KEEPALIVE_IDLE_SECONDS 10L
+#define KEEPALIVE_PROBE_SECONDS 2L
 /* An idle connection may have died unnoticed, and a handshake costs far less than a time-out. */
 #define MAX_IDLE_SECONDS 9L
 /* Only lists are large, and they are streamed. */
@@ -91,10 +94,12 @@ struct transfer *transfer_new(const struct endpoint *endpoint)
     /* Wait for a connection that is being made, rather than make one for each request. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)endpoint_is_encrypted(endpoint));
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+    /* Or a time-out would wait for a lookup that hangs. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, MAX_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_PROBE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_CONNECT_TO, transfer->connect_to);
     curl_easy_setopt(easy, CURLOPT_PROXY, endpoint->proxy);
     /* As in kubectl, NO_PROXY has no say over a proxy that the kubeconfig names. */
