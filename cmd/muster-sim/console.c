@@ -47,7 +47,7 @@ static bool follow(struct spectator *spectator, millis time, uint64_t succeeded_
     if (console->shows_progress && g_get_monotonic_time() >= console->next_draw_us) {
         console->next_draw_us = g_get_monotonic_time() + DRAW_INTERVAL_US;
         g_autofree char *bar = g_strnfill(BAR_WIDTH * succeeded_pods / console->pod_count, '#');
-        SHARED_AUTO atom span = span_text(time);
+        SHARED_AUTO atom span = digest_span(time);
         fprintf(stderr, ERASE_LINE "[%-*s] %" PRIu64 "/%" PRIu64 " pods, %s simulated", BAR_WIDTH,
                 bar, succeeded_pods, console->pod_count, span);
     }

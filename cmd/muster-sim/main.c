@@ -1,6 +1,7 @@
 /* The simulator's process: read the inputs, simulate, and write the results. */
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <locale.h>
 #include <stdio.h>
 
 #include "config/config.h"
@@ -109,6 +110,7 @@ static bool run(const struct sim_options *options, struct scenario *scenario, st
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
+    setlocale(LC_CTYPE, "C.UTF-8");
     console_take_log();
     g_autoptr(GError) error = NULL;
     struct sim_options options;

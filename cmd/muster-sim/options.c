@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/duration.h"
+#include "config/options.h"
 
 /* FILENAME passes the bytes on as they are, whatever the locale. */
 #define TEXT(name, place, placeholder, help)                          \
@@ -46,7 +47,7 @@ static void add_main_flags(GOptionContext *context, struct parser *parser)
         TEXT("config", &options->config, "FILE", "Armada's priority classes and round limits"),
         TEXT("scheduler-conf", &options->scheduler_conf, "FILE", "Muster's actions and plugins"),
         TEXT("reserve-after", &texts[SETTING_RESERVE_AFTER], "DURATION",
-             "The wait that earns a reservation; 0 for none (default: 5m)"),
+             "The wait that earns a reservation; 0 for none (default: " DEFAULT_RESERVE_AFTER ")"),
         TEXT("declare-runtime", &texts[SETTING_DECLARE], "FACTOR",
              "Pods declare this times their true run time (default: none)"),
         TEXT("seed", &texts[SETTING_SEED], "N", "Replaces the workload's randomSeed"),
@@ -135,8 +136,8 @@ static void read_values(struct parser *parser)
     simulation->declared_factor = read_factor(parser, SETTING_DECLARE, "--declare-runtime");
     options->has_seed = parser->texts[SETTING_SEED] != NULL;
     options->seed = (uint64_t)read_integer(parser, SETTING_SEED, "--seed", INT64_MIN, INT64_MAX, 0);
-    options->reserve_after =
-        read_duration(parser, parser->texts[SETTING_RESERVE_AFTER] ?: "5m", "--reserve-after");
+    options->reserve_after = read_duration(
+        parser, parser->texts[SETTING_RESERVE_AFTER] ?: DEFAULT_RESERVE_AFTER, "--reserve-after");
 
     struct trace_settings *trace = &options->trace_settings;
     trace->node_count =

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "base/timestamp.h"
 
 static const char *level_name(GLogLevelFlags level)
 {
@@ -14,23 +16,6 @@ static const char *level_name(GLogLevelFlags level)
     if (level & G_LOG_LEVEL_WARNING)
         return "WARN";
     return level & G_LOG_LEVEL_DEBUG ? "DEBUG" : "INFO";
-}
-
-/* Messages quote what tenants wrote, which must not start a line or drive a terminal. */
-static void append_escaped(GString *line, const char *message)
-{
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    for (const char *cursor = valid; *cursor; cursor = g_utf8_next_char(cursor)) {
-        gunichar character = g_utf8_get_char(cursor);
-        GUnicodeType type = g_unichar_type(character);
-        if (character == '\n')
-            g_string_append(line, "\\n");
-        else if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
-                 type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR)
-            g_string_append_printf(line, "\\u%04x", character);
-        else
-            g_string_append_unichar(line, character);
-    }
 }
 
 static void append_json(GString *line, const char *stamp, const char *level, const char *message)
@@ -43,15 +28,13 @@ static void append_json(GString *line, const char *stamp, const char *level, con
 
 char *logging_format(enum log_format format, millis now, GLogLevelFlags level, const char *message)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(now / SECOND);
-    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
-    g_autofree char *stamp = g_strdup_printf("%s.%03dZ", seconds, (int)(now % SECOND));
+    g_autofree char *stamp = timestamp_format(now, 3);
     GString *line = g_string_new(NULL);
     if (format == LOG_JSON) {
         append_json(line, stamp, level_name(level), message);
     } else {
-        g_string_printf(line, "%s %s ", stamp, level_name(level));
-        append_escaped(line, message);
+        g_autofree char *defused = text_defused(message);
+        g_string_printf(line, "%s %s %s", stamp, level_name(level), defused);
     }
     g_string_append_c(line, '\n');
     return g_string_free(line, false);

@@ -2,26 +2,28 @@
  * names a job or a pod, so the number of series does not grow with the work. */
 #include "metrics.h"
 
+#include "jobdb/transitions.h"
+
 static const double session_bounds[] = {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03,
                                         0.1,    0.3,    1,     3,     10};
 static const double wait_bounds[] = {1, 2, 5, 15, 60, 300, 900, 3600, 14400, 86400};
 
-struct tally tally_new(void)
+struct metrics metrics_new(void)
 {
-    return (struct tally){.session_seconds = HISTOGRAM(session_bounds),
-                          .wait_seconds = HISTOGRAM(wait_bounds)};
+    return (struct metrics){.session_seconds = HISTOGRAM(session_bounds),
+                            .wait_seconds = HISTOGRAM(wait_bounds)};
 }
 
-void tally_session(struct tally *tally, int64_t took_us)
+void metrics_count_session(struct metrics *metrics, int64_t took_us)
 {
-    histogram_observe(&tally->session_seconds, (double)took_us / G_USEC_PER_SEC);
+    histogram_observe(&metrics->session_seconds, (double)took_us / G_USEC_PER_SEC);
 }
 
-void tally_attempt(struct tally *tally, const struct attempt *attempt, millis now)
+void metrics_count_attempt(struct metrics *metrics, const struct attempt *attempt, millis now)
 {
-    tally->writes[attempt->kind][attempt->outcome]++;
+    metrics->writes[attempt->kind][attempt->outcome]++;
     if (attempt->kind == WRITE_BIND && attempt->outcome == OUTCOME_DONE)
-        histogram_observe(&tally->wait_seconds,
+        histogram_observe(&metrics->wait_seconds,
                           (double)MAX(now - attempt->task->created, 0) / SECOND);
 }
 
@@ -32,13 +34,13 @@ static void write_histogram(GString *out, const char *name, const char *help,
     exposition_histogram(out, name, NULL, histogram);
 }
 
-static void write_scheduling(GString *out, const struct tally *tally,
+static void write_scheduling(GString *out, const struct metrics *metrics,
                              const struct cache_figures *cache)
 {
     write_histogram(out, "muster_session_duration_seconds",
-                    "Time to take a snapshot, decide and commit.", &tally->session_seconds);
+                    "Time to take a snapshot, decide and commit.", &metrics->session_seconds);
     write_histogram(out, "muster_pod_wait_seconds", "Time from a pod's creation until it is bound.",
-                    &tally->wait_seconds);
+                    &metrics->wait_seconds);
     exposition_counter(out, "muster_dropped_decisions_total",
                        "Decisions that the cluster had overtaken by the time of their commit.",
                        cache->dropped_decisions);
@@ -51,12 +53,18 @@ static void write_scheduling(GString *out, const struct tally *tally,
                      (double)cache->degraded_jobs);
     exposition_gauge(out, "muster_assumed_pods", "Pods that are placed, and not yet seen bound.",
                      (double)cache->assumed_pods);
+
+    const char *name = "muster_job_transitions_total";
+    exposition_family(out, name, METRIC_COUNTER, "Steps in the lives of jobs.");
+    for (enum transition step = 0; step < TRANSITION_COUNT; step++)
+        exposition_sample(out, name, LABELS("transition", transition_name(step)),
+                          (double)cache->transitions[step]);
 }
 
-static void write_dispatch(GString *out, const struct tally *tally)
+static void write_dispatch(GString *out, const struct metrics *metrics)
 {
     exposition_counter(out, "muster_binds_total", "Binds that the API server accepted.",
-                       tally->writes[WRITE_BIND][OUTCOME_DONE]);
+                       metrics->writes[WRITE_BIND][OUTCOME_DONE]);
 
     const char *name = "muster_writes_total";
     exposition_family(out, name, METRIC_COUNTER, "Attempts to write to the API server.");
@@ -64,18 +72,18 @@ static void write_dispatch(GString *out, const struct tally *tally)
         for (enum outcome outcome = 0; outcome <= OUTCOME_UNKNOWN; outcome++)
             exposition_sample(
                 out, name, LABELS("kind", write_kind_name(kind), "outcome", outcome_name(outcome)),
-                (double)tally->writes[kind][outcome]);
+                (double)metrics->writes[kind][outcome]);
 
     static const char *const ranks[RANK_COUNT] = {"order", "status", "event"};
     name = "muster_unfinished_writes";
     exposition_family(out, name, METRIC_GAUGE, "Writes that are queued or in flight.");
     for (enum rank rank = 0; rank < RANK_COUNT; rank++)
         exposition_sample(out, name, LABELS("rank", ranks[rank]),
-                          (double)tally->backlog.unfinished[rank]);
+                          (double)metrics->backlog.unfinished[rank]);
     exposition_gauge(out, "muster_resting_writes", "Writes that wait for another attempt.",
-                     (double)tally->backlog.resting);
+                     (double)metrics->backlog.resting);
     exposition_counter(out, "muster_dropped_events_total", "Events that were given up.",
-                       tally->backlog.dropped_events);
+                       metrics->backlog.dropped_events);
 }
 
 /* CPU counts cores, as in every other Kubernetes metric. */
@@ -143,15 +151,15 @@ static void write_queues(GString *out, const struct cache_figures *cache)
         exposition_sample(out, name, LABELS("queue", queue->name), queue->status->running);
 }
 
-void metrics_write(GString *out, const struct tally *tally, const struct cache_figures *cache)
+void metrics_write(GString *out, const struct metrics *metrics, const struct cache_figures *cache)
 {
     const char *name = "muster_build_info";
     exposition_family(out, name, METRIC_GAUGE, "The version, as a label.");
     exposition_sample(out, name, LABELS("version", MUSTER_VERSION), 1);
     exposition_gauge(out, "muster_leader", "1 if this replica is the one that schedules.",
-                     tally->leading);
-    write_scheduling(out, tally, cache);
-    write_dispatch(out, tally);
+                     metrics->leading);
+    write_scheduling(out, metrics, cache);
+    write_dispatch(out, metrics);
     write_evictions(out, cache);
     write_estimates(out, cache);
     write_queues(out, cache);
@@ -169,16 +177,16 @@ static void write_scaled(GString *out, const char *prefix, const char *stem, con
     write_histogram(out, name, help, &histogram);
 }
 
-void metrics_write_legacy(GString *out, const struct tally *tally,
+void metrics_write_legacy(GString *out, const struct metrics *metrics,
                           const struct cache_figures *cache)
 {
     /* Its releases up to v0.4.2 used the first, and later ones the second. */
     static const char *const prefixes[] = {"kube_batch_", "volcano_"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         write_scaled(out, prefixes[i], "e2e_scheduling_latency_milliseconds", "Time of a session.",
-                     tally->session_seconds, 1e3);
+                     metrics->session_seconds, 1e3);
         write_scaled(out, prefixes[i], "task_scheduling_latency_microseconds",
-                     "Time from a pod's creation until it is bound.", tally->wait_seconds, 1e6);
+                     "Time from a pod's creation until it is bound.", metrics->wait_seconds, 1e6);
         g_autofree char *name = g_strconcat(prefixes[i], "unschedule_job_count", NULL);
         exposition_gauge(out, name, "Jobs that have not started.", (double)cache->queued_jobs);
     }

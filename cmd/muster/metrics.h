@@ -5,7 +5,7 @@
 #include "server/exposition.h"
 
 /* What the cache does not count. Plain data. */
-struct tally {
+struct metrics {
     struct histogram session_seconds;
     struct histogram wait_seconds;
     uint64_t writes[WRITE_KIND_COUNT][OUTCOME_COUNT];
@@ -13,11 +13,12 @@ struct tally {
     bool leading;
 };
 
-struct tally tally_new(void);
-void tally_session(struct tally *tally, int64_t took_us);
-void tally_attempt(struct tally *tally, const struct attempt *attempt, millis now);
+struct metrics metrics_new(void);
+void metrics_count_session(struct metrics *metrics, int64_t took_us);
+void metrics_count_attempt(struct metrics *metrics, const struct attempt *attempt, millis now);
 
-typedef void metrics_fn(GString *out, const struct tally *tally, const struct cache_figures *cache);
+typedef void metrics_fn(GString *out, const struct metrics *metrics,
+                        const struct cache_figures *cache);
 
 metrics_fn metrics_write;
 

@@ -10,7 +10,7 @@ struct monitor {
     _Atomic bool ready;
 
     GMutex tally_mutex;
-    struct tally tally;
+    struct metrics metrics;
 
     GMutex cache_mutex; /* apart, since the cache may keep a scrape waiting */
     struct cache *cache;
@@ -20,7 +20,7 @@ struct monitor *monitor_new(struct clock *clock)
 {
     struct monitor *monitor = g_new0(struct monitor, 1);
     monitor->clock = clock;
-    monitor->tally = tally_new();
+    monitor->metrics = metrics_new();
     g_mutex_init(&monitor->tally_mutex);
     g_mutex_init(&monitor->cache_mutex);
     monitor_attach(monitor, NULL);
@@ -56,22 +56,22 @@ void monitor_beat(struct monitor *monitor, enum loop loop)
 void monitor_count_session(struct monitor *monitor, int64_t took_us)
 {
     g_mutex_lock(&monitor->tally_mutex);
-    tally_session(&monitor->tally, took_us);
+    metrics_count_session(&monitor->metrics, took_us);
     g_mutex_unlock(&monitor->tally_mutex);
 }
 
 void monitor_count_attempt(struct monitor *monitor, const struct attempt *attempt)
 {
     g_mutex_lock(&monitor->tally_mutex);
-    tally_attempt(&monitor->tally, attempt, wall_now());
+    metrics_count_attempt(&monitor->metrics, attempt, wall_now());
     g_mutex_unlock(&monitor->tally_mutex);
 }
 
 void monitor_set_writing(struct monitor *monitor, bool leading, struct dispatch_figures backlog)
 {
     g_mutex_lock(&monitor->tally_mutex);
-    monitor->tally.leading = leading;
-    monitor->tally.backlog = backlog;
+    monitor->metrics.leading = leading;
+    monitor->metrics.backlog = backlog;
     g_mutex_unlock(&monitor->tally_mutex);
 }
 
@@ -108,10 +108,10 @@ static unsigned scrape(struct monitor *monitor, metrics_fn *write, GString *body
     g_mutex_unlock(&monitor->cache_mutex);
 
     g_mutex_lock(&monitor->tally_mutex);
-    struct tally tally = monitor->tally;
+    struct metrics metrics = monitor->metrics;
     g_mutex_unlock(&monitor->tally_mutex);
 
-    write(body, &tally, &figures);
+    write(body, &metrics, &figures);
     arena_clear(&figures.arena);
     return 200;
 }

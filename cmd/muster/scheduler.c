@@ -1,4 +1,4 @@
-/* Wires the packages together. The threads share nothing but the cache and the monitor. */
+/* Wires the packages together. The threads meet in the cache, and report to the monitor. */
 #include "scheduler.h"
 
 #include "apis/rest.h"
@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "dispatch/null_writers.h"
 #include "framework/engine.h"
-#include "journal.h"
 #include "sink/recorder.h"
+#include "write_log.h"
 
 /* No thread sleeps longer, so that the monitor can tell one that is stuck. */
 #define LONGEST_SLEEP (10 * SECOND)
@@ -39,11 +39,6 @@ struct scheduler {
     _Atomic bool stopping;
     bool all_answered;
 };
-
-static millis read_wall_clock(struct clock *self G_GNUC_UNUSED)
-{
-    return wall_now();
-}
 
 static atom draw_id(struct id_source *self G_GNUC_UNUSED)
 {
@@ -124,12 +119,14 @@ static millis time_to_write(struct scheduler *scheduler)
 
 /* A Lease does not fence, so the client is not even polled without one: it may hold requests that
  * have not left yet. */
-static void write_while_leading(struct scheduler *scheduler, struct dispatch *dispatch)
+static void write_while_leading(struct scheduler *scheduler, struct dispatch *dispatch,
+                                struct write_log *log)
 {
     struct monitor *monitor = scheduler->setup->monitor;
     while (!scheduler->stopping) {
         monitor_beat(monitor, LOOP_WRITE);
         millis due = dispatch_step(dispatch);
+        write_log_tick(log);
         millis left = time_to_write(scheduler);
         monitor_set_writing(monitor, left > 0, dispatch_figures(dispatch));
         if (left > 0)
@@ -145,25 +142,26 @@ static void finish_writing(struct scheduler *scheduler, struct dispatch *dispatc
     dispatch_wind_down(dispatch);
     for (;;) {
         dispatch_step(dispatch);
-        struct dispatch_figures figures = dispatch_figures(dispatch);
         millis left = MIN(time_to_write(scheduler), deadline - monotonic_now());
-        scheduler->all_answered = figures.unfinished[RANK_ORDER] == 0;
-        if (left <= 0 || (scheduler->all_answered && figures.unfinished[RANK_EVENT] == 0))
-            return;
+        if (left <= 0 || (!dispatch_has_orders(dispatch) &&
+                          dispatch_figures(dispatch).unfinished[RANK_EVENT] == 0))
+            break;
         kube_client_poll(scheduler->client, MIN(left, SECOND / 10));
     }
+    scheduler->all_answered =
+        !dispatch_has_orders(dispatch) && !cache_has_bind_in_doubt(scheduler->cache);
 }
 
 static gpointer run_writes(gpointer data)
 {
     struct scheduler *scheduler = data;
     const struct setup *setup = scheduler->setup;
-    struct journal journal = journal_new(setup->monitor, setup->dashboard, setup->options->dry_run);
+    struct write_log log = write_log_new(setup->monitor, setup->dashboard, setup->options->dry_run);
     struct rest *rest = rest_new(scheduler->client, "muster");
     struct writers writers = setup->options->dry_run ? null_writers() : rest_writers(rest);
     struct dispatch *dispatch = dispatch_new(scheduler->cache, writers, &wall_clock);
-    dispatch_set_witness(dispatch, &journal.witness);
-    write_while_leading(scheduler, dispatch);
+    dispatch_set_witness(dispatch, &log.witness);
+    write_while_leading(scheduler, dispatch, &log);
     finish_writing(scheduler, dispatch);
     dispatch_free(dispatch);
     rest_free(rest);

@@ -1,6 +1,6 @@
 /* Each pod that is removed gets a line. So does each failure, up to a ration, since an outage fails
  * thousands of writes alike. A dry run logs each decision. The rest is for --v=4. */
-#include "journal.h"
+#include "write_log.h"
 
 #include <inttypes.h>
 
@@ -12,16 +12,15 @@ enum {
     FAILURES_PER_PERIOD = 10
 };
 
-static bool is_within_ration(struct journal *journal)
+void write_log_tick(struct write_log *log)
 {
     millis now = monotonic_now();
-    if (now - journal->period_start >= PERIOD) {
-        if (journal->failures > FAILURES_PER_PERIOD)
-            g_warning("%" PRIu64 " more writes failed", journal->failures - FAILURES_PER_PERIOD);
-        journal->period_start = now;
-        journal->failures = 0;
-    }
-    return ++journal->failures <= FAILURES_PER_PERIOD;
+    if (now - log->period_start < PERIOD)
+        return;
+    if (log->failures > FAILURES_PER_PERIOD)
+        g_warning("%" PRIu64 " more writes failed", log->failures - FAILURES_PER_PERIOD);
+    log->period_start = now;
+    log->failures = 0;
 }
 
 static bool removes(const struct attempt *attempt)
@@ -29,14 +28,14 @@ static bool removes(const struct attempt *attempt)
     return attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE;
 }
 
-static GLogLevelFlags level_of(struct journal *journal, const struct attempt *attempt)
+static GLogLevelFlags level_of(struct write_log *log, const struct attempt *attempt)
 {
     bool decides = attempt->kind == WRITE_BIND || attempt->kind == WRITE_CLAIM ||
                    (attempt->kind == WRITE_REPORT && attempt->detail);
     if (attempt->outcome == OUTCOME_DONE)
-        return removes(attempt) || (decides && journal->dry_run) ? G_LOG_LEVEL_MESSAGE
-                                                                 : G_LOG_LEVEL_DEBUG;
-    if (attempt->outcome == OUTCOME_STALE || !is_within_ration(journal))
+        return removes(attempt) || (decides && log->dry_run) ? G_LOG_LEVEL_MESSAGE
+                                                             : G_LOG_LEVEL_DEBUG;
+    if (attempt->outcome == OUTCOME_STALE || ++log->failures > FAILURES_PER_PERIOD)
         return G_LOG_LEVEL_DEBUG;
     return G_LOG_LEVEL_WARNING;
 }
@@ -52,22 +51,21 @@ static char *name_subject(const struct attempt *attempt)
 
 static void see(struct witness *self, const struct attempt *attempt)
 {
-    struct journal *journal = (struct journal *)self;
-    monitor_count_attempt(journal->monitor, attempt);
+    struct write_log *log = (struct write_log *)self;
+    monitor_count_attempt(log->monitor, attempt);
     if (removes(attempt) && attempt->outcome == OUTCOME_DONE)
-        dashboard_note_eviction(journal->dashboard, attempt->task, attempt->detail);
-    GLogLevelFlags level = level_of(journal, attempt);
+        dashboard_note_eviction(log->dashboard, attempt->task, attempt->detail);
+    GLogLevelFlags level = level_of(log, attempt);
     if (level == G_LOG_LEVEL_DEBUG && !g_log_get_debug_enabled())
         return;
     g_autofree char *subject = name_subject(attempt);
     const char *more = attempt->message ?: attempt->detail;
     g_log(NULL, level, "%s %s: %s%s%s", write_kind_name(attempt->kind), subject,
-          journal->dry_run ? "dry run" : outcome_name(attempt->outcome), more ? ": " : "",
-          more ?: "");
+          log->dry_run ? "dry run" : outcome_name(attempt->outcome), more ? ": " : "", more ?: "");
 }
 
-struct journal journal_new(struct monitor *monitor, struct dashboard *dashboard, bool dry_run)
+struct write_log write_log_new(struct monitor *monitor, struct dashboard *dashboard, bool dry_run)
 {
-    return (struct journal){
+    return (struct write_log){
         .witness.see = see, .monitor = monitor, .dashboard = dashboard, .dry_run = dry_run};
 }

@@ -5,8 +5,8 @@
 #include "monitor.h"
 
 /* Plain data, which belongs to the thread that writes. */
-struct journal {
-    struct witness witness; /* first, so that its address is the journal's */
+struct write_log {
+    struct witness witness; /* first, so that its address is the log's */
     struct monitor *monitor;
     struct dashboard *dashboard; /* may be NULL */
     bool dry_run;
@@ -15,4 +15,7 @@ struct journal {
 };
 
 /* Borrows the monitor. */
-struct journal journal_new(struct monitor *monitor, struct dashboard *dashboard, bool dry_run);
+struct write_log write_log_new(struct monitor *monitor, struct dashboard *dashboard, bool dry_run);
+
+/* To be called often. At the end of each period, it says how many failures were left out. */
+void write_log_tick(struct write_log *log);

@@ -5,7 +5,7 @@
 #include "actions/placement.h"
 #include "actions/sites.h"
 #include "actions/sparing.h"
-#include "framework/prospects.h"
+#include "framework/feasibility.h"
 
 enum {
     FIRST_CANDIDATES = 256,

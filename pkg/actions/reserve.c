@@ -3,7 +3,7 @@
 
 #include "actions/reservation.h"
 #include "framework/accounts.h"
-#include "framework/prospects.h"
+#include "framework/feasibility.h"
 
 enum {
     MAX_FAILED_FORECASTS = 8,

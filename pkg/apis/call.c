@@ -165,16 +165,22 @@ struct call call_bind_claim(const struct promise *promise)
 /* Groups and queues. */
 
 /* Takes over `status`, which may be NULL. */
+char *dialect_path(enum dialect dialect, const char *namespace, const char *plural,
+                   const char *name)
+{
+    g_autofree char *root = g_strconcat("/apis/", dialects[dialect].api_version, NULL);
+    return resource_path(root, namespace, plural, name, "");
+}
+
 static struct call custom_status_call(enum dialect dialect, atom namespace, const char *plural,
                                       atom name, atom version, json_t *status)
 {
     if (!status)
         return (struct call){0};
-    g_autofree char *root = g_strconcat("/apis/", dialects[dialect].api_version, NULL);
     return (struct call){
         .method = "PATCH",
         .content_type = "application/merge-patch+json",
-        .path = resource_path(root, namespace, plural, name, ""),
+        .path = dialect_path(dialect, namespace, plural, name),
         .body = body_text(
             json_pack("{s:{s:s}, s:o}", "metadata", "resourceVersion", version, "status", status)),
     };
@@ -295,6 +301,10 @@ static enum outcome conflict(enum call_kind kind, const struct kube_reply *reply
 
 enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply)
 {
+    /* An admission webhook chooses its own code. KubeVirt's refuses evictions with 429. */
+    if (reply->status >= 400 && says(reply, "admission webhook") &&
+        says(reply, "denied the request"))
+        return OUTCOME_REFUSED;
     switch (reply->status) {
     case 200 ... 299:
         return OUTCOME_DONE;

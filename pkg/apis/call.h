@@ -45,3 +45,7 @@ enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply);
 /* `root` is such as /api/v1. `namespace` and `name` may be NULL. The caller frees the result. */
 char *resource_path(const char *root, const char *namespace, const char *plural, const char *name,
                     const char *suffix);
+
+/* The same for a PodGroup or a Queue. */
+char *dialect_path(enum dialect dialect, const char *namespace, const char *plural,
+                   const char *name);

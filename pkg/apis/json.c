@@ -71,22 +71,16 @@ json_t *text_to_json(const char *text)
     return json_string(valid);
 }
 
-static char *format_seconds(millis time)
-{
-    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(CLAMP(time, 0, LATEST_TIME) / SECOND);
-    return g_date_time_format(utc, "%Y-%m-%dT%H:%M:%S");
-}
-
 json_t *time_to_json(millis time)
 {
-    g_autofree char *seconds = format_seconds(time);
-    return json_sprintf("%sZ", seconds);
+    g_autofree char *text = timestamp_format(time, 0);
+    return json_string(text);
 }
 
 json_t *micro_time_to_json(millis time)
 {
-    g_autofree char *seconds = format_seconds(time);
-    return json_sprintf("%s.%03d000Z", seconds, (int)(MAX(time, 0) % SECOND));
+    g_autofree char *text = timestamp_format(time, 6);
+    return json_string(text);
 }
 
 char *value_to_text(json_t *value)

@@ -6,8 +6,7 @@
 
 #include "base/arena.h"
 
-/* The last instant that RFC 3339 can name. */
-#define LATEST_TIME (INT64_C(253402300799) * SECOND)
+#include "base/timestamp.h"
 
 /* The value at a path of keys, or NULL. */
 #define AT(object, ...) value_at(object, (const char *const[]){__VA_ARGS__, NULL})

@@ -5,6 +5,8 @@
  */
 #include "apis/request.h"
 
+#include "base/table.h"
+
 struct tally {
     const char *name;
     total lasting; /* the sidecars and containers so far */
@@ -111,15 +113,12 @@ static const struct amount *round_up(const struct reckoning *reckoning, atom *ov
 {
     struct arena *arena = reckoning->arena;
     VECTOR(struct amount) amounts = {0};
-    GHashTableIter tallies;
-    g_hash_table_iter_init(&tallies, reckoning->tallies);
-    for (gpointer next; g_hash_table_iter_next(&tallies, NULL, &next);) {
-        const struct tally *tally = next;
+    FOR_EACH_IN_TABLE (const struct tally, tally, reckoning->tallies) {
         total value = quantity_in_units(tally->name, tally->peak);
         if (value == 0 || !resource_is_counted(tally->name))
             continue;
         atom name = KEEP(arena, atom_new(tally->name));
-        if (value > INT64_MAX)
+        if (value > INT64_MAX && (!*overflow || atom_compare(name, *overflow) < 0))
             *overflow = name;
         PUSH(arena, amounts, (struct amount){.name = name, .value = MIN(value, INT64_MAX)});
     }

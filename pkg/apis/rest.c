@@ -9,6 +9,7 @@
 
 #include "apis/call.h"
 #include "apis/dialect.h"
+#include "base/clock.h"
 
 enum {
     MAX_INSTANCE_LENGTH = 128
@@ -31,7 +32,7 @@ struct rest {
     enum route queue_routes[DIALECT_COUNT];
 };
 
-#define REST_OF(writer, member) ((struct rest *)((char *)(writer)-offsetof(struct rest, member)))
+#define REST_OF(writer, member) CONTAINER_OF(writer, struct rest, member)
 
 /* A write that waits for its reply. */
 struct flight {
@@ -122,11 +123,6 @@ static void start_status(struct rest *rest, struct write *write, struct call cal
                            .version = version});
 }
 
-static millis wall_clock(void)
-{
-    return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-}
-
 static void bind_pod(struct binder *self, struct write *write, const struct task *task)
 {
     start(REST_OF(self, binder), write, call_bind(task));
@@ -146,7 +142,7 @@ static void evict_pod(struct evictor *self, struct write *write, const struct ta
 static void mark_released(struct evictor *self, struct write *write, const struct task *task,
                           const char *message)
 {
-    start(REST_OF(self, evictor), write, call_mark_released(task, message, wall_clock()));
+    start(REST_OF(self, evictor), write, call_mark_released(task, message, wall_now()));
 }
 
 static void delete_pod(struct evictor *self, struct write *write, const struct task *task)
@@ -157,7 +153,7 @@ static void delete_pod(struct evictor *self, struct write *write, const struct t
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
                         const struct verdict *verdict)
 {
-    start(REST_OF(self, reporter), write, call_report_task(task, verdict, wall_clock()));
+    start(REST_OF(self, reporter), write, call_report_task(task, verdict, wall_now()));
 }
 
 static void nominate(struct reporter *self, struct write *write, const struct task *task)
@@ -169,7 +165,7 @@ static void report_group(struct reporter *self, struct write *write, const struc
                          const struct group_status *status)
 {
     struct rest *rest = REST_OF(self, reporter);
-    start_status(rest, write, call_report_group(group, status, wall_clock()), rest->group_routes,
+    start_status(rest, write, call_report_group(group, status, wall_now()), rest->group_routes,
                  group->dialect, group->version);
 }
 
@@ -177,7 +173,7 @@ static void report_queue(struct reporter *self, struct write *write, const struc
                          const struct queue_status *status)
 {
     struct rest *rest = REST_OF(self, reporter);
-    start_status(rest, write, call_report_queue(queue, status, wall_clock()), rest->queue_routes,
+    start_status(rest, write, call_report_queue(queue, status, wall_now()), rest->queue_routes,
                  queue->dialect, queue->version);
 }
 

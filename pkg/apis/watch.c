@@ -85,8 +85,7 @@ static void follow_made(struct kube_informers *informers, char *path, bool optio
 static void follow_custom(struct kube_informers *informers, const char *namespace,
                           const char *plural, struct feed feed)
 {
-    g_autofree char *root = g_strconcat("/apis/", dialects[feed.dialect].api_version, NULL);
-    follow_made(informers, resource_path(root, namespace, plural, NULL, ""), true, feed);
+    follow_made(informers, dialect_path(feed.dialect, namespace, plural, NULL), true, feed);
 }
 
 struct watch *watch_new(struct kube_informers *informers, const struct watch_settings *settings)

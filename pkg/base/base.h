@@ -19,6 +19,9 @@
 /* -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The struct of which `pointer` is that member. */
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
 /* Errors are for people to read, so there is one domain and no code worth testing for. */
 #define MUSTER_ERROR g_quark_from_static_string("muster")
 

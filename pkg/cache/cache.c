@@ -129,14 +129,6 @@ void cache_set_synced(struct cache *cache)
     cache_unlock(cache);
 }
 
-bool cache_is_synced(struct cache *cache)
-{
-    cache_lock(cache);
-    bool synced = cache->synced;
-    cache_unlock(cache);
-    return synced;
-}
-
 millis cache_next_due(struct cache *cache)
 {
     cache_lock(cache);

@@ -39,7 +39,6 @@ void cache_apply(struct cache *cache, const struct batch *batch);
 
 /* Says that every first list has been applied. Until then nothing is decided or written. */
 void cache_set_synced(struct cache *cache);
-bool cache_is_synced(struct cache *cache);
 
 /* When cache_snapshot() will next have something to do if nothing else changes, or NEVER. */
 millis cache_next_due(struct cache *cache);

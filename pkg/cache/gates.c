@@ -308,18 +308,18 @@ void gates_review(struct cache *cache)
 }
 
 void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
-                           enum bind_result result, const char *message)
+                           enum order_result result, const char *message)
 {
     cache_lock(cache);
     struct gate *gate = g_hash_table_lookup(cache->gates_by_job, order->task->job);
     struct errand *errand =
         gate ? g_hash_table_lookup(gate->errands_by_claim, order->promise->claim->id) : NULL;
     if (errand && errand->sent == order) {
-        errand->written = result == BIND_ACCEPTED;
-        if (result == BIND_REFUSED)
+        errand->written = result == ORDER_ACCEPTED;
+        if (result == ORDER_REFUSED)
             errand->refusal =
                 KEEP(&gate->arena, atom_printf("the API server refused: %s", message));
-        else if (result == BIND_IN_DOUBT)
+        else if (result == ORDER_IN_DOUBT)
             errand->write_at = cache->now + REWRITE_DELAY;
         cache->gates_due = cache->now;
     }

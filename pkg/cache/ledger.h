@@ -13,6 +13,7 @@ struct ledger_entry {
     uint64_t session;
     millis resend_at;   /* NEVER while its bind is with dispatch */
     millis doubt_until; /* until then, a try that got no answer may still take effect */
+    bool is_accepted;
 };
 
 struct ledger {

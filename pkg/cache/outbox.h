@@ -69,25 +69,29 @@ struct orders {
 /* The caller clears the arena. */
 struct orders cache_take_orders(struct cache *cache);
 
-enum bind_result {
-    BIND_ACCEPTED,
-    BIND_REFUSED,
-    BIND_IN_DOUBT,
+enum order_result {
+    ORDER_ACCEPTED,
+    ORDER_REFUSED,
+    ORDER_IN_DOUBT,
 };
 
 /* Every bind that was ordered ends in one call. The cache orders it again if need be. */
-void cache_end_bind(struct cache *cache, const struct task *task, enum bind_result result,
+void cache_end_bind(struct cache *cache, const struct task *task, enum order_result result,
                     const char *message);
 
-/* The same for a claim. One in doubt is ordered again, unless the watch settles it first. */
+/* Whether a bind that got no answer may yet take effect. */
+bool cache_has_bind_in_doubt(struct cache *cache);
+
+/* As cache_end_bind(), for a claim. One in doubt is ordered again, unless the watch settles it
+ * first. */
 void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
-                           enum bind_result result, const char *message);
+                           enum order_result result, const char *message);
 
 void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
 
-/* Takes back the evictions from index `first` on. `refused`, if not NULL, is left alone for a
+/* Takes back evictions. `refused`, if not NULL, is left alone for a
  * while, so that the next plan is a different one. */
-void cache_spare(struct cache *cache, const struct clearance *clearance, size_t first,
+void cache_spare(struct cache *cache, const struct eviction *evictions, size_t count,
                  const struct task *refused);
 
 /* Whether room is still held for the job, or for one that has taken it over. */

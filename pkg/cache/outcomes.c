@@ -62,13 +62,14 @@ void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refu
     tasks_store(cache, draft);
 }
 
-static void end_bind(struct cache *cache, struct ledger_entry *entry, enum bind_result result,
+static void end_bind(struct cache *cache, struct ledger_entry *entry, enum order_result result,
                      const char *message)
 {
-    if (result == BIND_IN_DOUBT) {
+    if (result == ORDER_IN_DOUBT) {
         entry->doubt_until = cache->now + DOUBT_TIME;
         ledger_resend_at(&cache->ledger, entry, cache->now + RESEND_DELAY);
-    } else if (result == BIND_ACCEPTED) {
+    } else if (result == ORDER_ACCEPTED) {
+        entry->is_accepted = true;
         entry->doubt_until = cache->now + DOUBT_TIME;
         ledger_resend_at(&cache->ledger, entry, cache->now + CONFIRMATION_TIME);
     } else if (entry->doubt_until > cache->now) {
@@ -80,7 +81,7 @@ static void end_bind(struct cache *cache, struct ledger_entry *entry, enum bind_
     }
 }
 
-void cache_end_bind(struct cache *cache, const struct task *task, enum bind_result result,
+void cache_end_bind(struct cache *cache, const struct task *task, enum order_result result,
                     const char *message)
 {
     cache_lock(cache);
@@ -88,6 +89,16 @@ void cache_end_bind(struct cache *cache, const struct task *task, enum bind_resu
     if (entry && entry->task == task)
         end_bind(cache, entry, result, message);
     cache_unlock(cache);
+}
+
+bool cache_has_bind_in_doubt(struct cache *cache)
+{
+    bool has_one = false;
+    cache_lock(cache);
+    FOR_EACH_IN_TABLE (const struct ledger_entry, entry, cache->ledger.by_pod)
+        has_one |= !entry->is_accepted && entry->doubt_until > cache->now;
+    cache_unlock(cache);
+    return has_one;
 }
 
 /* Only of what nodes offer, since each name becomes a metric. Returns a new reference. */
@@ -115,13 +126,13 @@ void cache_count_eviction(struct cache *cache, const struct eviction *eviction)
     cache_unlock(cache);
 }
 
-void cache_spare(struct cache *cache, const struct clearance *clearance, size_t first,
+void cache_spare(struct cache *cache, const struct eviction *evictions, size_t count,
                  const struct task *refused)
 {
     cache_lock(cache);
     cache->version++;
-    for (size_t i = first; i < list_length(clearance->evictions); i++) {
-        const struct task *task = tasks_find(cache, clearance->evictions[i].task->uid);
+    for (size_t i = 0; i < count; i++) {
+        const struct task *task = tasks_find(cache, evictions[i].task->uid);
         if (!task)
             continue;
         struct task *draft = SHARE(task);

@@ -28,6 +28,15 @@ struct snapshot {
     bool namespace_as_queue;
 };
 
+/* A copy to edit, or to use up in a session. It borrows from the original; the caller clears it. */
+static inline struct snapshot snapshot_copy(const struct snapshot *original)
+{
+    struct snapshot copy = *original;
+    copy.arena = (struct arena){0};
+    copy.room = room_copy(&copy.arena, original->nodes, &original->room);
+    return copy;
+}
+
 static inline void snapshot_clear(struct snapshot *snapshot)
 {
     arena_clear(&snapshot->arena);

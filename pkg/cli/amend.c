@@ -29,8 +29,8 @@ static bool amend_group(const struct connection *connection, const struct group 
                         const struct amendment *amendment, GError **error)
 {
     const struct dialect_table *dialect = &dialects[group->dialect];
-    g_autofree char *root = g_strconcat("/apis/", dialect->api_version, NULL);
-    g_autofree char *path = resource_path(root, group->namespace, "podgroups", group->name, "");
+    g_autofree char *path =
+        dialect_path(group->dialect, group->namespace, "podgroups", group->name);
     json_auto_t *patch = patch_for(amendment, dialect->group_keys, group->uid);
     return connection_patch(connection, path, patch, error);
 }

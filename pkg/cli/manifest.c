@@ -189,6 +189,22 @@ static void default_containers(json_t *containers, bool uses_host_network)
     }
 }
 
+static bool requests_equal_limits(json_t *containers)
+{
+    static const char *const resources[] = {RESOURCE_CPU, RESOURCE_MEMORY};
+    size_t i;
+    json_t *container;
+    json_array_foreach (containers, i, container)
+        for (size_t r = 0; r < G_N_ELEMENTS(resources); r++) {
+            total request, limit;
+            if (!quantity_of(AT(container, "resources", "requests", resources[r]), &request) ||
+                !quantity_of(AT(container, "resources", "limits", resources[r]), &limit) ||
+                request != limit || limit == 0)
+                return false;
+        }
+    return true;
+}
+
 static const struct priority_class *find_class(const struct manifests *manifests, const char *name)
 {
     FOR_EACH_IN_VECTOR (change, manifests->batch.changes)
@@ -208,6 +224,9 @@ static json_t *pod_of(const struct manifests *manifests, const struct item *item
     json_t *spec = AT(pod, "spec");
     default_containers(AT(spec, "containers"), json_is_true(AT(spec, "hostNetwork")));
     default_containers(AT(spec, "initContainers"), json_is_true(AT(spec, "hostNetwork")));
+    if (requests_equal_limits(AT(spec, "containers")) &&
+        requests_equal_limits(AT(spec, "initContainers")))
+        merge(pod, json_pack("{s:{s:s}}", "status", "qosClass", "Guaranteed"));
     const char *name = text_of(AT(spec, "priorityClassName"));
     const struct priority_class *class = name ? find_class(manifests, name) : NULL;
     if (name && !class) {

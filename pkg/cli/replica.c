@@ -6,11 +6,6 @@
 #include "cli/terminal.h"
 #include "explain/survey.h"
 
-static millis read_wall_clock(struct clock *self G_GNUC_UNUSED)
-{
-    return wall_now();
-}
-
 static struct clock wall_clock = {read_wall_clock};
 
 void replica_clear(struct replica *replica)

@@ -1,6 +1,8 @@
 /* Tables, colour and escaping. */
 #include "cli/terminal.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -20,30 +22,12 @@ struct table {
     size_t column; /* of the next cell */
 };
 
-/* Takes over `raw`. Format characters are escaped too, as they can reorder a line. */
+/* Takes over `raw`. */
 static char *defused(char *raw)
 {
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    char *text = text_defused(raw);
     g_free(raw);
-    GString *text = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (g_unichar_isprint(character))
-            g_string_append_unichar(text, character);
-        else
-            g_string_append_printf(text, "\\u%04x", character);
-    }
-    return g_string_free(text, false);
-}
-
-static size_t width_of(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-        width += g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
-    }
-    return width;
+    return text;
 }
 
 struct table *table_new(void)
@@ -95,7 +79,7 @@ void table_print(struct table *table, FILE *stream)
     g_autofree size_t *widths = g_new0(size_t, table->cells->len);
     for (guint i = 0; i < table->cells->len; i++)
         if (!cells[i].ends_row)
-            widths[cells[i].column] = MAX(widths[cells[i].column], width_of(cells[i].text));
+            widths[cells[i].column] = MAX(widths[cells[i].column], text_width(cells[i].text));
 
     bool has_colour = wants_colour(stream);
     for (guint i = 0; i < table->cells->len; i++) {
@@ -107,7 +91,8 @@ void table_print(struct table *table, FILE *stream)
         if (cell->ends_row)
             fputc('\n', stream);
         else
-            fprintf(stream, "%*s", (int)(widths[cell->column] - width_of(cell->text) + GUTTER), "");
+            fprintf(stream, "%*s", (int)(widths[cell->column] - text_width(cell->text) + GUTTER),
+                    "");
         g_free(cell->text);
     }
     g_array_unref(table->cells);

@@ -4,6 +4,9 @@
 #include "cache/cache.h"
 #include "framework/policy.h"
 
+/* The simulator has the same. */
+#define DEFAULT_RESERVE_AFTER "5m"
+
 /* Owns its strings. One that was not given and has no default is NULL. */
 struct options {
     char *master;

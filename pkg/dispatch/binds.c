@@ -18,11 +18,12 @@ static void describe_bind(const struct write *write, struct attempt *attempt)
 
 static void end_bind(struct dispatch *dispatch, struct write *write)
 {
-    enum bind_result result = write->outcome == OUTCOME_DONE      ? BIND_ACCEPTED
-                              : write->outcome == OUTCOME_UNKNOWN ? BIND_IN_DOUBT
-                                                                  : BIND_REFUSED;
+    /* A stale bind's pod is gone or going. It backs off until the watch shows that. */
+    enum order_result result = write->outcome == OUTCOME_DONE      ? ORDER_ACCEPTED
+                               : write->outcome == OUTCOME_UNKNOWN ? ORDER_IN_DOUBT
+                                                                   : ORDER_REFUSED;
     cache_end_bind(dispatch->cache, write->task, result, write->message);
-    if (result == BIND_ACCEPTED)
+    if (result == ORDER_ACCEPTED)
         events_announce_bind(dispatch, write->task);
 }
 

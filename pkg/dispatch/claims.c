@@ -5,10 +5,7 @@
 static void send_claim(struct dispatch *dispatch, struct write *write)
 {
     struct binder *binder = dispatch->writers.binder;
-    if (binder->bind_claim)
-        binder->bind_claim(binder, write, write->claim_order->promise);
-    else
-        write_finish(write, OUTCOME_REFUSED, "claims cannot be written here", 0);
+    binder->bind_claim(binder, write, write->claim_order->promise);
 }
 
 static void describe_claim(const struct write *write, struct attempt *attempt)
@@ -20,9 +17,9 @@ static void describe_claim(const struct write *write, struct attempt *attempt)
 static void end_claim(struct dispatch *dispatch, struct write *write)
 {
     /* After a conflict, the watch will show whether the promise still stands. */
-    enum bind_result result = write->outcome == OUTCOME_DONE      ? BIND_ACCEPTED
-                              : write->outcome == OUTCOME_REFUSED ? BIND_REFUSED
-                                                                  : BIND_IN_DOUBT;
+    enum order_result result = write->outcome == OUTCOME_DONE      ? ORDER_ACCEPTED
+                               : write->outcome == OUTCOME_REFUSED ? ORDER_REFUSED
+                                                                   : ORDER_IN_DOUBT;
     cache_end_claim_order(dispatch->cache, write->claim_order, result, write->message);
 }
 

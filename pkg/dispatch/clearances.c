@@ -123,9 +123,7 @@ static void spare_survivors(struct dispatch *dispatch, const struct sweep *sweep
     for (size_t i = 0; i < list_length(evictions); i++)
         if (!sweep->evicted[i])
             PUSH(&arena, survivors, evictions[i]);
-    struct clearance rest = {.evictions =
-                                 KEEP(&arena, SHARE_LIST(survivors.items, survivors.count))};
-    cache_spare(dispatch->cache, &rest, 0, sweep->refused);
+    cache_spare(dispatch->cache, survivors.items, survivors.count, sweep->refused);
 }
 
 static void sweep_free(struct dispatch *dispatch, struct sweep *sweep)

@@ -224,3 +224,11 @@ struct dispatch_figures dispatch_figures(const struct dispatch *dispatch)
     }
     return figures;
 }
+
+bool dispatch_has_orders(const struct dispatch *dispatch)
+{
+    for (const GList *link = dispatch->resting.head; link; link = link->next)
+        if (((const struct write *)link->data)->type->rank == RANK_ORDER)
+            return true;
+    return dispatch_figures(dispatch).unfinished[RANK_ORDER] > 0;
+}

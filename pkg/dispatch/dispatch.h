@@ -21,6 +21,9 @@ millis dispatch_step(struct dispatch *dispatch);
  * evictions. Later steps finish the jobs that were begun. */
 void dispatch_wind_down(struct dispatch *dispatch);
 
+/* Whether a bind or an eviction is queued, open, or resting before another try. */
+bool dispatch_has_orders(const struct dispatch *dispatch);
+
 enum rank {
     RANK_ORDER, /* binds, and all that a clearance takes */
     RANK_STATUS,

@@ -38,7 +38,7 @@ struct binder {
     /* Binds the pod, and no namesake, to `task->node`, with `task->run_note` if it has one. */
     void (*bind)(struct binder *self, struct write *write, const struct task *task);
     /* Reserves the promised volume for the claim, or else names the claim's node, on condition that
-     * the object still has that version. NULL where there are no claims. */
+     * the object still has that version. */
     void (*bind_claim)(struct binder *self, struct write *write, const struct promise *promise);
 };
 

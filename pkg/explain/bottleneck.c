@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 #include "actions/placement.h"
-#include "framework/prospects.h"
+#include "framework/feasibility.h"
 
 struct inquiry {
     struct session *session;

@@ -5,7 +5,7 @@
 
 static struct plan plan_for(struct engine *engine, const struct snapshot *snapshot)
 {
-    struct snapshot copy = suppose(snapshot);
+    struct snapshot copy = snapshot_copy(snapshot);
     struct plan plan = {0};
     engine_decide(engine, &copy, &plan);
     snapshot_clear(&copy);

@@ -27,7 +27,8 @@ static void examine(struct session *session, struct predicament *predicament,
     explanation->holders = holders_find(session, gang, bottleneck, arena);
     if (explanation->holders.count > 0)
         explanation->resource = session->nodes->columns[bottleneck->column];
-    predicament->in_the_way = holders_in_the_way(session, gang, bottleneck, arena);
+    predicament->in_the_way =
+        holders_in_the_way(session, gang, bottleneck, explanation->holders, arena);
 }
 
 bool explain_job(struct engine *engine, const struct snapshot *snapshot, atom job_id,
@@ -35,7 +36,7 @@ bool explain_job(struct engine *engine, const struct snapshot *snapshot, atom jo
 {
     struct predicament predicament = {
         .engine = engine, .snapshot = snapshot, .bottleneck.column = NOWHERE};
-    struct snapshot copy = suppose(snapshot);
+    struct snapshot copy = snapshot_copy(snapshot);
     struct session *session = engine_open(engine, &copy);
     struct prospects prospects = prospects_by_session(session, &explanation->arena);
     const struct prospect *prospect = prospects_find(prospects, job_id);

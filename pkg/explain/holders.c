@@ -162,10 +162,10 @@ static struct nearness nearness_of(const struct search *search, const int64_t *d
 }
 
 struct holders holders_in_the_way(struct session *session, const struct gang *gang,
-                                  const struct bottleneck *bottleneck, struct arena *arena)
+                                  const struct bottleneck *bottleneck, struct holders holders,
+                                  struct arena *arena)
 {
     struct search search = search_new(session, gang, bottleneck, arena);
-    struct holders holders = holders_find(session, gang, bottleneck, arena);
     const int64_t *domain_slots = count_domain_slots(&search);
     VECTOR(struct nearness) ranked = {0};
     FOR_EACH_IN_VECTOR (holder, holders)
@@ -174,8 +174,8 @@ struct holders holders_in_the_way(struct session *session, const struct gang *ga
                  bottleneck->queue ? (struct nearness){.holder = *holder}
                                    : nearness_of(&search, domain_slots, *holder));
     SORT(ranked, nearest_first);
-    holders.count = 0;
+    struct holders running = {0};
     FOR_EACH_IN_VECTOR (nearness, ranked)
-        holders.items[holders.count++] = nearness->holder;
-    return holders;
+        PUSH(arena, running, nearness->holder);
+    return running;
 }

@@ -22,4 +22,5 @@ struct holders holders_find(struct session *session, const struct gang *gang,
 
 /* The running jobs among them, those first whose end would bring the gang furthest. */
 struct holders holders_in_the_way(struct session *session, const struct gang *gang,
-                                  const struct bottleneck *bottleneck, struct arena *arena);
+                                  const struct bottleneck *bottleneck, struct holders holders,
+                                  struct arena *arena);

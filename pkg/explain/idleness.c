@@ -1,8 +1,8 @@
 /* What nodes alone do not account for is set against the demand of waiting pods. */
 #include "explain/idleness.h"
 
+#include "framework/feasibility.h"
 #include "framework/fit.h"
-#include "framework/prospects.h"
 
 const char *idle_cause_name(enum idle_cause cause)
 {

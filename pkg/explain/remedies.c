@@ -355,7 +355,7 @@ static const struct lever levers[] = {
 static bool works(const struct predicament *predicament, const struct lever *lever, int64_t size,
                   uint32_t *evictions)
 {
-    struct snapshot copy = suppose(predicament->snapshot);
+    struct snapshot copy = snapshot_copy(predicament->snapshot);
     lever->suppose(predicament, size, &copy);
     struct session *session = engine_open(predicament->engine, &copy);
     engine_act(session);

@@ -1,14 +1,6 @@
 /* Each edit keeps the parts of a snapshot in step with each other, as the cache would. */
 #include "explain/supposition.h"
 
-struct snapshot suppose(const struct snapshot *original)
-{
-    struct snapshot copy = *original;
-    copy.arena = (struct arena){0};
-    copy.room = room_copy(&copy.arena, original->nodes, &original->room);
-    return copy;
-}
-
 static struct job_view *edit_jobs(struct snapshot *copy)
 {
     struct job_view *jobs = SHARE(copy->jobs);

@@ -4,9 +4,6 @@
 
 #include "cache/snapshot.h"
 
-/* A copy to edit, or to use up in a session. It borrows from the original; the caller clears it. */
-struct snapshot suppose(const struct snapshot *original);
-
 /* Takes over a draft, from SHARE(job), and puts it in the job's place. */
 void suppose_job(struct snapshot *copy, struct job *draft);
 

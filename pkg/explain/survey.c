@@ -33,7 +33,7 @@ static void survey_queues(struct survey *survey, struct session *session)
 
 void survey_take(struct engine *engine, const struct snapshot *snapshot, struct survey *survey)
 {
-    struct snapshot copy = suppose(snapshot);
+    struct snapshot copy = snapshot_copy(snapshot);
     struct session *session = engine_open(engine, &copy);
     survey_queues(survey, session);
     survey->jobs = prospects_by_session(session, &survey->arena);

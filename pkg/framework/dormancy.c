@@ -2,9 +2,9 @@
 #include "framework/dormancy.h"
 
 #include "framework/accounts.h"
+#include "framework/feasibility.h"
 #include "framework/fit.h"
 #include "framework/gangs.h"
-#include "framework/prospects.h"
 
 /* Writing a new verdict to its pods changes a job, which would end the dormancy of all. */
 #define SETTLING_TIME (5 * SECOND)
@@ -80,7 +80,7 @@ static bool exceeds_share(const struct account *account, uint32_t column, total 
 
 /* The whole session. */
 
-struct survey {
+struct sorting {
     struct dormancy *dormancy;
     struct session *session;
     const struct gang *holder;
@@ -98,56 +98,56 @@ static bool is_stuck(const struct session *session, const struct gang *gang)
 }
 
 /* False if the gang might be able to reclaim. */
-static bool note_lack_of_claim(const struct survey *survey, struct dormitory *dormitory,
+static bool note_lack_of_claim(const struct sorting *sorting, struct dormitory *dormitory,
                                const struct gang *gang)
 {
-    for (uint32_t column = 0; column < survey->session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < sorting->session->nodes->column_count; column++) {
         total asked = gang_least_request(gang, column);
-        if (asked > 0 && column != survey->slot_column &&
+        if (asked > 0 && column != sorting->slot_column &&
             exceeds_share(gang->account, column, asked)) {
             dormitory->too_much[column] = MIN(dormitory->too_much[column], asked);
             return true;
         }
     }
-    dormitory->needs_no_donor |= !survey->has_donor;
-    return !survey->has_donor;
+    dormitory->needs_no_donor |= !sorting->has_donor;
+    return !sorting->has_donor;
 }
 
-static bool put_to_sleep(struct survey *survey, struct dormitory *dormitory,
+static bool put_to_sleep(struct sorting *sorting, struct dormitory *dormitory,
                          const struct gang *gang, int64_t powerless)
 {
     const struct job *job = gang->job;
-    const struct gang *holder = survey->holder;
-    if (!is_stuck(survey->session, gang) || (job->priority > powerless && !job->never_preempts) ||
+    const struct gang *holder = sorting->holder;
+    if (!is_stuck(sorting->session, gang) || (job->priority > powerless && !job->never_preempts) ||
         (holder && (gang == holder || job->priority > holder->job->priority)) ||
-        !note_lack_of_claim(survey, dormitory, gang))
+        !note_lack_of_claim(sorting, dormitory, gang))
         return false;
     if (!job->never_preempts)
         dormitory->priority = MAX(dormitory->priority, job->priority);
-    gang_add_demand(survey->session, gang, dormitory->demand);
+    gang_add_demand(sorting->session, gang, dormitory->demand);
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        survey->pending[member->footprint->index]++;
+        sorting->pending[member->footprint->index]++;
     return true;
 }
 
-static total *keep_amounts(const struct survey *survey, const total *amounts)
+static total *keep_amounts(const struct sorting *sorting, const total *amounts)
 {
-    uint32_t columns = survey->session->nodes->column_count;
-    total *copy = ARENA_NEW(&survey->dormancy->arena, total, columns);
+    uint32_t columns = sorting->session->nodes->column_count;
+    total *copy = ARENA_NEW(&sorting->dormancy->arena, total, columns);
     return amounts ? memcpy(copy, amounts, columns * sizeof *copy) : copy;
 }
 
-static struct dormitory survey_account(struct survey *survey, const struct account *account)
+static struct dormitory sort_account(struct sorting *sorting, const struct account *account)
 {
-    struct session *session = survey->session;
-    struct arena *arena = &survey->dormancy->arena;
+    struct session *session = sorting->session;
+    struct arena *arena = &sorting->dormancy->arena;
     struct dormitory dormitory = {
         .name = KEEP(arena, REF(account->name)),
         .spec = account->queue ? KEEP(arena, REF(account->spec)) : NULL,
-        .used = keep_amounts(survey, account->used[VIEW_FUTURE]),
-        .demand = keep_amounts(survey, NULL),
+        .used = keep_amounts(sorting, account->used[VIEW_FUTURE]),
+        .demand = keep_amounts(sorting, NULL),
         .priority = INT64_MIN,
-        .too_much = keep_amounts(survey, NULL),
+        .too_much = keep_amounts(sorting, NULL),
     };
     for (uint32_t column = 0; column < session->nodes->column_count; column++)
         dormitory.too_much[column] = UNLIMITED;
@@ -162,7 +162,7 @@ static struct dormitory survey_account(struct survey *survey, const struct accou
     size_t left = account->waiting.count;
     FOR_EACH_IN_SET (job, account->jobs->waiting) {
         const struct gang *gang = left > 0 && (*next)->job == job ? (left--, *next++) : NULL;
-        if (!gang || !put_to_sleep(survey, &dormitory, gang, powerless))
+        if (!gang || !put_to_sleep(sorting, &dormitory, gang, powerless))
             jobs_in_order_remove(&dormitory.jobs, job);
     }
     KEEP(arena, dormitory.jobs.root);
@@ -190,27 +190,27 @@ void dormancy_note(struct dormancy *dormancy, struct session *session)
     if (!is_worth_noting(session))
         return;
     struct arena *arena = &dormancy->arena;
-    struct survey survey = {
+    struct sorting sorting = {
         .dormancy = dormancy,
         .session = session,
         .holder = find_holder(session),
         .slot_column = node_table_column(session->nodes, RESOURCE_PODS),
         .pending = ARENA_NEW(&session->arena, uint32_t, session->footprints.count),
     };
-    survey.has_donor = has_donor(session, survey.holder);
+    sorting.has_donor = has_donor(session, sorting.holder);
     dormancy->until = session->wake_at;
     dormancy->nodes = KEEP(arena, REF(session->nodes));
     dormancy->namespaces.root = KEEP(arena, REF(session->snapshot->namespaces.root));
     dormancy->room = room_copy(arena, session->nodes, &session->room);
-    dormancy->cluster = keep_amounts(&survey, session->cluster);
-    dormancy->holder = survey.holder ? KEEP(arena, REF(survey.holder->job->id)) : NULL;
+    dormancy->cluster = keep_amounts(&sorting, session->cluster);
+    dormancy->holder = sorting.holder ? KEEP(arena, REF(sorting.holder->job->id)) : NULL;
     FOR_EACH_IN_VECTOR (account, session->accounts)
-        PUSH(arena, dormancy->dormitories, survey_account(&survey, *account));
+        PUSH(arena, dormancy->dormitories, sort_account(&sorting, *account));
     FOR_EACH_IN_VECTOR (footprint, session->footprints)
-        if (survey.pending[(*footprint)->index] > 0)
+        if (sorting.pending[(*footprint)->index] > 0)
             PUSH(arena, dormancy->footprints,
                  (struct footprint){.shape = (*footprint)->shape,
-                                    .pending = survey.pending[(*footprint)->index]});
+                                    .pending = sorting.pending[(*footprint)->index]});
 }
 
 /* The brief session. */
@@ -257,7 +257,7 @@ bool dormancy_enter(const struct dormancy *dormancy, struct session *session)
 }
 
 /* Each of these only becomes truer as pods are placed. */
-bool dormancy_holds(const struct dormancy *dormancy, const struct session *session)
+bool dormancy_shares_allow(const struct dormancy *dormancy, const struct session *session)
 {
     FOR_EACH_IN_VECTOR (entry, session->accounts) {
         const struct account *account = *entry;
@@ -273,7 +273,7 @@ bool dormancy_holds(const struct dormancy *dormancy, const struct session *sessi
     return true;
 }
 
-bool dormancy_has_held(struct dormancy *dormancy, struct session *session)
+bool dormancy_confirm(struct dormancy *dormancy, struct session *session)
 {
     const struct gang *holder = find_holder(session);
     bool gave_room_back = session->generation != FIRST_GENERATION;

@@ -41,6 +41,6 @@ bool dormancy_may_last(const struct dormancy *dormancy, const struct snapshot *s
 /* Between its accounts and its gangs: takes the dormant jobs out, and books their demand. */
 bool dormancy_enter(const struct dormancy *dormancy, struct session *session);
 /* Once the shares are known. */
-bool dormancy_holds(const struct dormancy *dormancy, const struct session *session);
+bool dormancy_shares_allow(const struct dormancy *dormancy, const struct session *session);
 /* After its actions. Asks for a whole session within a second. */
-bool dormancy_has_held(struct dormancy *dormancy, struct session *session);
+bool dormancy_confirm(struct dormancy *dormancy, struct session *session);

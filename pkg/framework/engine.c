@@ -182,26 +182,20 @@ void engine_close(struct session *session)
     session_free(session);
 }
 
-/* Tries a session without the dormant jobs. If false, the snapshot and the plan are untouched. */
-static bool decide_briefly(struct engine *engine, const struct snapshot *snapshot,
-                           struct plan *plan)
+/* Tries a session without the dormant jobs. If false, the plan is untouched. */
+static bool decide_briefly(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
     struct dormancy *dormancy = &engine->dormancy;
-    if (!dormancy_may_last(dormancy, snapshot))
-        return false;
-    ARENA_AUTO struct arena arena = {0};
-    struct snapshot copy = *snapshot;
-    copy.room = room_copy(&arena, snapshot->nodes, &snapshot->room);
-    struct session *session = session_new(engine, &copy);
+    struct session *session = session_new(engine, snapshot);
     if (!dormancy_enter(dormancy, session)) {
         session_free(session);
         return false;
     }
     open_gangs_and_plugins(session);
-    bool stands = dormancy_holds(dormancy, session);
+    bool stands = dormancy_shares_allow(dormancy, session);
     if (stands)
         engine_act(session);
-    stands = stands && dormancy_has_held(dormancy, session);
+    stands = stands && dormancy_confirm(dormancy, session);
     if (stands)
         session_conclude(session, plan);
     engine_close(session);
@@ -210,8 +204,13 @@ static bool decide_briefly(struct engine *engine, const struct snapshot *snapsho
 
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    if (decide_briefly(engine, snapshot, plan))
-        return;
+    if (dormancy_may_last(&engine->dormancy, snapshot)) {
+        struct snapshot copy = snapshot_copy(snapshot);
+        bool stands = decide_briefly(engine, &copy, plan);
+        snapshot_clear(&copy);
+        if (stands)
+            return;
+    }
     struct session *session = engine_open(engine, snapshot);
     engine_act(session);
     session_conclude(session, plan);

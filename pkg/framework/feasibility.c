@@ -1,5 +1,5 @@
 /* Tells the jobs that can never run from those that only wait. */
-#include "framework/prospects.h"
+#include "framework/feasibility.h"
 
 #include "framework/gangs.h"
 #include "framework/ranking.h"

@@ -2,9 +2,9 @@
 #include "framework/gangs.h"
 
 #include "framework/accounts.h"
+#include "framework/feasibility.h"
 #include "framework/fit.h"
 #include "framework/limits.h"
-#include "framework/prospects.h"
 #include "model/budget.h"
 
 /* Kubernetes keeps priorities above this for its own critical pods. */

@@ -44,7 +44,8 @@ struct plugin {
     const struct plugin *const *parts; /* ended by NULL; they share its arguments and switches */
     bool is_mandatory;                 /* it runs even if the configuration leaves it out */
 
-    /* Runs once the waiting jobs are known and checked, before anything has moved. */
+    /* Runs once the waiting jobs are known and checked, before anything has moved. Dormant jobs
+     * have no gang, and show only in their account's `demand` and their footprints' `pending`. */
     void (*open)(struct plugin_context *self);
     /* Releases what the arena does not. */
     void (*close)(struct plugin_context *self);

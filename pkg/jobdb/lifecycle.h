@@ -13,11 +13,9 @@
 
 #include "model/plan.h"
 
-/* The two sources of novelty are injected, so that tests and simulations can replay them. */
-struct clock {
-    millis (*now)(struct clock *self);
-};
+#include "base/clock.h"
 
+/* Like the clock, it is injected, so that tests and simulations can replay them. */
 struct id_source {
     atom (*next)(struct id_source *self); /* returns a new reference */
 };

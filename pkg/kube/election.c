@@ -2,6 +2,8 @@
  * has not changed. A leader skips the read until a write fails. */
 #include "kube/election.h"
 
+#include "base/timestamp.h"
+
 #include <jansson.h>
 
 /* Short enough for a second try, on a new connection, within the renew deadline. */
@@ -101,9 +103,8 @@ bool election_is_over(const struct election *election)
 /* A MicroTime has exactly six fractional digits. */
 static json_t *micro_time(millis time)
 {
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(time / SECOND);
-    g_autofree char *seconds = g_date_time_format(date, "%Y-%m-%dT%H:%M:%S");
-    return json_sprintf("%s.%03d000Z", seconds, (int)(time % SECOND));
+    g_autofree char *text = timestamp_format(time, 6);
+    return json_string(text);
 }
 
 static json_t *next_spec(const struct election *election, millis wall_time)

@@ -93,7 +93,7 @@ static void draw_value_axis(struct canvas *canvas)
     canvas->ceiling = step * steps;
     for (int i = 0; i <= steps; i++) {
         double y = y_of(canvas, i * step);
-        SHARED_AUTO atom label = unit == CHART_SPAN    ? span_text((millis)(i * step))
+        SHARED_AUTO atom label = unit == CHART_SPAN    ? digest_span((millis)(i * step))
                                  : unit == CHART_SHARE ? atom_printf("%.0f%%", 100 * i * step)
                                                        : atom_printf("%.0f", i * step);
         g_string_append_printf(canvas->page,
@@ -109,7 +109,7 @@ static void draw_time_axis(const struct canvas *canvas)
     millis step = (millis)round_span((double)end / TIME_STEPS);
     for (millis time = 0; time <= end; time += step) {
         double x = x_of(canvas, (double)time);
-        SHARED_AUTO atom label = span_text(time);
+        SHARED_AUTO atom label = digest_span(time);
         g_string_append_printf(canvas->page,
                                "<path class=\"grid\" d=\"M%.1f %dv5\"/>"
                                "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",

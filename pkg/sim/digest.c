@@ -1,12 +1,14 @@
 /* Words the figures, and aligns them. */
 #include "sim/digest.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 #define CELL(digest, table, ...) \
     PUSH(&(digest)->arena, (table).cells, KEEP(&(digest)->arena, atom_printf(__VA_ARGS__)))
 
-atom span_text(millis span)
+atom digest_span(millis span)
 {
     static const struct {
         millis length;
@@ -37,7 +39,8 @@ static void add_percentiles(struct digest *digest, struct digest_table *table,
 {
     const millis spans[] = {percentiles.median, percentiles.p95, percentiles.most};
     for (size_t i = 0; i < G_N_ELEMENTS(spans); i++)
-        PUSH(&digest->arena, table->cells, count ? KEEP(&digest->arena, span_text(spans[i])) : "-");
+        PUSH(&digest->arena, table->cells,
+             count ? KEEP(&digest->arena, digest_span(spans[i])) : "-");
 }
 
 static void add_cohort(struct digest *digest, struct digest_table *table,
@@ -114,7 +117,7 @@ static atom headline(const struct summary *summary)
                                         [CONCLUSION_TIMED_OUT] = "Reached the time limit",
                                         [CONCLUSION_INTERRUPTED] = "Interrupted"};
     const struct tally *tally = summary->tally;
-    SHARED_AUTO atom span = span_text(tally->now);
+    SHARED_AUTO atom span = digest_span(tally->now);
     return atom_printf("%s after %s on %" PRIu64 " nodes: %zu of %zu jobs succeeded, and %" PRIu64
                        " pods were evicted.",
                        verbs[tally->conclusion], span, tally->scenario->node_count,
@@ -132,25 +135,14 @@ struct digest digest_new(const struct summary *summary)
     return digest;
 }
 
-static size_t columns_taken(const char *text)
-{
-    size_t count = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-        count += g_unichar_iswide(character) ? 2 : !g_unichar_iszerowidth(character);
-    }
-    return count;
-}
-
 static void append_table(GString *text, const struct digest_table *table)
 {
     g_autofree size_t *widths = g_new0(size_t, table->width);
     for (size_t i = 0; i < table->cells.count; i++)
-        widths[i % table->width] =
-            MAX(widths[i % table->width], columns_taken(table->cells.items[i]));
+        widths[i % table->width] = MAX(widths[i % table->width], text_width(table->cells.items[i]));
     for (size_t i = 0; i < table->cells.count; i++) {
         const char *cell = table->cells.items[i];
-        int padding = (int)(widths[i % table->width] - columns_taken(cell));
+        int padding = (int)(widths[i % table->width] - text_width(cell));
         if (i % table->width == 0)
             g_string_append_printf(text, "\n%s%*s", cell, padding, "");
         else

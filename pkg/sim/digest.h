@@ -21,4 +21,4 @@ struct digest digest_new(const struct summary *summary);
 
 /* These two return a new reference. A span has its two largest units, as in "3d 4h". */
 atom digest_text(const struct digest *digest);
-atom span_text(millis span);
+atom digest_span(millis span);

@@ -7,8 +7,7 @@
 #include "framework/engine.h"
 #include "sink/feed.h"
 
-#define POOL_OF(pointer, member) \
-    ((struct node_pool *)((char *)(pointer)-offsetof(struct node_pool, member)))
+#define POOL_OF(pointer, member) CONTAINER_OF(pointer, struct node_pool, member)
 
 struct node_pool {
     struct pool_settings settings;
@@ -17,7 +16,7 @@ struct node_pool {
     struct cache *cache;
     struct engine *engine;
     struct dispatch *dispatch;
-    struct feed feed;
+    struct sink_feed feed;
     struct batch unseen;
     atom limits_of; /* the pool that its round limits name, or NULL */
     bool has_removed;

@@ -7,8 +7,7 @@
 
 #include "sim/chance.h"
 
-#define WORLD_OF(pointer, member) \
-    ((struct world *)((char *)(pointer)-offsetof(struct world, member)))
+#define WORLD_OF(pointer, member) CONTAINER_OF(pointer, struct world, member)
 
 enum draw {
     DRAW_RUNTIME,
@@ -148,6 +147,7 @@ static void on_bound(struct pool_listener *listener, struct node_pool *pool,
     struct task *task = SHARE(pod->task);
     ASSIGN(task->node, assumed->node);
     ASSIGN(task->run_note, assumed->run_note);
+    task->borrowed = assumed->borrowed;
     task->started = assumed->started;
     task->phase = POD_RUNNING;
     task->ready = true;

@@ -23,7 +23,7 @@ struct branch {
     bool has_records;
 };
 
-void feed_clear(struct feed *feed)
+void feed_clear(struct sink_feed *feed)
 {
     SET_CLEAR(feed->used);
 }
@@ -115,7 +115,7 @@ static void survey_cluster(struct survey *survey)
 }
 
 /* Only queues that exist have findings, so a tenant cannot add rows by naming others. */
-static void list_queues(struct feed *feed, struct survey *survey, struct cycle *cycle)
+static void list_queues(struct sink_feed *feed, struct survey *survey, struct cycle *cycle)
 {
     struct queue_set earlier = feed->used;
     feed->used = (struct queue_set){0};
@@ -141,7 +141,8 @@ static void list_queues(struct feed *feed, struct survey *survey, struct cycle *
     SET_CLEAR(earlier);
 }
 
-bool feed_sink(struct feed *feed, const struct journal *journal, struct sink *sink, GError **error)
+bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
+               GError **error)
 {
     FOR_EACH_IN_VECTOR (record, journal->records)
         if (!sink->on_transitions(sink, *record, error))

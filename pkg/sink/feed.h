@@ -5,13 +5,13 @@
 #include "sink/sink.h"
 
 /* Starts zeroed but for `pool`, which it borrows. */
-struct feed {
+struct sink_feed {
     const char *pool;
     struct queue_set used; /* the queues that have had a job, for as long as they exist */
 };
 
-void feed_clear(struct feed *feed);
+void feed_clear(struct sink_feed *feed);
 
 /* Gives the sink every record, and then ends a cycle. */
-MUST_USE bool feed_sink(struct feed *feed, const struct journal *journal, struct sink *sink,
+MUST_USE bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
                         GError **error);

@@ -14,7 +14,7 @@ struct recorder {
     GThread *thread;
     GAsyncQueue *stop; /* anything on it ends the thread */
 
-    struct feed feed;
+    struct sink_feed feed;
     struct sink *sink; /* NULL between stretches */
     char *stretch;     /* its directory */
     millis opened;

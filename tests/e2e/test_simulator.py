@@ -248,6 +248,13 @@ class Reservations(SimulatorCase):
     def test_limits_that_are_too_long_make_the_estimate_late(self):
         self.assertEqual(self.starts("--limit-column=limit"), ([0, 60, 70, 20], 600))
 
+    def test_a_borrower_that_overstays_makes_way(self):
+        trace = "job_id,submit_time,duration,num_gpu,limit\nfirst,0,60,4,60\nlarge,1,10,8,10\n"
+        flags = ["--nodes=1", "--time-unit=m", "--limit-column=limit"]
+        summary = self.simulate(*flags, trace=trace + "liar,20,500,4,30\n")
+        query = "SELECT scheduled_time // 60 FROM 'jobs.parquet' WHERE job_set = 'large'"
+        self.assertEqual((summary["evicted_pods"], *self.query(query)[0]), (1, 60))
+
 
 class Endings(SimulatorCase):
     def test_a_job_that_can_never_run_ends_it_with_the_reason(self):

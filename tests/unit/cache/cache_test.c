@@ -116,7 +116,6 @@ SCENARIO(nothing_is_decided_before_the_first_lists_are_in)
 {
     struct cache *cache = cache_new(&cluster->settings);
     struct snapshot snapshot = {0};
-    assert_false(cache_is_synced(cache));
     assert_false(cache_snapshot(cache, &snapshot));
     assert_int_equal(cache_next_due(cache), NEVER);
     cache_set_synced(cache);

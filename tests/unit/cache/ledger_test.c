@@ -45,6 +45,22 @@ static void contend(struct cluster *cluster, const struct job_recipe *recipe)
     assert_placement(cluster, "pod", "n");
 }
 
+SCENARIO(a_bind_is_in_doubt_from_a_lost_answer_until_one_is_accepted)
+{
+    ADD_NODE(cluster, "n", "cpu=1");
+    ADD_POD(cluster, "pod", "cpu=1");
+    cluster_deliver(cluster);
+    engine_cycle(cluster->engine, cluster->cache);
+    struct orders orders = cache_take_orders(cluster->cache);
+    assert_false(cache_has_bind_in_doubt(cluster->cache));
+    cache_end_bind(cluster->cache, orders.binds.items[0], ORDER_IN_DOUBT, "timed out");
+    cache_end_bind(cluster->cache, orders.binds.items[0], ORDER_REFUSED, "forbidden");
+    assert_true(cache_has_bind_in_doubt(cluster->cache));
+    cache_end_bind(cluster->cache, orders.binds.items[0], ORDER_ACCEPTED, NULL);
+    assert_false(cache_has_bind_in_doubt(cluster->cache));
+    arena_clear(&orders.arena);
+}
+
 SCENARIO(two_decisions_cannot_take_the_same_cpu)
 {
     contend(cluster, JOB_RECIPE("pod", 1, "cpu=3"));

@@ -17,7 +17,12 @@ static const struct row {
     const char *outcome; /* all of the objects, or a part of the error */
 } rows[] = {
     {"a limit stands in for a request", POD("{limits: {cpu: 2, a.io/b: 1}, requests: {cpu: 0.5}}"),
-     "lab/x(0 a.io/b=1 cpu=500m pods=1) "},
+     "lab/x(0 a.io/b=1 cpu=500m pods=1 pinned) "},
+    {"limits that equal the requests pin CPUs",
+     POD("{limits: {cpu: 2, memory: 1Gi}, requests: {cpu: 2000m}}"),
+     "lab/x(0 cpu=2 memory=1Gi pods=1 pinned) "},
+    {"higher limits do not", POD("{limits: {cpu: 2, memory: 1Gi}, requests: {cpu: 1}}"),
+     "lab/x(0 cpu=1 memory=1Gi pods=1) "},
     {"a byte-order mark, CRLF and stray separators",
      "\xEF\xBB\xBF---\r\napiVersion: v1\r\nkind: Pod\r\nmetadata: {name: 7, namespace: other}\r\n"
      "spec: " SPEC("{}") "\r\n---\r\n",
@@ -55,7 +60,7 @@ static void describe(GString *text, const struct change *change)
     if (change->kind == KIND_POD) {
         g_string_append_printf(text, "(%d ", change->task->priority);
         resources_format(text, change->task->shape->request);
-        g_string_append_c(text, ')');
+        g_string_append(text, change->task->shape->pins ? " pinned)" : ")");
     }
     g_string_append_c(text, ' ');
 }

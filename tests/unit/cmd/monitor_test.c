@@ -85,8 +85,8 @@ static void shares_count_cores_and_bytes(void **state G_GNUC_UNUSED)
                                   .pending = 3};
     figures.lost_work = status.allocated;
     PUSH(arena, figures.queues, (struct queue_report){"a\"b", &status});
-    struct tally tally = tally_new();
-    metrics_write(body, &tally, &figures);
+    struct metrics metrics = metrics_new();
+    metrics_write(body, &metrics, &figures);
     arena_clear(arena);
     assert_contains(body->str, "muster_queue_allocated{queue=\"a\\\"b\",resource=\"cpu\"} 1.5\n");
     assert_contains(body->str, "resource=\"memory\"} 4096\n");

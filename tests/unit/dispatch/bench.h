@@ -48,15 +48,15 @@ struct orders cache_take_orders(struct cache *cache)
 }
 
 void cache_end_bind(struct cache *cache G_GNUC_UNUSED, const struct task *task,
-                    enum bind_result result, const char *message)
+                    enum order_result result, const char *message)
 {
-    if (result != BIND_ACCEPTED)
-        note(KEPT(atom_printf("%s %s (%s)", result == BIND_REFUSED ? "refused" : "doubt",
+    if (result != ORDER_ACCEPTED)
+        note(KEPT(atom_printf("%s %s (%s)", result == ORDER_REFUSED ? "refused" : "doubt",
                               task->name, message)));
 }
 
 void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
-                           enum bind_result result, const char *message)
+                           enum order_result result, const char *message)
 {
     cache_end_bind(cache, order->task, result, message);
 }
@@ -66,11 +66,11 @@ void cache_count_eviction(struct cache *cache G_GNUC_UNUSED, const struct evicti
     note(KEPT(atom_printf("count %s", eviction->task->name)));
 }
 
-void cache_spare(struct cache *cache G_GNUC_UNUSED, const struct clearance *clearance, size_t first,
+void cache_spare(struct cache *cache G_GNUC_UNUSED, const struct eviction *evictions, size_t count,
                  const struct task *refused)
 {
-    for (size_t i = first; i < list_length(clearance->evictions); i++) {
-        const struct task *task = clearance->evictions[i].task;
+    for (size_t i = 0; i < count; i++) {
+        const struct task *task = evictions[i].task;
         note(KEPT(atom_printf("%s %s", task == refused ? "reprieve" : "spare", task->name)));
     }
 }

@@ -83,6 +83,21 @@ static void a_throttled_write_rests_for_as_long_as_it_is_told(void **state G_GNU
     assert_step("bind a0");
 }
 
+static void a_throttled_bind_is_still_an_order_at_a_stop(void **state G_GNUC_UNUSED)
+{
+    order_binds("a", 1);
+    step();
+    answer("*", OUTCOME_THROTTLED);
+    dispatch_wind_down(bench.dispatch);
+    step();
+    assert_true(dispatch_has_orders(bench.dispatch));
+    wait_until_due();
+    assert_step("bind a0");
+    answer("*", OUTCOME_DONE);
+    step();
+    assert_false(dispatch_has_orders(bench.dispatch));
+}
+
 static void the_window_halves_once_a_round_and_grows_back(void **state G_GNUC_UNUSED)
 {
     order_binds("a", 2000);
@@ -203,6 +218,7 @@ int main(void)
         BENCH_TEST(lower_ranks_wait_while_a_bind_is_queued),
         BENCH_TEST(full_lower_windows_delay_no_bind),
         BENCH_TEST(a_throttled_write_rests_for_as_long_as_it_is_told),
+        BENCH_TEST(a_throttled_bind_is_still_an_order_at_a_stop),
         BENCH_TEST(the_window_halves_once_a_round_and_grows_back),
         BENCH_TEST(a_failed_report_is_handed_back_and_a_stale_one_is_not),
         BENCH_TEST(only_a_new_reason_earns_an_event),

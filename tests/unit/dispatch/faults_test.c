@@ -50,7 +50,7 @@ static void give_up_on_binds(struct session *session G_GNUC_UNUSED)
         if (!entry || !entry->doubt_until)
             continue;
         entry->doubt_until = 0;
-        cache_end_bind(cache, entry->task, BIND_REFUSED, "sabotage");
+        cache_end_bind(cache, entry->task, ORDER_REFUSED, "sabotage");
     }
 }
 

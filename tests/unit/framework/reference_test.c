@@ -22,7 +22,7 @@ WRAP(setback_is_certain);
 WRAP(setback_explain);
 WRAP(evict_for);
 WRAP(engine_decide);
-WRAP(dormancy_has_held);
+WRAP(dormancy_confirm);
 
 /* The plain path. */
 
@@ -102,16 +102,16 @@ static struct {
     size_t differences;
 } tally;
 
-bool __wrap_dormancy_has_held(struct dormancy *dormancy, struct session *session)
+bool __wrap_dormancy_confirm(struct dormancy *dormancy, struct session *session)
 {
-    bool has_held = __real_dormancy_has_held(dormancy, session);
-    tally.brief_sessions += has_held;
-    if (has_held) {
+    bool stands = __real_dormancy_confirm(dormancy, session);
+    tally.brief_sessions += stands;
+    if (stands) {
         tally.awake = g_hash_table_new(NULL, NULL);
         FOR_EACH_IN_VECTOR (gang, session->gangs)
             g_hash_table_add(tally.awake, (gpointer)(*gang)->job);
     }
-    return has_held;
+    return stands;
 }
 
 static void describe_decision(GString *text, const struct decision *decision)

@@ -27,8 +27,7 @@ struct process {
     struct plan plan;
 };
 
-#define PROCESS_OF(self, member) \
-    ((struct process *)((char *)(self)-offsetof(struct process, member)))
+#define PROCESS_OF(self, member) CONTAINER_OF(self, struct process, member)
 
 static millis read_clock(struct clock *self)
 {

@@ -316,8 +316,7 @@ struct gateway {
     struct cluster *cluster;
 };
 
-#define CLUSTER_OF(self, member) \
-    (((struct gateway *)((char *)(self)-offsetof(struct gateway, member)))->cluster)
+#define CLUSTER_OF(self, member) (CONTAINER_OF(self, struct gateway, member)->cluster)
 
 static void bind_pod(struct binder *self, struct write *write, const struct task *task)
 {
