@@ -17,7 +17,7 @@ static bool use(struct session *session, unsigned means)
 static bool is_best_effort(const struct session *session G_GNUC_UNUSED, const struct gang *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (!shape_is_best_effort(member->task->shape))
+        if (!shape_is_best_effort(member->footprint->shape))
             return false;
     return !gang->floor;
 }

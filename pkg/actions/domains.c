@@ -210,5 +210,9 @@ void align_ranks(struct request *request)
             g_qsort_with_data(nodes + first, (gint)(end - first), sizeof *nodes, by_locality,
                               (gpointer)topology);
     }
-    request_reseat(request, nodes);
+    bool is_aligned = true;
+    for (size_t i = 0; i < request->needed; i++)
+        is_aligned &= members[i]->node == nodes[i];
+    if (!is_aligned)
+        request_reseat(request, nodes);
 }

@@ -6,6 +6,8 @@ enum {
     MAX_RANKINGS = 64,
     NODE_BITS = 22,
     LAST_NODE = (1 << NODE_BITS) - 1,
+    PREFETCH_DISTANCE = 4,
+    PREFETCH_LEVELS = 6,
 };
 
 /* A key is a score above the inverse of a node's index, and 0 for a node without the room. Leaf i
@@ -104,11 +106,10 @@ static void rebuild(struct scorer *scorer)
         keys[at] = MAX(keys[2 * at], keys[2 * at + 1]);
 }
 
-/* Whether the entry is on the way from the leaf to the root. */
-static bool is_above(size_t at, size_t leaf)
+/* The entry at which the ways from two leaves to the root join; 0 if they are not equally deep. */
+static size_t junction(size_t a, size_t b)
 {
-    int lower = __builtin_clzll(at) - __builtin_clzll(leaf);
-    return lower >= 0 && leaf >> lower == at;
+    return a == b ? a : a >> g_bit_storage(a ^ b);
 }
 
 /* Leaves the rest of the way up to `next`, the leaf that is rescored next, once their ways have
@@ -117,9 +118,11 @@ static void rescore(struct scorer *scorer, uint32_t node, size_t next)
 {
     int64_t *keys = scorer->ranking->keys;
     size_t at = scorer->session->nodes->node_count + node;
-    keys[at] = score_node(scorer, node);
-    for (at /= 2; at > 0 && !(next && is_above(at, next)); at /= 2)
-        keys[at] = MAX(keys[2 * at], keys[2 * at + 1]);
+    int64_t key = score_node(scorer, node);
+    for (size_t end = junction(at, next); at > end; at /= 2) {
+        keys[at] = key;
+        key = MAX(key, keys[at ^ 1]);
+    }
 }
 
 static void catch_up(struct scorer *scorer)
@@ -131,6 +134,10 @@ static void catch_up(struct scorer *scorer)
     for (; left > 0; left--) {
         uint32_t node = rankings->ring[at];
         at = at + 1 == count ? 0 : at + 1;
+        /* Twenty trees outgrow the CPU's cache, and their lower levels are seldom in it. */
+        size_t ahead = count + rankings->ring[MIN(at + PREFETCH_DISTANCE, count - 1)];
+        for (int level = 0; level < PREFETCH_LEVELS; level++)
+            __builtin_prefetch(&scorer->ranking->keys[ahead >> level]);
         rescore(scorer, node, left > 1 ? count + rankings->ring[at] : 0);
     }
 }
