@@ -65,6 +65,17 @@ static bool sweep(struct hunt *hunt, struct sites *sites, struct scope scope, si
     return place_whole(request, scope);
 }
 
+/* A pod slot beyond the queue's share could be reclaimed in turn, and that can go round. */
+static bool reclaims_excess_slot(const struct hunt *hunt)
+{
+    FOR_EACH_IN_VECTOR (victim, hunt->taken)
+        if ((*victim)->target->cause == CAUSE_RECLAIM && hunt->excess != NOWHERE &&
+            (*victim)->node != NOWHERE &&
+            session_room(hunt->request->session, VIEW_FUTURE, hunt->excess, (*victim)->node) <= 0)
+            return true;
+    return false;
+}
+
 /* All or nothing. */
 static bool attempt(struct hunt *hunt, struct sites *sites, struct scope scope)
 {
@@ -73,7 +84,8 @@ static bool attempt(struct hunt *hunt, struct sites *sites, struct scope scope)
                   (sites_clear(sites, scope) || sweep(hunt, sites, scope, mark));
     if (is_met)
         spare_victims(hunt, scope);
-    else
+    is_met = is_met && !reclaims_excess_slot(hunt);
+    if (!is_met)
         undo(hunt, mark);
     return is_met;
 }

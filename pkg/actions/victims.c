@@ -26,7 +26,6 @@ bool hunt_may_reclaim(const struct hunt *hunt, const struct account *account, ui
 
 static bool frees_an_excess(const struct hunt *hunt, const struct member *member, const bool *lacks)
 {
-    /* A slot beyond the queue's share could be reclaimed in turn, and that can go round. */
     if (hunt->excess != NOWHERE && lacks[hunt->excess])
         return false;
     FOR_EACH_IN_VECTOR (charge, member->footprint->charges)

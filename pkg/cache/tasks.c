@@ -156,6 +156,13 @@ static bool is_same(const struct task *a, const struct task *b)
     return a && b && memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
 }
 
+/* Whether a pod that goes was sent to a node, and is known not to have got there. */
+static bool misses_its_bind(const struct cache *cache, const struct task *task)
+{
+    const struct ledger_entry *entry = ledger_find(&cache->ledger, task->uid);
+    return entry && task->job && !entry->is_accepted && entry->doubt_until <= cache->now;
+}
+
 void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
 {
     const struct task *old = tasks_find(cache, uid);
@@ -170,6 +177,8 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
     }
     if ((!old && !draft) || is_same(old, draft))
         return;
+    if (old && !draft && misses_its_bind(cache, old))
+        lifecycle_lose_bind(jobs_draft(cache, old->job));
     cache->version += matters(cache, old, draft);
     if (cache->is_deciding && is_arrival(old, draft))
         task_set_put(&cache->arrivals, draft);

@@ -107,6 +107,8 @@ void run_follow(struct job *draft, struct moment moment)
 {
     struct run *run = SHARE(draft->run);
     bool complete = job_is_complete(draft);
+    /* The watch keeps the order of events, so a member went before the last one was bound. */
+    run->cut |= run->state == RUN_LEASED && !run->adopted && draft->assumed_count > 0 && !complete;
     if (run->state == RUN_LEASED && draft->assumed_count == 0 && (complete || !run->cut)) {
         run->state = RUN_WHOLE;
         draft->transitions |= 1U << TRANSITION_RUNNING;

@@ -40,7 +40,7 @@ struct run {
     PLAIN_DATA;
     enum run_state state;
     bool attempted; /* a pod of it has been seen bound */
-    bool cut;       /* a bind of it came to nothing */
+    bool cut;       /* a bind of it came to nothing, or came too late */
     bool adopted;   /* it began without this process */
     millis started;
     millis noticed;      /* when this process learnt of it; timers restart here */

@@ -130,6 +130,18 @@ SCENARIO(a_degraded_gang_is_the_first_choice_among_victims)
     assert_evicted(cluster, "degraded-0 degraded-1");
 }
 
+SCENARIO(a_member_that_goes_before_its_bind_leaves_a_gang_that_never_was_whole)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    ADD_GANG(cluster, "train", 2, "cpu=1");
+    while (cluster_count_bound(cluster, "train", NULL) == 0)
+        assert_true(cluster_step(cluster));
+    cluster_remove_pods(cluster, "train-1");
+    cluster_deliver(cluster);
+    run_for(cluster, 3 * MINUTE);
+    assert_deleted(cluster, "train-0");
+}
+
 SCENARIO(when_in_doubt_it_was_whole)
 {
     ADD_NODE(cluster, "n", "cpu=2");

@@ -29,6 +29,21 @@ static void the_promises_hold_under_faults(void **state G_GNUC_UNUSED)
     assert_promises_hold(seeds_chosen(300), scale_chosen(), with_faults);
 }
 
+/* Worlds too rare for the seeds above. */
+static const struct trap {
+    const char *name;
+    uint32_t seed;
+} traps[] = {
+    {"a member that goes while another is being bound cuts the gang", 40609},
+    {"minResources reclaims no slot beyond the queue's share", 90177},
+};
+
+static void check_trap(void **state)
+{
+    const struct trap *trap = *state;
+    assert_promises_hold((struct seeds){trap->seed, trap->seed + 1}, 1, with_faults);
+}
+
 /* Faults that are put in on purpose. Some are actions, which meddle with the cache in mid-session.
  */
 
@@ -93,5 +108,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_promises_hold_under_faults)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    return failures + (seeds_are_usual() ? RUN_TABLE(check_sabotage_is_caught, sabotages) : 0);
+    if (!seeds_are_usual())
+        return failures;
+    failures += RUN_TABLE(check_trap, traps);
+    return failures + RUN_TABLE(check_sabotage_is_caught, sabotages);
 }

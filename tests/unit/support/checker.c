@@ -120,6 +120,20 @@ static void served(struct observer *self, const struct journal_entry *write)
         find(checker, "forbidden eviction", "%s is not preemptible", write->subject);
 }
 
+/* A pod that went just before the first bind landed may have been one of that run's. */
+static void note_removals(struct checker *checker, const struct entry *entry, bool is_absent)
+{
+    struct dossier *dossier = &checker->dossiers[entry->index];
+    if (dossier->was_absent && dossier->last_removal + 10 * SECOND <= checker->cluster->now)
+        dossier->removals = dossier->all_removals;
+    int count = count_removals(checker, entry);
+    if (count != dossier->all_removals)
+        dossier->last_removal = checker->cluster->now;
+    dossier->all_removals = count;
+    dossier->was_absent = is_absent;
+    dossier->was_whole &= !is_absent;
+}
+
 static void rested(struct observer *self)
 {
     struct checker *checker = (struct checker *)self;
@@ -132,10 +146,7 @@ static void rested(struct observer *self)
             find(checker, "partial gang", "%s", entry->name);
         dossier->touched = false;
         const int *seated = chart.members[index].seated.pods;
-        if (seated[0] + seated[1] == 0) {
-            dossier->was_whole = false;
-            dossier->removals = count_removals(checker, entry);
-        }
+        note_removals(checker, entry, seated[0] + seated[1] == 0);
 
         if (dossier->owed_since && dossier->owed_amid != count_surprises(checker))
             dossier->owed_since = 0;

@@ -9,6 +9,9 @@ struct dossier {
     bool touched;   /* a pod was bound or evicted in this instant */
     bool was_whole; /* since it last had no pod on a node */
     int removals;   /* of its pods, by then */
+    int all_removals;
+    millis last_removal;
+    bool was_absent;
     bool has_reservation;
     millis owed_since; /* pods were evicted for it then, and it has not started one since; or 0 */
     int owed_amid;     /* how much had happened by then that the scheduler could not foresee */
