@@ -72,20 +72,17 @@ static void add_plugins(struct session *session)
     }
 }
 
-/* Most plugins lack most hooks, and some hooks are asked for every node. */
 static void index_hooks(struct session *session)
 {
-    for (size_t slot = 0; slot < HOOK_SLOTS; slot++) {
-        struct plugin_instance **next = session->hooked[slot] =
-            ARENA_NEW(&session->arena, struct plugin_instance *, session->plugins.count + 1);
-        FOR_EACH_IN_VECTOR (plugin, session->plugins) {
-            void (*hook)(void);
-            const char *first = (const char *)&plugin->hooks + offsetof(struct plugin, open);
-            memcpy(&hook, first + slot * sizeof hook, sizeof hook);
-            if (hook)
-                *next++ = plugin;
-        }
-    }
+    struct plugin_instance **next;
+#define FILL_LIST(hook)                                                                   \
+    next = session->hooked.hook =                                                         \
+        ARENA_NEW(&session->arena, struct plugin_instance *, session->plugins.count + 1); \
+    FOR_EACH_IN_VECTOR (plugin, session->plugins)                                         \
+        if (plugin->hooks.hook)                                                           \
+            *next++ = plugin;
+    PLUGIN_HOOKS(FILL_LIST)
+#undef FILL_LIST
 }
 
 /* A node that is out of service adds only what our pods already use there. */

@@ -97,8 +97,19 @@ struct plugin {
     bool (*is_above_share)(const struct account *account, uint32_t column);
 };
 
-/* From `open` on, a plugin is all pointers to functions, which these two number. */
-typedef struct plugin plugin_table;
-#define HOOK_SLOT(hook) \
-    ((offsetof(plugin_table, hook) - offsetof(plugin_table, open)) / sizeof(void *))
-#define HOOK_SLOTS ((sizeof(plugin_table) - offsetof(plugin_table, open)) / sizeof(void *))
+/* The hooks that FOR_EACH_HOOK can ask for. */
+#define PLUGIN_HOOKS(X) \
+    X(open)             \
+    X(close)            \
+    X(moved)            \
+    X(job_invalid)      \
+    X(queue_order)      \
+    X(job_order)        \
+    X(task_order)       \
+    X(screen)           \
+    X(prefer)           \
+    X(score)            \
+    X(prepare)          \
+    X(complete)         \
+    X(rebalances)       \
+    X(is_above_share)

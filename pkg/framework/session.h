@@ -171,6 +171,14 @@ struct plugin_instance {
     struct plugin hooks; /* without those that are switched off */
 };
 
+/* For each hook, the instances that have it, ended by NULL. Most plugins lack most hooks, and some
+ * hooks are asked for every node. */
+struct hooked {
+#define DECLARE_LIST(hook) struct plugin_instance **hook; /* NOLINT(bugprone-macro-parentheses) */
+    PLUGIN_HOOKS(DECLARE_LIST)
+#undef DECLARE_LIST
+};
+
 struct move {
     struct member *member;
     enum standing standing; /* before the move */
@@ -190,7 +198,7 @@ struct session {
     bool has_renewed_holds;
     bool has_tied_subtrees; /* the jobs in a queue with children have decided its place in line */
     VECTOR(struct plugin_instance) plugins;
-    struct plugin_instance **hooked[HOOK_SLOTS]; /* those with each hook, ended by NULL */
+    struct hooked hooked;
 
     struct room room;
     struct census *census;
@@ -219,13 +227,12 @@ struct session {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names. */
 /* Points `plugin` at each instance that has the hook. */
-#define FOR_EACH_HOOK(plugin, session, hook)                                      \
-    for (struct plugin_instance * plugin, *const *plugin##_at =                   \
-                                              (session)->hooked[HOOK_SLOT(hook)]; \
+#define FOR_EACH_HOOK(plugin, session, hook)                                            \
+    for (struct plugin_instance * plugin, *const *plugin##_at = (session)->hooked.hook; \
          (plugin = *plugin##_at); plugin##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define SESSION_HAS_HOOK(session, hook) ((session)->hooked[HOOK_SLOT(hook)][0] != NULL)
+#define SESSION_HAS_HOOK(session, hook) ((session)->hooked.hook[0] != NULL)
 
 static inline total *session_new_amounts(struct session *session)
 {
