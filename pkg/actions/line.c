@@ -16,8 +16,7 @@ struct entrant {
     struct account *account;
     struct gang *gang; /* of a queue: its foremost */
     struct entrant *parent;
-    struct entrant
-        *follower; /* of a gang: the next in its list. Of a queue: the last in that list */
+    struct entrant *follower; /* of a gang: the next in its list. Of a queue: the last there */
     struct entrants below;
 };
 
@@ -30,10 +29,12 @@ struct line {
 
 static int entrant_compare(const struct entrant *a, const struct entrant *b)
 {
-    int order = a->account ? session_compare_queues(a->session, a->account, b->account) : 0;
-    if (a->account && order == 0)
-        a->session->has_tied_subtrees |=
-            a->account->children.count + b->account->children.count > 0;
+    int order = 0;
+    if (a->account && b->account) {
+        order = session_compare_queues(a->session, a->account, b->account);
+        bool has_subtree = a->account->children.count + b->account->children.count > 0;
+        a->session->has_tied_subtrees |= order == 0 && has_subtree;
+    }
     return order ?: session_compare_jobs(a->session, a->gang, b->gang);
 }
 

@@ -98,8 +98,7 @@ struct cache {
     const struct job_view *jobs; /* as last committed, so without the drafts */
     GHashTable *drafts_by_id;
     GQueue drafts;
-    GHashTable
-        *foreign_members; /* job id to an amount: other schedulers' pods that name its group */
+    GHashTable *foreign_members; /* by job id: how many other schedulers' pods name its group */
     size_t drafts_after_pruning;
     GHashTable *moves; /* draft to task_moves */
     struct arena moves_arena;

@@ -110,6 +110,7 @@ struct plugin {
     X(prefer)           \
     X(score)            \
     X(prepare)          \
+    X(rate)             \
     X(complete)         \
     X(rebalances)       \
     X(is_above_share)

@@ -28,12 +28,17 @@ class ApiFaults(Case):
 
     def test_rights_that_are_revoked_and_given_back(self):
         self.cluster.add_nodes(1, cpu=2)
+        self.cluster.add_gang("blocker", 2)
         scheduler_log = self.start_scheduler().process.output
+        self.cluster.await_running(blocker=2)
+        # A watch outlasts the right to it. This shows that the two which matter have begun.
+        self.cluster.add_gang("gang", 2)
+        self.cluster.await_reason("gang", "Unschedulable")
         subjects = self.api.get(ROLE_BINDING)["subjects"]
         self.addCleanup(self.api.patch, ROLE_BINDING, {"subjects": subjects})
         self.api.patch(ROLE_BINDING, {"subjects": []})
         until(scheduler_log, lambda log: "403" in log, "a refused list")
-        self.cluster.add_gang("gang", 2)
+        self.cluster.remove("blocker")
         until(scheduler_log, lambda log: "bind pod default/gang-1: refused" in log, "a refusal")
         self.api.patch(ROLE_BINDING, {"subjects": subjects})
         self.cluster.await_running(gang=2)
