@@ -35,8 +35,9 @@ static bool read_scenario(const struct sim_options *options, struct scenario *sc
 static bool read_policy(const struct sim_options *options, struct policy *policy, GError **error)
 {
     /* No bind fails here, so no gang ever needs repair. */
-    *policy =
-        (struct policy){.gang_repair_timeout = MINUTE, .reserve_after = options->reserve_after};
+    *policy = (struct policy){.gang_repair_timeout = MINUTE,
+                              .reserve_after = options->reserve_after,
+                              .reclaim_grace = options->reclaim_grace};
     if (options->scheduler_conf)
         return config_load_file(&builtin_registry, options->scheduler_conf, policy, error);
     config_load_default(&builtin_registry, policy);

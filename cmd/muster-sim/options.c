@@ -21,6 +21,7 @@ enum setting {
     SETTING_TIME_LIMIT,
     SETTING_SEED,
     SETTING_RESERVE_AFTER,
+    SETTING_RECLAIM_GRACE,
     SETTING_DECLARE,
     SETTING_TIME_UNIT,
     SETTING_NODES,
@@ -48,6 +49,8 @@ static void add_main_flags(GOptionContext *context, struct parser *parser)
         TEXT("scheduler-conf", &options->scheduler_conf, "FILE", "Muster's actions and plugins"),
         TEXT("reserve-after", &texts[SETTING_RESERVE_AFTER], "DURATION",
              "The wait that earns a reservation; 0 for none (default: " DEFAULT_RESERVE_AFTER ")"),
+        TEXT("reclaim-grace", &texts[SETTING_RECLAIM_GRACE], "DURATION",
+             "The wait before reclaim takes a larger gang (default: " DEFAULT_RECLAIM_GRACE ")"),
         TEXT("declare-runtime", &texts[SETTING_DECLARE], "FACTOR",
              "Pods declare this times their true run time (default: none)"),
         TEXT("seed", &texts[SETTING_SEED], "N", "Replaces the workload's randomSeed"),
@@ -138,6 +141,8 @@ static void read_values(struct parser *parser)
     options->seed = (uint64_t)read_integer(parser, SETTING_SEED, "--seed", INT64_MIN, INT64_MAX, 0);
     options->reserve_after = read_duration(
         parser, parser->texts[SETTING_RESERVE_AFTER] ?: DEFAULT_RESERVE_AFTER, "--reserve-after");
+    options->reclaim_grace = read_duration(
+        parser, parser->texts[SETTING_RECLAIM_GRACE] ?: DEFAULT_RECLAIM_GRACE, "--reclaim-grace");
 
     struct trace_settings *trace = &options->trace_settings;
     trace->node_count =

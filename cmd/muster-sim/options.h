@@ -20,6 +20,7 @@ struct sim_options {
     bool has_seed;
     uint64_t seed;
     millis reserve_after;
+    millis reclaim_grace;
     struct trace_settings trace_settings;
     struct simulation simulation; /* only its numbers and switches */
 };

@@ -115,7 +115,7 @@ def describe(summary: dict[str, Any]) -> str:
         f"{minutes(kinds['gangs']['wait_seconds'], 'median', 'p95', 'max')} |"
         f"{minutes(kinds['one pod']['wait_seconds'], 'median', 'p95')} |"
         f"{gpus['utilisation_while_jobs_arrive']:9.1%}{gpus['utilisation']:7.1%} |"
-        f"{summary['evicted_pods']:8} |{estimates['given']:6}{estimates['started_later']:6}"
+        f"{gpus['lost_hours']:8.0f} |{estimates['given']:6}{estimates['started_later']:6}"
         f"{minutes(estimates['error_seconds'], 'median', 'p95')}"
     )
 
@@ -131,12 +131,12 @@ def compare_reservations(program: Path, flags: list[str], tenant_column: str | N
     if tenant_column:
         layouts["Queue per tenant"] = [f"--queue-column={tenant_column}"]
     print(
-        "In minutes        gangs' waits          | others' waits | GPUs used       |    pods |"
+        "In minutes        gangs' waits          | others' waits | GPUs, useful    |   GPU h |"
         " first estimates, and error"
     )
     for layout, layout_flags in layouts.items():
         print(
-            f"{layout:18} median    p95    max | median    p95 | arriving    all | evicted |"
+            f"{layout:18} median    p95    max | median    p95 | arriving    all |    lost |"
             " given  late median    p95 | CPU s"
         )
         for policy, flag in policies.items():

@@ -123,8 +123,8 @@ spec:
                     pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
                 conditions:
                   description: >-
-                    Invalid is True while the queue has a missing parent, is part of a cycle, or
-                    is guaranteed more than its parent.
+                    Invalid is True while the queue has a missing parent, is part of a cycle, has
+                    a guarantee that cannot be met, or limits a resource that no node has.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]

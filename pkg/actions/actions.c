@@ -44,8 +44,7 @@ static void make_room(struct session *session)
 static void backfill(struct session *session)
 {
     if (use(session, MEANS_BACKFILL))
-        pass_run(session, (session->means | MEANS_ALLOCATE) & ~(unsigned)MEANS_RESERVE,
-                 is_best_effort);
+        pass_run(session, session->means | MEANS_ALLOCATE, is_best_effort);
 }
 
 const struct action enqueue_action = {"enqueue", enqueue, MEANS_ENQUEUE};

@@ -54,7 +54,7 @@ static const total *outranked_by(struct promises *promises, const struct gang *g
     FOR_EACH_IN_SET (other, gang->account->jobs->running) {
         if (other->priority >= job->priority && !job_is_degraded(other))
             break;
-        if (other->priority < job->priority && !other->unevictable)
+        if (other->priority < job->priority && !job_is_unevictable(other) && !other->spec->opts_out)
             session_add_resources(session, promises->outranked, other->allocated, 1);
     }
     return promises->outranked;
@@ -71,7 +71,7 @@ static struct shortage find_shortage(struct promises *promises, const struct gan
                 gang->floor[column] > left ? outranked_by(promises, gang) : NULL;
             left += outranked ? outranked[column] : 0;
             if (gang->floor[column] > MAX(left, 0))
-                return (struct shortage){true, account, column, gang->floor[column], left};
+                return (struct shortage){true, account, column, gang->floor[column], left, NULL};
         }
     return (struct shortage){0};
 }

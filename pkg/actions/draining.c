@@ -17,7 +17,7 @@ static int offer_compare(struct offer a, struct offer b)
 
 DEFINE_HEAP(offers, struct offer, offer_compare);
 
-struct drain {
+struct draining {
     struct rehearsal *rehearsal;
     struct session *session;
     int64_t *ending; /* by cell: what pods that will end hold, and no gain has counted yet */
@@ -26,12 +26,12 @@ struct drain {
     int64_t lack;
 };
 
-static int64_t deficit(const struct drain *drain, const struct charge *charge, uint32_t node)
+static int64_t deficit(const struct draining *drain, const struct charge *charge, uint32_t node)
 {
     return MAX(charge->amount - session_room(drain->session, VIEW_FUTURE, charge->column, node), 0);
 }
 
-static void make_offer(struct drain *drain, uint32_t node)
+static void make_offer(struct draining *drain, uint32_t node)
 {
     struct offer offer = {.node = node};
     if (footprint_screening(drain->session, drain->footprint)->barriers[node])
@@ -45,7 +45,7 @@ static void make_offer(struct drain *drain, uint32_t node)
     offers_push(&drain->rehearsal->arena, &drain->offers, offer);
 }
 
-static void accept(struct drain *drain, struct member *member, struct offer offer)
+static void accept(struct draining *drain, struct member *member, struct offer offer)
 {
     FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
         struct gain gain = {offer.node, charge->column, deficit(drain, charge, offer.node)};
@@ -58,7 +58,7 @@ static void accept(struct drain *drain, struct member *member, struct offer offe
     make_offer(drain, offer.node);
 }
 
-static bool accept_best(struct drain *drain, struct member *member)
+static bool accept_best(struct draining *drain, struct member *member)
 {
     struct probe probe = probe_new(drain->session, member, VIEW_FUTURE);
     while (drain->offers.count > 0) {
@@ -73,7 +73,7 @@ static bool accept_best(struct drain *drain, struct member *member)
 }
 
 /* When the offers run out they are made again, as a filter may have changed its mind. */
-static bool seat(struct drain *drain, struct member *member, struct scope scope)
+static bool seat(struct draining *drain, struct member *member, struct scope scope)
 {
     if (member->footprint == drain->footprint && accept_best(drain, member))
         return true;
@@ -84,7 +84,7 @@ static bool seat(struct drain *drain, struct member *member, struct scope scope)
     return accept_best(drain, member);
 }
 
-static bool drain_scope(struct drain *drain, struct scope scope)
+static bool drain_scope(struct draining *drain, struct scope scope)
 {
     struct request *request = drain->rehearsal->request;
     const struct footprint *hopeless = NULL;
@@ -99,7 +99,7 @@ static bool drain_scope(struct drain *drain, struct scope scope)
     return request_is_met(request);
 }
 
-static void undo(struct drain *drain)
+static void undo(struct draining *drain)
 {
     FOR_EACH_IN_VECTOR (gain, drain->rehearsal->gains)
         drain->ending[node_table_cell(drain->session->nodes, gain->column, gain->node)] +=
@@ -107,7 +107,7 @@ static void undo(struct drain *drain)
     rehearsal_undo(drain->rehearsal);
 }
 
-static bool drain_best_domain(struct drain *drain, const struct topology *topology)
+static bool drain_best_domain(struct draining *drain, const struct topology *topology)
 {
     struct offer best = {INT64_MAX, NOWHERE};
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
@@ -122,9 +122,9 @@ bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
 {
     struct session *session = rehearsal->request->session;
     size_t cells = node_table_cell_count(session->nodes);
-    struct drain drain = {.rehearsal = rehearsal,
-                          .session = session,
-                          .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
+    struct draining drain = {.rehearsal = rehearsal,
+                             .session = session,
+                             .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
     for (size_t cell = 0; cell < cells; cell++)
         drain.ending[cell] = MAX(session->room.drained[cell] - session->room.future[cell], 0);
     const struct topology *topology = domains_to_choose_from(rehearsal->request, true);

@@ -1,12 +1,10 @@
 /* Plays declared run times forward. The job store lists jobs by their first ending, so this costs
  * what ends before the request starts, not what runs. */
 #include "actions/domains.h"
+#include "actions/forecast.h"
 #include "actions/rehearsal.h"
 #include "base/heap.h"
 #include "framework/accounts.h"
-
-/* A pod that is later than this has an unknown end, unless it can be evicted for overstaying. */
-#define LATEST_OVERRUN MINUTE
 
 enum {
     /* After this many placements have failed, the next waits for an eighth more pods to end. */
@@ -52,8 +50,7 @@ static bool is_filtered(const struct request *request)
 
 static void expect(struct timeline *timeline, struct ending ending)
 {
-    if (ending.at == NEVER ||
-        (!ending.task->borrowed && ending.at + LATEST_OVERRUN <= timeline->session->now))
+    if (forecast_end_of(timeline->session, ending.task, ending.at) == NEVER)
         return;
     endings_push(&timeline->rehearsal->arena, &timeline->endings, ending);
 }
@@ -119,8 +116,7 @@ static void end(struct timeline *timeline, struct ending ending)
         statement_move(session, member, STANDING_EVICTED, node);
     timeline->slots += request_slots(request, node);
     timeline->ended++;
-    if (ending.at + LATEST_OVERRUN > session->now)
-        session_wake_at(session, ending.at + LATEST_OVERRUN);
+    forecast_count_on(session, ending.at);
 }
 
 static bool fits(struct timeline *timeline, bool must_try)

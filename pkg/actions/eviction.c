@@ -6,6 +6,7 @@
 #include "actions/sites.h"
 #include "actions/sparing.h"
 #include "framework/feasibility.h"
+#include "framework/shares.h"
 
 enum {
     FIRST_CANDIDATES = 256,
@@ -14,7 +15,7 @@ enum {
     SESSION_EFFORT = 1 << 23,
     MAX_SWEEP = 1 << 20, /* candidates times members */
     YIELDS_WITHOUT_PAUSE = 2,
-    MAX_PAUSE_DOUBLINGS = 5,
+    MAX_PAUSE_DOUBLINGS = 24,
 };
 
 /* Evicts, wherever the pods are, until no queue's capability and no minResources is in the way. */
@@ -39,9 +40,11 @@ static bool clear_limits(struct hunt *hunt)
         struct candidate *candidate = hunt->candidates.items[next++];
         const struct member *member = candidate->member;
         if (candidate_is_present(candidate) &&
-            footprint_charge(member->footprint, shortage.column) > 0 &&
+            (footprint_charge(member->footprint, shortage.column) > 0 ||
+             limits_held(member->gang, shortage.column) >
+                 member->gang->allocated[shortage.column]) &&
             (!shortage.account || account_is_below(member->gang->account, shortage.account)))
-            hunt_take(hunt, candidate, lacks, false);
+            hunt_take(hunt, candidate, NULL, lacks, false);
     }
 }
 
@@ -65,17 +68,6 @@ static bool sweep(struct hunt *hunt, struct sites *sites, struct scope scope, si
     return place_whole(request, scope);
 }
 
-/* A pod slot beyond the queue's share could be reclaimed in turn, and that can go round. */
-static bool reclaims_excess_slot(const struct hunt *hunt)
-{
-    FOR_EACH_IN_VECTOR (victim, hunt->taken)
-        if ((*victim)->target->cause == CAUSE_RECLAIM && hunt->excess != NOWHERE &&
-            (*victim)->node != NOWHERE &&
-            session_room(hunt->request->session, VIEW_FUTURE, hunt->excess, (*victim)->node) <= 0)
-            return true;
-    return false;
-}
-
 /* All or nothing. */
 static bool attempt(struct hunt *hunt, struct sites *sites, struct scope scope)
 {
@@ -84,8 +76,7 @@ static bool attempt(struct hunt *hunt, struct sites *sites, struct scope scope)
                   (sites_clear(sites, scope) || sweep(hunt, sites, scope, mark));
     if (is_met)
         spare_victims(hunt, scope);
-    is_met = is_met && !reclaims_excess_slot(hunt);
-    if (!is_met)
+    else
         undo(hunt, mark);
     return is_met;
 }
@@ -115,7 +106,7 @@ static bool attempt_cheapest_domain(struct hunt *hunt, struct sites *sites,
     return best != NOWHERE && attempt(hunt, sites, scope_of_domain(topology, best));
 }
 
-static bool search(struct hunt *hunt)
+static bool search_widely(struct hunt *hunt)
 {
     struct request *request = hunt->request;
     const struct topology *required = domains_to_choose_from(request, false);
@@ -133,19 +124,33 @@ static bool search(struct hunt *hunt)
     return false;
 }
 
-/* Preempts until the queue's share holds the request, and reclaims the rest. For this search, that
- * share stands in for the queue's capability. A pod that went only for the share's sake would come
- * straight back to its room, so the plan must need the room of every victim. */
+/* A tenant's disruption budget only delays another queue. A plan that keeps to it comes first. */
+static bool search(struct hunt *hunt)
+{
+    struct session *session = hunt->request->session;
+    hunt->met_budget = hunt->overrides_budgets = false;
+    if (search_widely(hunt))
+        return true;
+    hunt->overrides_budgets =
+        hunt->met_budget &&
+        session_has_reached(session, hunt->share.since + session->policy->reclaim_grace);
+    return hunt->overrides_budgets && search_widely(hunt);
+}
+
+/* A queue may reclaim only while it stays within its share. So a job may first preempt in its own
+ * queue, then reclaim the rest, but only if it needs every victim's room. A victim that went for
+ * the share's sake alone would be rescheduled at once, and put the queue over its share again. */
 static bool search_by_both_means(struct hunt *hunt)
 {
     if (!hunt_begin(hunt, MEANS_RECLAIM | MEANS_PREEMPT) || hunt->donors.count == 1)
         return false;
-    struct account *account = hunt->request->gang->account;
-    total *capability = account->capability;
-    size_t mark = statement_mark(hunt->request->session);
-    account->capability = hunt->ceiling;
+    struct session *session = hunt->request->session;
+    size_t mark = statement_mark(session);
+    total *ceiling = session_new_amounts(session);
+    share_ceiling(session, &hunt->share, ceiling);
+    hunt->request->gang->ceiling = ceiling;
     bool is_met = search(hunt);
-    account->capability = capability;
+    hunt->request->gang->ceiling = NULL;
     if (!is_met)
         return false;
     size_t victim_count = hunt->taken.count;
@@ -165,13 +170,18 @@ static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
     for (unsigned means = MEANS_RECLAIM; means <= MEANS_PREEMPT; means *= 2) {
         if (!(allowed & means) || !hunt_begin(hunt, means))
             continue;
-        if (!promising && !gang_could_run(hunt->request->session, hunt->request->gang))
-            return false;
         promising |= means;
         if (search(hunt))
             return true;
     }
     return (promising & MEANS_PREEMPT) && (allowed & MEANS_RECLAIM) && search_by_both_means(hunt);
+}
+
+/* Every victim under an overdrawn budget is deleted, since the order of the writes is not known. */
+static bool overrides_budget(const struct candidate *victim)
+{
+    const struct allowance *allowance = victim->member->allowance;
+    return victim->target->cause == CAUSE_RECLAIM && allowance && allowance->left < 0;
 }
 
 /* A victim gang's pods that are not in the way go first. If the evictions are cut short, the job
@@ -195,7 +205,7 @@ static void record_victims(struct hunt *hunt)
                     (victim->node != NOWHERE && is_used[victim->node]) == in_the_way)
                     PUSH(&session->arena, gainer->victims,
                          (struct victim){victim->member->task, victim->target->gang->job,
-                                         victim->target->cause});
+                                         victim->target->cause, overrides_budget(victim)});
             }
     }
 }
@@ -207,8 +217,10 @@ struct failure {
     size_t needed;
     uint64_t generation;
     int32_t priority;
-    bool has_waited;
-    const struct budget *obstacle; /* no part of the key */
+    bool never_preempts;
+    /* These two are no part of the key. A job that has waited less fares no better. */
+    millis since;
+    struct refusal refusal;
 };
 
 static guint failure_hash(gconstpointer data)
@@ -226,13 +238,14 @@ static gboolean failure_equal(gconstpointer left, gconstpointer right)
     const struct failure *b = right;
     return a->account == b->account && a->footprint == b->footprint && a->needed == b->needed &&
            a->generation == b->generation && a->priority == b->priority &&
-           a->has_waited == b->has_waited;
+           a->never_preempts == b->never_preempts;
 }
 
 static bool is_plain(const struct request *request)
 {
     const struct gang *gang = request->gang;
     return request->is_uniform && gang->present == 0 && !gang->floor && !request->met_filter &&
+           !gang->is_unevictable && !gang->is_repairing &&
            !probe_new(request->session, request->members.items[0], VIEW_FUTURE).filters;
 }
 
@@ -244,34 +257,50 @@ static struct hunt *prepare_hunt(struct evictions *evictions, struct request *re
         evictions->failures = g_hash_table_new(failure_hash, failure_equal);
         hunt->holders = &evictions->holders;
         hunt->goal = session_new_amounts(session);
-        hunt->ceiling = session_new_amounts(session);
-        hunt->stays_within = ARENA_NEW(&session->arena, bool, session->nodes->column_count);
+        hunt->unclaimed_goal = session_new_amounts(session);
+        hunt->rest = session_new_amounts(session);
+        hunt->freed = session_new_amounts(session);
     }
     hunt->request = request;
-    hunt->obstacle = NULL;
+    hunt->obstacle = (struct obstacle){0};
     return hunt;
 }
 
 /* Shares count held room, so three jobs can each have a right to the next one's. A job that keeps
- * losing its own pauses before it takes another's, which lets the room come free for somebody. */
+ * losing its own pauses before it takes another's, which lets the room come free for somebody. The
+ * pause doubles, so that a job which evicts only to lose the room does so ever more rarely. */
 static bool is_pausing(struct session *session, const struct job *job)
 {
     if (job->yields <= YIELDS_WITHOUT_PAUSE)
         return false;
     millis end =
         job->yielded_at + (SECOND << MIN(job->yields - YIELDS_WITHOUT_PAUSE, MAX_PAUSE_DOUBLINGS));
-    if (end > session->now)
-        session_wake_at(session, end);
-    return end > session->now;
+    return !session_has_reached(session, end);
 }
 
-bool evict_for(struct evictions *evictions, struct request *request, const struct budget **obstacle)
+bool evictions_may_preempt(const struct evictions *evictions, const struct request *request)
+{
+    return (evictions->means & MEANS_PREEMPT) && !request->gang->job->never_preempts &&
+           hunt_may_preempt(request, &evictions->holders);
+}
+
+static bool search_if_allowed(struct hunt *hunt, unsigned means)
+{
+    struct request *request = hunt->request;
+    if (!gang_could_run(request->session, request->gang))
+        return false;
+    if (!request->gang->job->never_preempts)
+        return search_by_each_means(hunt, means);
+    if (hunt_begin(hunt, means & MEANS_RECLAIM))
+        hunt->obstacle = (struct obstacle){.code = OBSTACLE_NEVER};
+    return false;
+}
+
+bool evict_for(struct evictions *evictions, struct request *request, struct refusal **refusal)
 {
     struct session *session = request->session;
     const struct job *job = request->gang->job;
-    *obstacle = NULL;
-    if (job->never_preempts || !(evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT)) ||
-        is_pausing(session, job))
+    if (!(evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT)) || is_pausing(session, job))
         return false;
     struct hunt *hunt = prepare_hunt(evictions, request);
     struct failure failure = {
@@ -280,25 +309,26 @@ bool evict_for(struct evictions *evictions, struct request *request, const struc
         .needed = request->needed,
         .generation = session->generation,
         .priority = job->priority,
-        .has_waited = job->waiting_since + session->policy->reserve_after <= session->now,
+        .never_preempts = job->never_preempts,
+        .since = request_share(request)->since,
     };
-    const struct failure *known = g_hash_table_lookup(evictions->failures, &failure);
-    if (known && is_plain(request)) {
-        *obstacle = known->obstacle;
+    struct failure *known = g_hash_table_lookup(evictions->failures, &failure);
+    if (known && known->since <= failure.since && is_plain(request)) {
+        *refusal = &known->refusal;
         return false;
     }
     request->view = VIEW_FUTURE;
-    if (search_by_each_means(hunt, evictions->means)) {
+    if (search_if_allowed(hunt, evictions->means)) {
         record_victims(hunt);
         evictions->successes++;
         return true;
     }
-    *obstacle = failure.obstacle = hunt->obstacle;
-    if (is_plain(request)) {
-        struct failure *kept = ARENA_NEW(&session->arena, struct failure, 1);
-        *kept = failure;
+    struct failure *kept = ARENA_NEW(&session->arena, struct failure, 1);
+    *kept = failure;
+    kept->refusal.obstacle = hunt->obstacle;
+    *refusal = &kept->refusal;
+    if (is_plain(request))
         g_hash_table_add(evictions->failures, kept);
-    }
     return false;
 }
 
@@ -327,7 +357,7 @@ static void review(struct hunt *hunt, struct gang *gainer)
 void evictions_review(struct evictions *evictions)
 {
     struct hunt *hunt = &evictions->hunt;
-    if (evictions->successes < 2 || holds_have_pod_rules(hunt->request->session))
+    if (evictions->successes < 2)
         return;
     FOR_EACH_IN_VECTOR (gainer, hunt->request->session->gainers)
         if ((*gainer)->victims.count > 0 && (*gainer)->held > 0)

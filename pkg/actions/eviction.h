@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "actions/refusal.h"
 #include "actions/victims.h"
 
 /* What the searches of one pass share. Zeroed, given its means, it is ready. */
@@ -19,9 +20,10 @@ struct evictions {
 void evictions_clear(struct evictions *evictions);
 
 /* Holds room for the whole request, and adds the victims to its gang's. If it fails it changes
- * nothing, and `*obstacle` is a disruption budget that was in the way, or NULL. */
-bool evict_for(struct evictions *evictions, struct request *request,
-               const struct budget **obstacle);
+ * nothing, and may set `*refusal` to what was in the way, which lives in the session's arena. */
+bool evict_for(struct evictions *evictions, struct request *request, struct refusal **refusal);
+
+bool evictions_may_preempt(const struct evictions *evictions, const struct request *request);
 
 /* Once every turn is over: spares the victims that a later eviction has made needless. */
 void evictions_review(struct evictions *evictions);

@@ -16,6 +16,22 @@ struct forecast {
     int64_t lack;                /* without a start: the room that has yet to come free, in pods */
 };
 
+/* A pod that is later than this has an unknown end, unless it can be evicted for overstaying. */
+#define LATEST_OVERRUN MINUTE
+
+/* The declared end of a task, or NEVER if it is not to be believed any more. */
+static inline millis forecast_end_of(const struct session *session, const struct task *task,
+                                     millis end)
+{
+    return end == NEVER || (!task_loan(task) && end + LATEST_OVERRUN <= session->now) ? NEVER : end;
+}
+
+/* Asks for a session for when such an end will no longer be believed. */
+static inline void forecast_count_on(struct session *session, millis end)
+{
+    session_has_reached(session, end + LATEST_OVERRUN);
+}
+
 /* Whether the nodes would have the room for its largest pods, once every pod that ends had. */
 bool forecast_is_worth_making(const struct request *request);
 

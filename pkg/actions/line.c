@@ -29,13 +29,11 @@ struct line {
 
 static int entrant_compare(const struct entrant *a, const struct entrant *b)
 {
-    int order = 0;
-    if (a->account && b->account) {
-        order = session_compare_queues(a->session, a->account, b->account);
-        bool has_subtree = a->account->children.count + b->account->children.count > 0;
-        a->session->has_tied_subtrees |= order == 0 && has_subtree;
-    }
-    return order ?: session_compare_jobs(a->session, a->gang, b->gang);
+    if (!a->account)
+        return session_compare_jobs(a->session, a->gang, b->gang);
+    int order = session_compare_queues(a->session, a->account, b->account);
+    a->session->has_tied_queues |= order == 0;
+    return order ?: job_compare_age(a->gang->job, b->gang->job);
 }
 
 struct line *line_new(struct session *session)

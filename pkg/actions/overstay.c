@@ -3,6 +3,7 @@
 
 #include "actions/domains.h"
 #include "framework/accounts.h"
+#include "framework/shares.h"
 
 /* A pod's clock starts at its bind, before its image is pulled, so a tenth is forgiven. */
 #define LONGEST_GRACE MINUTE
@@ -15,12 +16,9 @@ struct forfeit {
 static bool overstays(struct session *session, const struct job *job, const struct task *task)
 {
     millis runtime = job_task_runtime(job, task);
-    if (!task->borrowed || !runtime)
+    if (!task_loan(task))
         return false;
-    millis due = task->started + runtime + MIN(runtime / 10, LONGEST_GRACE);
-    if (due > session->now)
-        session_wake_at(session, due);
-    return due <= session->now;
+    return session_has_reached(session, task->started + runtime + MIN(runtime / 10, LONGEST_GRACE));
 }
 
 static void set_standing(struct session *session, const struct forfeit *forfeit,
@@ -28,6 +26,19 @@ static void set_standing(struct session *session, const struct forfeit *forfeit,
 {
     FOR_EACH_IN_VECTOR (member, forfeit->members)
         statement_move(session, *member, standing, (*member)->node);
+}
+
+/* Asked of each pod, so that one protected pod does not shield the others' loans. */
+static bool may_lose(struct session *session, const struct member *member)
+{
+    const struct gang *gang = member->gang;
+    const struct eviction_case overrun = {CAUSE_OVERSTAY, .account = gang->account,
+                                          .job = gang->job, .task = member->task,
+                                          .at = session->now};
+    struct obstacle obstacle = session_evictable(session, &overrun);
+    if (obstacle.until)
+        session_wake_at(session, obstacle.until);
+    return !obstacle.code;
 }
 
 static struct forfeit remove_overstayers(struct session *session, struct gang *gang)
@@ -38,7 +49,8 @@ static struct forfeit remove_overstayers(struct session *session, struct gang *g
     for (int round = 0; round <= goes_whole; round++)
         FOR_EACH_IN_VECTOR (member, gang->active) {
             if (member->standing != STANDING_RUNNING ||
-                (round == 0 && !overstays(session, gang->job, member->task)))
+                (round == 0 && !overstays(session, gang->job, member->task)) ||
+                !may_lose(session, member))
                 continue;
             goes_whole |= !gang_can_spare(gang, member);
             statement_move(session, member, STANDING_EVICTED, member->node);
@@ -47,14 +59,21 @@ static struct forfeit remove_overstayers(struct session *session, struct gang *g
     return forfeit;
 }
 
-static bool may_lose(const struct request *request, const struct gang *gang)
+struct forfeits {
+    struct forfeit *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Pods that were deleted with a long grace period are members no longer, but still on loan. */
+static void remove_lingering(struct session *session, struct account *account,
+                             struct forfeits *forfeits)
 {
-    const struct job *job = gang->job;
-    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
-        if (task_is_shielded(request->session, task))
-            return false;
-    return gang != request->gang && !gang->has_gained && !job->unevictable &&
-           job->priority <= request->gang->job->priority;
+    FOR_EACH_IN_SET (job, account->jobs->lingering)
+        FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
+            if (task_lingers(task) && task_loan(task))
+                PUSH(&session->arena, *forfeits,
+                     remove_overstayers(session, gang_of_lingering(session, account, job, task)));
 }
 
 static bool can_do_without(struct request *request, const struct forfeit *forfeit)
@@ -72,14 +91,17 @@ bool end_overstays(struct request *request)
 {
     struct session *session = request->session;
     size_t mark = statement_mark(session);
-    VECTOR(struct forfeit) forfeits = {0};
+    struct forfeits forfeits = {0};
+    FOR_EACH_IN_VECTOR (account, session->accounts)
+        if ((*account)->jobs)
+            remove_lingering(session, *account, &forfeits);
     FOR_EACH_IN_SET (job, session->snapshot->jobs->borrowers) {
         if (job_first_end(job) > session->now) {
             session_wake_at(session, job_first_end(job));
             break;
         }
         struct gang *gang = gang_of(session, account_of_job(session, job), job);
-        if (may_lose(request, gang))
+        if (gang != request->gang && !gang->has_gained)
             PUSH(&session->arena, forfeits, remove_overstayers(session, gang));
     }
     request->view = VIEW_FUTURE;
@@ -91,6 +113,6 @@ bool end_overstays(struct request *request)
         if (forfeits.items[i].members.count > 0 && !can_do_without(request, &forfeits.items[i]))
             FOR_EACH_IN_VECTOR (member, forfeits.items[i].members)
                 PUSH(&session->arena, request->gang->victims,
-                     (struct victim){(*member)->task, (*member)->gang->job, CAUSE_OVERSTAY});
+                     (struct victim){(*member)->task, (*member)->gang->job, CAUSE_OVERSTAY, true});
     return true;
 }

@@ -14,6 +14,7 @@ struct request {
     size_t needed;                   /* how many are the first choice */
     size_t lead_count;               /* how many of those have the shape of the first */
     total *amounts;                  /* what the first choice asks for */
+    struct share_request share;      /* see request_share() */
     uint32_t seats; /* if it is elastic: the placed and held members that meet it */
     bool is_elastic;
     bool is_uniform; /* every member has the same shape */
@@ -26,6 +27,15 @@ void request_minimum(struct request *request, struct gang *gang);
 void request_elastic(struct request *request, struct member *member);
 /* Asks again for all that is held for the gang, which must be something. It starts out met. */
 void request_held(struct request *request, struct gang *gang);
+
+/* Whether the gang is broken, and mending it takes no more than its run has had. Any more would be
+ * new work, which has no claim to go first. */
+bool request_is_repair(struct session *session, struct gang *gang);
+
+/* What it asks of its queue's share. It must be asked before any member is seated. Borrowed until
+ * the next request; the second function copies it to the gang's `asked`. */
+const struct share_request *request_share(struct request *request);
+void request_keep_share(struct request *request);
 
 /* Whether placing the member would bring the request nearer to being met. */
 bool request_wants(const struct request *request, const struct member *member);

@@ -3,17 +3,19 @@
 
 /* How long a reservation without an estimate may make no progress. It doubles with each lapse, so
  * that a job outlasts any pod that does end. */
-#define FIRST_PATIENCE (60 * MINUTE)
-#define MAX_DOUBLINGS 10
+#define FIRST_PATIENCE (10 * 60 * MINUTE)
+#define MAX_DOUBLINGS 7
 /* The API server keeps whole seconds, so an estimate moves a little when a bind is confirmed. */
 #define ESTIMATE_TOLERANCE (2 * SECOND)
 
+static millis waiting_since(const struct job *job)
+{
+    return job_waiting_since(job, SET_FIRST(job->tasks[TASK_PENDING]));
+}
+
 millis reservation_due(const struct session *session, const struct job *job)
 {
-    /* By its pods' age too, so that a restart does not give away what has drained. */
-    const struct task *task = SET_FIRST(job->tasks[TASK_PENDING]);
-    millis since = MIN(job->waiting_since, task->created + SECOND);
-    since = MAX(since, job->reservation ? job->reservation->lapsed_at : 0);
+    millis since = MAX(waiting_since(job), job->reservation ? job->reservation->lapsed_at : 0);
     return since + session->policy->reserve_after;
 }
 
@@ -41,10 +43,24 @@ static void update_estimate(struct session *session, struct reservation *draft)
     draft->first_estimate = draft->first_estimate ?: fresh;
 }
 
-/* False if it has made none for too long. */
-static bool update_progress(struct session *session, struct reservation *draft, int64_t lack)
+/* Tenants declare the run times, so a start that is far off is waited for only while that is cheap.
+ */
+static bool is_worth_the_wait(struct session *session, const struct job *job,
+                              const struct reservation *draft)
 {
-    if (draft->start) {
+    if (draft->start <= session->now + FIRST_PATIENCE)
+        return true;
+    session_wake_at(session, session->now + FIRST_PATIENCE);
+    millis since = waiting_since(job);
+    return drains_allow_at(session->snapshot->drains, draft->queue, since, session->now) <=
+           session->now;
+}
+
+/* False if it has made none for too long. */
+static bool update_progress(struct session *session, const struct job *job,
+                            struct reservation *draft, int64_t lack)
+{
+    if (draft->start && is_worth_the_wait(session, job, draft)) {
         draft->progress_at = draft->lack = 0;
         return true;
     }
@@ -58,13 +74,17 @@ static bool update_progress(struct session *session, struct reservation *draft, 
     return deadline > session->now;
 }
 
-bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast)
+bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast,
+                       atom queue)
 {
     const struct reservation *last = gang->job->reservation;
     struct reservation draft = last ? *last : (struct reservation){0};
+    if (draft.queue != queue) /* the lack is of another kind */
+        draft.progress_at = 0;
+    draft.queue = queue;
     draft.start = forecast->start;
     update_estimate(session, &draft);
-    if (!update_progress(session, &draft, forecast->lack)) {
+    if (!update_progress(session, gang->job, &draft, forecast->lack)) {
         draft.lapses++;
         draft.lapsed_at = session->now;
         gang->reservation = KEEP(&session->arena, reservation_ended(&draft));

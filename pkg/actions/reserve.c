@@ -1,232 +1,323 @@
-/* Decides who holds the reservation, and keeps its room out of other jobs' sight. */
+/* Decides who holds each reservation, and who may use its room. */
 #include "actions/reserve.h"
 
+#include "actions/quota.h"
 #include "actions/reservation.h"
-#include "framework/accounts.h"
+#include "actions/withholding.h"
 #include "framework/feasibility.h"
+#include "framework/shares.h"
 
 enum {
     MAX_FAILED_FORECASTS = 8,
-    /* Among three queues, outranking can go round. After this many defeats a job stops trying. */
+    /* Among three jobs, outranking can go round. After this many defeats, a job leaves other
+     * queues' reservations alone for a while. */
     MAX_DEFEATS = 3,
 };
 
-static void charge(struct reserve *reserve, int sign)
+#define PAUSE_AFTER_DEFEAT (60 * MINUTE)
+
+struct reserve {
+    struct withholding **by_scope; /* by account; NULL where there has been none */
+    VECTOR(struct withholding *) lifted;
+    uint32_t failures; /* forecasts that came to nothing */
+};
+
+static struct withholding *withholding_in(const struct session *session,
+                                          const struct account *scope)
 {
-    for (struct account *account = reserve->holder->account; account; account = account->parent)
-        for (uint32_t column = 0; column < reserve->session->nodes->column_count; column++)
-            account->used[VIEW_FUTURE][column] += sign * reserve->charged[column];
+    return scope->holder ? session->reserve->by_scope[scope->index] : NULL;
 }
 
-void reserve_enforce(struct reserve *reserve)
+static struct withholding *withholding_of(const struct session *session, const struct gang *gang)
 {
-    struct session *session = reserve->session;
-    uint32_t columns = session->nodes->column_count;
-    if (!reserve->holder || reserve->is_in_force)
+    const struct account *scope = gang->account;
+    while (scope && scope->holder != gang)
+        scope = scope->parent;
+    return scope ? withholding_in(session, scope) : NULL;
+}
+
+size_t reserve_mark(const struct session *session)
+{
+    return session->reserve->lifted.count;
+}
+
+void reserve_enforce(struct session *session, size_t mark)
+{
+    struct reserve *reserve = session->reserve;
+    while (reserve->lifted.count > mark)
+        withholding_enforce(session, reserve->lifted.items[--reserve->lifted.count]);
+}
+
+/* Until reserve_enforce(). */
+static void suspend(struct session *session, struct withholding *withholding)
+{
+    withholding_lift(session, withholding);
+    PUSH(&session->arena, session->reserve->lifted, withholding);
+}
+
+static void drop(struct session *session, struct withholding *withholding)
+{
+    withholding_lift(session, withholding);
+    withholding->scope->holder = withholding->holder = NULL;
+    session->generation++;
+}
+
+void reserve_end(struct session *session, struct gang *gang)
+{
+    struct withholding *withholding = withholding_of(session, gang);
+    if (!withholding)
         return;
-    memset(reserve->charged, 0, columns * sizeof *reserve->charged);
-    size_t at = 0;
-    FOR_EACH_IN_VECTOR (stake, reserve->forecast.stakes)
-        for (uint32_t column = 0; column < columns; column++, at++) {
-            int64_t room = session_room(session, VIEW_FUTURE, column, stake->node);
-            reserve->withheld[at] = MAX(room - stake->spare[column], 0);
-            reserve->left[at] = room - reserve->withheld[at];
-            reserve->charged[column] =
-                MIN(reserve->charged[column] + reserve->withheld[at], reserve->amounts[column]);
-            statement_shift_room(session, stake->node, column, -reserve->withheld[at]);
-        }
-    charge(reserve, 1);
-    reserve->is_in_force = session->is_reserving = true;
+    drop(session, withholding);
+    reservation_withdraw(session, gang);
 }
 
-void reserve_lift(struct reserve *reserve)
+/* Who may use the room. */
+
+static bool has_waited(const struct request *request)
 {
-    struct session *session = reserve->session;
-    if (!reserve->holder || !reserve->is_in_force)
-        return;
-    size_t at = 0;
-    FOR_EACH_IN_VECTOR (stake, reserve->forecast.stakes)
-        for (uint32_t column = 0; column < session->nodes->column_count; column++, at++) {
-            int64_t room = session_room(session, VIEW_FUTURE, column, stake->node);
-            stake->spare[column] -= MAX(reserve->left[at] - room, 0); /* taken meanwhile */
-            statement_shift_room(session, stake->node, column, reserve->withheld[at]);
-        }
-    charge(reserve, -1);
-    reserve->is_in_force = session->is_reserving = false;
+    return session_has_reached(request->session,
+                               reservation_due(request->session, request->gang->job));
 }
 
-void reserve_end(struct reserve *reserve)
-{
-    if (!reserve->holder)
-        return;
-    reserve_lift(reserve);
-    reservation_withdraw(reserve->session, reserve->holder);
-    reserve->holder = NULL;
-    reserve->session->generation++;
-}
-
-/* Whether the gang's queue would have more than it deserves, in a resource of which `asked` has
- * some. Pod slots do not count, since every pod takes one. */
-static bool exceeds_share(const struct reserve *reserve, const struct gang *gang, const total *more,
-                          const total *asked)
-{
-    const struct account *account = gang->account;
-    const struct node_table *nodes = reserve->session->nodes;
-    bool is_charged = reserve->is_in_force && account == reserve->holder->account;
-    for (uint32_t column = 0; account->deserved && column < nodes->column_count; column++) {
-        total used = account->used[VIEW_FUTURE][column] - is_charged * reserve->charged[column];
-        if (more[column] > 0 && asked[column] > 0 &&
-            used + more[column] > account->deserved[column] &&
-            !g_str_equal(nodes->columns[column], RESOURCE_PODS))
-            return true;
-    }
-    return false;
-}
-
-/* Whether `gainer`, if it asked for `wanted`, could reclaim from `loser` if that had `held`. */
-static bool could_reclaim(const struct reserve *reserve, const struct gang *gainer,
-                          const total *wanted, const struct gang *loser, const total *held)
-{
-    return (reserve->session->means & MEANS_RECLAIM) && gainer->account != loser->account &&
-           !gainer->job->never_preempts && !loser->job->unevictable &&
-           exceeds_share(reserve, loser, held, wanted) &&
-           !exceeds_share(reserve, gainer, wanted, wanted) &&
-           account_is_reclaimable_by(loser->account, gainer->account);
-}
-
-/* For a job that has waited. No two jobs outrank each other, or they would take turns. */
-static bool outranks_holder(const struct reserve *reserve, const struct request *request)
+/* No two jobs outrank each other, or they would take turns. */
+static bool outranks(struct request *request, const struct gang *holder)
 {
     const struct gang *gang = request->gang;
-    const struct gang *holder = reserve->holder;
-    if (job_is_broken(gang->job) != job_is_broken(holder->job))
-        return job_is_broken(gang->job);
-    if (gang->account == holder->account)
-        return !request->is_elastic && session_compare_jobs(reserve->session, gang, holder) < 0;
-    return could_reclaim(reserve, gang, request->amounts, holder, reserve->amounts) ||
-           (gang->job->priority > holder->job->priority &&
-            !could_reclaim(reserve, holder, reserve->amounts, gang, request->amounts));
+    if (gang->is_repairing != holder->is_repairing)
+        return gang->is_repairing;
+    if (gang->account != holder->account)
+        return share_has_precedence(request->session, request_share(request), &holder->asked);
+    return !request->is_elastic && session_compare_jobs(request->session, gang, holder) < 0;
 }
 
-/* If it has not, asks for a session for when it will have. */
-static bool has_waited(struct session *session, const struct job *job)
+static bool yields_to(struct request *request, const struct gang *holder)
 {
-    millis due = reservation_due(session, job);
-    if (due > session->now)
-        session_wake_at(session, due);
-    return due <= session->now;
+    const struct gang *gang = request->gang;
+    if (gang->account != holder->account)
+        return gang->is_repairing || outranks(request, holder);
+    return gang->is_repairing || gang->job->priority > holder->job->priority ||
+           (outranks(request, holder) && has_waited(request));
 }
 
-bool reserve_yields_to(const struct reserve *reserve, const struct request *request)
+static bool lends_to(const struct request *request, const struct withholding *withholding)
 {
-    const struct job *job = request->gang->job;
-    return reserve->holder &&
-           (request->gang == reserve->holder || job->priority > reserve->holder->job->priority ||
-            job_is_broken(job) ||
-            (outranks_holder(reserve, request) && has_waited(reserve->session, job)));
-}
-
-bool reserve_lends_to(const struct reserve *reserve, const struct request *request)
-{
-    const struct job *job = request->gang->job;
-    if (!reserve->is_in_force || job->unevictable)
-        return false;
+    struct session *session = request->session;
+    struct eviction_case overrun = {CAUSE_OVERSTAY, .account = request->gang->account,
+                                    .job = request->gang->job, .at = withholding->forecast.start};
     FOR_EACH_IN_VECTOR (member, request->members) {
-        millis runtime = job_task_runtime(job, (*member)->task);
-        if (!runtime || reserve->session->now + runtime > reserve->forecast.start ||
-            task_is_shielded(reserve->session, (*member)->task))
+        overrun.task = (*member)->task;
+        millis runtime = job_task_runtime(overrun.job, overrun.task);
+        if (!runtime || session->now + runtime > overrun.at ||
+            job_opts_out(overrun.job, overrun.task) || session_evictable(session, &overrun).code)
             return false;
     }
-    return true;
+    return !request->gang->is_unevictable;
 }
 
-static bool is_worth_a_forecast(struct reserve *reserve, const struct request *request)
+const struct gang *reserve_lift(struct request *request, enum lift lift)
 {
-    struct session *session = reserve->session;
-    /* Services may have declared an end, so the first forecast is made in any case. */
-    return reserve->failures < MAX_FAILED_FORECASTS &&
-           (reserve->failures == 0 || forecast_is_worth_making(request)) &&
-           !limits_check(session, request->gang, request->amounts, VIEW_FUTURE).account &&
-           gang_could_run(session, request->gang);
+    struct session *session = request->session;
+    const struct gang *holder = NULL;
+    for (const struct account *scope = request->gang->account; scope; scope = scope->parent) {
+        struct withholding *withholding = withholding_in(session, scope);
+        if (!withholding || !withholding->is_in_force ||
+            !(lift == LIFT_ALL || scope->holder == request->gang ||
+              (lift >= LIFT_YIELDING && yields_to(request, scope->holder)) ||
+              (lift >= LIFT_LENDING && lends_to(request, withholding))))
+            continue;
+        suspend(session, withholding);
+        holder = scope->holder;
+    }
+    return holder;
 }
 
-static void grant(struct reserve *reserve, const struct request *request, struct forecast forecast)
+/* Who holds one. */
+
+static bool may_take_over(struct request *request, const struct gang *holder)
 {
-    struct session *session = reserve->session;
-    uint32_t columns = session->nodes->column_count;
-    reserve->holder = request->gang;
-    reserve->plain_verdict = NULL;
-    reserve->forecast = forecast;
-    reserve->amounts = session_new_amounts(session);
-    memcpy(reserve->amounts, request->amounts, columns * sizeof *reserve->amounts);
-    reserve->charged = session_new_amounts(session);
-    reserve->withheld = ARENA_NEW(&session->arena, int64_t, forecast.stakes.count * columns);
-    reserve->left = ARENA_NEW(&session->arena, int64_t, forecast.stakes.count * columns);
-    session->reserved = ARENA_NEW(&session->arena, bool, session->nodes->node_count);
-    FOR_EACH_IN_VECTOR (stake, forecast.stakes)
-        session->reserved[stake->node] = true;
+    const struct gang *gang = request->gang;
+    const struct reservation *last = gang->reservation;
+    return outranks(request, holder) &&
+           (gang->account == holder->account || !last || last->defeats < MAX_DEFEATS ||
+            session_has_reached(request->session, last->defeated_at + PAUSE_AFTER_DEFEAT));
+}
+
+static bool may_reserve(struct request *request, const struct account *scope)
+{
+    struct session *session = request->session;
+    const struct gang *gang = request->gang;
+    const struct reservation *last = gang->job->reservation;
+    bool goes_on = last && (scope->parent ? last->queue == scope->name : last->nodes != NULL);
+    return (!scope->holder || may_take_over(request, scope->holder)) && has_waited(request) &&
+           (goes_on || gang->is_repairing ||
+            session_has_reached(session,
+                                drains_allow_at(session->snapshot->drains, scope->name,
+                                                request_share(request)->since, session->now)));
+}
+
+static void defeat(struct session *session, struct gang *holder)
+{
+    const struct verdict *plain_verdict = withholding_of(session, holder)->plain_verdict;
+    reserve_end(session, holder);
+    struct reservation draft = *holder->reservation;
+    draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
+    draft.defeated_at = session->now;
+    holder->reservation = KEEP(&session->arena, INTERN(&draft));
+    holder->verdict = plain_verdict ?: holder->verdict;
+}
+
+static void grant(struct request *request, struct account *scope, struct forecast forecast)
+{
+    struct session *session = request->session;
+    struct gang *gang = request->gang;
+    struct withholding *earlier = withholding_of(session, gang);
+    if (!reservation_renew(session, gang, &forecast, scope->name))
+        return;
+    if (earlier)
+        drop(session, earlier);
+    if (scope->holder)
+        defeat(session, scope->holder);
+    request_keep_share(request);
+    scope->holder = gang;
+    session->reserve->by_scope[scope->index] = withholding_new(session, gang, scope, forecast);
+    PUSH(&session->arena, session->reserve->lifted, session->reserve->by_scope[scope->index]);
     /* A new holder has had its turn, and needs another to end an overstay. */
     const struct job *borrower = SET_FIRST(session->snapshot->jobs->borrowers);
-    if (borrower && !job_reserved_nodes(request->gang->job))
+    if (borrower && !reservation_is_held(gang->job->reservation))
         session_wake_at(session, MAX(job_first_end(borrower), session->now));
 }
 
-static bool may_take_over(const struct reserve *reserve, const struct request *request)
+static void reserve_quota(struct request *request, struct account *scope)
 {
-    const struct gang *gang = request->gang;
-    bool has_given_up = gang->account != reserve->holder->account && gang->reservation &&
-                        gang->reservation->defeats >= MAX_DEFEATS;
-    return !has_given_up && outranks_holder(reserve, request);
-}
-
-static void defeat_holder(struct reserve *reserve)
-{
-    struct gang *holder = reserve->holder;
-    if (!holder)
-        return;
-    reserve_end(reserve);
-    struct reservation draft = *holder->reservation;
-    draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
-    holder->reservation = KEEP(&reserve->session->arena, INTERN(&draft));
-    holder->verdict = reserve->plain_verdict ?: holder->verdict;
-}
-
-void reserve_offer(struct reserve *reserve, struct request *request)
-{
-    struct session *session = reserve->session;
-    struct gang *gang = request->gang;
-    if (session->policy->reserve_after == 0 || gang == reserve->holder ||
-        (reserve->holder && !may_take_over(reserve, request)) || !has_waited(session, gang->job))
-        return;
-    reserve_lift(reserve);
     struct forecast forecast;
-    if (is_worth_a_forecast(reserve, request)) {
-        if (!forecast_make(request, &forecast)) {
-            reserve->failures++;
-        } else if (reservation_renew(session, gang, &forecast)) {
-            defeat_holder(reserve);
-            grant(reserve, request, forecast);
-        }
-    }
-    reserve_enforce(reserve);
+    if (scope->holder != request->gang && may_reserve(request, scope) &&
+        gang_could_run(request->session, request->gang) && quota_forecast(request, &forecast))
+        grant(request, scope, forecast);
 }
 
-const struct verdict *reserve_explain(const struct reserve *reserve, const struct request *request)
+static void reserve_nodes(struct request *request)
 {
-    const struct job *holder = reserve->holder->job;
-    const struct verdict *own = reserve->holder->verdict;
-    if (request->gang == reserve->holder)
-        return KEEP(&reserve->session->arena,
-                    verdict_new((enum reason)own->reason,
-                                "%s; room is reserved for it on %zu node(s)", own->message,
-                                reserve->forecast.stakes.count));
+    struct session *session = request->session;
+    struct reserve *reserve = session->reserve;
+    if (reserve->failures >= MAX_FAILED_FORECASTS || !may_reserve(request, session->root))
+        return;
+    reserve_lift(request, LIFT_YIELDING);
+    struct withholding *nodes = withholding_in(session, session->root);
+    if (nodes && nodes->is_in_force)
+        suspend(session, nodes);
+    /* Services may have declared an end, so the first forecast is made in any case. */
+    if ((reserve->failures > 0 && !forecast_is_worth_making(request)) ||
+        limits_check(session, request->gang, request->amounts, VIEW_FUTURE).account ||
+        !gang_could_run(session, request->gang))
+        return;
+    struct forecast forecast;
+    if (forecast_make(request, &forecast))
+        grant(request, session->root, forecast);
+    else
+        reserve->failures++;
+}
+
+/* The queue in which the job held a reservation in the last session, or NULL. */
+static struct account *last_quota(const struct gang *gang)
+{
+    const struct reservation *last = gang->job->reservation;
+    for (struct account *scope = gang->account; last && last->queue && scope; scope = scope->parent)
+        if (scope->name == last->queue && scope->capability)
+            return scope;
+    return NULL;
+}
+
+/* Nodes would stand idle while the job waits for quota, so quota comes first. Once it has drained,
+ * the job keeps it until it has nodes too. */
+static void seek(struct request *request)
+{
+    struct session *session = request->session;
+    if (session->policy->reserve_after == 0 || session->root->holder == request->gang)
+        return;
+    size_t mark = reserve_mark(session);
+    struct account *quota = quota_in_the_way(request);
+    if (!quota) {
+        reserve_nodes(request);
+        quota = session->root->holder == request->gang ? NULL : last_quota(request->gang);
+    }
+    if (quota)
+        reserve_quota(request, quota);
+    reserve_enforce(session, mark);
+}
+
+void reserve_offer(struct request *request)
+{
+    struct session *session = request->session;
+    struct gang *gang = request->gang;
+    seek(request);
+    struct withholding *own = withholding_of(session, gang);
+    if (!own)
+        return;
+    own->plain_verdict = gang->verdict;
+    g_autofree char *where = own->scope->parent
+                                 ? g_strdup_printf("in queue \"%s\"", own->scope->name)
+                                 : g_strdup_printf("on %zu node(s)", own->forecast.stakes.count);
+    gang_explain(session, gang,
+                 verdict_extend(gang->verdict, "; room is reserved for it %s", where));
+}
+
+void reserve_renew(struct request *scratch)
+{
+    struct session *session = scratch->session;
+    if (session->reserve)
+        return;
+    session->reserve = ARENA_NEW(&session->arena, struct reserve, 1);
+    session->reserve->by_scope =
+        ARENA_NEW(&session->arena, struct withholding *, session->accounts.count);
+    VECTOR(struct gang *) holders = {0};
+    FOR_EACH_IN_VECTOR (entry, session->gangs) {
+        const struct gang *gang = *entry;
+        if ((session->means & MEANS_RESERVE) && reservation_is_held(gang->job->reservation) &&
+            gang->is_valid && gang->pending.count > 0 && gang->held == 0 &&
+            !job_is_complete(gang->job))
+            PUSH(&session->arena, holders, *entry);
+    }
+    for (int on_nodes = 1; on_nodes >= 0; on_nodes--)
+        FOR_EACH_IN_VECTOR (holder, holders)
+            if ((job_reserved_nodes((*holder)->job) != NULL) == on_nodes) {
+                request_minimum(scratch, *holder);
+                seek(scratch);
+            }
+}
+
+const struct verdict *reserve_explain(const struct request *request, const struct gang *holder)
+{
+    struct withholding *withholding = withholding_of(request->session, holder);
+    withholding->has_refused = true;
     const char *hint = "";
-    if (reserve->forecast.start &&
+    if (withholding->forecast.start &&
         !job_task_runtime(request->gang->job, request->members.items[0]->task))
         hint = "; a job that declares its run time may use it meanwhile";
-    else if (reserve->forecast.start)
+    else if (withholding->forecast.start)
         hint = ", which should start before this job would end";
-    return KEEP(&reserve->session->arena,
+    return KEEP(&request->session->arena,
                 verdict_new(REASON_RESERVED, "the room is reserved for job \"%s/%s\"%s",
-                            holder->namespace, holder->name, hint));
+                            holder->job->namespace, holder->job->name, hint));
+}
+
+void reserve_open_pass(struct session *session)
+{
+    FOR_EACH_IN_VECTOR (scope, session->accounts)
+        if ((*scope)->holder)
+            withholding_enforce(session, withholding_in(session, *scope));
+}
+
+void reserve_close_pass(struct session *session)
+{
+    session->drains.count = 0;
+    FOR_EACH_IN_VECTOR (scope, session->accounts) {
+        struct withholding *withholding = withholding_in(session, *scope);
+        if (withholding)
+            withholding_lift(session, withholding);
+        /* Room that nobody else wants would be idle anyway. */
+        if (withholding && withholding->has_refused)
+            PUSH(&session->arena, session->drains,
+                 (struct drain){.queue = (*scope)->name,
+                                .idleness = withholding_idleness(session, withholding)});
+    }
 }

@@ -1,43 +1,42 @@
-/* The one reservation of a pass: who holds it, whom it yields to, and who may borrow its room.
+/* A session's reservations: who holds them, whom they yield to, and who may borrow their room.
  *
- * While it is in force, the free room that the holder will need is taken out of the session's
- * future room and charged to the holder's queue, so no other part of a pass knows about it.
+ * There is one on nodes, and one in each capability that keeps a job waiting. While one is in
+ * force, the free room that its holder will need is taken out of the session's future room, and its
+ * request out of its queues' limits, so no placement or search has to know about it.
  */
 #pragma once
 
 #include "actions/forecast.h"
 
-/* Zeroed, given its session, it has no holder. */
-struct reserve {
-    struct session *session;
-    struct gang *holder;
-    const struct verdict *plain_verdict; /* the holder's, before it spoke of the reservation */
-    total *amounts;                      /* what the holder asks for */
-    struct forecast forecast;
-    int64_t *withheld; /* these two are by stake, then column */
-    int64_t *left;
-    total *charged;
-    bool is_in_force;
-    uint32_t failures; /* forecasts that came to nothing */
+/* Gives back their reservations to the jobs that held them in the last session. Before any turn, or
+ * the jobs ahead would take what has drained. Only the first call does anything. */
+void reserve_renew(struct request *scratch);
+
+/* For a minimum that does not fit. Gives it a reservation if it has waited, outranks any holder,
+ * and could start in time. Extends a holder's verdict. */
+void reserve_offer(struct request *request);
+
+/* Ends the gang's reservation, if it has one. */
+void reserve_end(struct session *session, struct gang *gang);
+
+/* Which of the reservations in a request's way to lift. Each includes those before it. */
+enum lift {
+    LIFT_OWN,
+    LIFT_YIELDING, /* it may take their room for as long as it likes */
+    LIFT_LENDING,  /* it is declared to end before their holders can start, and can be made to */
+    LIFT_ALL,
 };
 
-/* For a minimum that does not fit, or one whose job held the reservation in the last session.
- * Gives it the reservation if it has waited, outranks any holder, and could start in time. */
-void reserve_offer(struct reserve *reserve, struct request *request);
+/* Gives their room back for a moment. Returns the holder of the last one lifted, or NULL. */
+const struct gang *reserve_lift(struct request *request, enum lift lift);
 
-/* Lifts the reservation for good. */
-void reserve_end(struct reserve *reserve);
+/* A point to go back to: reserve_enforce() takes again the room that was given back since. */
+size_t reserve_mark(const struct session *session);
+void reserve_enforce(struct session *session, size_t mark);
 
-/* Gives the room back for a moment, and takes it again. Each does nothing if that is so already. */
-void reserve_lift(struct reserve *reserve);
-void reserve_enforce(struct reserve *reserve);
+/* For a request that only the holder's reservation keeps waiting. The verdict is the session's. */
+const struct verdict *reserve_explain(const struct request *request, const struct gang *holder);
 
-/* Whether the request may take the reserved room for as long as it likes. */
-bool reserve_yields_to(const struct reserve *reserve, const struct request *request);
-
-/* Whether its pods are declared to end before the holder can start, and can be made to. */
-bool reserve_lends_to(const struct reserve *reserve, const struct request *request);
-
-/* For the holder, whose verdict it extends, or a request that only the reservation keeps waiting.
- * The verdict is the session's. */
-const struct verdict *reserve_explain(const struct reserve *reserve, const struct request *request);
+/* Takes every reservation's room, or gives it back and notes how much was kept idle. */
+void reserve_open_pass(struct session *session);
+void reserve_close_pass(struct session *session);

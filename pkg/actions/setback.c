@@ -3,6 +3,8 @@
 
 #include "actions/domains.h"
 #include "actions/placement.h"
+#include "actions/quota.h"
+#include "framework/guarantees.h"
 
 bool setback_is_certain(const struct request *request)
 {
@@ -14,8 +16,7 @@ bool setback_is_certain(const struct request *request)
 bool setback_will_last(const struct request *request)
 {
     return !request->is_elastic && request_is_rigid(request) &&
-           (setback_is_certain(request) ||
-            limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE).account);
+           (setback_is_certain(request) || quota_in_the_way(request));
 }
 
 /* These three return a new reference. */
@@ -44,6 +45,31 @@ static const struct verdict *recall(const struct request *request)
     return REF(known->verdict);
 }
 
+/* The shortage, if it alone keeps the member off a node that has the room. */
+static struct shortage guarantee_in_the_way(const struct request *request,
+                                            const struct member *member)
+{
+    struct session *session = request->session;
+    struct fence fence = guarantees_check_nodes(session, member);
+    for (uint32_t node = 0; fence.shortage.exists && node < session->nodes->node_count; node++)
+        if (fence_closes(session, &fence, node) &&
+            footprint_fits(session, member->footprint, node, request->view))
+            return fence.shortage;
+    return (struct shortage){0};
+}
+
+static bool may_be_fenced(const struct request *request)
+{
+    const struct footprint *last = NULL;
+    FOR_EACH_IN_VECTOR (member, request->members) {
+        if ((*member)->footprint != last &&
+            guarantees_check_nodes(request->session, *member).applies)
+            return true;
+        last = (*member)->footprint;
+    }
+    return false;
+}
+
 static const struct verdict *replay(struct request *request)
 {
     struct session *session = request->session;
@@ -53,6 +79,8 @@ static const struct verdict *replay(struct request *request)
     place_greedily(request, everywhere, &misfit);
     uint32_t fitted = (uint32_t)(statement_mark(session) - mark);
     const char *why = "no arrangement of its pods was found";
+    if (misfit.member && !misfit.shortage.exists)
+        misfit.shortage = guarantee_in_the_way(request, misfit.member);
     if (misfit.member && !misfit.shortage.exists) {
         struct probe probe = probe_new(session, misfit.member, request->view);
         why = probe_explain(&probe);
@@ -66,7 +94,7 @@ static const struct verdict *replay(struct request *request)
                                   : word(request, fitted, why);
 }
 
-const struct verdict *setback_explain(struct request *request, const struct budget *obstacle)
+const struct verdict *setback_explain(struct request *request)
 {
     struct session *session = request->session;
     request->view = session->has_leavers ? VIEW_FUTURE : VIEW_NOW;
@@ -75,14 +103,11 @@ const struct verdict *setback_explain(struct request *request, const struct budg
     const struct verdict *verdict;
     if (shortage.exists)
         verdict = limits_explain(session, request->gang, shortage);
-    else if (setback_is_certain(request) && !domains_to_choose_from(request, false))
+    else if (setback_is_certain(request) && !domains_to_choose_from(request, false) &&
+             !may_be_fenced(request))
         verdict = recall(request);
     else
         verdict = replay(request);
-    if (obstacle)
-        HAND_OVER(verdict, verdict_new((enum reason)verdict->reason,
-                                       "%s; PodDisruptionBudget \"%s/%s\" allows too few evictions",
-                                       verdict->message, obstacle->namespace, obstacle->name));
     return KEEP(&session->arena, verdict);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "actions/request.h"
-#include "model/objects.h"
 
 /* Whether an earlier setback shows that there is no room for the request without an eviction. */
 bool setback_is_certain(const struct request *request);
@@ -10,9 +9,8 @@ bool setback_is_certain(const struct request *request);
 /* Whether it is a minimum that cannot be met until room comes back, to a node or to a queue. */
 bool setback_will_last(const struct request *request);
 
-/* The request's members must all be waiting. `obstacle` may be NULL. The verdict is the session's.
- */
-const struct verdict *setback_explain(struct request *request, const struct budget *obstacle);
+/* The request's members must all be waiting. The verdict is the session's. */
+const struct verdict *setback_explain(struct request *request);
 
 /* For a job that needs more than its queue may use of a resource that no node has. Returns a new
  * reference, or NULL. */

@@ -100,7 +100,7 @@ static bool take_for(struct sites *sites, const struct probe *probe, struct cand
         helps |= lacks && footprint_charge(candidate->member->footprint, charge->column) > 0;
     }
     return (helps || probe_filter(probe, candidate->node)) &&
-           hunt_take(sites->hunt, candidate, sites->lacks, is_trial);
+           hunt_take(sites->hunt, candidate, probe->member, sites->lacks, is_trial);
 }
 
 /* Puts back, the dearest first, each chosen victim that the member can do without. */
@@ -267,5 +267,6 @@ void sites_clear_all(struct sites *sites, struct scope scope)
 {
     FOR_EACH_IN_VECTOR (candidate, sites->hunt->candidates)
         if (candidate_is_present(*candidate) && is_in_scope(scope, (*candidate)->node))
-            hunt_take(sites->hunt, *candidate, sites->lacked, false);
+            hunt_take(sites->hunt, *candidate, sites->hunt->request->members.items[0],
+                      sites->lacked, false);
 }

@@ -2,6 +2,7 @@
 #include "actions/sparing.h"
 
 #include "actions/placement.h"
+#include "model/pod_rules.h"
 
 /* Up to this size, a gang of unequal pods is placed afresh for each victim. */
 enum {
@@ -159,22 +160,29 @@ void spare_victims(struct hunt *hunt, struct scope scope)
     drop_present(hunt);
 }
 
-static bool has_pod_rules(const struct shape *shape)
+static struct resident resident_of(const struct session *session, const struct task *task,
+                                   uint32_t node)
 {
-    bool is_hard = false;
-    FOR_EACH (term, shape->pod_terms)
-        is_hard |= term->weight == 0;
-    FOR_EACH (spread, shape->spreads)
-        is_hard |= spread->required != 0;
-    return is_hard;
+    return (struct resident){task->namespace, task->labels, task->shape,
+                             session_node(session, node)};
 }
 
-bool holds_have_pod_rules(const struct session *session)
+/* Whether a hard rule between pods might cost some job its held room, were the victim to stay. */
+static bool disturbs_a_hold(const struct session *session, const struct candidate *victim)
 {
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
-        for (size_t i = 0; (*gang)->held > 0 && i < (*gang)->pending.count; i++)
-            if (has_pod_rules((*gang)->pending.items[i].task->shape))
-                return true;
+    if (victim->node == NOWHERE)
+        return false;
+    const struct resident other = resident_of(session, victim->member->task, victim->node);
+    FOR_EACH_IN_VECTOR (entry, session->moved) {
+        const struct member *member = *entry;
+        const struct shape *shape = member->task->shape;
+        if (member->standing != STANDING_HELD ||
+            !(shape->pod_terms || shape->spreads || other.shape->pod_terms))
+            continue;
+        const struct resident held = resident_of(session, member->task, member->node);
+        if (resident_is_disturbed(&held, &other, session->snapshot->namespaces))
+            return true;
+    }
     return false;
 }
 
@@ -187,7 +195,7 @@ static bool is_beyond_review(const struct hunt *hunt, const struct target *targe
         return true;
     FOR_EACH_IN_VECTOR (candidate, target->candidates) {
         const struct task *task = candidate->member->task;
-        if (has_pod_rules(task->shape) ||
+        if (disturbs_a_hold(session, candidate) ||
             census_port_is_taken(session->census, task->shape, task->node, false))
             return true;
     }

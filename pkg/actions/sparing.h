@@ -7,7 +7,5 @@
 /* Leaves exactly the remaining victims in `hunt->taken`, gang by gang. */
 void spare_victims(struct hunt *hunt, struct scope scope);
 
-/* The same for all the victims of a gang, whose request is for all that it holds. It cannot tell
- * whom a pod would disturb by coming back, so no gang that holds room may have pod rules. */
+/* The same for all the victims of a gang, whose request is for all that it holds. */
 void review_victims(struct hunt *hunt);
-bool holds_have_pod_rules(const struct session *session);

@@ -1,6 +1,7 @@
 /* Lists the gangs and pods that a request may take from, cheapest first. */
 #include "actions/victims.h"
 #include "framework/accounts.h"
+#include "framework/shares.h"
 
 /* What a pod is taken to lose by a restart, however young it is. */
 #define START_UP_TIME MINUTE
@@ -9,17 +10,18 @@ enum grade {
     GRADE_HELD,
     GRADE_DEGRADED,
     GRADE_SOUND,
+    GRADE_OPTED_OUT,
 };
 
 int price_compare(struct price a, struct price b)
 {
-    return COMPARE(a.level, b.level) ?: COMPARE(a.work, b.work) ?: COMPARE(a.pods, b.pods);
+    return COMPARE(a.level, b.level) ?: COMPARE(a.surcharge + a.work, b.surcharge + b.work) ?: COMPARE(a.pods, b.pods);
 }
 
 void price_add(struct price *sum, struct price term)
 {
-    *sum =
-        (struct price){MAX(sum->level, term.level), sum->work + term.work, sum->pods + term.pods};
+    *sum = (struct price){MAX(sum->level, term.level), MAX(sum->surcharge, term.surcharge),
+                          sum->work + term.work, sum->pods + term.pods};
 }
 
 static struct price price_of(const struct session *session, const struct member *member)
@@ -27,74 +29,52 @@ static struct price price_of(const struct session *session, const struct member 
     const struct job *job = member->gang->job;
     if (member->standing == STANDING_HELD)
         return (struct price){.level = GRADE_HELD, .work = 1};
-    int64_t grade = job_is_broken(job) ? GRADE_DEGRADED : GRADE_SOUND;
+    enum grade grade = job_opts_out(job, member->task) ? GRADE_OPTED_OUT : GRADE_SOUND;
+    if (job_is_broken(job) || member->gang->is_lingering)
+        grade = GRADE_DEGRADED;
     millis age = MAX(session->now - (member->task->started ?: session->now), 0) + START_UP_TIME;
-    return (struct price){.level = (grade << 32) + job->priority,
-                          .work = (total)member->footprint->size * (age / SECOND),
-                          .pods = 1};
-}
-
-/* With `may_shed`, the queue's other jobs are taken to be preempted as far as need be. */
-static bool may_reclaim(struct hunt *hunt, bool may_shed)
-{
-    const struct request *request = hunt->request;
-    const struct gang *gang = request->gang;
-    const struct node_table *nodes = request->session->nodes;
-    if (!gang->account->deserved)
-        return false;
-    hunt->excess = NOWHERE;
-    for (uint32_t column = 0; column < nodes->column_count; column++) {
-        total rise = limits_rise(gang, column, request->amounts[column]);
-        /* Every pod takes a slot, so that share matters only where slots are what is lacking. */
-        bool matters = rise > 0 && !g_str_equal(nodes->columns[column], RESOURCE_PODS);
-        total used = may_shed && matters ? gang->allocated[column]
-                                         : gang->account->used[VIEW_FUTURE][column];
-        total deserved = gang->account->deserved[column];
-        hunt->stays_within[column] = rise > 0 && used + rise <= deserved;
-        hunt->ceiling[column] = matters ? deserved : account_limit(gang->account, column);
-        if (rise <= 0 || hunt->stays_within[column])
-            continue;
-        if (matters)
-            return false;
-        hunt->excess = column;
-    }
-    return true;
-}
-
-static bool is_donor(const struct hunt *hunt, const struct account *account)
-{
-    const struct gang *gang = hunt->request->gang;
-    if (!account->jobs || account == gang->account)
-        return false;
-    for (uint32_t column = 0; column < hunt->request->session->nodes->column_count; column++)
-        if (hunt_may_reclaim(hunt, account, column))
-            return account_is_reclaimable_by(account, gang->account);
-    return false;
-}
-
-/* Of the jobs that run or hold room there. */
-static int64_t lowest_priority(const struct hunt *hunt, const struct account *account)
-{
-    int64_t lowest = account_lowest_priority(account);
-    FOR_EACH_IN_VECTOR (holder, *hunt->holders)
-        if ((*holder)->account == account)
-            lowest = MIN(lowest, (*holder)->job->priority);
-    return lowest;
+    return (struct price){
+        .level = grade, .work = (total)member->footprint->size * (age / SECOND), .pods = 1};
 }
 
 /* The highest priority that the request may take from in that queue. */
-static int64_t reach_in(const struct hunt *hunt, const struct account *account)
+static int64_t reach_in(const struct request *request, const struct account *account)
 {
-    const struct request *request = hunt->request;
     if (account != request->gang->account)
         return INT64_MAX;
     return (int64_t)request->gang->job->priority - !SESSION_HAS_HOOK(request->session, rebalances);
 }
 
-static bool may_preempt(const struct hunt *hunt)
+bool hunt_may_preempt(const struct request *request, const struct gangs *holders)
 {
-    const struct account *account = hunt->request->gang->account;
-    return lowest_priority(hunt, account) <= reach_in(hunt, account);
+    const struct account *account = request->gang->account;
+    int64_t lowest = account_lowest_priority(account);
+    FOR_EACH_IN_VECTOR (holder, *holders)
+        if ((*holder)->account == account)
+            lowest = MIN(lowest, (*holder)->job->priority);
+    return lowest <= reach_in(request, account);
+}
+
+static void find_donors(struct hunt *hunt, bool may_shed)
+{
+    struct request *request = hunt->request;
+    struct session *session = request->session;
+    hunt->share = *request_share(request);
+    /* Any pod under a limit frees it, wherever it runs. */
+    if (limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists)
+        hunt->share.nodes =
+            ARENA_NEW(&session->arena, const struct node_set *, session->nodes->column_count);
+    FOR_EACH_IN_VECTOR (entry, session->accounts) {
+        struct account *donor = *entry;
+        if (!account_may_hold_room(session, donor) || donor == request->gang->account)
+            continue;
+        struct obstacle obstacle = share_may_reclaim(session, &hunt->share, donor);
+        if (may_shed && obstacle.code == OBSTACLE_SHARE &&
+            !account_shield(donor, hunt->share.account))
+            obstacle.code = OBSTACLE_NONE;
+        if (hunt_is_clear(hunt, obstacle))
+            PUSH(&session->arena, hunt->donors, donor);
+    }
 }
 
 bool hunt_begin(struct hunt *hunt, unsigned means)
@@ -102,30 +82,69 @@ bool hunt_begin(struct hunt *hunt, unsigned means)
     struct request *request = hunt->request;
     struct session *session = request->session;
     hunt->donors.count = 0;
-    if ((means & MEANS_RECLAIM) && may_reclaim(hunt, means & MEANS_PREEMPT))
-        FOR_EACH_IN_VECTOR (account, session->accounts)
-            if (is_donor(hunt, *account))
-                PUSH(&session->arena, hunt->donors, *account);
-    if ((means & MEANS_PREEMPT) && may_preempt(hunt))
+    if ((means & MEANS_RECLAIM) && SESSION_HAS_HOOK(session, may_reclaim))
+        find_donors(hunt, means & MEANS_PREEMPT);
+    if ((means & MEANS_PREEMPT) && hunt_may_preempt(request, hunt->holders))
         PUSH(&session->arena, hunt->donors, request->gang->account);
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         const struct gang *gang = request->gang;
-        total goal = gang->allocated[column] + request->amounts[column];
+        total goal = hunt->unclaimed_goal[column] =
+            gang->allocated[column] + request->amounts[column];
         hunt->goal[column] = MAX(goal, gang->floor ? gang->floor[column] : 0);
     }
     return hunt->donors.count > 0;
 }
 
-static bool is_shielded(const struct session *session, const struct task *task, enum cause cause)
+static enum cause cause_in(const struct hunt *hunt, const struct account *account)
 {
-    FOR_EACH_IN_VECTOR (plugin, session->plugins) {
-        bool (*shields)(const struct task *) = cause == CAUSE_PREEMPT
-                                                   ? plugin->hooks.shields_from_preempt
-                                                   : plugin->hooks.shields_from_reclaim;
-        if (shields && shields(task))
+    return account == hunt->request->gang->account ? CAUSE_PREEMPT : CAUSE_RECLAIM;
+}
+
+static bool is_in_the_way(const struct hunt *hunt, const struct task *task)
+{
+    const struct session *session = hunt->request->session;
+    uint32_t node = node_table_find(session->nodes, task->node);
+    FOR_EACH (amount, node == NOWHERE ? NULL : task->shape->request) {
+        uint32_t column = node_table_column(session->nodes, amount->name);
+        if (column != NOWHERE && !session->columns[column].is_slots &&
+            hunt->share.amounts[column] > 0 && node_set_has(hunt->share.nodes[column], node))
             return true;
     }
-    return task_is_shielded(session, task);
+    return false;
+}
+
+/* Users are told only of what keeps a job from reclaiming room that it could use. */
+static void note_protection(struct hunt *hunt, const struct eviction_case *eviction,
+                            struct obstacle obstacle)
+{
+    if (obstacle.until)
+        session_wake_at(hunt->request->session, obstacle.until);
+    const struct task *task = eviction->task ?: SET_FIRST(eviction->job->tasks[TASK_ACTIVE]);
+    if (eviction->request && obstacle.code > hunt->obstacle.code && task && task->node &&
+        is_in_the_way(hunt, task))
+        hunt->obstacle = obstacle;
+}
+
+/* `member` may be NULL, to ask about the whole job. */
+static struct obstacle protection_of(struct hunt *hunt, const struct account *account,
+                                     const struct job *job, const struct member *member)
+{
+    struct session *session = hunt->request->session;
+    enum cause cause = cause_in(hunt, account);
+    const struct eviction_case eviction = {cause,
+                                           cause == CAUSE_RECLAIM ? &hunt->share : NULL,
+                                           account,
+                                           job,
+                                           member ? member->task : NULL,
+                                           session->now};
+    struct obstacle obstacle = session_evictable(session, &eviction);
+    /* The holder of a reservation counts on the room that is given up on its nodes. */
+    if (!obstacle.code && member && session->reserved && member->node != NOWHERE &&
+        session->reserved[member->node])
+        obstacle = (struct obstacle){OBSTACLE_RESERVED, .job = job};
+    if (obstacle.code)
+        note_protection(hunt, &eviction, obstacle);
+    return obstacle;
 }
 
 static struct candidate *enrol(struct hunt *hunt, struct target *target, struct member *member,
@@ -140,14 +159,12 @@ static struct candidate *enrol(struct hunt *hunt, struct target *target, struct 
 
 static void add_candidate(struct hunt *hunt, struct target *target, struct member *member)
 {
-    struct session *session = hunt->request->session;
     if (member->standing != STANDING_RUNNING && member->standing != STANDING_HELD)
         return;
-    /* The holder of a reservation counts on the room that is given up on its nodes. */
-    bool is_reserved =
-        session->is_reserving && member->node != NOWHERE && session->reserved[member->node];
-    if (is_reserved || is_shielded(session, member->task, target->cause)) {
-        target->may_go_whole = false;
+    struct obstacle protection =
+        protection_of(hunt, target->gang->account, target->gang->job, member);
+    if (protection.code) {
+        obstacle_note(&target->protection, protection);
         return;
     }
     struct candidate *candidate = enrol(hunt, target, member, member->standing);
@@ -165,10 +182,9 @@ static struct target *target_new(struct hunt *hunt, struct gang *gang, size_t mo
     *target = (struct target){
         .index = (uint32_t)hunt->targets.count,
         .gang = gang,
-        .cause = is_neighbour ? CAUSE_PREEMPT : CAUSE_RECLAIM,
+        .cause = cause_in(hunt, gang->account),
         .candidates.items = ARENA_NEW(&hunt->arena, struct candidate, most_candidates),
         .is_equal = is_neighbour && gang->job->priority == gainer->job->priority,
-        .may_go_whole = true,
     };
     PUSH(&hunt->arena, hunt->targets, target);
     return target;
@@ -176,8 +192,7 @@ static struct target *target_new(struct hunt *hunt, struct gang *gang, size_t mo
 
 static void add_target(struct hunt *hunt, struct gang *gang)
 {
-    if (gang == hunt->request->gang || gang->has_gained || gang->job->unevictable ||
-        gang->present == 0)
+    if (gang == hunt->request->gang || gang->has_gained || gang->present == 0)
         return;
     struct target *target = target_new(hunt, gang, gang->present);
     gang_list_active(hunt->request->session, gang);
@@ -187,24 +202,25 @@ static void add_target(struct hunt *hunt, struct gang *gang)
         add_candidate(hunt, target, member);
 }
 
-static millis min_runtime_of(const struct account *account)
+static void gather_lingering(struct hunt *hunt, struct account *donor)
 {
-    millis longest = 0;
-    for (; account; account = account->parent)
-        longest = MAX(longest, account->spec->min_runtime);
-    return longest;
+    FOR_EACH_IN_SET (job, donor->jobs->lingering)
+        FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
+            if (task_lingers(task))
+                add_target(hunt, gang_of_lingering(hunt->request->session, donor, job, task));
 }
 
 /* True if it stopped at the limit. */
 static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
 {
     struct session *session = hunt->request->session;
-    int64_t reach = reach_in(hunt, donor);
+    int64_t reach = reach_in(hunt->request, donor);
     FOR_EACH_IN_VECTOR (holder, *hunt->holders)
         if ((*holder)->account == donor && (*holder)->job->priority <= reach)
             add_target(hunt, *holder);
+    if (cause_in(hunt, donor) == CAUSE_RECLAIM)
+        gather_lingering(hunt, donor);
 
-    millis min_runtime = min_runtime_of(donor);
     size_t end = hunt->candidates.count + limit;
     FOR_EACH_IN_SET (job, donor->jobs->running) {
         bool is_out_of_reach = job->priority > reach;
@@ -212,12 +228,41 @@ static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
             return false;
         if (hunt->candidates.count >= end)
             return true;
-        if (min_runtime > 0 && job->run->started + min_runtime > session->now)
-            session_wake_at(session, job->run->started + min_runtime);
-        else if (!is_out_of_reach)
+        session->effort++;
+        if (!is_out_of_reach && !protection_of(hunt, donor, job, NULL).code)
             add_target(hunt, gang_of(session, donor, job));
     }
     return false;
+}
+
+static int by_victim_order(gconstpointer left, gconstpointer right, gpointer session)
+{
+    const struct target *a = *(const struct target *const *)left;
+    const struct target *b = *(const struct target *const *)right;
+    return session_compare_victims(session, a->gang->job, b->gang->job);
+}
+
+/* For the targets of one queue, from `first` on. */
+static void add_surcharges(struct hunt *hunt, size_t first)
+{
+    struct session *session = hunt->request->session;
+    size_t count = hunt->targets.count - first;
+    if (count < 2)
+        return;
+    struct target **targets = hunt->targets.items + first;
+    g_qsort_with_data(targets, (gint)count, sizeof *targets, by_victim_order, session);
+    total surcharge = 0;
+    total work = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && by_victim_order(&targets[i - 1], &targets[i], session) != 0) {
+            surcharge += work + 1;
+            work = 0;
+        }
+        work += targets[i]->price.work;
+        targets[i]->price.surcharge = surcharge;
+        FOR_EACH_IN_VECTOR (candidate, targets[i]->candidates)
+            candidate->price.surcharge = surcharge;
+    }
 }
 
 static struct price toll_of(const struct candidate *candidate)
@@ -245,8 +290,11 @@ bool hunt_gather(struct hunt *hunt, size_t limit)
 {
     start_afresh(hunt);
     bool has_more = false;
-    FOR_EACH_IN_VECTOR (donor, hunt->donors)
+    FOR_EACH_IN_VECTOR (donor, hunt->donors) {
+        size_t first = hunt->targets.count;
         has_more |= gather_from(hunt, *donor, limit / hunt->donors.count + 1);
+        add_surcharges(hunt, first);
+    }
     SORT(hunt->candidates, cheapest_first);
     for (uint32_t order = 0; order < hunt->candidates.count; order++)
         hunt->candidates.items[order]->order = order;
@@ -264,7 +312,9 @@ void hunt_recall(struct hunt *hunt)
     FOR_EACH_IN_VECTOR (victim, gainer->victims) {
         if (!g_hash_table_contains(unlisted, victim->task))
             continue;
-        struct gang *gang = g_hash_table_lookup(hunt->request->session->gangs_by_job, victim->job);
+        GHashTable *gangs = hunt->request->session->gangs_by_job;
+        struct gang *gang =
+            g_hash_table_lookup(gangs, victim->task) ?: g_hash_table_lookup(gangs, victim->job);
         struct target *target =
             target_new(hunt, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
         target->cause = victim->cause;

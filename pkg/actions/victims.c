@@ -1,6 +1,8 @@
 /* The rules that depend on what has been evicted so far: shares, surplus and budgets. */
 #include "actions/victims.h"
 
+#include "framework/shares.h"
+
 void candidate_remove(struct session *session, const struct candidate *candidate)
 {
     if (candidate->standing == STANDING_HELD)
@@ -14,24 +16,37 @@ void candidate_restore(struct session *session, const struct candidate *candidat
     statement_move(session, candidate->member, candidate->standing, candidate->node);
 }
 
-bool hunt_may_reclaim(const struct hunt *hunt, const struct account *account, uint32_t column)
+bool hunt_is_clear(struct hunt *hunt, struct obstacle obstacle)
 {
-    if (!hunt->stays_within[column])
-        return false;
-    FOR_EACH_HOOK (plugin, hunt->request->session, is_above_share)
-        if (plugin->hooks.is_above_share(account, column))
-            return true;
-    return false;
+    if (obstacle.until)
+        session_wake_at(hunt->request->session, obstacle.until);
+    obstacle_note(&hunt->obstacle, obstacle);
+    return !obstacle.code;
 }
 
-static bool frees_an_excess(const struct hunt *hunt, const struct member *member, const bool *lacks)
+static bool may_reclaim(struct hunt *hunt, const struct member *preemptor, const bool *lacks,
+                        const struct member *victim, bool is_whole)
 {
-    if (hunt->excess != NOWHERE && lacks[hunt->excess])
-        return false;
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
-        if (lacks[charge->column] && hunt_may_reclaim(hunt, member->gang->account, charge->column))
-            return true;
-    return false;
+    const struct request *request = hunt->request;
+    const struct gang *gang = request->gang;
+    for (uint32_t column = 0; column < request->session->nodes->column_count; column++) {
+        total rest = hunt->unclaimed_goal[column] - gang->allocated[column];
+        /* A stand-in may ask for more than the first choice did. */
+        rest = MAX(rest, preemptor ? footprint_charge(preemptor->footprint, column) : 0);
+        hunt->rest[column] = limits_rise(gang, column, rest);
+        hunt->freed[column] = is_whole ? limits_held(victim->gang, column)
+                                       : footprint_charge(victim->footprint, column);
+    }
+    const struct reclaim reclaim = {.request = &hunt->share,
+                                    .rest = hunt->rest,
+                                    .goal = hunt->goal,
+                                    .preemptor = preemptor,
+                                    .lacks = lacks,
+                                    .victim = victim,
+                                    .freed = hunt->freed,
+                                    .is_whole = is_whole};
+    request->session->effort++;
+    return hunt_is_clear(hunt, share_reclaimable(request->session, &reclaim));
 }
 
 static bool rebalances(const struct hunt *hunt, const struct member *member)
@@ -42,44 +57,23 @@ static bool rebalances(const struct hunt *hunt, const struct member *member)
     return false;
 }
 
-/* Much work is not thrown away for a little before the little has waited. */
-static bool must_be_patient(const struct hunt *hunt, const struct gang *victim, const bool *lacks)
-{
-    struct session *session = hunt->request->session;
-    const struct job *job = hunt->request->gang->job;
-    millis due = job->waiting_since + session->policy->reserve_after;
-    if (victim->job->priority < job->priority || due <= session->now)
-        return false;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
-        if (lacks[column] && victim->allocated[column] > hunt->goal[column]) {
-            session_wake_at(session, due);
-            return true;
-        }
-    return false;
-}
-
 static bool budgets_allow(struct hunt *hunt, const struct candidate *first, size_t count)
 {
-    const struct budget *obstacle = NULL;
+    if (!first->target->has_budget ||
+        (hunt->overrides_budgets && first->target->cause == CAUSE_RECLAIM))
+        return true;
+    const struct budget *spent = NULL;
     for (int sign = -1; sign <= 1; sign += 2)
         for (const struct candidate *candidate = first; candidate < first + count; candidate++) {
             struct allowance *allowance = candidate->member->allowance;
             if (!allowance || !candidate_is_present(candidate))
                 continue;
             allowance->left += sign;
-            obstacle = allowance->left < 0 ? allowance->budget : obstacle;
+            spent = allowance->left < 0 ? allowance->budget : spent;
         }
-    hunt->obstacle = hunt->obstacle ?: obstacle;
     hunt->request->session->effort += (int64_t)count;
-    return !obstacle;
-}
-
-static bool may_take_whole(struct hunt *hunt, const struct target *target, const bool *lacks)
-{
-    return target->may_go_whole && !target->is_equal &&
-           !(target->cause == CAUSE_RECLAIM && must_be_patient(hunt, target->gang, lacks)) &&
-           (!target->has_budget ||
-            budgets_allow(hunt, target->candidates.items, target->candidates.count));
+    hunt->met_budget |= spent && first->target->cause == CAUSE_RECLAIM;
+    return !spent || hunt_is_clear(hunt, (struct obstacle){OBSTACLE_BUDGET, .budget = spent});
 }
 
 static void take_one(struct hunt *hunt, struct candidate *candidate, bool is_trial)
@@ -89,23 +83,28 @@ static void take_one(struct hunt *hunt, struct candidate *candidate, bool is_tri
         PUSH(&hunt->arena, hunt->taken, candidate);
 }
 
-bool hunt_take(struct hunt *hunt, struct candidate *candidate, const bool *lacks, bool is_trial)
+bool hunt_take(struct hunt *hunt, struct candidate *candidate, const struct member *preemptor,
+               const bool *lacks, bool is_trial)
 {
     struct target *target = candidate->target;
     if (is_trial && target->doomed_in == hunt->trial) {
         take_one(hunt, candidate, true);
         return true;
     }
-    if (target->cause == CAUSE_RECLAIM && !frees_an_excess(hunt, candidate->member, lacks))
+    bool is_whole = !gang_can_spare(target->gang, candidate->member);
+    if (target->cause == CAUSE_RECLAIM &&
+        !(may_reclaim(hunt, preemptor, lacks, candidate->member, is_whole) &&
+          (!is_whole || hunt_is_clear(hunt, target->protection))))
         return false;
-    if (gang_can_spare(target->gang, candidate->member)) {
+    if (!is_whole) {
         if ((target->is_equal && !rebalances(hunt, candidate->member)) ||
             !budgets_allow(hunt, candidate, 1))
             return false;
         take_one(hunt, candidate, is_trial);
         return true;
     }
-    if (!may_take_whole(hunt, target, lacks))
+    if (target->protection.code || target->is_equal ||
+        !budgets_allow(hunt, target->candidates.items, target->candidates.count))
         return false;
     target->doomed_in = is_trial ? hunt->trial : 0;
     take_one(hunt, candidate, is_trial);

@@ -4,10 +4,13 @@
 
 #include "actions/request.h"
 
-/* Compared field by field. */
+/* Compared by level, then by all the work, then by pods. Priority counts only within a queue, so a
+ * victim costs more by the work of its queue's lower priorities, and not by any number that it
+ * names. */
 struct price {
-    int64_t level; /* the dearest victim's: held, degraded or sound, then its priority */
-    total work;    /* size times age */
+    int64_t level;   /* the dearest victim's: held, degraded, sound or opted out */
+    total surcharge; /* the dearest victim's */
+    total work;      /* size times age */
     uint32_t pods;
 };
 
@@ -22,8 +25,8 @@ struct target {
     VECTOR(struct candidate) candidates; /* the first to lose first */
     struct price price;                  /* of all of them */
     total size;
-    bool is_equal;     /* in the same queue and priority, so it yields only to rebalance */
-    bool may_go_whole; /* no member is shielded */
+    struct obstacle protection; /* of a member, which keeps the gang from going whole */
+    bool is_equal;              /* in the same queue and priority, so it yields only to rebalance */
     bool has_budget;
     bool is_beyond_review; /* others may rely on its eviction */
     uint64_t doomed_in;    /* the trial in which it was last evicted whole */
@@ -39,32 +42,36 @@ struct candidate {
     uint32_t order; /* among all candidates, the cheapest first */
 };
 
-struct gangs {
-    struct gang **items;
-    size_t count;
-    size_t capacity;
-};
-
 /* One request's search. Everything that it points to is in its arena, or the session's. */
 struct hunt {
     struct arena arena;
     struct request *request;
     const struct gangs *holders; /* the jobs that hold room and have no pod running */
-    total *goal;                 /* all that the gang will have */
-    bool *stays_within;          /* by column: its queue's share would hold the request */
-    uint32_t excess;             /* the column of pod slots if that share would not, or NOWHERE */
-    total *ceiling;              /* the most that its queue may end with, if it reclaims */
+    struct share_request share;
+    total *goal;           /* all that the gang will have */
+    total *unclaimed_goal; /* the same, without its minResources */
+    total *rest;           /* these two are scratch space, as in struct reclaim */
+    total *freed;
     VECTOR(struct account *) donors; /* the leaves that it may take from */
     VECTOR(struct target *) targets;
     VECTOR(struct candidate *) candidates; /* by `order` */
     VECTOR(struct candidate *) taken;      /* may list some that have been put back */
     uint64_t trial;
-    bool is_review;                /* later turns may have been given the room of its victims */
-    const struct budget *obstacle; /* a budget that has shielded a useful victim */
+    bool is_review;  /* later turns may have been given the room of its victims */
+    bool met_budget; /* one has shielded a victim from reclaim */
+    bool overrides_budgets;
+    struct obstacle obstacle; /* the one that came closest to an eviction */
 };
 
-/* Finds the queues that `means` can take from. False if there is none. */
+/* Finds the queues that `means` can take from. False if there is none. With both means, the
+ * request's queue is taken to shed its other jobs as far as need be. */
 bool hunt_begin(struct hunt *hunt, unsigned means);
+
+/* Whether the request outranks anything that runs or holds room in its queue. */
+bool hunt_may_preempt(const struct request *request, const struct gangs *holders);
+
+/* Notes the obstacle, if there is one, and asks for a session for when it lifts. */
+bool hunt_is_clear(struct hunt *hunt, struct obstacle obstacle);
 
 /* Lists about `limit` candidates: the most dispensable of each donor. False if that was all. */
 bool hunt_gather(struct hunt *hunt, size_t limit);
@@ -72,18 +79,16 @@ bool hunt_gather(struct hunt *hunt, size_t limit);
 /* Lists as taken the victims that the request's gang has had in all its turns. */
 void hunt_recall(struct hunt *hunt);
 
-/* Whether that queue has more than its share of something that the request's queue is owed. */
-bool hunt_may_reclaim(const struct hunt *hunt, const struct account *account, uint32_t column);
-
 static inline bool candidate_is_present(const struct candidate *candidate)
 {
     return candidate->member->standing == candidate->standing;
 }
 
 /* Evicts the candidate if the rules allow it now, and with it its whole gang unless that can spare
- * it. `lacks` is by column. As a trial, the rest of the gang is only taken to be gone, until
- * `hunt->trial` changes. */
-bool hunt_take(struct hunt *hunt, struct candidate *candidate, const bool *lacks, bool is_trial);
+ * it. `preemptor` and `lacks` are as in struct reclaim. As a trial, the rest of the gang is only
+ * taken to be gone, until `hunt->trial` changes. */
+bool hunt_take(struct hunt *hunt, struct candidate *candidate, const struct member *preemptor,
+               const bool *lacks, bool is_trial);
 
 /* These two move one candidate, without a check. */
 void candidate_remove(struct session *session, const struct candidate *candidate);

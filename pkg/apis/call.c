@@ -4,6 +4,7 @@
 
 #include "apis/condition.h"
 #include "apis/dialect.h"
+#include "apis/grant.h"
 #include "apis/mounts.h"
 #include "apis/run_note.h"
 #include "apis/status.h"
@@ -77,23 +78,26 @@ struct call call_bind(const struct task *task)
     return pod_call(CALL_BINDING, "POST", task, "/binding", binding);
 }
 
-static json_t *delete_options(const struct task *task)
+static json_t *delete_options(const struct eviction *eviction)
 {
-    return json_pack("{s:{s:s}}", "preconditions", "uid", task->uid);
+    return json_pack("{s:{s:s}, s:o*}", "preconditions", "uid", eviction->task->uid,
+                     "gracePeriodSeconds",
+                     eviction->grace ? json_integer(eviction->grace / SECOND) : NULL);
 }
 
-struct call call_evict(const struct task *task, bool dry_run)
+struct call call_evict(const struct eviction *eviction, bool dry_run)
 {
-    json_t *eviction = json_pack("{s:s, s:s, s:{s:s, s:s}, s:o}", "apiVersion", "policy/v1", "kind",
-                                 "Eviction", "metadata", "name", task->name, "namespace",
-                                 task->namespace, "deleteOptions", delete_options(task));
+    const struct task *task = eviction->task;
+    json_t *body = json_pack("{s:s, s:s, s:{s:s, s:s}, s:o}", "apiVersion", "policy/v1", "kind",
+                             "Eviction", "metadata", "name", task->name, "namespace",
+                             task->namespace, "deleteOptions", delete_options(eviction));
     return pod_call(CALL_EVICTION, "POST", task, dry_run ? "/eviction?dryRun=All" : "/eviction",
-                    eviction);
+                    body);
 }
 
-struct call call_delete(const struct task *task)
+struct call call_delete(const struct eviction *eviction)
 {
-    return pod_call(CALL_PLAIN, "DELETE", task, "", delete_options(task));
+    return pod_call(CALL_PLAIN, "DELETE", eviction->task, "", delete_options(eviction));
 }
 
 /* A strategic patch merges conditions by type. Takes over `status`; `version` may be NULL. */
@@ -106,11 +110,25 @@ static struct call pod_status_call(const struct task *task, atom version, json_t
     return call;
 }
 
-struct call call_mark_released(const struct task *task, const char *message, millis now)
+static struct call pod_condition_call(const struct task *task, const char *type, const char *reason,
+                                      const char *message, millis now)
 {
-    json_t *condition = condition_new("DisruptionTarget", "True", RELEASED_REASON, message);
+    json_t *condition = condition_new(type, "True", reason, message);
     json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
     return pod_status_call(task, NULL, json_pack("{s:[o]}", "conditions", condition));
+}
+
+struct call call_mark(const struct eviction *eviction, millis now)
+{
+    const char *reason =
+        eviction->cause == CAUSE_RELEASE ? RELEASED_REASON : "PreemptionByScheduler";
+    return pod_condition_call(eviction->task, "DisruptionTarget", reason, eviction->why, now);
+}
+
+struct call call_report_grant(const struct task *task, millis now)
+{
+    g_autofree char *terms = grant_format(task->grant);
+    return pod_condition_call(task, GRANT_CONDITION, "Bound", terms, now);
 }
 
 struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now)

@@ -26,9 +26,10 @@ void call_clear(struct call *call);
 /* These follow the writers of the same names. */
 struct call call_bind(const struct task *task);
 struct call call_bind_claim(const struct promise *promise);
-struct call call_evict(const struct task *task, bool dry_run);
-struct call call_mark_released(const struct task *task, const char *message, millis now);
-struct call call_delete(const struct task *task);
+struct call call_evict(const struct eviction *eviction, bool dry_run);
+struct call call_mark(const struct eviction *eviction, millis now);
+struct call call_delete(const struct eviction *eviction);
+struct call call_report_grant(const struct task *task, millis now);
 struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now);
 struct call call_nominate(const struct task *task);
 struct call call_record_event(const struct event *event, const char *controller,

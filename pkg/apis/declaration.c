@@ -80,6 +80,12 @@ void declare_annotations(struct declaration *declaration, json_t *annotations,
             declare(declaration, NULL, value, key);
 }
 
+void declaration_ignore_key(struct declaration *declaration, enum setting setting, const char *key)
+{
+    ignore(declaration, KEEP(declaration->arena,
+                             atom_printf("%s[%s]", declaration->given[setting].source, key)));
+}
+
 void declaration_ignore(struct declaration *declaration, enum setting setting)
 {
     ignore(declaration, declaration->given[setting].source);

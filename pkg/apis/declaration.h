@@ -77,6 +77,9 @@ void declare_aliases(struct declaration *declaration, json_t *annotations,
 
 void declaration_ignore(struct declaration *declaration, enum setting setting);
 
+/* Reports one entry of a map as having no effect. */
+void declaration_ignore_key(struct declaration *declaration, enum setting setting, const char *key);
+
 /* Takes over the reference to `problem`. */
 void declaration_fault(struct declaration *declaration, const struct verdict *problem);
 

@@ -174,10 +174,11 @@ static const char *resource_meant(const char *name)
     return resource_is_counted(name) ? name : NULL;
 }
 
-static bool parse_resources(struct arena *arena, json_t *value, bool is_limit,
+static bool parse_resources(struct declaration *declaration, enum setting setting, bool is_limit,
                             const struct amount **result)
 {
-    json_auto_t *map = parse_map(value);
+    struct arena *arena = declaration->arena;
+    json_auto_t *map = parse_map(declaration->given[setting].value);
     if (json_object_size(map) > MAX_ENTRIES)
         return false;
     VECTOR(struct amount) amounts = {0};
@@ -188,6 +189,9 @@ static bool parse_resources(struct arena *arena, json_t *value, bool is_limit,
         if (!quantity_of(quantity, &thousandths) || thousandths < 0)
             return false;
         const char *name = resource_meant(key);
+        /* Controllers write a quota's other names as a matter of course. A bare word is a slip. */
+        if (!name && (is_limit || !strpbrk(key, "./")))
+            declaration_ignore_key(declaration, setting, key);
         /* Of two names for one resource, the plain one counts. */
         if (!name || (!g_str_equal(name, key) && AT(map, name)))
             continue;
@@ -206,9 +210,9 @@ static bool parse_resources(struct arena *arena, json_t *value, bool is_limit,
 static const struct amount *declared_resources(struct declaration *declaration,
                                                enum setting setting, bool is_limit)
 {
-    json_t *value = declaration->given[setting].value;
     const struct amount *resources = NULL;
-    if (value && !parse_resources(declaration->arena, value, is_limit, &resources))
+    if (declaration->given[setting].value &&
+        !parse_resources(declaration, setting, is_limit, &resources))
         reject(declaration, setting, A_MAP " resources to quantities that are in range");
     return resources;
 }

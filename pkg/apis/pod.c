@@ -1,6 +1,7 @@
 /* Pods to tasks. */
 #include "apis/condition.h"
 #include "apis/decode.h"
+#include "apis/grant.h"
 #include "apis/membership.h"
 #include "apis/mounts.h"
 #include "apis/request.h"
@@ -48,6 +49,7 @@ static const struct skim_field spec_fields[] = {
     WHOLE("schedulerName"),
     WHOLE("restartPolicy"),
     WHOLE("activeDeadlineSeconds"),
+    WHOLE("terminationGracePeriodSeconds"),
     WHOLE("schedulingGates"),
     WHOLE("nodeName"),
     WHOLE("priority"),
@@ -163,7 +165,11 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
     task->max_runtime = integer_of(AT(pod, "spec", "activeDeadlineSeconds"), 0, INT32_MAX) * SECOND;
     task->endless = !task->max_runtime && (task->membership->service ||
                                            text_is(AT(pod, "spec", "restartPolicy"), "Always"));
+    task->grace =
+        integer_of(AT(pod, "spec", "terminationGracePeriodSeconds"), 0, INT32_MAX) * SECOND;
     if (task->node) {
+        json_t *granted = condition_with(AT(pod, "status", "conditions"), GRANT_CONDITION, "True");
+        task->reported_grant = grant_parse(arena, text_of(AT(granted, "message")));
         task->borrowed = text_is(AT(metadata, "annotations", BORROWED_ANNOTATION), "true");
         /* On a pod that waits, a note could only be a copy of some other pod's. */
         task->run_note =
@@ -200,7 +206,7 @@ static void decode_pod(const struct decoder *decoder, json_t *pod, struct change
     task.gated = json_array_size(AT(spec, "schedulingGates")) > 0;
 
     atom overflow;
-    task.shape = shape_of(arena, pod, request_of(arena, pod, &overflow), ours && !task.node);
+    task.shape = shape_of(arena, pod, request_of(arena, pod, &overflow), ours);
     task.mounts = mounts_of(arena, pod);
     read_deletion(metadata, &task);
     read_status(arena, AT(pod, "status"), &task);

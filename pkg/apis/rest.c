@@ -133,21 +133,25 @@ static void bind_claim(struct binder *self, struct write *write, const struct pr
     start(REST_OF(self, binder), write, call_bind_claim(promise));
 }
 
-static void evict_pod(struct evictor *self, struct write *write, const struct task *task,
+static void evict_pod(struct evictor *self, struct write *write, const struct eviction *eviction,
                       bool dry_run)
 {
-    start(REST_OF(self, evictor), write, call_evict(task, dry_run));
+    start(REST_OF(self, evictor), write, call_evict(eviction, dry_run));
 }
 
-static void mark_released(struct evictor *self, struct write *write, const struct task *task,
-                          const char *message)
+static void mark_pod(struct evictor *self, struct write *write, const struct eviction *eviction)
 {
-    start(REST_OF(self, evictor), write, call_mark_released(task, message, wall_now()));
+    start(REST_OF(self, evictor), write, call_mark(eviction, wall_now()));
 }
 
-static void delete_pod(struct evictor *self, struct write *write, const struct task *task)
+static void delete_pod(struct evictor *self, struct write *write, const struct eviction *eviction)
 {
-    start(REST_OF(self, evictor), write, call_delete(task));
+    start(REST_OF(self, evictor), write, call_delete(eviction));
+}
+
+static void report_grant(struct reporter *self, struct write *write, const struct task *task)
+{
+    start(REST_OF(self, reporter), write, call_report_grant(task, wall_now()));
 }
 
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
@@ -188,9 +192,10 @@ struct rest *rest_new(struct kube_client *client, const char *controller)
     struct rest *rest = g_new(struct rest, 1);
     *rest = (struct rest){
         .binder = {.bind = bind_pod, .bind_claim = bind_claim},
-        .evictor = {.evict = evict_pod, .mark_released = mark_released, .delete = delete_pod},
+        .evictor = {.evict = evict_pod, .mark = mark_pod, .delete = delete_pod},
         .reporter = {.report_task = report_task,
                      .nominate = nominate,
+                     .report_grant = report_grant,
                      .report_group = report_group,
                      .report_queue = report_queue,
                      .record_event = record_event},

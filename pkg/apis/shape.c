@@ -193,16 +193,16 @@ static const struct spread *spreads_of(struct arena *arena, json_t *pod)
 }
 
 const struct shape *shape_of(struct arena *arena, json_t *pod, const struct amount *request,
-                             bool to_place)
+                             bool is_ours)
 {
     json_t *spec = AT(pod, "spec");
     struct shape shape = {
         .request = request,
         .pins = pins_of(arena, pod, request),
-        .node_rules = node_rules_of(arena, to_place ? spec : NULL),
+        .node_rules = node_rules_of(arena, is_ours ? spec : NULL),
         .ports = ports_of(arena, spec),
         .pod_terms = pod_terms_of(arena, pod),
-        .spreads = to_place ? spreads_of(arena, pod) : NULL,
+        .spreads = is_ours && !text_of(AT(spec, "nodeName")) ? spreads_of(arena, pod) : NULL,
     };
     return KEEP(arena, INTERN(&shape));
 }

@@ -47,7 +47,7 @@ struct job_spec job_spec_of(struct declaration *declaration, enum dialect dialec
     spec.cancel = declared_flag(declaration, SETTING_CANCEL, false);
     spec.cancelled_with_set = text_is(declaration->given[SETTING_CANCELLED_BY].value, "job-set");
     spec.job_set = declared_name(declaration, SETTING_JOB_SET);
-    spec.unevictable = !declared_flag(declaration, SETTING_PREEMPTABLE, true);
+    spec.opts_out = !declared_flag(declaration, SETTING_PREEMPTABLE, true);
 
     if (dialects[dialect].roles_within_minimum && sum_of_roles(spec.roles) > spec.min_member) {
         spec.roles = NULL;

@@ -20,6 +20,7 @@ struct cache *cache_new(const struct cache_settings *settings)
     cache->census = SHARE(&(struct census){});
     ledger_init(&cache->ledger);
     cache->nodes = nodes_new();
+    cache->label_counts = shared_table_new();
     cache->storage = SHARE(&(struct storage){});
     cache->volumes_due = NEVER;
     cache->gates_by_job = g_hash_table_new(NULL, NULL);
@@ -55,6 +56,7 @@ void cache_free(struct cache *cache)
     SET_CLEAR(cache->gang_budgets);
     SET_CLEAR(cache->priority_classes);
     SET_CLEAR(cache->namespaces);
+    SET_CLEAR(cache->drains);
     SET_CLEAR(cache->provisioning);
     SET_CLEAR(cache->mounters);
     SET_CLEAR(cache->numa_nodes);
@@ -126,6 +128,8 @@ void cache_set_synced(struct cache *cache)
     cache_lock(cache);
     cache->synced = true;
     cache->version++;
+    jobs_settle(cache);
+    cache->has_settled = true;
     cache_unlock(cache);
 }
 
@@ -212,6 +216,7 @@ static void fill(struct cache *cache, struct snapshot *snapshot)
     snapshot->budgets.root = KEEP(arena, net_budgets(cache).root);
     snapshot->priority_classes.root = KEEP(arena, REF(cache->priority_classes.root));
     snapshot->namespaces.root = KEEP(arena, REF(cache->namespaces.root));
+    snapshot->drains.root = KEEP(arena, REF(cache->drains.root));
     snapshot->default_queue = KEEP(arena, REF(cache->default_queue));
     snapshot->namespace_as_queue = cache->settings.namespace_as_queue;
 }

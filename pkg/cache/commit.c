@@ -110,7 +110,8 @@ static bool still_holds(struct cache *cache, const struct decision *decision)
         if (!placement_is_as_seen(cache, hold))
             return false;
     FOR_EACH_IN_VECTOR (victim, decision->victims)
-        if (!task_is_as_seen(cache, victim->task) || !job_is_as_seen(cache, victim->job))
+        if (!task_is_as_seen(cache, victim->task) ||
+            !(task_lingers(victim->task) || job_is_as_seen(cache, victim->job)))
             return false;
     return binds_have_room(cache, decision) && numa_allows(cache, decision) &&
            !eviction_is_in_vain(cache, decision);
@@ -134,6 +135,7 @@ static void assume(struct cache *cache, const struct job *job, const struct plac
     draft->assumed = true;
     draft->borrowed = borrows;
     draft->started = cache->now;
+    grants_stamp(job, draft);
     tasks_store(cache, draft);
     ledger_add(&cache->ledger, draft, cache->figures.sessions);
     if (!is_detained)
@@ -173,6 +175,16 @@ static atom explain_eviction(const struct job *gainer, enum cause cause)
                        gainer->name, gainer->queue);
 }
 
+/* A tenant must not keep another queue waiting with a long grace period. */
+static millis shorter_grace(const struct victim *victim)
+{
+    if (victim->cause == CAUSE_PREEMPT)
+        return 0;
+    if (task_lingers(victim->task))
+        return FINAL_GRACE;
+    return victim->task->grace > LONGEST_TERMINATION ? LONGEST_TERMINATION : 0;
+}
+
 static void evict(struct cache *cache, const struct decision *decision)
 {
     ARENA_AUTO struct arena arena = {0};
@@ -184,7 +196,9 @@ static void evict(struct cache *cache, const struct decision *decision)
         PUSH(&arena, evictions,
              (struct eviction){.task = victim->task,
                                .why = KEEP(&arena, explain_eviction(decision->job, victim->cause)),
+                               .grace = shorter_grace(victim),
                                .cause = victim->cause,
+                               .overrides_budget = victim->overrides_budget,
                                .opens_job = victim == decision->victims.items ||
                                             victim[-1].job != victim->job});
     outcomes_order_clearance(cache, decision->job->id,
@@ -205,6 +219,8 @@ static void judge_estimate(struct cache *cache, const struct reservation *reserv
 static void carry_out(struct cache *cache, const struct decision *decision)
 {
     struct job *draft = jobs_draft(cache, decision->job->id);
+    if (decision->binds.count > 0)
+        grants_issue(draft, decision);
     if (decision->binds.count > 0 && draft->state == JOB_QUEUED)
         lifecycle_lease(draft, cache->settings.ids, cache_moment(cache));
     bool is_detained = gates_detain(cache, decision);
@@ -226,6 +242,15 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     }
 }
 
+/* Not every dialect has a condition to show it in. */
+static void announce_problem(struct cache *cache, atom name, atom problem)
+{
+    const struct queue *queue = queue_set_find(cache->queues, &(struct queue){.name = name});
+    if (queue && cache_may_write_queue(cache, queue))
+        objects_notice(cache,
+                       &(struct notice){.queue = queue, .note = problem, .is_invalid = true});
+}
+
 static void note_queues(struct cache *cache, const struct plan *plan)
 {
     struct queue_finding_set earlier = cache->findings;
@@ -236,6 +261,8 @@ static void note_queues(struct cache *cache, const struct plan *plan)
         const struct queue_finding *old = queue_finding_set_find(earlier, finding);
         if (!old || old->status != finding->status)
             reports_touch(cache, SUBJECT_QUEUE, finding->name);
+        if (finding->status->problem && (!old || old->status->problem != finding->status->problem))
+            announce_problem(cache, finding->name, finding->status->problem);
         queue_finding_set_put(&cache->findings, finding);
     }
     SET_CLEAR(earlier);
@@ -264,5 +291,6 @@ void cache_commit(struct cache *cache, const struct snapshot *snapshot, const st
     cache->is_deciding = false;
     SET_CLEAR(cache->arrivals);
     note_queues(cache, plan);
+    drains_update(&cache->drains, plan->drains.items, plan->drains.count, cache->now);
     cache_unlock(cache);
 }

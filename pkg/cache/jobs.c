@@ -12,12 +12,23 @@ atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name)
                        namespace, name);
 }
 
+/* `spec` is the job's and `task` speaks for it. Either may be NULL. */
+static atom declared_queue(const struct cache *cache, atom namespace, const struct job_spec *spec,
+                           const struct task *task)
+{
+    atom named = (spec ? spec->queue : NULL) ?: task ? task->membership->spec->queue : NULL;
+    return named ?: cache->settings.namespace_as_queue ? namespace : cache->default_queue;
+}
+
 atom jobs_id_of_task(const struct cache *cache, const struct task *task)
 {
     const struct membership *membership = task->membership;
+    const struct grant *grant = task->grant;
     if (!membership)
         return NULL;
-    switch ((enum job_kind)membership->kind) {
+    if (grant && grant->job)
+        return REF(grant->job);
+    switch (grant ? JOB_LONE : (enum job_kind)membership->kind) {
     case JOB_GROUP:
         return jobs_id_of_group(DIALECT_MUSTER, task->namespace, membership->name);
     case JOB_COSCHEDULING:
@@ -27,8 +38,11 @@ atom jobs_id_of_task(const struct cache *cache, const struct task *task)
     case JOB_LONE:
         break;
     }
+    /* A budget can come after its pods are bound, and must not move any to another queue. */
     if (objects_gang_budget(cache, task))
-        return atom_printf("budget/%s/%s", task->namespace, membership->controller);
+        return atom_printf("budget/%s/%s/%s", task->namespace, membership->controller,
+                           grant ? grant->queue
+                                 : declared_queue(cache, task->namespace, NULL, task));
     return REF(task->uid);
 }
 
@@ -47,10 +61,7 @@ struct job *jobs_draft(struct cache *cache, atom id)
 void jobs_count_foreign_member(struct cache *cache, const struct task *task, int sign)
 {
     SHARED_AUTO atom id = jobs_id_of_group(DIALECT_VOLCANO, task->namespace, task->foreign_group);
-    const struct amount *known = g_hash_table_lookup(cache->foreign_members, id);
-    SHARED_AUTO const struct amount *count =
-        SHARE(&(struct amount){.name = id, .value = (known ? known->value : 0) + sign});
-    shared_table_set(cache->foreign_members, id, count->value > 0 ? count : NULL);
+    counts_add(cache->foreign_members, id, sign);
     if (objects_group(cache, id))
         jobs_draft(cache, id);
 }
@@ -75,16 +86,6 @@ static void identify(struct job *draft, const struct task *spokesman, bool has_b
     }
 }
 
-static atom choose_queue(const struct cache *cache, const struct job *job,
-                         const struct task *spokesman)
-{
-    /* Deleting a PodGroup must not move its pods out of the queue that they are charged to. */
-    if (job_lacks_group(job) && job->queue)
-        return job->queue;
-    atom named = job->spec->queue ?: spokesman ? spokesman->membership->spec->queue : NULL;
-    return named ?: cache->settings.namespace_as_queue ? job->namespace : cache->default_queue;
-}
-
 static uint32_t choose_minimum(const struct job *job, const struct budget *budget)
 {
     total roles = 0;
@@ -96,20 +97,24 @@ static uint32_t choose_minimum(const struct job *job, const struct budget *budge
 
 static void choose_priority(const struct cache *cache, struct job *draft)
 {
-    const struct priority_class *class = priority_class_set_find(
-        cache->priority_classes, &(struct priority_class){.name = draft->spec->priority_class});
+    const struct priority_class *class = objects_priority_class(cache, draft->spec->priority_class);
     const struct task *foremost = NULL;
     for (enum task_state state = TASK_PENDING; state <= TASK_ACTIVE; state++) {
         const struct task *task = SET_FIRST(draft->tasks[state]);
         if (task && (!foremost || task->priority > foremost->priority))
             foremost = task;
     }
+    /* A cluster can limit which pods may be system-critical, but nothing checks a PodGroup. */
+    draft->overstates_priority = class && class->value > HIGHEST_USER_PRIORITY &&
+                                 (!foremost || foremost->priority < class->value);
+    if (draft->overstates_priority)
+        class = NULL;
     draft->priority = class ? class->value : foremost ? foremost->priority : 0;
     if (cache->settings.ignore_priorities)
         draft->priority = 0;
     draft->never_preempts =
         (class && class->never_preempts) || (foremost && foremost->never_preempts);
-    draft->unevictable = (class && class->unevictable) || draft->spec->unevictable;
+    draft->unevictable = class && class->unevictable;
 }
 
 static bool is_ours(const struct cache *cache, const struct job *job, bool has_tasks)
@@ -132,10 +137,12 @@ static void describe(const struct cache *cache, struct job *draft)
     draft->ours = is_ours(cache, draft, spokesman != NULL);
     if (!draft->group && !spokesman)
         return;
-    ASSIGN(draft->queue, choose_queue(cache, draft, spokesman));
+    ASSIGN(draft->queue, declared_queue(cache, draft->namespace, draft->spec, spokesman));
     draft->minimum = cache->settings.ignore_minimums ? 1 : choose_minimum(draft, budget);
-    draft->waives_roles = cache->settings.ignore_minimums;
+    ASSIGN(draft->roles, cache->settings.ignore_minimums ? NULL : draft->spec->roles);
     choose_priority(cache, draft);
+    grants_recall(draft);
+    grants_enforce(draft);
 }
 
 static void tear_down(struct cache *cache, struct job *draft, struct teardown teardown)
@@ -145,8 +152,10 @@ static void tear_down(struct cache *cache, struct job *draft, struct teardown te
     KEEP(&arena, teardown.why);
     FOR_EACH_IN_SET (task, draft->tasks[TASK_ACTIVE])
         PUSH(&arena, evictions,
-             (struct eviction){
-                 .task = KEEP(&arena, REF(task)), .why = teardown.why, .cause = teardown.cause});
+             (struct eviction){.task = KEEP(&arena, REF(task)),
+                               .why = teardown.why,
+                               .cause = teardown.cause,
+                               .overrides_budget = true});
     outcomes_order_clearance(cache, NULL, NULL, evictions.items, evictions.count);
     cache->version++;
 }
@@ -170,13 +179,13 @@ static void announce(struct cache *cache, struct job *draft, const struct job *b
             FOR_EACH_IN_SET (task, draft->tasks[state])
                 reports_touch(cache, SUBJECT_TASK, task->uid);
 
-    atom ignored = draft->spec->ignored;
-    if (!ignored || ignored == draft->warned || !draft->ours)
+    SHARED_AUTO atom warnings = draft->ours ? warnings_of(cache, draft) : NULL;
+    if (!warnings || warnings == draft->warned || !(draft->group || job_spokesman(draft)))
         return;
-    ASSIGN(draft->warned, ignored);
+    ASSIGN(draft->warned, warnings);
     objects_notice(cache, &(struct notice){.task = draft->group ? NULL : job_spokesman(draft),
                                            .group = draft->group,
-                                           .ignored = ignored});
+                                           .note = warnings});
 }
 
 static bool is_vacant(const struct job *job)
@@ -222,6 +231,7 @@ static void settle(struct cache *cache, struct job_view *transaction, struct job
         return;
     }
     describe(cache, draft);
+    grants_adopt(cache, draft);
     /* Until it is ours, a group's status is another scheduler's account of it. */
     bool is_new = !before || group_uid(before) != group_uid(draft) ||
                   (!before->ours && draft->ours && !job_spokesman(draft));

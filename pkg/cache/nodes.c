@@ -58,10 +58,24 @@ static void fill_cells(struct cache *cache, const struct node_record *record)
     }
 }
 
+static void count_labels(struct cache *cache, const struct node *node, int sign)
+{
+    FOR_EACH (label, node ? node->labels : NULL)
+        counts_add(cache->label_counts, label->key, sign);
+}
+
+bool nodes_lack_label(const struct cache *cache, atom key)
+{
+    return g_hash_table_size(cache->label_counts) > 0 &&
+           !g_hash_table_contains(cache->label_counts, key);
+}
+
 void nodes_observe(struct cache *cache, atom name, const struct node *node)
 {
     struct node_record *record = open_record(cache, name);
     if (record->node != node) {
+        count_labels(cache, node, 1);
+        count_labels(cache, record->node, -1);
         ASSIGN(record->node, node);
         HAND_OVER(cache->table, NULL);
         cache->version++;
@@ -114,6 +128,7 @@ void nodes_refresh(struct cache *cache)
 void nodes_clear(struct cache *cache)
 {
     g_hash_table_unref(cache->nodes);
+    g_hash_table_unref(cache->label_counts);
     shared_unref(cache->table);
     g_free(cache->room.idle);
     g_free(cache->room.future);

@@ -47,8 +47,10 @@ static void choose_queue(struct cache *cache, atom name, const struct queue *que
         return;
     }
     atom ignored = queue->spec->ignored;
-    if (ignored && cache_may_write_queue(cache, queue) && (!old || old->spec->ignored != ignored))
-        objects_notice(cache, &(struct notice){.queue = queue, .ignored = ignored});
+    if (ignored && cache_may_write_queue(cache, queue) && (!old || old->spec->ignored != ignored)) {
+        SHARED_AUTO atom note = atom_printf(IGNORED_FIELDS "%s", ignored);
+        objects_notice(cache, &(struct notice){.queue = queue, .note = note});
+    }
     reports_touch(cache, SUBJECT_QUEUE, name);
     queue_set_put(&cache->queues, queue);
 }
@@ -104,13 +106,28 @@ static void observe_budget(struct cache *cache, const struct change *change)
         tasks_regroup(cache, old->controller);
 }
 
+const struct priority_class *objects_priority_class(const struct cache *cache, atom name)
+{
+    if (!name)
+        return NULL;
+    return priority_class_set_find(cache->priority_classes, &(struct priority_class){.name = name});
+}
+
+static bool is_unevictable(const struct priority_class *class)
+{
+    return class && class->unevictable;
+}
+
 static void observe_priority_class(struct cache *cache, const struct change *change)
 {
+    bool was_unevictable = is_unevictable(objects_priority_class(cache, change->name));
     if (change->priority_class)
         priority_class_set_put(&cache->priority_classes, change->priority_class);
     else
         priority_class_set_remove(&cache->priority_classes,
                                   &(struct priority_class){.name = change->name});
+    if (was_unevictable != is_unevictable(change->priority_class))
+        tasks_reclassify(cache, change->name);
     FOR_EACH_IN_SET (job, cache->jobs->jobs)
         if (job->spec->priority_class == change->name)
             jobs_draft(cache, job->id);

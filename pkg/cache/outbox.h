@@ -13,8 +13,10 @@ struct eviction {
     const struct task *task;
     atom why;
     PLAIN_DATA;
+    millis grace; /* in place of the pod's own grace period; 0 to keep that */
     enum cause cause;
-    bool opens_job; /* the first of its job's in the list */
+    bool overrides_budget; /* the pod is deleted, since the Eviction API might refuse */
+    bool opens_job;        /* the first of its job's in the list */
 };
 
 struct nominee {
@@ -37,13 +39,14 @@ struct claim_order {
     PLAIN_DATA;
 };
 
-/* Fields of an object that have no effect. Exactly one of the first three is set. */
+/* A warning about an object's settings. Exactly one of the first three is set. */
 struct notice {
     const struct task *task;
     const struct group *group;
     const struct queue *queue;
-    atom ignored;
+    atom note;
     PLAIN_DATA;
+    bool is_invalid; /* else they only have no effect */
 };
 
 /* Exactly one of the first three is set, and with it what that object should show. */
@@ -51,7 +54,7 @@ struct report {
     const struct task *task;
     const struct group *group;
     const struct queue *queue;
-    const struct verdict *verdict;
+    const struct verdict *verdict; /* NULL for a task that should show its grant */
     const struct group_status *group_status;
     const struct queue_status *queue_status;
     PLAIN_DATA;

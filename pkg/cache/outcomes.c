@@ -47,6 +47,7 @@ void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refu
     struct task *draft = SHARE(tasks_find(cache, uid));
     HAND_OVER(draft->node, NULL);
     HAND_OVER(draft->run_note, NULL);
+    HAND_OVER(draft->grant, NULL);
     draft->assumed = draft->borrowed = false;
     draft->started = 0;
     if (refusal) {
@@ -58,6 +59,7 @@ void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refu
     }
     if (draft->job)
         lifecycle_lose_bind(jobs_draft(cache, draft->job));
+    HAND_OVER(draft->job, jobs_id_of_task(cache, draft));
     cache->version++;
     tasks_store(cache, draft);
 }

@@ -2,14 +2,17 @@
 #include "cache/state.h"
 
 /* The first lets a gang's pods arrive before each is told that it waits for the others. The second
- * paces a busy queue's status, and retries. */
+ * paces a busy queue's status, and retries. Nobody waits to read a grant, so those go last. */
 enum pace {
     PACE_PROMPT,
     PACE_SLOW,
+    PACE_LAST,
     PACE_COUNT,
 };
 
-static const millis delays[PACE_COUNT] = {200, SECOND};
+static const millis delays[PACE_COUNT] = {200, SECOND, 200};
+static const enum pace paces[SUBJECT_COUNT] = {
+    [SUBJECT_GRANT] = PACE_LAST, [SUBJECT_QUEUE] = PACE_SLOW};
 
 struct entry {
     GList link; /* in `line`, if that is set */
@@ -79,7 +82,7 @@ void reports_touch(struct cache *cache, enum subject subject, atom key)
     entry->version = cache->version;
     entry->touched_in_flight = entry->in_flight;
     if (!entry->in_flight)
-        join_line(cache, entry, subject == SUBJECT_QUEUE ? PACE_SLOW : PACE_PROMPT);
+        join_line(cache, entry, paces[subject]);
 }
 
 void reports_forget(struct cache *cache, enum subject subject, atom key)
@@ -87,7 +90,12 @@ void reports_forget(struct cache *cache, enum subject subject, atom key)
     g_hash_table_remove(cache->reports->entries[subject], key);
 }
 
-/* These three return a new reference, or NULL if the object is up to date. */
+/* These four return a new reference, or NULL if the object is up to date. */
+
+static const struct report *grant_report(const struct cache *cache, atom uid)
+{
+    return SHARE(&(struct report){.task = tasks_find(cache, uid)});
+}
 
 static const struct report *task_report(const struct cache *cache, atom uid)
 {
@@ -130,8 +138,11 @@ static bool repeats(const struct report *a, const struct report *b)
 
 static const struct report *take(struct cache *cache, struct entry *entry)
 {
-    static const struct report *(*const authors[])(const struct cache *, atom) = {
-        [SUBJECT_TASK] = task_report, [SUBJECT_JOB] = group_report, [SUBJECT_QUEUE] = queue_report};
+    static const struct report *(*const authors[])(const struct cache *,
+                                                   atom) = {[SUBJECT_TASK] = task_report,
+                                                            [SUBJECT_GRANT] = grant_report,
+                                                            [SUBJECT_JOB] = group_report,
+                                                            [SUBJECT_QUEUE] = queue_report};
     leave_line(entry);
     SHARED_AUTO const struct report *report = authors[entry->subject](cache, entry->key);
     if (!report) {
@@ -151,6 +162,8 @@ static struct entry *foremost(const struct cache *cache)
     struct entry *first = NULL;
     for (enum pace pace = 0; cache->synced && pace < PACE_COUNT; pace++) {
         struct entry *entry = g_queue_peek_head(&cache->reports->lines[pace]);
+        if (pace == PACE_LAST && first && first->due <= cache->now)
+            break;
         if (entry && entry->version <= cache->decided_version &&
             (!first || entry->due < first->due))
             first = entry;
@@ -175,7 +188,8 @@ static struct entry *entry_of(const struct cache *cache, const struct report *re
     GHashTable *const *entries = cache->reports->entries;
     const struct group *group = report->group;
     if (report->task)
-        return g_hash_table_lookup(entries[SUBJECT_TASK], report->task->uid);
+        return g_hash_table_lookup(entries[report->verdict ? SUBJECT_TASK : SUBJECT_GRANT],
+                                   report->task->uid);
     if (!group)
         return g_hash_table_lookup(entries[SUBJECT_QUEUE], report->queue->name);
     SHARED_AUTO atom id = jobs_id_of_group(group->dialect, group->namespace, group->name);

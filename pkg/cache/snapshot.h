@@ -24,6 +24,7 @@ struct snapshot {
     struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
     struct priority_class_set priority_classes;
     struct namespace_set namespaces;
+    struct drain_set drains;
     atom default_queue;
     bool namespace_as_queue;
 };

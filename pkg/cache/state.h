@@ -74,6 +74,7 @@ DEFINE_SET(provision_set, struct provision, provision_compare);
 
 enum subject {
     SUBJECT_TASK,  /* by UID */
+    SUBJECT_GRANT, /* by its task's UID */
     SUBJECT_JOB,   /* by id */
     SUBJECT_QUEUE, /* by name */
     SUBJECT_COUNT,
@@ -86,6 +87,7 @@ struct cache {
     atom default_queue;
     millis now; /* read once for each hold of the mutex */
     bool synced;
+    bool has_settled; /* the jobs of the first lists */
     bool stopping;
     bool outbox_grew;
 
@@ -113,6 +115,7 @@ struct cache {
     struct task_set arrivals; /* on nodes meanwhile, or relabelled there */
 
     GHashTable *nodes;              /* name to node_record */
+    GHashTable *label_counts;       /* label key to the number of nodes that have it */
     const struct node_table *table; /* NULL after a node has changed */
     struct room room;               /* valid with `table` */
 
@@ -135,6 +138,7 @@ struct cache {
     struct budget_set gang_budgets; /* those that make a gang of their controller's pods */
     struct priority_class_set priority_classes;
     struct namespace_set namespaces;
+    struct drain_set drains;
 
     struct orders orders;
     struct journal journal; /* only the records */
@@ -151,6 +155,15 @@ static inline struct moment cache_moment(const struct cache *cache)
     return (struct moment){.now = cache->now, .repair_timeout = cache->settings.repair_timeout};
 }
 
+/* In a shared table of numbers by atom, which has no zeros. */
+static inline void counts_add(GHashTable *counts, atom key, int step)
+{
+    const struct amount *known = g_hash_table_lookup(counts, key);
+    SHARED_AUTO const struct amount *count =
+        SHARE(&(struct amount){.name = key, .value = (known ? known->value : 0) + step});
+    shared_table_set(counts, key, count->value > 0 ? count : NULL);
+}
+
 /* Volcano's Queues are left to Volcano, unless we stand in for it. */
 static inline bool cache_may_write_queue(const struct cache *cache, const struct queue *queue)
 {
@@ -164,7 +177,23 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed);
 void tasks_store(struct cache *cache, struct task *draft);
 /* After a change to the budget that makes a gang of this controller's pods. */
 void tasks_regroup(struct cache *cache, atom controller);
+/* After a change to whether this PriorityClass is preemptible. */
+void tasks_reclassify(struct cache *cache, atom priority_class);
 void tasks_sound_alarms(struct cache *cache);
+
+/* grants.c. The first two serve a decision's binds, before its job is leased. The second takes a
+ * draft of the task. */
+void grants_issue(struct job *draft, const struct decision *decision);
+void grants_stamp(const struct job *job, struct task *draft);
+/* Settling a draft calls these in order: the terms are found on its pods, override what it
+ * declares, and are given to the pods that were bound without any. */
+void grants_recall(struct job *draft);
+void grants_enforce(struct job *draft);
+void grants_adopt(struct cache *cache, struct job *draft);
+
+/* warnings.c. Returns a new reference, or NULL if there is nothing to say. */
+#define IGNORED_FIELDS "Muster ignores these fields: "
+atom warnings_of(const struct cache *cache, const struct job *job);
 
 /* jobs.c. A draft is valid until jobs_settle(). The ids are new references. */
 atom jobs_id_of_task(const struct cache *cache, const struct task *task);
@@ -185,6 +214,8 @@ GHashTable *nodes_new(void);
 void nodes_observe(struct cache *cache, atom name, const struct node *node);
 /* Borrowed, and NULL if there is none. */
 const struct node *nodes_find(const struct cache *cache, atom name);
+/* Whether there are nodes, and none of them has the label. */
+bool nodes_lack_label(const struct cache *cache, atom key);
 void nodes_charge(struct cache *cache, const struct task *task, int sign);
 /* Makes `table` and `room` valid. */
 void nodes_refresh(struct cache *cache);
@@ -193,6 +224,7 @@ void nodes_clear(struct cache *cache);
 /* objects.c. What is returned is borrowed, and NULL if there is none. */
 void objects_observe(struct cache *cache, const struct change *change);
 const struct group *objects_group(const struct cache *cache, atom job);
+const struct priority_class *objects_priority_class(const struct cache *cache, atom name);
 const struct budget *objects_gang_budget(const struct cache *cache, const struct task *task);
 /* Copies the notice into the outbox. */
 void objects_notice(struct cache *cache, const struct notice *notice);

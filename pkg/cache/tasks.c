@@ -4,8 +4,6 @@
 
 /* How long a pod may outstay its grace period before its room is no longer counted on. */
 #define STUCK_AFTER (30 * SECOND)
-/* A pod chooses its own grace period, so there is a limit whatever that says. */
-#define LONGEST_TERMINATION (10 * MINUTE)
 
 const struct task *tasks_find(const struct cache *cache, atom uid)
 {
@@ -16,8 +14,12 @@ static millis stuck_time(const struct cache *cache, const struct task *task)
 {
     if (!task->deletion_began || !task_holds_room(task))
         return NEVER;
-    return MIN(task->deletion_due + MIN(STUCK_AFTER, cache->settings.repair_timeout),
-               task->deletion_began + LONGEST_TERMINATION);
+    millis patience = MIN(STUCK_AFTER, cache->settings.repair_timeout);
+    millis limit = task->deletion_began + LONGEST_TERMINATION;
+    if (task->evicted_at >= limit) /* it lingered, and has been reclaimed */
+        return task->evicted_at + FINAL_GRACE + patience;
+    millis due = task->deletion_due;
+    return due <= limit ? due + patience : limit;
 }
 
 static void set_alarm(struct cache *cache, const struct task *task)
@@ -67,7 +69,12 @@ static void replace(struct cache *cache, atom uid, const struct task *task)
         ledger_remove(&cache->ledger, uid);
     shared_table_set(cache->victims, uid, task && task->evicted_at ? task : NULL);
     shared_table_set(cache->tasks, uid, task);
+    usage_replace(&cache->census->usage, old, task);
     volumes_replace_task(cache, old, task);
+    if (task && task_owes_grant(task))
+        reports_touch(cache, SUBJECT_GRANT, uid);
+    else
+        reports_forget(cache, SUBJECT_GRANT, uid);
     if (task && task->job && (!task->node || task->volume_wait))
         reports_touch(cache, SUBJECT_TASK, uid);
     else
@@ -84,6 +91,8 @@ static void replace(struct cache *cache, atom uid, const struct task *task)
 
 static void normalise(const struct cache *cache, struct task *draft)
 {
+    const struct priority_class *class = objects_priority_class(cache, draft->priority_class);
+    draft->unevictable = draft->priority > HIGHEST_USER_PRIORITY || (class && class->unevictable);
     draft->stuck = stuck_time(cache, draft) <= cache->now;
     if (draft->retry_at <= cache->now) {
         draft->retry_at = 0;
@@ -102,10 +111,12 @@ void tasks_store(struct cache *cache, struct task *draft)
     shared_unref(draft);
 }
 
-static void carry_decisions(struct task *draft, const struct task *old)
+static void carry_decisions(struct task *draft, const struct task *old, millis now)
 {
+    draft->ungated_at = old->gated && !draft->gated ? now : old->ungated_at;
     draft->evicted_at = old->evicted_at;
     ASSIGN(draft->nomination, old->nomination);
+    ASSIGN(draft->grant, old->grant);
     if (draft->node) {
         draft->started = draft->started ?: old->started;
         draft->retry_at = old->node ? old->retry_at : 0;
@@ -124,7 +135,7 @@ static void carry_decisions(struct task *draft, const struct task *old)
     }
 }
 
-/* Whether a session could tell the two apart. Binding strips a shape of its node rules. */
+/* Whether a session could tell the two apart. Binding strips a shape of its spreads. */
 static bool matters(const struct cache *cache, const struct task *old, const struct task *task)
 {
     if (!old || !task) {
@@ -168,11 +179,12 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
     const struct task *old = tasks_find(cache, uid);
     SHARED_AUTO struct task *draft = observed ? SHARE(observed) : NULL;
     if (draft) {
-        draft->job = jobs_id_of_task(cache, draft);
         if (old)
-            carry_decisions(draft, old);
+            carry_decisions(draft, old, cache->now);
         else
             draft->nomination = REF(draft->reported_nomination);
+        ASSIGN(draft->grant, draft->reported_grant ?: draft->grant);
+        draft->job = jobs_id_of_task(cache, draft);
         normalise(cache, draft);
     }
     if ((!old && !draft) || is_same(old, draft))
@@ -188,18 +200,33 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
     replace(cache, uid, draft);
 }
 
-void tasks_regroup(struct cache *cache, atom controller)
+/* Derives again what follows from other objects. Clears the set. */
+static void reconsider(struct cache *cache, struct task_set members)
 {
-    struct task_set members = {0};
-    FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
-        if (task->membership && task->membership->controller == controller)
-            task_set_put(&members, task);
     FOR_EACH_IN_SET (task, members) {
         struct task *draft = SHARE(task);
         HAND_OVER(draft->job, jobs_id_of_task(cache, task));
         tasks_store(cache, draft);
     }
     SET_CLEAR(members);
+}
+
+void tasks_regroup(struct cache *cache, atom controller)
+{
+    struct task_set members = {0};
+    FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+        if (task->membership && task->membership->controller == controller)
+            task_set_put(&members, task);
+    reconsider(cache, members);
+}
+
+void tasks_reclassify(struct cache *cache, atom priority_class)
+{
+    struct task_set members = {0};
+    FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+        if (task->membership && task->priority_class == priority_class)
+            task_set_put(&members, task);
+    reconsider(cache, members);
 }
 
 void tasks_sound_alarms(struct cache *cache)

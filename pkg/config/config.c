@@ -18,8 +18,19 @@ static bool is_on(struct draft *draft, const char *plugin, enum hook_switch hook
     return choice && choice->enabled[hook];
 }
 
+static bool has_action(const struct draft *draft, const char *name)
+{
+    for (size_t i = 0; i < draft->policy.action_count; i++)
+        if (g_str_equal(draft->policy.actions[i]->name, name))
+            return true;
+    return false;
+}
+
 static void finish_draft(struct draft *draft, struct policy *policy)
 {
+    if (has_action(draft, "reclaim") && !is_on(draft, "proportion", SWITCH_RECLAIMABLE))
+        g_warning("the reclaim action has no effect: the proportion plugin is absent, "
+                  "or its enableReclaimable is off");
     if (!is_on(draft, "gang", SWITCH_JOB_READY))
         g_warning("gang readiness is off, so part of a gang may be bound; to turn it on, list the "
                   "gang plugin and set its enableJobReady (flat form: plugin.gang.jobready)");

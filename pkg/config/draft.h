@@ -23,4 +23,7 @@ struct plugin_choice *draft_add_plugin(struct draft *draft, const char *name, GE
 /* NULL unless the plugin has been added. */
 struct plugin_choice *draft_find_plugin(struct draft *draft, const char *name);
 
+/* For a switch that the user has set, as `key`. Warns if it is off and that changes nothing. */
+void draft_check_switch(const struct plugin_choice *choice, enum hook_switch hook, const char *key);
+
 size_t plugin_argument_count(const struct plugin *plugin);

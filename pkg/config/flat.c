@@ -45,8 +45,9 @@ static bool add_plugins(struct draft *draft, const char *list, GError **error)
     return true;
 }
 
-/* The switch that a key such as plugin.gang.jobready stands for. */
-static bool *find_switch(struct draft *draft, const char *key, GError **error)
+/* The plugin and the switch that a key such as plugin.gang.jobready stands for. */
+static struct plugin_choice *find_switch(struct draft *draft, const char *key,
+                                         enum hook_switch *hook, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(key, ".", -1);
     bool well_formed = g_strv_length(parts) == 3 && g_str_equal(parts[0], "plugin");
@@ -54,8 +55,9 @@ static bool *find_switch(struct draft *draft, const char *key, GError **error)
         if (!g_str_equal(parts[2], switches[i].name))
             continue;
         struct plugin_choice *choice = draft_find_plugin(draft, parts[1]);
+        *hook = switches[i].hook;
         if (choice)
-            return &choice->enabled[switches[i].hook];
+            return choice;
         g_set_error(error, MUSTER_ERROR, 0, "%s is for \"%s\", which `plugins` does not list", key,
                     parts[1]);
         return NULL;
@@ -70,12 +72,15 @@ static bool *find_switch(struct draft *draft, const char *key, GError **error)
 
 static bool read_switch(struct draft *draft, const char *key, const char *value, GError **error)
 {
-    bool *enabled = find_switch(draft, key, error);
-    if (!enabled)
+    enum hook_switch hook;
+    struct plugin_choice *choice = find_switch(draft, key, &hook, error);
+    if (!choice)
         return false;
     g_autofree char *word = g_strstrip(g_strdup(value));
-    return yaml_parse_bool(word, enabled) ||
-           FAIL(error, "%s must be true or false, not \"%s\"", key, word);
+    if (!yaml_parse_bool(word, &choice->enabled[hook]))
+        return FAIL(error, "%s must be true or false, not \"%s\"", key, word);
+    draft_check_switch(choice, hook, key);
+    return true;
 }
 
 bool flat_read(struct draft *draft, GHashTable *data, const char **key, GError **error)

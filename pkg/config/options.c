@@ -66,6 +66,9 @@ static void define_flags(struct parser *parser, struct options *options)
          .boolean = &options->priority_class},
         {"reserve-after", "DURATION", DEFAULT_RESERVE_AFTER,
          "The wait that earns a reservation; 0 for none", .duration = &options->reserve_after},
+        {"reclaim-grace", "DURATION", DEFAULT_RECLAIM_GRACE,
+         "The wait before reclaim takes a larger gang, or overrides a disruption budget",
+         .duration = &options->reclaim_grace},
         {"gang-repair-timeout", "DURATION", "2m", "How long a partial gang may hold room",
          .duration = &options->gang_repair_timeout},
         {"leader-elect", NULL, "false", "Schedule only while holding the Lease \"muster\"",
@@ -275,7 +278,8 @@ void options_clear(struct options *options)
 struct policy options_policy(const struct options *options)
 {
     return (struct policy){.gang_repair_timeout = options->gang_repair_timeout,
-                           .reserve_after = options->reserve_after};
+                           .reserve_after = options->reserve_after,
+                           .reclaim_grace = options->reclaim_grace};
 }
 
 struct cache_settings options_cache_settings(const struct options *options,

@@ -6,6 +6,7 @@
 
 /* The simulator has the same. */
 #define DEFAULT_RESERVE_AFTER "5m"
+#define DEFAULT_RECLAIM_GRACE "5m"
 
 /* Owns its strings. One that was not given and has no default is NULL. */
 struct options {
@@ -26,6 +27,7 @@ struct options {
     millis schedule_period;     /* above 0 */
     millis gang_repair_timeout; /* above 0 */
     millis reserve_after;       /* 0 turns reservations off */
+    millis reclaim_grace;
     bool leader_elect;
     char *lease_namespace; /* valid with `leader_elect` */
     bool dry_run;

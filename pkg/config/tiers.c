@@ -28,11 +28,12 @@ static bool read_actions(struct draft *draft, const struct yaml_value *root, GEr
 }
 
 /* kube-batch v0.4 spelt its switches disableX, and later versions enableX. */
-static bool read_switch(const struct yaml_value *entry, const char *name, bool *enabled,
-                        GError **error)
+static bool read_switch(const struct yaml_value *entry, struct plugin_choice *choice,
+                        enum hook_switch hook, GError **error)
 {
-    g_autofree char *enable = g_strconcat("enable", name, NULL);
-    g_autofree char *disable = g_strconcat("disable", name, NULL);
+    g_autofree char *enable = g_strconcat("enable", switch_names[hook], NULL);
+    g_autofree char *disable = g_strconcat("disable", switch_names[hook], NULL);
+    bool *enabled = &choice->enabled[hook];
     bool disabled = false;
     if (!yaml_get_bool(entry, disable, &disabled, error))
         return false;
@@ -41,6 +42,7 @@ static bool read_switch(const struct yaml_value *entry, const char *name, bool *
         return false;
     if (yaml_get(entry, disable) && *enabled == disabled)
         return YAML_FAIL(error, yaml_get(entry, disable), "%s contradicts %s", disable, enable);
+    draft_check_switch(choice, hook, disabled ? disable : enable);
     return true;
 }
 
@@ -109,8 +111,8 @@ static bool read_plugin(struct draft *draft, const struct yaml_value *entry, GEr
         yaml_locate_error(error, yaml_get(entry, "name"));
         return false;
     }
-    for (size_t i = 0; i < SWITCH_COUNT; i++) {
-        if (!read_switch(entry, switch_names[i], &choice->enabled[i], error))
+    for (enum hook_switch hook = 0; hook < SWITCH_COUNT; hook++) {
+        if (!read_switch(entry, choice, hook, error))
             return false;
     }
     return read_arguments(entry, choice, error);

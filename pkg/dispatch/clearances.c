@@ -1,13 +1,11 @@
 /* Removes pods. A sweep takes one clearance through its stages, and a stage ends before the next
  * begins:
  *
- *     for a gainer:  rehearse ─► nominate ─► evict
- *     an overstay:   nominate ─► delete
- *     a release:     mark ─► delete
- *     a cancellation:        delete
+ *     rehearse ─► nominate ─► mark ─► remove
  *
- * The rehearsal finds a refusal before anybody is harmed. Nominations and marks come first so that
- * a restart at any later point finishes the same work.
+ * A pod is rehearsed and evicted, unless its budget is overridden. Then it is marked and deleted,
+ * or only deleted if its job was cancelled. The rehearsal finds a refusal before anybody is harmed.
+ * Nominations and marks come first so that a restart at any later point finishes the same work.
  */
 #include "dispatch/state.h"
 
@@ -24,10 +22,8 @@ enum {
 enum stage {
     STAGE_REHEARSE,
     STAGE_NOMINATE,
-    STAGE_EVICT,
     STAGE_MARK,
-    STAGE_DELETE,
-    STAGE_COUNT,
+    STAGE_REMOVE,
 };
 
 struct sweep {
@@ -58,15 +54,15 @@ static void send_step(struct dispatch *dispatch, struct write *write)
 {
     struct evictor *evictor = dispatch->writers.evictor;
     struct reporter *reporter = dispatch->writers.reporter;
-    enum stage stage = write->sweep->stage;
-    if (stage == STAGE_NOMINATE)
+    enum write_kind kind = write->type->kind;
+    if (kind == WRITE_NOMINATE)
         reporter->nominate(reporter, write, task_of(write));
-    else if (stage == STAGE_MARK)
-        evictor->mark_released(evictor, write, task_of(write), eviction_of(write)->why);
-    else if (stage == STAGE_DELETE)
-        evictor->delete (evictor, write, task_of(write));
+    else if (kind == WRITE_MARK)
+        evictor->mark(evictor, write, eviction_of(write));
+    else if (kind == WRITE_DELETE)
+        evictor->delete (evictor, write, eviction_of(write));
     else
-        evictor->evict(evictor, write, task_of(write), stage == STAGE_REHEARSE);
+        evictor->evict(evictor, write, eviction_of(write), kind == WRITE_REHEARSE);
 }
 
 static void describe_step(const struct write *write, struct attempt *attempt)
@@ -84,11 +80,21 @@ static void end_step(struct dispatch *dispatch, struct write *write);
         .end = end_step                                                                   \
     }
 
-static const struct write_type step_types[STAGE_COUNT] = {
-    [STAGE_REHEARSE] = STEP(WRITE_REHEARSE), [STAGE_NOMINATE] = STEP(WRITE_NOMINATE),
-    [STAGE_EVICT] = STEP(WRITE_EVICT),       [STAGE_MARK] = STEP(WRITE_MARK),
-    [STAGE_DELETE] = STEP(WRITE_DELETE),
-};
+/* The write that the sweep's stage calls for next, or NULL if it passes that pod over. */
+static const struct write_type *next_step(const struct sweep *sweep)
+{
+    static const struct write_type rehearse = STEP(WRITE_REHEARSE), nominate = STEP(WRITE_NOMINATE),
+                                   mark = STEP(WRITE_MARK), evict = STEP(WRITE_EVICT),
+                                   deletion = STEP(WRITE_DELETE);
+    if (sweep->stage == STAGE_NOMINATE)
+        return &nominate;
+    const struct eviction *eviction = &sweep->clearance->evictions[sweep->next];
+    if (sweep->stage == STAGE_REMOVE)
+        return eviction->overrides_budget ? &deletion : &evict;
+    if (sweep->stage == STAGE_REHEARSE)
+        return eviction->overrides_budget ? NULL : &rehearse;
+    return eviction->overrides_budget && eviction->cause != CAUSE_CANCEL ? &mark : NULL;
+}
 
 static size_t stage_length(const struct sweep *sweep)
 {
@@ -104,7 +110,7 @@ static bool may_continue(struct dispatch *dispatch, struct sweep *sweep)
         return true;
     if (sweep->halted || sweep->unfinished == MAX_OPEN)
         return false;
-    bool opens_job = sweep->stage == STAGE_EVICT && clearance->evictions[sweep->next].opens_job;
+    bool opens_job = sweep->stage == STAGE_REMOVE && clearance->evictions[sweep->next].opens_job;
     if (opens_job && sweep->unfinished > sweep->jobs_opened / JOBS_PER_STEP)
         return false;
     sweep->jobs_opened += opens_job;
@@ -133,36 +139,22 @@ static void sweep_free(struct dispatch *dispatch, struct sweep *sweep)
     g_free(sweep);
 }
 
-static enum stage first_stage(enum cause cause)
-{
-    static const enum stage stages[CAUSE_COUNT] = {
-        [CAUSE_PREEMPT] = STAGE_REHEARSE,  [CAUSE_RECLAIM] = STAGE_REHEARSE,
-        [CAUSE_RELEASE] = STAGE_MARK,      [CAUSE_CANCEL] = STAGE_DELETE,
-        [CAUSE_OVERSTAY] = STAGE_NOMINATE,
-    };
-    return stages[cause];
-}
-
-static enum stage next_stage(const struct sweep *sweep)
-{
-    return sweep->clearance->evictions->cause == CAUSE_OVERSTAY ? STAGE_DELETE : sweep->stage + 1;
-}
-
 /* A gainer's writes go ahead of a backlog of binds, which they would otherwise wait out once for
  * each step. Frees the sweep at its end. */
 static void advance(struct dispatch *dispatch, struct sweep *sweep)
 {
     enum place place = sweep->clearance->gainer ? PLACE_AHEAD : PLACE_LAST;
-    for (;; sweep->stage = next_stage(sweep), sweep->next = 0) {
+    for (;; sweep->stage++, sweep->next = 0) {
         for (; sweep->next < stage_length(sweep) && may_continue(dispatch, sweep); sweep->next++) {
-            struct write step = {
-                .type = &step_types[sweep->stage], .sweep = sweep, .index = sweep->next};
+            struct write step = {.type = next_step(sweep), .sweep = sweep, .index = sweep->next};
+            if (!step.type)
+                continue;
             write_queue(dispatch, step, place);
             sweep->unfinished++;
         }
         if (sweep->unfinished > 0)
             return;
-        if (sweep->halted || sweep->stage == STAGE_EVICT || sweep->stage == STAGE_DELETE)
+        if (sweep->halted || sweep->stage == STAGE_REMOVE)
             break;
     }
     if (sweep->halted)
@@ -173,11 +165,10 @@ static void advance(struct dispatch *dispatch, struct sweep *sweep)
 static bool deserves_retry(const struct write *write)
 {
     const struct sweep *sweep = write->sweep;
-    bool patient = write->retries < MAX_RETRIES;
-    if (write->outcome == OUTCOME_UNKNOWN)
-        return patient || sweep->stage == STAGE_DELETE;
-    return write->outcome == OUTCOME_REFUSED &&
-           (sweep->stage == STAGE_DELETE || (sweep->stage == STAGE_MARK && patient));
+    bool is_teardown = !sweep->clearance->gainer;
+    bool patient = write->retries < MAX_RETRIES || (is_teardown && sweep->stage == STAGE_REMOVE);
+    return patient && (write->outcome == OUTCOME_UNKNOWN ||
+                       (write->outcome == OUTCOME_REFUSED && is_teardown));
 }
 
 static void note_removal(struct dispatch *dispatch, const struct write *write)
@@ -204,10 +195,10 @@ static void end_step(struct dispatch *dispatch, struct write *write)
             sweep->halted = true;
             sweep->refused = sweep->clearance->evictions->task;
         }
-    } else if (failed && sweep->clearance->gainer) {
+    } else if (failed && sweep->clearance->gainer && sweep->stage != STAGE_MARK) {
         sweep->halted = true;
         sweep->refused = sweep->refused ?: task_of(write);
-    } else if (sweep->stage == STAGE_EVICT || sweep->stage == STAGE_DELETE) {
+    } else if (sweep->stage == STAGE_REMOVE) {
         note_removal(dispatch, write);
     }
     sweep->unfinished--;
@@ -222,7 +213,6 @@ void clearances_begin(struct dispatch *dispatch, const struct clearance *clearan
     struct sweep *sweep = g_malloc0(sizeof *sweep + count * sizeof *sweep->evicted);
     sweep->link.data = sweep;
     sweep->clearance = REF(clearance);
-    sweep->stage = first_stage(clearance->evictions->cause);
     g_queue_push_tail_link(&dispatch->sweeps, &sweep->link);
     advance(dispatch, sweep);
 }

@@ -138,13 +138,12 @@ void events_announce_report(struct dispatch *dispatch, const struct report *repo
 
 void events_announce_notice(struct dispatch *dispatch, const struct notice *notice)
 {
-    SHARED_AUTO atom note = atom_printf("Muster ignores these fields: %s", notice->ignored);
     record(dispatch,
            (struct event){.task = notice->task,
                           .group = notice->group,
                           .queue = notice->queue,
-                          .note = note,
-                          .reason = "IgnoredFields",
+                          .note = notice->note,
+                          .reason = notice->is_invalid ? "Invalid" : "IgnoredFields",
                           .action = "Scheduling",
                           .warning = true},
            PLACE_LAST);

@@ -21,19 +21,13 @@ static void bind_claim(struct binder *self UNUSED, struct write *write,
 }
 
 static void evict_pod(struct evictor *self UNUSED, struct write *write,
-                      const struct task *task UNUSED, bool dry_run UNUSED)
+                      const struct eviction *eviction UNUSED, bool dry_run UNUSED)
 {
     skip(write);
 }
 
-static void mark_released(struct evictor *self UNUSED, struct write *write,
-                          const struct task *task UNUSED, const char *message UNUSED)
-{
-    skip(write);
-}
-
-static void delete_pod(struct evictor *self UNUSED, struct write *write,
-                       const struct task *task UNUSED)
+static void mark_or_delete(struct evictor *self UNUSED, struct write *write,
+                           const struct eviction *eviction UNUSED)
 {
     skip(write);
 }
@@ -44,8 +38,8 @@ static void report_task(struct reporter *self UNUSED, struct write *write,
     skip(write);
 }
 
-static void nominate(struct reporter *self UNUSED, struct write *write,
-                     const struct task *task UNUSED)
+static void patch_task(struct reporter *self UNUSED, struct write *write,
+                       const struct task *task UNUSED)
 {
     skip(write);
 }
@@ -72,9 +66,10 @@ struct writers null_writers(void)
 {
     static struct binder binder = {.bind = bind_pod, .bind_claim = bind_claim};
     static struct evictor evictor = {
-        .evict = evict_pod, .mark_released = mark_released, .delete = delete_pod};
+        .evict = evict_pod, .mark = mark_or_delete, .delete = mark_or_delete};
     static struct reporter reporter = {.report_task = report_task,
-                                       .nominate = nominate,
+                                       .nominate = patch_task,
+                                       .report_grant = patch_task,
                                        .report_group = report_group,
                                        .report_queue = report_queue,
                                        .record_event = record_event};

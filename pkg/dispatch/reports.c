@@ -8,7 +8,9 @@ static void send_report(struct dispatch *dispatch, struct write *write)
 {
     struct reporter *reporter = dispatch->writers.reporter;
     const struct report *report = write->report;
-    if (report->task)
+    if (report->task && !report->verdict)
+        reporter->report_grant(reporter, write, report->task);
+    else if (report->task)
         reporter->report_task(reporter, write, report->task, report->verdict);
     else if (report->group)
         reporter->report_group(reporter, write, report->group, report->group_status);

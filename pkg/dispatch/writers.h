@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "model/queue.h"
-#include "model/task.h"
+#include "cache/outbox.h"
 
 struct write;
 
@@ -44,12 +43,13 @@ struct binder {
 
 struct evictor {
     /* Through the Eviction API. A disruption budget's "no" is OUTCOME_REFUSED. */
-    void (*evict)(struct evictor *self, struct write *write, const struct task *task, bool dry_run);
-    /* Sets the mark that `task->released` shows. */
-    void (*mark_released)(struct evictor *self, struct write *write, const struct task *task,
-                          const char *message);
-    /* Deletes the pod, with its own grace period, whatever its budgets say. */
-    void (*delete)(struct evictor *self, struct write *write, const struct task *task);
+    void (*evict)(struct evictor *self, struct write *write, const struct eviction *eviction,
+                  bool dry_run);
+    /* Sets DisruptionTarget, as the Eviction API would. For a release, `task->released` shows it.
+     */
+    void (*mark)(struct evictor *self, struct write *write, const struct eviction *eviction);
+    /* Deletes the pod, whatever its budgets say. */
+    void (*delete)(struct evictor *self, struct write *write, const struct eviction *eviction);
 };
 
 /* A shared value. Exactly one of `task`, `group` and `queue` is set. */
@@ -72,6 +72,8 @@ struct reporter {
                         const struct verdict *verdict);
     /* Sets only `task->nomination`, whatever the pod's version. */
     void (*nominate)(struct reporter *self, struct write *write, const struct task *task);
+    /* Writes `task->grant`, whatever the pod's version. */
+    void (*report_grant)(struct reporter *self, struct write *write, const struct task *task);
     /* These two finish as OUTCOME_STALE without a request if the object shows as much of `status`
      * as its dialect can. */
     void (*report_group)(struct reporter *self, struct write *write, const struct group *group,

@@ -238,7 +238,7 @@ struct bottleneck bottleneck_find(struct session *session, struct gang *gang, st
         limits_check(session, gang, inquiry.request.amounts, inquiry.request.view);
     if (shortage.exists) {
         bottleneck.column = shortage.column;
-        bottleneck.queue = shortage.account ? shortage.account->queue : NULL;
+        bottleneck.queue = shortage_is_capability(shortage) ? shortage.account->queue : NULL;
     } else if (!inquiry.footprint->unoffered && inquiry.screening->eligible_count > 0) {
         struct supply scarcest = scarcest_supply(&inquiry);
         bottleneck.column = scarcest.charge.column;

@@ -2,6 +2,7 @@
 #include "explain/outlook.h"
 
 #include "actions/line.h"
+#include "actions/request.h"
 #include "framework/engine.h"
 
 const char *outlook_name(enum outlook outlook)
@@ -56,28 +57,22 @@ static bool is_visible(const struct job *job)
     return job->ours && (job->group || job_spokesman(job));
 }
 
-static int by_job_order(gconstpointer a, gconstpointer b, gpointer session)
-{
-    return session_compare_jobs(session, *(const struct gang *const *)a,
-                                *(const struct gang *const *)b);
-}
-
 /* Broken gangs go before all other work. */
-static GPtrArray *order_of_turns(struct session *session)
+static struct gangs order_of_turns(struct session *session)
 {
-    GPtrArray *turns = g_ptr_array_new();
+    struct gangs turns = {0};
     struct line *line = line_new(session);
     FOR_EACH_IN_VECTOR (gang, session->gangs) {
         if (!(*gang)->is_valid || (*gang)->pending.count == 0)
             continue;
-        if (job_is_broken((*gang)->job))
-            g_ptr_array_add(turns, *gang);
+        if (request_is_repair(session, *gang))
+            PUSH(&session->arena, turns, *gang);
         else
             line_join(line, *gang);
     }
-    g_ptr_array_sort_with_data(turns, by_job_order, session);
+    gangs_sort(session, turns);
     for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
-        g_ptr_array_add(turns, gang);
+        PUSH(&session->arena, turns, gang);
     return turns;
 }
 
@@ -100,14 +95,14 @@ static struct prospect judge(const struct session *session, const struct job *jo
 
 struct prospects prospects_by_session(struct session *session, struct arena *arena)
 {
-    g_autoptr(GPtrArray) turns = order_of_turns(session);
+    struct gangs turns = order_of_turns(session);
     engine_act(session);
 
     struct prospects prospects = {0};
     g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session->accounts.count);
     g_autoptr(GHashTable) in_line = g_hash_table_new(NULL, NULL);
-    for (guint turn = 0; turn < turns->len; turn++) {
-        const struct gang *gang = turns->pdata[turn];
+    for (uint32_t turn = 0; turn < turns.count; turn++) {
+        const struct gang *gang = turns.items[turn];
         struct prospect prospect = judge(session, gang->job, arena);
         prospect.place = turn + 1;
         prospect.place_in_queue = ++queue_lengths[gang->account->index];

@@ -36,6 +36,7 @@ void suppose_job_ended(struct snapshot *copy, const struct job *job)
     copy->census = KEEP(&copy->arena, census);
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
         vacate(copy, task);
+        usage_replace(&census->usage, task, NULL);
         if (census_concerns(census, task))
             census_remove(census, task);
     }

@@ -17,7 +17,8 @@ static struct account *account_new(struct session *session, atom name, const str
         .queue = queue,
         .spec = queue ? queue->spec : &plain_spec,
         .used = {session_new_amounts(session), session_new_amounts(session)},
-        .demand = session_new_amounts(session),
+        .unevictable = session_new_amounts(session),
+        .reserved = session_new_amounts(session),
     };
     if (!account->spec->capability)
         return account;
@@ -93,6 +94,18 @@ static void cut_where(struct builder *builder, void (*examine)(struct session *,
             (*account)->parent = NULL;
 }
 
+/* Most likely a slip, and the resource that was meant is not limited. */
+static void find_unoffered(struct session *session, struct account *account)
+{
+    const struct amount *limits[] = {account->spec->capability, account->spec->guarantee};
+    for (size_t i = 0; session->nodes->node_count > 0 && i < G_N_ELEMENTS(limits); i++)
+        FOR_EACH (limit, limits[i])
+            if (!account->problem && node_table_column(session->nodes, limit->name) == NOWHERE)
+                account->problem = KEEP(
+                    &session->arena, atom_printf("its %s names %s, which no node has",
+                                                 i == 0 ? "capability" : "guarantee", limit->name));
+}
+
 static void adopt(struct session *session, struct account *parent, struct account *child)
 {
     child->parent = parent;
@@ -109,6 +122,7 @@ static void book_jobs(struct session *session, struct account *account,
     }
     account->jobs = jobs;
     account->awake = jobs->waiting;
+    session_add_resources(session, account->unevictable, jobs->unevictable, 1);
     for (; account; account = account->parent) {
         session_add_resources(session, account->used[VIEW_FUTURE], jobs->allocated, 1);
         session_add_resources(session, account->used[VIEW_NOW], jobs->allocated, 1);
@@ -142,6 +156,8 @@ void accounts_open(struct session *session)
         link_parent(&builder, *account);
     cut_where(&builder, find_cycle);
     cut_where(&builder, find_excess_depth);
+    FOR_EACH_IN_VECTOR (account, builder.named)
+        find_unoffered(session, *account);
     session->root = account_new(session, NULL, NULL);
     FOR_EACH_IN_VECTOR (account, builder.named)
         adopt(session, (*account)->parent ?: session->root, *account);
@@ -181,6 +197,8 @@ int64_t account_lowest_priority(const struct account *account)
 {
     int64_t lowest = INT64_MAX;
     FOR_EACH_IN_SET (job, account->jobs->running) {
+        if (job->spec->opts_out && !job_is_degraded(job))
+            break;
         lowest = MIN(lowest, job->priority);
         if (!job_is_degraded(job))
             break;

@@ -49,6 +49,7 @@ static void decide(struct session *session, const struct gang *gang, struct plan
                                 .verdict = choose_verdict(session, gang),
                                 .reservation = gang->reservation,
                                 .borrows = gang->borrows,
+                                .is_beyond_share = gang->is_beyond_share,
                                 .renominate = !gang->is_valid && job->nominated_count > 0,
                                 .yields = gang->has_lost,
                                 .admit = gang->is_admitted && !job->admitted};
@@ -72,14 +73,21 @@ void session_conclude(struct session *session, struct plan *plan)
     KEEP(&plan->arena, REF(session->nodes));
     FOR_EACH_IN_VECTOR (gang, session->gainers)
         decide(session, *gang, plan);
+    bool has_loser = false;
     FOR_EACH_IN_VECTOR (gang, session->gangs) {
         if (!(*gang)->has_gained)
             decide(session, *gang, plan);
-        /* It has yet to learn why it waits now. */
-        if ((*gang)->has_lost)
-            session_wake_at(session, session->now);
+        has_loser |= (*gang)->has_lost;
     }
+    /* A loser has yet to learn why it waits now. If held room only went round, another session at
+     * once would do the same again. */
+    if (has_loser)
+        session_wake_at(session, session->now + (plan->decisions.count > 0 ? 0 : SECOND));
     accounts_report(session, plan);
+    FOR_EACH_IN_VECTOR (drain, session->drains) {
+        KEEP(&plan->arena, REF(drain->queue));
+        PUSH(&plan->arena, plan->drains, *drain);
+    }
     /* The queues' reports do not show this plan yet. */
     if (session->gainers.count > 0)
         session_wake_at(session, session->now + SECOND);

@@ -5,22 +5,28 @@
 #include "framework/feasibility.h"
 #include "framework/fit.h"
 #include "framework/gangs.h"
+#include "framework/shares.h"
 
 /* Writing a new verdict to its pods changes a job, which would end the dormancy of all. */
 #define SETTLING_TIME (5 * SECOND)
+
+/* The bounds of some dormant jobs' requests, which ask for the same resources on the same nodes.
+ * The share hooks are asked about these in their stead. */
+struct bounds {
+    struct share_request least;
+    total *most;
+};
 
 struct dormitory {
     atom name;
     const struct queue_spec *spec; /* NULL if the queue has no object */
     total *used;
+    atom holder; /* the id of the job with the reservation there, or NULL */
 
     struct jobs_in_order jobs;
-    total *demand;
+    struct demands demand;
     int64_t priority; /* the highest of those that may preempt */
-    /* They cannot reclaim either because their queue's share would not hold them, which is so of
-     * any job that asks for this much in one column, or because nobody is above a share. */
-    total *too_much;
-    bool needs_no_donor;
+    VECTOR(struct bounds) bounds;
 };
 
 void dormancy_clear(struct dormancy *dormancy)
@@ -31,36 +37,33 @@ void dormancy_clear(struct dormancy *dormancy)
 
 /* Questions that both kinds of session ask. */
 
-static const struct gang *find_holder(const struct session *session)
+static bool may_reclaim_from(struct session *session, const struct share_request *request,
+                             const struct account *donor)
 {
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
-        if ((*gang)->reservation && (*gang)->reservation->nodes)
-            return *gang;
-    return NULL;
+    return donor != request->account && account_may_hold_room(session, donor) &&
+           !share_may_reclaim(session, request, donor).code;
 }
 
-static bool is_above_share(const struct session *session, const struct account *account,
-                           const struct gang *holder, uint32_t column)
+/* Whether a job within the bounds might take a reservation over, or reclaim from `donor`. NULL
+ * stands for any. */
+static bool has_claim(struct session *session, const struct account *account, struct bounds bounds,
+                      const struct account *donor)
 {
-    FOR_EACH_HOOK (plugin, session, is_above_share)
-        if (plugin->hooks.is_above_share(account, column))
+    bounds.least.account = account;
+    struct share_request largest = bounds.least;
+    largest.amounts = bounds.most;
+    for (const struct account *scope = account; scope; scope = scope->parent)
+        if (scope->holder && scope->holder->account != account &&
+            (share_has_precedence(session, &bounds.least, &scope->holder->asked) ||
+             share_has_precedence(session, &largest, &scope->holder->asked)))
             return true;
-    return holder && holder->account == account &&
-           account->used[VIEW_FUTURE][column] +
-                   resources_get(holder->job->requested, session->nodes->columns[column]) >
-               account->deserved[column];
-}
-
-/* Whether some job might reclaim, or take the reservation over for the sake of its share. */
-static bool has_donor(const struct session *session, const struct gang *holder)
-{
-    if (!(session->means & MEANS_RECLAIM) || !session->root->deserved)
+    if (!(session->means & MEANS_RECLAIM) || !SESSION_HAS_HOOK(session, may_reclaim))
         return false;
-    FOR_EACH_IN_VECTOR (account, session->accounts)
-        for (uint32_t column = 0; (*account)->jobs && column < session->nodes->column_count;
-             column++)
-            if (is_above_share(session, *account, holder, column))
-                return true;
+    if (donor)
+        return may_reclaim_from(session, &bounds.least, donor);
+    FOR_EACH_IN_VECTOR (other, session->accounts)
+        if (may_reclaim_from(session, &bounds.least, *other))
+            return true;
     return false;
 }
 
@@ -72,20 +75,11 @@ static int64_t powerless_priority(const struct session *session, const struct ac
     return account_lowest_priority(account) - SESSION_HAS_HOOK(session, rebalances);
 }
 
-static bool exceeds_share(const struct account *account, uint32_t column, total more)
-{
-    return account->deserved &&
-           account->used[VIEW_FUTURE][column] + more > account->deserved[column];
-}
-
 /* The whole session. */
 
 struct sorting {
     struct dormancy *dormancy;
     struct session *session;
-    const struct gang *holder;
-    bool has_donor;
-    uint32_t slot_column;
     uint32_t *pending; /* by footprint: the dormant jobs' members */
 };
 
@@ -97,44 +91,91 @@ static bool is_stuck(const struct session *session, const struct gang *gang)
            job->verdict_at + SETTLING_TIME <= session->now;
 }
 
-/* False if the gang might be able to reclaim. */
-static bool note_lack_of_claim(const struct sorting *sorting, struct dormitory *dormitory,
-                               const struct gang *gang)
+static total *keep_amounts(const struct sorting *sorting, const total *amounts)
 {
-    for (uint32_t column = 0; column < sorting->session->nodes->column_count; column++) {
-        total asked = gang_least_request(gang, column);
-        if (asked > 0 && column != sorting->slot_column &&
-            exceeds_share(gang->account, column, asked)) {
-            dormitory->too_much[column] = MIN(dormitory->too_much[column], asked);
-            return true;
-        }
+    uint32_t columns = sorting->session->nodes->column_count;
+    total *copy = ARENA_NEW(&sorting->dormancy->arena, total, columns);
+    return memcpy(copy, amounts, columns * sizeof *copy);
+}
+
+static bool asks_alike(const struct session *session, const struct share_request *a,
+                       const struct share_request *b)
+{
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (a->nodes[column] != b->nodes[column] ||
+            (a->amounts[column] > 0) != (b->amounts[column] > 0))
+            return false;
+    return true;
+}
+
+static struct bounds bounds_new(const struct sorting *sorting, const struct share_request *asked)
+{
+    struct arena *arena = &sorting->dormancy->arena;
+    uint32_t columns = sorting->session->nodes->column_count;
+    struct bounds bounds = {.least = {.amounts = keep_amounts(sorting, asked->amounts),
+                                      .nodes = ARENA_NEW(arena, const struct node_set *, columns),
+                                      .since = asked->since},
+                            .most = keep_amounts(sorting, asked->amounts)};
+    for (uint32_t column = 0; column < columns; column++)
+        bounds.least.nodes[column] = KEEP(arena, REF(asked->nodes[column]));
+    return bounds;
+}
+
+/* False if the request has a claim, or would give some bounds one. */
+static bool widen_bounds(const struct sorting *sorting, struct dormitory *dormitory,
+                         const struct share_request *asked)
+{
+    struct session *session = sorting->session;
+    struct bounds *known = NULL;
+    FOR_EACH_IN_VECTOR (bounds, dormitory->bounds)
+        known = asks_alike(session, &bounds->least, asked) ? bounds : known;
+    bool is_within = known && known->least.since <= asked->since;
+    for (uint32_t column = 0; is_within && column < session->nodes->column_count; column++)
+        is_within = known->least.amounts[column] <= asked->amounts[column] &&
+                    asked->amounts[column] <= known->most[column];
+    if (is_within)
+        return true;
+    struct bounds wider = bounds_new(sorting, asked);
+    for (uint32_t column = 0; known && column < session->nodes->column_count; column++) {
+        wider.least.amounts[column] = MIN(asked->amounts[column], known->least.amounts[column]);
+        wider.most[column] = MAX(asked->amounts[column], known->most[column]);
+        wider.least.since = MIN(asked->since, known->least.since);
     }
-    dormitory->needs_no_donor |= !sorting->has_donor;
-    return !sorting->has_donor;
+    if (has_claim(session, asked->account, wider, NULL))
+        return false;
+    if (known)
+        *known = wider;
+    else
+        PUSH(&sorting->dormancy->arena, dormitory->bounds, wider);
+    return true;
+}
+
+static bool may_outrank_own_holder(const struct gang *gang)
+{
+    for (const struct account *scope = gang->account; scope; scope = scope->parent)
+        if (scope->holder && scope->holder->account == gang->account &&
+            job_compare_scheduling(gang->job, scope->holder->job) <= 0)
+            return true;
+    return false;
 }
 
 static bool put_to_sleep(struct sorting *sorting, struct dormitory *dormitory,
                          const struct gang *gang, int64_t powerless)
 {
     const struct job *job = gang->job;
-    const struct gang *holder = sorting->holder;
     if (!is_stuck(sorting->session, gang) || (job->priority > powerless && !job->never_preempts) ||
-        (holder && (gang == holder || job->priority > holder->job->priority)) ||
-        !note_lack_of_claim(sorting, dormitory, gang))
+        reservation_is_held(gang->reservation) || may_outrank_own_holder(gang) ||
+        !widen_bounds(sorting, dormitory, &gang->asked))
         return false;
+    const struct job **youngest = &sorting->dormancy->youngest;
+    if (!*youngest || job_compare_age(job, *youngest) > 0)
+        *youngest = job;
     if (!job->never_preempts)
         dormitory->priority = MAX(dormitory->priority, job->priority);
-    gang_add_demand(sorting->session, gang, dormitory->demand);
+    gang_add_demand(sorting->session, gang, &sorting->dormancy->arena, &dormitory->demand);
     FOR_EACH_IN_VECTOR (member, gang->pending)
         sorting->pending[member->footprint->index]++;
     return true;
-}
-
-static total *keep_amounts(const struct sorting *sorting, const total *amounts)
-{
-    uint32_t columns = sorting->session->nodes->column_count;
-    total *copy = ARENA_NEW(&sorting->dormancy->arena, total, columns);
-    return amounts ? memcpy(copy, amounts, columns * sizeof *copy) : copy;
 }
 
 static struct dormitory sort_account(struct sorting *sorting, const struct account *account)
@@ -145,12 +186,9 @@ static struct dormitory sort_account(struct sorting *sorting, const struct accou
         .name = KEEP(arena, REF(account->name)),
         .spec = account->queue ? KEEP(arena, REF(account->spec)) : NULL,
         .used = keep_amounts(sorting, account->used[VIEW_FUTURE]),
-        .demand = keep_amounts(sorting, NULL),
+        .holder = account->holder ? KEEP(arena, REF(account->holder->job->id)) : NULL,
         .priority = INT64_MIN,
-        .too_much = keep_amounts(sorting, NULL),
     };
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
-        dormitory.too_much[column] = UNLIMITED;
     if (!account->jobs)
         return dormitory;
 
@@ -193,17 +231,13 @@ void dormancy_note(struct dormancy *dormancy, struct session *session)
     struct sorting sorting = {
         .dormancy = dormancy,
         .session = session,
-        .holder = find_holder(session),
-        .slot_column = node_table_column(session->nodes, RESOURCE_PODS),
         .pending = ARENA_NEW(&session->arena, uint32_t, session->footprints.count),
     };
-    sorting.has_donor = has_donor(session, sorting.holder);
     dormancy->until = session->wake_at;
     dormancy->nodes = KEEP(arena, REF(session->nodes));
     dormancy->namespaces.root = KEEP(arena, REF(session->snapshot->namespaces.root));
     dormancy->room = room_copy(arena, session->nodes, &session->room);
     dormancy->cluster = keep_amounts(&sorting, session->cluster);
-    dormancy->holder = sorting.holder ? KEEP(arena, REF(sorting.holder->job->id)) : NULL;
     FOR_EACH_IN_VECTOR (account, session->accounts)
         PUSH(arena, dormancy->dormitories, sort_account(&sorting, *account));
     FOR_EACH_IN_VECTOR (footprint, session->footprints)
@@ -238,7 +272,9 @@ static bool enter_account(const struct dormitory *dormitory, struct session *ses
     struct jobs_in_order waiting = account->awake;
     account->awake = jobs_in_order_without(waiting, dormitory->jobs);
     KEEP(&session->arena, account->awake.root);
-    memcpy(account->demand, dormitory->demand, session->nodes->column_count * sizeof(total));
+    FOR_EACH_IN_VECTOR (demand, dormitory->demand)
+        memcpy(demand_on(session, &session->arena, &account->demand, demand->nodes),
+               demand->amounts, session->nodes->column_count * sizeof(total));
     return SET_SIZE(account->awake) + SET_SIZE(dormitory->jobs) == SET_SIZE(waiting);
 }
 
@@ -256,8 +292,17 @@ bool dormancy_enter(const struct dormancy *dormancy, struct session *session)
     return true;
 }
 
-/* Each of these only becomes truer as pods are placed. */
-bool dormancy_shares_allow(const struct dormancy *dormancy, const struct session *session)
+static bool any_has_claim(const struct dormancy *dormancy, struct session *session,
+                          const struct account *donor)
+{
+    FOR_EACH_IN_VECTOR (account, session->accounts)
+        FOR_EACH_IN_VECTOR (bounds, dormancy->dormitories.items[(*account)->index].bounds)
+            if (has_claim(session, *account, *bounds, donor))
+                return true;
+    return false;
+}
+
+bool dormancy_shares_allow(const struct dormancy *dormancy, struct session *session)
 {
     FOR_EACH_IN_VECTOR (entry, session->accounts) {
         const struct account *account = *entry;
@@ -265,28 +310,44 @@ bool dormancy_shares_allow(const struct dormancy *dormancy, const struct session
         if (dormitory->jobs.root && dormitory->priority > powerless_priority(session, account))
             return false;
         for (uint32_t column = 0; column < session->nodes->column_count; column++)
-            if (account->used[VIEW_FUTURE][column] < dormitory->used[column] ||
-                (dormitory->too_much[column] != UNLIMITED &&
-                 !exceeds_share(account, column, dormitory->too_much[column])))
+            if (account->used[VIEW_FUTURE][column] < dormitory->used[column])
                 return false;
     }
-    return true;
+    return !any_has_claim(dormancy, session, NULL);
+}
+
+/* Age breaks a tie between queues. A younger dormant job in front of a gainer could have lost one.
+ */
+static bool may_have_jumped_the_line(const struct dormancy *dormancy, const struct session *session)
+{
+    FOR_EACH_IN_VECTOR (gainer, session->gainers)
+        if (session->has_tied_queues && dormancy->youngest &&
+            job_compare_age((*gainer)->job, dormancy->youngest) < 0)
+            return true;
+    return false;
 }
 
 bool dormancy_confirm(struct dormancy *dormancy, struct session *session)
 {
-    const struct gang *holder = find_holder(session);
     bool gave_room_back = session->generation != FIRST_GENERATION;
-    if (gave_room_back || (holder ? holder->job->id : NULL) != dormancy->holder ||
-        (session->has_tied_subtrees && session->gainers.count > 0))
+    if (gave_room_back || may_have_jumped_the_line(dormancy, session))
         return false;
     FOR_EACH_IN_VECTOR (gang, session->gangs)
         if ((*gang)->held > 0)
             return false;
-    bool needs_no_donor = false;
-    FOR_EACH_IN_VECTOR (dormitory, dormancy->dormitories)
-        needs_no_donor |= dormitory->needs_no_donor;
-    if (needs_no_donor && has_donor(session, holder))
+    FOR_EACH_IN_VECTOR (account, session->accounts) {
+        const struct gang *holder = (*account)->holder;
+        if ((holder ? holder->job->id : NULL) !=
+            dormancy->dormitories.items[(*account)->index].holder)
+            return false;
+    }
+    /* If one queue has grown, a claim that arose meanwhile shows at the start, or at the end
+     * against it. */
+    FOR_EACH_IN_VECTOR (gainer, session->gainers)
+        if ((*gainer)->account != session->gainers.items[0]->account)
+            return false;
+    if (any_has_claim(dormancy, session,
+                      session->gainers.count > 0 ? session->gainers.items[0]->account : NULL))
         return false;
     dormancy->until = MIN(dormancy->until, session->now + SECOND);
     session_wake_at(session, dormancy->until);

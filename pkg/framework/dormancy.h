@@ -16,6 +16,7 @@ struct dormitory;
 /* A zeroed dormancy has no jobs. The arena keeps all that it points to. */
 struct dormancy {
     struct arena arena;
+    const struct job *youngest; /* of the dormant jobs; may be NULL */
     millis until;
 
     /* The cluster as the whole session left it. */
@@ -23,7 +24,6 @@ struct dormancy {
     struct namespace_set namespaces;
     struct room room;
     const total *cluster;
-    atom holder; /* the id of the job with the reservation, or NULL */
 
     VECTOR(struct dormitory) dormitories; /* by account */
     VECTOR(struct footprint) footprints;  /* only `shape` and `pending` */
@@ -41,6 +41,6 @@ bool dormancy_may_last(const struct dormancy *dormancy, const struct snapshot *s
 /* Between its accounts and its gangs: takes the dormant jobs out, and books their demand. */
 bool dormancy_enter(const struct dormancy *dormancy, struct session *session);
 /* Once the shares are known. */
-bool dormancy_shares_allow(const struct dormancy *dormancy, const struct session *session);
+bool dormancy_shares_allow(const struct dormancy *dormancy, struct session *session);
 /* After its actions. Asks for a whole session within a second. */
 bool dormancy_confirm(struct dormancy *dormancy, struct session *session);

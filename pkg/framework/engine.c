@@ -28,28 +28,11 @@ void engine_free(struct engine *engine)
     g_free(engine);
 }
 
-/* No switch turns off a hard rule: a pod that breaks one would fail on its node. */
 static struct plugin switched(struct plugin hooks, const bool *enabled)
 {
-    if (!enabled[SWITCH_JOB_ORDER])
-        hooks.job_order = NULL;
-    if (!enabled[SWITCH_TASK_ORDER])
-        hooks.task_order = NULL;
-    if (!enabled[SWITCH_QUEUE_ORDER])
-        hooks.queue_order = NULL;
-    if (!enabled[SWITCH_PREEMPTABLE]) {
-        hooks.shields_from_preempt = NULL;
-        hooks.rebalances = NULL;
-    }
-    if (!enabled[SWITCH_RECLAIMABLE]) {
-        hooks.shields_from_reclaim = NULL;
-        hooks.is_above_share = NULL;
-    }
-    if (!enabled[SWITCH_NODE_ORDER]) {
-        hooks.prefer = NULL;
-        hooks.score = NULL;
-        hooks.rate = NULL;
-    }
+    for (enum hook_switch hook = 0; hook < SWITCH_COUNT; hook++)
+        if (!enabled[hook])
+            plugin_switch_off(&hooks, hook);
     return hooks;
 }
 
@@ -59,7 +42,8 @@ static void add_plugin(struct session *session, const struct plugin *plugin,
     ASSERT(session->plugins.count < 64); /* a probe has one bit for each */
     PUSH(&session->arena, session->plugins,
          (struct plugin_instance){.context = {.session = session, .arguments = choice->arguments},
-                                  .hooks = switched(*plugin, choice->enabled)});
+                                  .hooks = switched(*plugin, choice->enabled),
+                                  .enabled = choice->enabled});
 }
 
 static void add_plugins(struct session *session)
@@ -92,7 +76,10 @@ static void measure_cluster(struct session *session)
     const struct room *room = &session->room;
     session->cluster = session_new_amounts(session);
     session->claimed = session_new_amounts(session);
+    session->columns = ARENA_NEW(&session->arena, struct column, nodes->column_count);
     for (uint32_t column = 0; column < nodes->column_count; column++) {
+        session->columns[column].is_accelerator = resource_is_accelerator(nodes->columns[column]);
+        session->columns[column].is_slots = g_str_equal(nodes->columns[column], RESOURCE_PODS);
         total sum = 0;
         for (uint32_t node = 0; node < nodes->node_count; node++) {
             size_t cell = node_table_cell(nodes, column, node);
@@ -157,12 +144,8 @@ void engine_act(struct session *session)
 
 static void session_free(struct session *session)
 {
-    FOR_EACH_IN_VECTOR (gang, session->gangs) {
-        FOR_EACH_IN_VECTOR (member, (*gang)->pending)
-            shared_unref(member->listed);
-        FOR_EACH_IN_VECTOR (member, (*gang)->active)
-            shared_unref(member->listed);
-    }
+    FOR_EACH_IN_VECTOR (member, session->moved)
+        shared_unref((*member)->listed);
     shared_unref(session->census);
     g_hash_table_unref(session->leaves);
     g_hash_table_unref(session->gangs_by_job);

@@ -3,6 +3,7 @@
 
 #include "framework/gangs.h"
 #include "framework/ranking.h"
+#include "framework/usable.h"
 #include "model/pod_rules.h"
 
 /* Counts no further than it must, and resumes there. */
@@ -152,15 +153,35 @@ bool gang_could_run(struct session *session, const struct gang *gang)
            is_within_ceilings(session, gang);
 }
 
-void gang_add_demand(struct session *session, const struct gang *gang, total *demand)
+total *demand_on(const struct session *session, struct arena *arena, struct demands *demands,
+                 const struct node_set *nodes)
+{
+    for (size_t i = demands->count; i-- > 0;)
+        if (demands->items[i].nodes == nodes)
+            return demands->items[i].amounts;
+    total *amounts = ARENA_NEW(arena, total, session->nodes->column_count);
+    PUSH(arena, *demands, (struct demand){KEEP(arena, REF(nodes)), amounts});
+    return amounts;
+}
+
+void gang_add_demand(struct session *session, const struct gang *gang, struct arena *arena,
+                     struct demands *demands)
 {
     if (!gang_could_run(session, gang))
         return;
     bool comes_in_stages = gang->floor && gang->present == 0;
-    total *sum = comes_in_stages ? session_new_amounts(session) : demand;
-    FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (footprint_could_run(session, member->footprint))
+    total *sum = comes_in_stages ? session_new_amounts(session) : NULL;
+    total *demand = NULL;
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        if (!footprint_could_run(session, member->footprint))
+            continue;
+        demand =
+            demand_on(session, arena, demands, footprint_usable_nodes(session, member->footprint));
+        footprint_add(member->footprint, demand);
+        if (sum)
             footprint_add(member->footprint, sum);
-    for (uint32_t column = 0; comes_in_stages && column < session->nodes->column_count; column++)
-        demand[column] += MAX(sum[column], gang->floor[column]);
+    }
+    /* The pods that come later are taken to use the same nodes as these. */
+    for (uint32_t column = 0; sum && demand && column < session->nodes->column_count; column++)
+        demand[column] += MAX(gang->floor[column] - sum[column], 0);
 }

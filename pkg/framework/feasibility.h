@@ -13,5 +13,11 @@ bool gang_could_run(struct session *session, const struct gang *gang);
 /* No choice of the members that it needs next asks for less. */
 total gang_least_request(const struct gang *gang, uint32_t column);
 
+/* The amounts that are asked of those nodes, which are added to the list if need be. The arena
+ * keeps the list and what it points to. */
+total *demand_on(const struct session *session, struct arena *arena, struct demands *demands,
+                 const struct node_set *nodes);
+
 /* Adds what it asks for, as far as that could run. */
-void gang_add_demand(struct session *session, const struct gang *gang, total *demand);
+void gang_add_demand(struct session *session, const struct gang *gang, struct arena *arena,
+                     struct demands *demands);

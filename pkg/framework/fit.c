@@ -62,7 +62,7 @@ const char *probe_filter(const struct probe *probe, uint32_t node)
     return reason;
 }
 
-struct refusal {
+struct tally_row {
     const char *prefix;
     const char *text;
     uint32_t nodes;
@@ -70,7 +70,7 @@ struct refusal {
 
 struct histogram {
     struct arena arena;
-    VECTOR(struct refusal) refusals;
+    VECTOR(struct tally_row) refusals;
 };
 
 static void count_refusal(struct histogram *histogram, const char *prefix, const char *text)
@@ -80,7 +80,7 @@ static void count_refusal(struct histogram *histogram, const char *prefix, const
             refusal->nodes++;
             return;
         }
-    PUSH(&histogram->arena, histogram->refusals, (struct refusal){prefix, text, 1});
+    PUSH(&histogram->arena, histogram->refusals, (struct tally_row){prefix, text, 1});
 }
 
 static void examine(const struct probe *probe, uint32_t node, struct histogram *histogram)
@@ -106,8 +106,8 @@ static void examine(const struct probe *probe, uint32_t node, struct histogram *
 /* Not by count, so that the words stay the same while the numbers change. */
 static int by_text(const void *left, const void *right)
 {
-    const struct refusal *a = left;
-    const struct refusal *b = right;
+    const struct tally_row *a = left;
+    const struct tally_row *b = right;
     return strcmp(b->prefix, a->prefix) ?: strcmp(a->text, b->text);
 }
 

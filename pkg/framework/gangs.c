@@ -7,14 +7,9 @@
 #include "framework/limits.h"
 #include "model/budget.h"
 
-/* Kubernetes keeps priorities above this for its own critical pods. */
-enum {
-    HIGHEST_USER_PRIORITY = 1000000000
-};
-
 static size_t role_count(const struct gang *gang)
 {
-    return gang->role_counts ? list_length(gang->job->spec->roles) : 0;
+    return gang->role_counts ? list_length(gang->job->roles) : 0;
 }
 
 static struct member member_new(struct session *session, struct gang *gang, const struct task *task)
@@ -28,7 +23,7 @@ static struct member member_new(struct session *session, struct gang *gang, cons
         .role = NOWHERE,
     };
     for (uint32_t role = 0; role < role_count(gang); role++)
-        if (gang->job->spec->roles[role].role == task->role)
+        if (gang->job->roles[role].role == task->role)
             member.role = role;
     return member;
 }
@@ -37,6 +32,19 @@ static int by_task_order(gconstpointer a, gconstpointer b, gpointer session)
 {
     return session_compare_tasks(session, ((const struct member *)a)->task,
                                  ((const struct member *)b)->task);
+}
+
+static int by_job_order(gconstpointer a, gconstpointer b, gpointer session)
+{
+    return session_compare_jobs(session, *(const struct gang *const *)a,
+                                *(const struct gang *const *)b);
+}
+
+void gangs_sort(struct session *session, struct gangs gangs)
+{
+    if (gangs.count > 1)
+        g_qsort_with_data(gangs.items, (gint)gangs.count, sizeof *gangs.items, by_job_order,
+                          session);
 }
 
 static void list_pending(struct session *session, struct gang *gang)
@@ -54,12 +62,13 @@ static void list_pending(struct session *session, struct gang *gang)
             footprint->first = member;
         member->kind = (uint32_t)(footprint->first - gang->pending.items);
         footprint->pending++;
+        gang->is_unevictable |= member->task->unevictable;
     }
 }
 
 static void count_roles(struct session *session, struct gang *gang)
 {
-    const struct role_minimum *roles = job_roles(gang->job);
+    const struct role_minimum *roles = gang->job->roles;
     if (!roles)
         return;
     gang->role_counts = ARENA_NEW(&session->arena, int64_t, list_length(roles));
@@ -81,6 +90,7 @@ struct gang *gang_of(struct session *session, struct account *account, const str
         .allocated = session_new_amounts(session),
         .is_started = job->state == JOB_RUNNING && !job_is_broken(job),
         .is_admitted = job->admitted,
+        .is_unevictable = job_is_unevictable(job),
         .reservation = KEEP(&session->arena, reservation_ended(job->reservation)),
     };
     session_add_resources(session, gang->allocated, job->allocated, 1);
@@ -98,6 +108,11 @@ static const struct verdict *objection(const struct session *session, const stru
     if (job_lacks_group(job))
         return verdict_new(REASON_GROUP_NOT_FOUND, "PodGroup \"%s\" does not exist in namespace %s",
                            job->name, job->namespace);
+    /* An operator may create its group before the pods that would have the priority. */
+    if (job->overstates_priority && !job_awaits_pods(job))
+        return verdict_new(REASON_INVALID_SPEC,
+                           "job \"%s\" names the system PriorityClass \"%s\", which its pods lack",
+                           job->name, job->spec->priority_class);
     const struct verdict *verdict =
         REF(job->spec->problem) ?: account_refusal(session, gang->account, job);
     if (job_awaits_pods(job))
@@ -115,7 +130,7 @@ static void open_waiting(struct session *session, struct account *account)
         gang->is_valid = !gang->verdict;
         if (gang->is_valid) {
             list_pending(session, gang);
-            gang_add_demand(session, gang, account->demand);
+            gang_add_demand(session, gang, &session->arena, &account->demand);
             PUSH(&session->arena, account->waiting, gang);
         }
     }
@@ -160,13 +175,22 @@ static void find_budget(struct session *session, struct member *member)
     }
 }
 
-bool task_is_shielded(const struct session *session, const struct task *task)
+struct gang *gang_of_lingering(struct session *session, struct account *account,
+                               const struct job *job, const struct task *task)
 {
-    const struct priority_class *class =
-        priority_class_set_find(session->snapshot->priority_classes,
-                                &(struct priority_class){.name = task->priority_class});
-    return task->priority > HIGHEST_USER_PRIORITY || (class && class->unevictable) ||
-           task->membership->spec->unevictable || task->retry_at;
+    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, task);
+    if (gang)
+        return gang;
+    gang = ARENA_NEW(&session->arena, struct gang, 1);
+    *gang = (struct gang){.job = job,
+                          .account = account,
+                          .present = 1,
+                          .allocated = session_new_amounts(session),
+                          .is_lingering = true};
+    PUSH(&session->arena, gang->active, member_new(session, gang, task));
+    footprint_add(gang->active.items->footprint, gang->allocated);
+    g_hash_table_insert(session->gangs_by_job, (gpointer)task, gang);
+    return gang;
 }
 
 /* Lowest priority, then youngest. */
@@ -182,7 +206,7 @@ static int by_dispensability(const void *left, const void *right)
 void gang_list_active(struct session *session, struct gang *gang)
 {
     size_t count = job_count(gang->job, TASK_ACTIVE);
-    if (gang->active.count == count)
+    if (gang->active.count == count || gang->is_lingering)
         return;
     gang->active.items = ARENA_NEW(&session->arena, struct member, count);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE]) {
@@ -197,7 +221,7 @@ uint32_t gang_role_deficit(const struct gang *gang)
 {
     int64_t deficit = 0;
     for (size_t role = 0; role < role_count(gang); role++)
-        deficit += MAX(gang->job->spec->roles[role].count - gang->role_counts[role], 0);
+        deficit += MAX(gang->job->roles[role].count - gang->role_counts[role], 0);
     return (uint32_t)MIN(deficit, INT32_MAX);
 }
 
@@ -210,7 +234,7 @@ uint32_t gang_deficit(const struct gang *gang)
 
 static int64_t role_surplus(const struct gang *gang, uint32_t role)
 {
-    return gang->role_counts[role] - gang->job->spec->roles[role].count;
+    return gang->role_counts[role] - gang->job->roles[role].count;
 }
 
 bool gang_lacks_role_of(const struct gang *gang, const struct member *member)

@@ -3,6 +3,15 @@
 
 #include "framework/session.h"
 
+struct gangs {
+    struct gang **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* By session_compare_jobs(). */
+void gangs_sort(struct session *session, struct gangs gangs);
+
 /* Opens and checks every waiting job, and books the claims of running ones. */
 void gangs_open(struct session *session);
 
@@ -12,8 +21,9 @@ struct gang *gang_of(struct session *session, struct account *account, const str
 /* Fills `active`, once. */
 void gang_list_active(struct session *session, struct gang *gang);
 
-/* Whether the pod may be evicted for nobody. */
-bool task_is_shielded(const struct session *session, const struct task *task);
+/* A gang of one for a task that lingers, so that it can be a victim once more. */
+struct gang *gang_of_lingering(struct session *session, struct account *account,
+                               const struct job *job, const struct task *task);
 
 /* How many more members it needs, in all and for its roles. */
 uint32_t gang_deficit(const struct gang *gang);

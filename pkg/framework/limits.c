@@ -1,6 +1,8 @@
 /* Keeps and checks the sums over queues and over the cluster. */
 #include "framework/limits.h"
 
+#include "framework/guarantees.h"
+
 void limits_book_node(struct session *session, uint32_t node, int sign)
 {
     if (!session->free[VIEW_NOW] || !session->nodes->rows[node].in_service)
@@ -18,7 +20,7 @@ static total claim_of(const struct gang *gang, uint32_t column)
                                             : 0;
 }
 
-void limits_book_claim(struct session *session, const struct gang *gang, int sign)
+static void book_claim(struct session *session, const struct gang *gang, int sign)
 {
     for (uint32_t column = 0; gang->floor && column < session->nodes->column_count; column++) {
         total claim = sign * claim_of(gang, column);
@@ -26,6 +28,29 @@ void limits_book_claim(struct session *session, const struct gang *gang, int sig
         for (struct account *account = gang->account; account; account = account->parent)
             account->used[VIEW_FUTURE][column] += claim;
     }
+}
+
+static bool counts_as_unevictable(const struct gang *gang)
+{
+    return gang->is_unevictable && (job_is_unevictable(gang->job) || gang->placed + gang->held > 0);
+}
+
+total limits_held(const struct gang *gang, uint32_t column)
+{
+    return gang->allocated[column] + claim_of(gang, column);
+}
+
+total limits_unprotected(const struct gang *gang, uint32_t column)
+{
+    return counts_as_unevictable(gang) ? 0 : limits_held(gang, column);
+}
+
+void limits_book_gang(struct session *session, const struct gang *gang, int sign)
+{
+    book_claim(session, gang, sign);
+    for (uint32_t column = 0; counts_as_unevictable(gang) && column < session->nodes->column_count;
+         column++)
+        gang->account->unevictable[column] += sign * limits_held(gang, column);
 }
 
 void limits_set_floor(struct session *session, struct gang *gang)
@@ -36,9 +61,16 @@ void limits_set_floor(struct session *session, struct gang *gang)
         for (uint32_t node = 0; node < session->nodes->node_count; node++)
             limits_book_node(session, node, 1);
     }
+    limits_book_gang(session, gang, -1);
     gang->floor = session_new_amounts(session);
-    session_add_resources(session, gang->floor, gang->job->spec->min_resources, 1);
-    limits_book_claim(session, gang, 1);
+    const struct job *job = gang->job;
+    session_add_resources(session, gang->floor, job->spec->min_resources, 1);
+    for (uint32_t column = 0; job->state == JOB_RUNNING && column < session->nodes->column_count;
+         column++)
+        gang->floor[column] =
+            MIN(gang->floor[column],
+                resources_get(job->grant->resources, session->nodes->columns[column]));
+    limits_book_gang(session, gang, 1);
 }
 
 total limits_rise(const struct gang *gang, uint32_t column, total more)
@@ -47,31 +79,43 @@ total limits_rise(const struct gang *gang, uint32_t column, total more)
     return grown - gang->allocated[column] - claim_of(gang, column);
 }
 
-static struct shortage check_column(const struct session *session, const struct gang *gang,
+/* A capability, less what is reserved in it. */
+static total limit_for(const struct gang *gang, const struct account *account, uint32_t column)
+{
+    total limit = account_limit(account, column);
+    if (gang->ceiling && account == gang->account)
+        limit = MIN(limit, gang->ceiling[column]);
+    return limit == UNLIMITED ? limit : limit - account->reserved[column];
+}
+
+static struct shortage check_column(struct session *session, const struct gang *gang,
                                     uint32_t column, total more, enum view view)
 {
     total rise = limits_rise(gang, column, more);
     for (const struct account *account = gang->account; account; account = account->parent) {
-        total limit = account_limit(account, column);
+        total limit = limit_for(gang, account, column);
         if (limit == UNLIMITED)
             continue;
         total left = limit - account->used[VIEW_FUTURE][column];
         if (rise > 0 && rise > left)
-            return (struct shortage){true, account, column, rise, left};
+            return (struct shortage){true, account, column, rise, left, NULL};
         left = limit - account->used[VIEW_NOW][column];
         if (view == VIEW_NOW && more > 0 && more > left)
-            return (struct shortage){true, account, column, more, left};
+            return (struct shortage){true, account, column, more, left, NULL};
     }
+    struct shortage pledged = guarantees_check(session, gang, column, rise);
+    if (pledged.exists)
+        return pledged;
     if (rise > 0 && (session->claimed[column] > 0 || rise > more)) {
         total left = session->free[view][column] - session->claimed[column];
         if (rise > left)
-            return (struct shortage){true, NULL, column, rise, left};
+            return (struct shortage){true, NULL, column, rise, left, NULL};
     }
     return (struct shortage){0};
 }
 
-struct shortage limits_check(const struct session *session, const struct gang *gang,
-                             const total *more, enum view view)
+struct shortage limits_check(struct session *session, const struct gang *gang, const total *more,
+                             enum view view)
 {
     struct shortage first = {0};
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
@@ -84,7 +128,7 @@ struct shortage limits_check(const struct session *session, const struct gang *g
     return first;
 }
 
-struct shortage limits_check_member(const struct session *session, const struct member *member,
+struct shortage limits_check_member(struct session *session, const struct member *member,
                                     enum view view)
 {
     const struct gang *gang = member->gang;
@@ -92,20 +136,23 @@ struct shortage limits_check_member(const struct session *session, const struct 
     FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
         if (!shortage.exists)
             shortage = check_column(session, gang, charge->column, charge->amount, view);
-    for (uint32_t column = 0; gang->floor && column < session->nodes->column_count; column++)
+    bool has_more_at_stake = gang->floor || (gang->is_unevictable && !counts_as_unevictable(gang));
+    for (uint32_t column = 0; has_more_at_stake && column < session->nodes->column_count; column++)
         if (!shortage.exists)
             shortage = check_column(session, gang, column, 0, view);
     return shortage;
 }
 
-bool limits_hold(const struct session *session, const struct gang *gang, const total *more)
+bool limits_hold(struct session *session, const struct gang *gang, const total *more)
 {
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         if (more[column] == 0 && claim_of(gang, column) == 0)
             continue;
         for (const struct account *account = gang->account; account; account = account->parent)
-            if (account->used[VIEW_FUTURE][column] > account_limit(account, column))
+            if (account->used[VIEW_FUTURE][column] > limit_for(gang, account, column))
                 return false;
+        if (guarantees_are_breached(session, gang, column, more[column]))
+            return false;
         if (session->claimed[column] > 0 &&
             session->claimed[column] > session->free[VIEW_FUTURE][column])
             return false;
@@ -123,6 +170,13 @@ const struct verdict *limits_explain(const struct session *session, const struct
     amount_format(text, resource, shortage.wanted);
     g_string_append_printf(text, " more %s%s, and ", resource,
                            for_floor ? " for its minResources" : "");
+    if (shortage.claimant) {
+        amount_format(text, resource, amount_rounded(resource, MAX(shortage.left, 0)));
+        return verdict_new(REASON_QUEUE_LIMIT,
+                           "%s are left for work that cannot be reclaimed, outside the guarantee "
+                           "of queue \"%s\" and others",
+                           text->str, shortage.claimant->name);
+    }
     if (shortage.account)
         g_string_append_printf(text, "queue \"%s\" has ", shortage.account->name);
     else

@@ -1,5 +1,5 @@
-/* The limits that belong to no one node: a queue's capability, and room that minResources claims.
- */
+/* The limits that belong to no one node: a queue's capability, other queues' guarantees, and room
+ * that minResources claims. */
 #pragma once
 
 #include "framework/session.h"
@@ -10,13 +10,26 @@ struct shortage {
     uint32_t column;
     total wanted;
     total left;
+    const struct account *claimant; /* if the rest is not a capability, but its guarantee */
 };
+
+static inline bool shortage_is_capability(struct shortage shortage)
+{
+    return shortage.account && !shortage.claimant;
+}
 
 /* Makes a new gang claim its minResources for as long as it has a member present. */
 void limits_set_floor(struct session *session, struct gang *gang);
 
-/* Books or unbooks what the gang claims beyond its members' requests. */
-void limits_book_claim(struct session *session, const struct gang *gang, int sign);
+/* Books or unbooks what follows from the gang as a whole: its claim beyond its members' requests,
+ * and whether those can be evicted. */
+void limits_book_gang(struct session *session, const struct gang *gang, int sign);
+
+/* All that its queue would get back if the gang went. */
+total limits_held(const struct gang *gang, uint32_t column);
+
+/* The part of that which does not count as unevictable yet. */
+total limits_unprotected(const struct gang *gang, uint32_t column);
 
 /* Books or unbooks one node's room in the cluster's sums. */
 void limits_book_node(struct session *session, uint32_t node, int sign);
@@ -25,13 +38,13 @@ void limits_book_node(struct session *session, uint32_t node, int sign);
 total limits_rise(const struct gang *gang, uint32_t column, total more);
 
 /* What would stop the gang from growing by `more`, or by one more member. */
-struct shortage limits_check(const struct session *session, const struct gang *gang,
-                             const total *more, enum view view);
-struct shortage limits_check_member(const struct session *session, const struct member *member,
+struct shortage limits_check(struct session *session, const struct gang *gang, const total *more,
+                             enum view view);
+struct shortage limits_check_member(struct session *session, const struct member *member,
                                     enum view view);
 
 /* Whether the gang, having grown by `more`, is still within every limit that this touches. */
-bool limits_hold(const struct session *session, const struct gang *gang, const total *more);
+bool limits_hold(struct session *session, const struct gang *gang, const total *more);
 
 /* Returns a new reference. */
 const struct verdict *limits_explain(const struct session *session, const struct gang *gang,

@@ -2,7 +2,9 @@
  * session alone. Where several plugins have one, they are asked in the configured order. */
 #pragma once
 
+#include "framework/obstacle.h"
 #include "framework/policy.h"
+#include "model/node_set.h"
 #include "model/plan.h"
 
 struct account;
@@ -38,6 +40,43 @@ enum {
     WILL_RATE = 2,
 };
 
+/* What one turn asks of its queue's share. The arrays are by column. */
+struct share_request {
+    const struct account *account;
+    total *amounts;
+    const struct node_set **nodes; /* that the pods which ask for the resource may use */
+    millis since;                  /* when it began to wait */
+};
+
+/* Where a request would leave its queue. */
+enum share {
+    SHARE_WITHIN, /* its guarantee or its deserved */
+    SHARE_OVER,
+    SHARE_OVERDUE, /* over, but the queue is below it now and the request has waited long */
+};
+
+/* A job, or one pod of it, that might be evicted. */
+struct eviction_case {
+    enum cause cause;
+    const struct share_request *request; /* NULL unless it is a reclaim */
+    const struct account *account;
+    const struct job *job;
+    const struct task *task; /* NULL to ask about all of its pods at once */
+    millis at;
+};
+
+/* One step of a search for victims. The arrays are by column. */
+struct reclaim {
+    const struct share_request *request;
+    const total *rest;              /* of the request: what its queue's use does not include yet */
+    const total *goal;              /* all that its job will have */
+    const struct member *preemptor; /* for the victim's node; NULL if a limit is what lacks room */
+    const bool *lacks;
+    const struct member *victim;
+    const total *freed;
+    bool is_whole; /* the victim's gang goes with it */
+};
+
 struct plugin {
     const char *name;
     const struct plugin_argument *arguments; /* ended by an empty entry; NULL for none */
@@ -55,7 +94,7 @@ struct plugin {
     /* Why a job cannot be tried, as a new reference, or NULL. Asked before `open`. */
     const struct verdict *(*job_invalid)(const struct job *job);
 
-    /* The first answer that is not 0 decides. */
+    /* The first answer that is not 0 decides. Jobs are compared only within their queue. */
     int (*queue_order)(struct plugin_context *self, const struct account *a,
                        const struct account *b);
     int (*job_order)(struct plugin_context *self, const struct gang *a, const struct gang *b);
@@ -87,15 +126,34 @@ struct plugin {
     void (*complete)(struct plugin_context *self, const struct member *member,
                      struct placement *bind, struct arena *arena);
 
-    /* One "yes" shields a pod from preemption, or from reclaim. */
-    bool (*shields_from_preempt)(const struct task *task);
-    bool (*shields_from_reclaim)(const struct task *task);
+    /* Whether the member could not use the node even if that were empty, for a reason that its
+     * shape does not show. With NOWHERE: whether there may be any such node. */
+    bool (*confines)(struct plugin_context *self, const struct member *member, uint32_t node);
+
+    /* The share hooks. `ceiling` lowers, by column, the most that the request's queue may hold for
+     * it to reclaim. `has_precedence` says whether it goes before another queue's reservation. */
+    enum share (*share_after)(struct plugin_context *self, const struct share_request *request);
+    void (*ceiling)(struct plugin_context *self, const struct share_request *request, total *most);
+    bool (*has_precedence)(struct plugin_context *self, const struct share_request *request,
+                           const struct share_request *holder);
+
+    /* One obstacle is enough to spare a queue, a pod, or that pod at that step. Without
+     * `may_reclaim`, nothing is reclaimed. Where it finds an obstacle, it must still find one for a
+     * larger request, after the request's queue has grown, and before the donor had. */
+    struct obstacle (*may_reclaim)(struct plugin_context *self, const struct share_request *request,
+                                   const struct account *donor);
+    struct obstacle (*evictable)(struct plugin_context *self, const struct eviction_case *eviction);
+    struct obstacle (*reclaimable)(struct plugin_context *self, const struct reclaim *reclaim);
+    /* Among the jobs of one queue. The first answer that is not 0 decides. */
+    int (*victim_order)(const struct job *a, const struct job *b);
     /* One "yes" lets a job take an elastic pod from an equal in its own queue. `goal` is all that
      * the job would then have, by column. */
     bool (*rebalances)(struct plugin_context *self, const total *goal, const struct member *victim);
-    /* One "yes" lets other queues reclaim a resource from this one. They need a `deserved`. */
-    bool (*is_above_share)(const struct account *account, uint32_t column);
 };
+
+/* Removes the hooks that the switch governs. False if the switch makes no difference to the plugin.
+ */
+bool plugin_switch_off(struct plugin *hooks, enum hook_switch hook);
 
 /* The hooks that FOR_EACH_HOOK can ask for. */
 #define PLUGIN_HOOKS(X) \
@@ -112,5 +170,7 @@ struct plugin {
     X(prepare)          \
     X(rate)             \
     X(complete)         \
-    X(rebalances)       \
-    X(is_above_share)
+    X(confines)         \
+    X(share_after)      \
+    X(ceiling)          \
+    X(has_precedence) X(may_reclaim) X(evictable) X(reclaimable) X(victim_order) X(rebalances)

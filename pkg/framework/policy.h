@@ -68,4 +68,5 @@ struct policy {
     size_t plugin_count;
     millis gang_repair_timeout;
     millis reserve_after;
+    millis reclaim_grace;
 };

@@ -22,7 +22,7 @@ int session_compare_queues(struct session *session, const struct account *a,
 
 int session_compare_jobs(struct session *session, const struct gang *a, const struct gang *b)
 {
-    int order = 0;
+    int order = COMPARE(a->account->index, b->account->index);
     FOR_EACH_HOOK (plugin, session, job_order)
         order = order ?: plugin->hooks.job_order(&plugin->context, a, b);
     return order ?: job_compare_seniority(a->job, b->job);

@@ -21,6 +21,18 @@ enum {
 /* More than any sum of requests. */
 #define UNLIMITED ((total)1 << 120)
 
+/* What waiting pods ask for, of those that may use the same nodes. */
+struct demand {
+    const struct node_set *nodes;
+    total *amounts;
+};
+
+struct demands {
+    struct demand *items;
+    size_t count;
+    size_t capacity;
+};
+
 /* A queue's place in the tree, and what it uses. Only leaves have jobs: a queue with both jobs and
  * children has one more child, of its own name, for the jobs. */
 struct account {
@@ -33,15 +45,24 @@ struct account {
     VECTOR(struct account *) children;
     struct jobs_in_order awake;    /* its waiting jobs, without the dormant ones */
     VECTOR(struct gang *) waiting; /* the valid among those, in that order */
-    total *demand;                 /* of all its own waiting jobs that could run */
+    struct demands demand;         /* of all its own waiting jobs that could run */
     atom problem;                  /* for the condition Invalid */
     bool is_detached;              /* the problem leaves its limits unknown */
+    total *unevictable;            /* what its own jobs hold that cannot go whole */
+    struct gang *holder; /* of the reservation in its capability; the root's is that on nodes */
 
     /* All of these include the queues below. */
     total *used[PLACEMENT_VIEWS];
     total *capability; /* NULL if it has none; else UNLIMITED where it names none */
-    total *deserved;   /* NULL unless a plugin works it out */
+    total *reserved;   /* for the holders whose reservations are in force */
+    total *guarantee;  /* these two are NULL unless a plugin works them out */
+    total *deserved;
 };
+
+static inline total account_guarantee(const struct account *account, uint32_t column)
+{
+    return account->guarantee ? account->guarantee[column] : 0;
+}
 
 static inline total account_limit(const struct account *account, uint32_t column)
 {
@@ -55,6 +76,18 @@ static inline bool account_is_below(const struct account *account, const struct 
         account = account->parent;
     return account != NULL;
 }
+
+/* A resource in the terms of one session. */
+struct column {
+    bool is_accelerator;
+    bool is_slots;
+    bool is_guaranteed; /* to some queue */
+
+    /* For an accelerator, on demand: by column, what its nodes offer, and what cannot be reclaimed
+     * there. */
+    total *companions;
+    total *kept_companions;
+};
 
 struct charge {
     uint32_t column;
@@ -86,6 +119,9 @@ struct footprint {
     struct ranking *rankings[PLACEMENT_VIEWS];
     uint32_t nodes_counted;
     int64_t slots_counted;
+    const struct node_set *usable_nodes;
+    total *tolerated; /* what the nodes offer whose taints it tolerates */
+    bool has_usable_nodes;
     bool has_drained_slots;
     int64_t drained_slots;
 };
@@ -135,7 +171,14 @@ struct member {
     uint32_t kind; /* if it is pending: the place of the first of its shape in its gang */
     const struct task *listed;   /* the copy that stands for it in the census, if that has one */
     struct allowance *allowance; /* what evicting it draws on, or NULL */
+    bool has_moved;
 };
+
+/* Whether it counts in its node's and its queue's future. */
+static inline bool member_is_present(const struct member *member)
+{
+    return member->standing != STANDING_WAITING && member->standing != STANDING_EVICTED;
+}
 
 /* A job that waits, or that may be a victim. */
 struct gang {
@@ -149,18 +192,24 @@ struct gang {
     uint32_t present;
     int64_t *role_counts; /* with those that succeeded; NULL if no role has a minimum */
     total *allocated;
-    total *floor; /* its minResources, while it claims them; else NULL */
+    total *floor;         /* its minResources, while it claims them; else NULL */
+    const total *ceiling; /* during one search, a limit on its queue's use; else NULL */
     uint32_t placed;
     uint32_t held;
 
     bool is_valid;   /* it may be tried */
     bool is_started; /* it had its minimum, or has been given it */
     bool is_admitted;
-    bool has_gained;   /* a placement or a victim, so it is no victim itself */
-    bool has_lost;     /* a pod or its held room, so it gets no more turns */
-    bool has_shed;     /* it has preempted to bring its queue within its share */
-    bool borrows;      /* room that is reserved for another */
-    uint64_t stuck_in; /* the generation in which its minimum was sure not to fit, or 0 */
+    bool is_unevictable;        /* it has or will have a pod that no eviction can take */
+    bool is_lingering;          /* it stands for one deleted pod, and not for its job */
+    bool is_repairing;          /* it is broken, and asks for no more than its run had */
+    bool is_beyond_share;       /* a reservation has started it, larger than its queue's share */
+    bool has_gained;            /* a placement or a victim, so it is no victim itself */
+    bool has_lost;              /* a pod or its held room, so it gets no more turns */
+    bool has_shed;              /* it has preempted to bring its queue within its share */
+    bool borrows;               /* room that is reserved for another */
+    uint64_t stuck_in;          /* the generation in which its minimum was sure not to fit, or 0 */
+    struct share_request asked; /* by its minimum, if it is stuck or holds a reservation */
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* holds no room unless this session grants it */
     const struct verdict *verdict; /* why its pending members wait; NULL if nobody has said */
@@ -169,6 +218,7 @@ struct gang {
 struct plugin_instance {
     struct plugin_context context;
     struct plugin hooks; /* without those that are switched off */
+    const bool *enabled; /* by switch */
 };
 
 /* For each hook, the instances that have it, ended by NULL. Most plugins lack most hooks, and some
@@ -196,15 +246,16 @@ struct session {
     unsigned means; /* of all configured actions */
     unsigned means_used;
     bool has_renewed_holds;
-    bool has_tied_subtrees; /* the jobs in a queue with children have decided its place in line */
+    bool has_tied_queues; /* their jobs' age has decided the order of two */
     VECTOR(struct plugin_instance) plugins;
     struct hooked hooked;
 
     struct room room;
     struct census *census;
-    bool has_leavers;  /* else the present and the future are the same view */
-    bool is_reserving; /* a reservation is in force, on the nodes that `reserved` marks */
-    bool *reserved;
+    bool has_leavers; /* else the present and the future are the same view */
+    struct reserve *reserve;
+    const bool *reserved; /* by node, while a reservation on nodes is in force; else NULL */
+    struct column *columns;
     total *cluster;               /* what there is for our pods */
     total *claimed;               /* by minResources, beyond the claimants' own pods */
     total *free[PLACEMENT_VIEWS]; /* summed over the nodes; NULL while nobody has minResources */
@@ -213,9 +264,11 @@ struct session {
     VECTOR(struct account *) accounts; /* parents before their children */
     VECTOR(struct gang *) gangs;
     VECTOR(struct gang *) gainers; /* in the order in which they first gained */
+    VECTOR(struct member *) moved; /* at any time, even if that was rolled back */
+    VECTOR(struct drain) drains;
     VECTOR(struct footprint *) footprints;
-    GHashTable *leaves; /* the accounts that have jobs, by name */
-    GHashTable *gangs_by_job;
+    GHashTable *leaves;       /* the accounts that have jobs, by name */
+    GHashTable *gangs_by_job; /* the lingering ones by their task */
     GHashTable *footprints_by_shape;
     GHashTable *allowances;
 
@@ -262,11 +315,20 @@ static inline void session_wake_at(struct session *session, millis time)
     session->wake_at = MIN(session->wake_at, time);
 }
 
+/* If that time has yet to come, asks for a session then. */
+static inline bool session_has_reached(struct session *session, millis time)
+{
+    if (time > session->now)
+        session_wake_at(session, time);
+    return time <= session->now;
+}
+
 /* Adds `times` * `resources` to `amounts`. Resources that no node offers are left out. */
 void session_add_resources(const struct session *session, total *amounts,
                            const struct amount *resources, int times);
 
-/* The plugins' orders. Jobs and tasks fall back on seniority, and queues may tie. */
+/* The plugins' orders. Jobs and tasks fall back on seniority, and queues may tie. What a job
+ * declares counts only within its queue, so jobs of two queues are in the order of those. */
 int session_compare_queues(struct session *session, const struct account *a,
                            const struct account *b);
 int session_compare_jobs(struct session *session, const struct gang *a, const struct gang *b);

@@ -9,11 +9,6 @@ static bool occupies_now(enum standing standing)
     return standing != STANDING_WAITING && standing != STANDING_HELD;
 }
 
-static bool occupies_later(enum standing standing)
-{
-    return standing != STANDING_WAITING && standing != STANDING_EVICTED;
-}
-
 static void book_on_node(struct session *session, const struct member *member, int now, int later)
 {
     limits_book_node(session, member->node, -1);
@@ -29,7 +24,7 @@ static void book_on_node(struct session *session, const struct member *member, i
 static void book_in_gang(struct session *session, const struct member *member, int now, int later)
 {
     struct gang *gang = member->gang;
-    limits_book_claim(session, gang, -1);
+    limits_book_gang(session, gang, -1);
     FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
         total amount = charge->amount;
         gang->allocated[charge->column] += later * amount;
@@ -41,7 +36,9 @@ static void book_in_gang(struct session *session, const struct member *member, i
     gang->present += (uint32_t)later;
     if (member->role != NOWHERE)
         gang->role_counts[member->role] += later;
-    limits_book_claim(session, gang, 1);
+    gang->placed += member->standing == STANDING_PLACED ? (uint32_t)later : 0;
+    gang->held += member->standing == STANDING_HELD ? (uint32_t)later : 0;
+    limits_book_gang(session, gang, 1);
 }
 
 static void book(struct session *session, const struct member *member, int sign)
@@ -50,12 +47,10 @@ static void book(struct session *session, const struct member *member, int sign)
     if (standing == STANDING_WAITING)
         return;
     int now = occupies_now(standing) ? sign : 0;
-    int later = occupies_later(standing) ? sign : 0;
+    int later = member_is_present(member) ? sign : 0;
     if (member->node != NOWHERE)
         book_on_node(session, member, now, later);
     book_in_gang(session, member, now, later);
-    member->gang->placed += standing == STANDING_PLACED ? (uint32_t)sign : 0;
-    member->gang->held += standing == STANDING_HELD ? (uint32_t)sign : 0;
     if (standing == STANDING_EVICTED && member->allowance)
         member->allowance->left -= sign;
 }
@@ -81,6 +76,9 @@ static void relist(struct session *session, struct member *member)
 static void apply(struct session *session, struct move move)
 {
     struct member *member = move.member;
+    if (!member->has_moved)
+        PUSH(&session->arena, session->moved, member);
+    member->has_moved = true;
     FOR_EACH_HOOK (plugin, session, moved)
         plugin->hooks.moved(&plugin->context, member, -1);
     book(session, member, -1);

@@ -38,6 +38,8 @@ static bool check_tasks(const struct job *job, GError **error)
         FOR_EACH_IN_SET (task, job->tasks[state]) {
             REQUIRE(task_state(task) == state && task->job == job->id, task->name);
             REQUIRE(!task->nomination || state == TASK_PENDING, task->name);
+            REQUIRE(!task->grant || !task_holds_room(task) || task->grant->queue == job->queue,
+                    task->name);
             REQUIRE(state != TASK_ACTIVE || job_first_end(job) <= job_task_end(job, task),
                     task->name);
             job_add_task(recount, task);
@@ -46,6 +48,10 @@ static bool check_tasks(const struct job *job, GError **error)
     REQUIRE(same_resources(recount->allocated, job->allocated), job->id);
     REQUIRE(same_resources(recount->releasing, job->releasing), job->id);
     REQUIRE(same_resources(recount->active_roles, job->active_roles), job->id);
+    REQUIRE(same_resources(recount->lasting, job->lasting), job->id);
+    REQUIRE(recount->unevictable_count == job->unevictable_count, job->id);
+    REQUIRE(recount->ungranted_count == job->ungranted_count, job->id);
+    REQUIRE(recount->lingering_count == job->lingering_count, job->id);
     REQUIRE(recount->running_count == job->running_count, job->id);
     REQUIRE(recount->assumed_count == job->assumed_count, job->id);
     REQUIRE(recount->borrowed_count == job->borrowed_count, job->id);
@@ -77,6 +83,9 @@ static bool check_queue(const struct queue_jobs *queue, const struct queue_jobs 
     REQUIRE(same_nodes(fresh->running.root, queue->running.root), queue->name);
     REQUIRE(same_resources(fresh->allocated, queue->allocated), queue->name);
     REQUIRE(same_resources(fresh->releasing, queue->releasing), queue->name);
+    REQUIRE(same_resources(fresh->lasting, queue->lasting), queue->name);
+    REQUIRE(same_resources(fresh->unevictable, queue->unevictable), queue->name);
+    REQUIRE(same_nodes(fresh->lingering.root, queue->lingering.root), queue->name);
     return true;
 }
 

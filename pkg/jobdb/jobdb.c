@@ -15,6 +15,7 @@ int job_compare_scheduling(const struct job *a, const struct job *b)
 int job_compare_dispensability(const struct job *a, const struct job *b)
 {
     int order = COMPARE(job_is_degraded(b), job_is_degraded(a));
+    order = order ?: COMPARE(a->spec->opts_out, b->spec->opts_out);
     order = order ?: COMPARE(a->priority, b->priority);
     order = order ?: COMPARE(b->run->started, a->run->started);
     return order ?: job_compare_seniority(b, a);
@@ -108,6 +109,11 @@ static void index_in_queue(struct job_view *view, const struct job *job, bool pr
         queue->queued_count += (uint32_t)sign;
     resources_add(&queue->allocated, job->allocated, sign);
     resources_add(&queue->releasing, job->releasing, sign);
+    resources_add(&queue->lasting, job->lasting, sign);
+    if (job_is_unevictable(job))
+        resources_add(&queue->unevictable, job->allocated, sign);
+    if (job->lingering_count > 0)
+        (present ? jobs_by_id_put : jobs_by_id_remove)(&queue->lingering, job);
     if (job_is_waiting(job))
         (present ? jobs_in_order_put : jobs_in_order_remove)(&queue->waiting, job);
     if (job->state == JOB_RUNNING)

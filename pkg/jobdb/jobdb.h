@@ -10,7 +10,7 @@
 /* Priority, then seniority. */
 int job_compare_scheduling(const struct job *a, const struct job *b);
 
-/* The most dispensable first: degraded, then the lowest priority, then the youngest run. */
+/* The most dispensable first: degraded, not opted out, the lowest priority, the youngest run. */
 int job_compare_dispensability(const struct job *a, const struct job *b);
 
 int job_compare_id(const struct job *a, const struct job *b);
@@ -30,8 +30,11 @@ struct queue_jobs {
     atom name;
     struct jobs_in_order waiting; /* those that a session has something to decide about */
     struct jobs_by_dispensability running;
+    struct jobs_by_id lingering; /* those with a task that does */
     const struct amount *allocated;
     const struct amount *releasing;
+    const struct amount *lasting;
+    const struct amount *unevictable; /* allocated to the jobs that are */
     PLAIN_DATA;
     uint32_t job_count;
     uint32_t queued_count;

@@ -79,8 +79,10 @@ struct run *run_adopt(const struct job *job, struct moment moment)
         note = note ?: task->run_note;
         started = MIN(started, task->started ?: started);
     }
+    /* A tenant can edit the note, and a younger run would have its minRuntime once more. The pods'
+     * own times are in whole seconds. */
     if (note)
-        started = CLAMP(note->started, 1, moment.now);
+        started = CLAMP(note->started, 1, MIN(started + SECOND, moment.now));
 
     atom id = note ? note->id : spokesman ? spokesman->uid : job->id;
     struct run *run = run_new(job, id, started, moment);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "model/cohorts.h"
+#include "model/usage.h"
 
 struct bucket {
     atom key;
@@ -46,6 +47,7 @@ struct census {
     struct cohorts cohorts;
     const atom *label_keys; /* those that some rule has read, by which cohorts differ */
     struct appetite_set appetites;
+    struct usage_index usage; /* a session leaves it as it is */
     PLAIN_DATA;
     bool knows_everyone; /* once some pod has asked about others; until then only terms count */
     bool knows_pins;     /* once some node has reported NUMA zones */

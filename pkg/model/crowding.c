@@ -88,17 +88,26 @@ static bool uses_driver(const struct question *question, atom driver)
     return false;
 }
 
+static bool stays_attached(const struct task *task)
+{
+    return !task->held && !task_is_releasing(task);
+}
+
 static bool exceeds(const struct question *question, const struct amount *limit)
 {
     const struct storage *storage = question->storage;
     g_autoptr(GHashTable) handles = g_hash_table_new(NULL, NULL);
+    /* To share a disk costs nothing, unless its slot is yet to be freed or is to go to another. */
     FOR_EACH_IN_SET (other, neighbours(question))
-        if (is_in_the_way(question, other))
+        if (is_in_the_way(question, other) && stays_attached(other))
             add_disks(handles, limit->name, storage, other);
     guint used = g_hash_table_size(handles);
     add_disks(handles, limit->name, storage, question->task);
     if (g_hash_table_size(handles) == used)
         return false;
+    FOR_EACH_IN_SET (other, neighbours(question))
+        if (is_in_the_way(question, other))
+            add_disks(handles, limit->name, storage, other);
     /* An attachment that no pod needs is itself about to go. */
     if (question->leaving_counts)
         for (const struct listing *at = NULL;
@@ -122,4 +131,17 @@ const char *mounts_crowding(const struct storage *storage, const struct census *
         if (uses_driver(&question, limit->name) && exceeds(&question, limit))
             return "node(s) exceed max volume count";
     return NULL;
+}
+
+bool mounts_compete(const struct storage *storage, const struct task *a, const struct task *b)
+{
+    FOR_EACH (ours, a->mounts) {
+        atom driver = disk_of(storage, ours).driver;
+        FOR_EACH (theirs, b->mounts)
+            if ((ours->id && ours->id == theirs->id && mounts_constrain(storage, a)) ||
+                (resources_find(storage->limited_drivers, driver) &&
+                 disk_of(storage, theirs).driver == driver))
+                return true;
+    }
+    return false;
 }

@@ -53,7 +53,7 @@ struct job_spec {
     uint32_t max_attempts;
     uint16_t cancel;
     uint16_t cancelled_with_set;
-    uint32_t unevictable; /* annotated as not preemptible */
+    uint32_t opts_out; /* annotated as not preemptible, which binds only its own queue */
 };
 
 /* Members that succeeded, remembered beyond their pods. A count of 0 says that the pods which

@@ -7,6 +7,7 @@ const struct reservation *reservation_ended(const struct reservation *reservatio
         return NULL;
     return INTERN(&(struct reservation){.first_estimate = reservation->first_estimate,
                                         .lapsed_at = reservation->lapsed_at,
+                                        .defeated_at = reservation->defeated_at,
                                         .lapses = reservation->lapses,
                                         .defeats = reservation->defeats});
 }
@@ -15,10 +16,15 @@ const struct reservation *reservation_ended(const struct reservation *reservatio
 static void bound_times(struct job *draft, const struct task *task)
 {
     if (job_count(draft, TASK_ACTIVE) == 0)
-        draft->first_start = draft->first_deadline = 0;
+        draft->first_start = draft->first_deadline = draft->first_loan_end = draft->last_created =
+            0;
+    draft->last_created = MAX(draft->last_created, task->created);
     if (!task->started)
         return;
     draft->first_start = MIN(draft->first_start ?: NEVER, task->started);
+    if (task_loan(task))
+        draft->first_loan_end =
+            MIN(draft->first_loan_end ?: NEVER, task->started + task_loan(task));
     if (task->max_runtime)
         draft->first_deadline =
             MIN(draft->first_deadline ?: NEVER, task->started + task->max_runtime);
@@ -34,8 +40,9 @@ millis job_first_end(const struct job *job)
 {
     if (job->state != JOB_RUNNING || !job->first_start)
         return NEVER;
-    return job->spec->max_runtime ? job->first_start + job->spec->max_runtime
-                                  : job->first_deadline ?: NEVER;
+    millis declared = job->spec->max_runtime ? job->first_start + job->spec->max_runtime
+                                             : job->first_deadline ?: NEVER;
+    return MIN(declared, job->first_loan_end ?: NEVER);
 }
 
 static void tally(struct job *draft, const struct task *task, int sign)
@@ -49,14 +56,20 @@ static void tally(struct job *draft, const struct task *task, int sign)
     else if (task_holds_room(task))
         resources_add(&draft->allocated, request, sign);
 
+    if (task->stuck || (state == TASK_ACTIVE && task->endless))
+        resources_add(&draft->lasting, request, sign);
+
     uint32_t step = (uint32_t)sign;
+    draft->ungranted_count += task_holds_room(task) && !task->grant ? step : 0;
+    draft->lingering_count += task_lingers(task) ? step : 0;
     draft->nominated_count += task->nomination ? step : 0;
     if (state != TASK_ACTIVE)
         return;
     draft->running_count += task->phase == POD_RUNNING ? step : 0;
     draft->assumed_count += task->assumed ? step : 0;
     draft->released_count += task->released ? step : 0;
-    draft->borrowed_count += task->borrowed ? step : 0;
+    draft->borrowed_count += task_loan(task) ? step : 0;
+    draft->unevictable_count += task->unevictable ? step : 0;
     if (task->role) {
         SHARED_AUTO const struct amount *one =
             SHARE(&(struct amount){.name = task->role, .value = 1});
@@ -136,7 +149,7 @@ int64_t job_role_member_count(const struct job *job, atom role)
 
 bool job_is_complete(const struct job *job)
 {
-    FOR_EACH (role, job_roles(job))
+    FOR_EACH (role, job->roles)
         if (job_role_member_count(job, role->role) < role->count)
             return false;
     return job_member_count(job) >= job->minimum;
@@ -217,11 +230,16 @@ const struct group_status *job_status(const struct job *job)
     });
 }
 
+int job_compare_age(const struct job *a, const struct job *b)
+{
+    if (a->id == b->id)
+        return 0;
+    return COMPARE(a->created, b->created) ?: atom_compare(a->name, b->name) ?: atom_compare(a->id, b->id);
+}
+
 int job_compare_seniority(const struct job *a, const struct job *b)
 {
     if (a->id == b->id)
         return 0;
-    int order = COMPARE(a->spec->queue_priority, b->spec->queue_priority);
-    order = order ?: COMPARE(a->created, b->created);
-    return order ?: atom_compare(a->name, b->name) ?: atom_compare(a->id, b->id);
+    return COMPARE(a->spec->queue_priority, b->spec->queue_priority) ?: job_compare_age(a, b);
 }

@@ -53,6 +53,7 @@ BEGIN_INTERNED
 /* A waiting job's reservation, or what is remembered of the last. A time that it lacks is 0. */
 struct reservation {
     const atom *nodes; /* NULL while it holds none */
+    atom queue;        /* in whose capability it holds room instead of on nodes, or NULL */
     PLAIN_DATA;
     millis start;    /* by declared run times */
     millis estimate; /* the same, as users are told: in whole seconds, and seldom changed */
@@ -61,11 +62,17 @@ struct reservation {
     millis progress_at; /* without a start: when `lack` last fell */
     int64_t lack;
     millis lapsed_at;
+    millis defeated_at;
     int32_t lapses;
     int32_t defeats; /* how often another job has taken it over */
 };
 
 END_INTERNED
+
+static inline bool reservation_is_held(const struct reservation *reservation)
+{
+    return reservation && (reservation->nodes || reservation->queue);
+}
 
 /* What is remembered once it has ended. Returns a new reference. Accepts NULL. */
 const struct reservation *reservation_ended(const struct reservation *reservation);
@@ -77,15 +84,18 @@ struct job {
     atom queue;
     const struct group *group; /* NULL if it has no PodGroup, or that is missing */
     const struct job_spec *spec;
+    const struct grant *grant;        /* of the run whose pods hold room, or NULL */
+    const struct role_minimum *roles; /* the minimums by role that bind it */
     const struct run *run;            /* the latest, or NULL */
     struct task_set tasks[TASK_GONE]; /* by state */
     const struct amount *requested;   /* by its pending tasks */
     const struct amount *allocated;   /* to its active tasks, and to those stuck terminating */
     const struct amount *releasing;
+    const struct amount *lasting;      /* the part of `allocated` that is not known to end */
     const struct amount *active_roles; /* numbers of active tasks, with roles for names */
     const struct success *successes;
     const struct verdict *verdict; /* why its pending tasks wait; NULL if not known yet */
-    atom warned;                   /* the ignored fields that an Event has named */
+    atom warned;                   /* the last Event about settings that have no effect */
     const struct reservation *reservation;
     PLAIN_DATA;
     enum job_kind kind;
@@ -103,17 +113,22 @@ struct job {
     uint32_t nominated_count;
     uint32_t released_count; /* active tasks that carry the mark of a release */
     uint32_t borrowed_count;
+    uint32_t unevictable_count; /* of its active tasks */
+    uint32_t ungranted_count;   /* tasks that hold room; 0 once the draft is settled */
+    uint32_t lingering_count;
     int32_t priority;
     bool ours;        /* its PodGroup is ours to write to */
     bool admitted;    /* its operator may create pods */
     bool shut;        /* cancelled or exhausted: new pods do not reopen it */
     bool has_yielded; /* the room that was last held for it went to another job */
     bool never_preempts;
-    bool unevictable;
-    bool waives_roles; /* gang scheduling is switched off */
+    bool unevictable;         /* by its own PriorityClass */
+    bool overstates_priority; /* it names a system priority that its pods lack */
     millis created;
     millis first_start; /* no active task has an earlier start or deadline; 0 if none has one */
     millis first_deadline;
+    millis first_loan_end;
+    millis last_created; /* none was created later */
     millis waiting_since;
     millis verdict_at;
     millis yielded_at;
@@ -149,10 +164,24 @@ static inline uint32_t job_member_count(const struct job *job)
     return job_count(job, TASK_ACTIVE) + job->succeeded;
 }
 
-/* The minimums by role that bind it. */
-static inline const struct role_minimum *job_roles(const struct job *job)
+/* Whether a PriorityClass keeps its run from being evicted whole. */
+static inline bool job_is_unevictable(const struct job *job)
 {
-    return job->waives_roles ? NULL : job->spec->roles;
+    return job->unevictable || job->unevictable_count > 0;
+}
+
+/* `task` may be NULL. */
+static inline bool job_opts_out(const struct job *job, const struct task *task)
+{
+    return job->spec->opts_out || (task && task->membership->spec->opts_out);
+}
+
+/* Since when a pending task has waited. By its age too, so that a restart does not forget it. Time
+ * behind a scheduling gate, or before its PodGroup existed, is no wait. */
+static inline millis job_waiting_since(const struct job *job, const struct task *task)
+{
+    millis due = MAX(MAX(task->created, task->ungated_at), job->created);
+    return MIN(MAX(job->waiting_since, due), due + SECOND);
 }
 
 int64_t job_role_member_count(const struct job *job, atom role);
@@ -207,10 +236,16 @@ static inline millis job_estimate(const struct job *job)
     return job->reservation ? job->reservation->estimate : 0;
 }
 
-/* How long the task is declared to run at most, or 0. */
+static inline millis task_loan(const struct task *task)
+{
+    return task->grant ? task->grant->loan : 0;
+}
+
+/* How long the task is declared to run at most, or 0. No edit lengthens a loan. */
 static inline millis job_task_runtime(const struct job *job, const struct task *task)
 {
-    return job->spec->max_runtime ?: task->max_runtime;
+    millis declared = job->spec->max_runtime ?: task->max_runtime;
+    return task_loan(task) ? MIN(task_loan(task), declared ?: NEVER) : declared;
 }
 
 /* When an active task is declared to end, or NEVER. */
@@ -228,5 +263,9 @@ const struct verdict *job_task_verdict(const struct job *job, const struct task 
 /* What its PodGroup should show. Returns a new reference. */
 const struct group_status *job_status(const struct job *job);
 
-/* queuePriority, age, name: the order of jobs where no plugin has an opinion. */
+/* Age, then name: the order of jobs in different queues, which nothing that they declare affects.
+ */
+int job_compare_age(const struct job *a, const struct job *b);
+
+/* queuePriority, then age: the order within a queue where no plugin has an opinion. */
 int job_compare_seniority(const struct job *a, const struct job *b);

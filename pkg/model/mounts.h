@@ -17,6 +17,9 @@ bool mounts_constrain(const struct storage *storage, const struct task *task);
 const char *mounts_crowding(const struct storage *storage, const struct census *census,
                             const struct task *task, atom node, bool leaving_counts);
 
+/* Whether the one, on any node, might crowd the other out in one of those ways. */
+bool mounts_compete(const struct storage *storage, const struct task *a, const struct task *b);
+
 /* Whether every claim has or can get a volume that the node reaches. If so, and `promises` is not
  * NULL, it receives a new reference to a list with one for each unbound claim. */
 const char *mounts_choose(const struct storage *storage, const struct task *task,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "model/drain.h"
 #include "model/job.h"
 #include "model/queue.h"
 
@@ -32,6 +33,7 @@ struct victim {
     const struct task *task;
     const struct job *job;
     enum cause cause;
+    bool overrides_budget;
 };
 
 struct decision {
@@ -41,7 +43,8 @@ struct decision {
     VECTOR(struct victim) victims;  /* in the order in which to evict them */
     const struct verdict *verdict;  /* why the rest of it waits, or NULL */
     const struct reservation *reservation; /* replaces the job's */
-    bool borrows; /* the binds go into room that is reserved for another job */
+    bool borrows;         /* the binds go into room that is reserved for another job */
+    bool is_beyond_share; /* the binds end a reservation, and take the queue above its deserved */
     bool renominate;
     bool yields; /* the room that was held for it goes to another job */
     bool admit;
@@ -57,7 +60,8 @@ struct plan {
     struct arena arena;
     VECTOR(struct decision) decisions; /* a later one may rely on an earlier one */
     VECTOR(struct queue_report) queues;
-    millis wake_at; /* when time alone would give another plan; 0 for never */
+    VECTOR(struct drain) drains; /* only `queue` and `idleness` */
+    millis wake_at;              /* when time alone would give another plan; 0 for never */
 };
 
 static inline void plan_clear(struct plan *plan)

@@ -56,6 +56,19 @@ void resources_add(const struct amount **sum, const struct amount *term, int tim
     HAND_OVER(*sum, SHARE_LIST(merged, count));
 }
 
+const struct amount *resources_most(const struct amount *a, const struct amount *b)
+{
+    g_autofree struct amount *most = g_new(struct amount, list_length(a) + list_length(b));
+    size_t count = 0;
+    FOR_EACH (amount, a)
+        if (amount->value >= resources_get(b, amount->name))
+            most[count++] = *amount;
+    FOR_EACH (amount, b)
+        if (amount->value > resources_get(a, amount->name))
+            most[count++] = *amount;
+    return resources_intern(most, count);
+}
+
 bool resources_cover(const struct amount *have, const struct amount *want)
 {
     FOR_EACH (amount, want)

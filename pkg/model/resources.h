@@ -33,6 +33,9 @@ total resources_get(const struct amount *resources, atom name);
 /* Replaces `*sum`, which owns a reference, by itself plus `times` * `term`, without zeros. */
 void resources_add(const struct amount **sum, const struct amount *term, int times);
 
+/* The greater amount of each resource, interned. Returns a new reference. */
+const struct amount *resources_most(const struct amount *a, const struct amount *b);
+
 /* Whether `have` has at least as much of everything as `want`. */
 bool resources_cover(const struct amount *have, const struct amount *want);
 

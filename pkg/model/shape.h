@@ -46,7 +46,7 @@ struct pin {
     PLAIN_DATA;
 };
 
-/* A pod that is already bound keeps only what affects others: its request, pins, ports, terms. */
+/* A pod that is already bound keeps no spreads. Another scheduler's keeps no node rules either. */
 struct shape {
     const struct amount *request; /* has no zeros, and always one of "pods" */
     const struct pin *pins;

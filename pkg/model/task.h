@@ -2,9 +2,19 @@
 #pragma once
 
 #include "base/set.h"
-#include "model/group.h"
+#include "model/grant.h"
 #include "model/shape.h"
 #include "model/volume.h"
+
+/* Kubernetes keeps priorities above this for its own critical pods. */
+enum {
+    HIGHEST_USER_PRIORITY = 1000000000
+};
+
+/* A pod chooses its own grace period. Other jobs wait no longer than this for its room. */
+#define LONGEST_TERMINATION (10 * MINUTE)
+/* The grace period that is left to a pod which has had that time already. */
+#define FINAL_GRACE (30 * SECOND)
 
 enum job_kind {
     JOB_LONE,         /* one pod, unless a disruption budget makes a gang of its controller's */
@@ -61,10 +71,12 @@ struct task {
     const struct verdict *reported; /* its condition PodScheduled, if that is false */
     atom reported_nomination;
     const struct run_note *run_note;
+    const struct grant *reported_grant;
     atom node; /* also a node that is only assumed or held */
 
     /* Decided. */
     atom job;
+    const struct grant *grant; /* every pod of ours that holds room has one */
     atom nomination;
     const struct verdict *refusal;     /* its last bind was refused; cleared at `retry_at` */
     const struct verdict *volume_wait; /* why its claims keep it from any node, or from `node` */
@@ -78,6 +90,7 @@ struct task {
     millis deletion_began; /* 0 unless it is terminating */
     millis deletion_due;   /* when its grace period ends */
     millis max_runtime;    /* its activeDeadlineSeconds; 0 for none */
+    millis grace;          /* its terminationGracePeriodSeconds */
     int32_t priority;
     int32_t rank; /* its index within its job or role; 0 if it has none */
     enum pod_phase phase;
@@ -89,10 +102,12 @@ struct task {
     bool released; /* carries the mark that we set on a whole gang before deleting it */
 
     /* Decided. */
-    bool assumed; /* sent to `node`, and not yet seen there */
-    bool held;    /* only inside a session: waits for room on `node` */
-    bool stuck;   /* terminating for so long that nobody should wait for its room */
+    bool unevictable; /* it is system-critical, or its PriorityClass is not preemptible */
+    bool assumed;     /* sent to `node`, and not yet seen there */
+    bool held;        /* only inside a session: waits for room on `node` */
+    bool stuck;       /* terminating for so long that nobody should wait for its room */
     uint8_t refusal_count;
+    millis ungated_at; /* 0 unless this process saw its last gate go */
     millis evicted_at; /* when we decided to evict or delete it; else 0 */
     millis retry_at;   /* until then it is not bound, or if it is bound, not evicted */
 };
@@ -125,6 +140,18 @@ static inline bool task_holds_room(const struct task *task)
 static inline bool task_is_releasing(const struct task *task)
 {
     return task_state(task) == TASK_LEAVING && !task->stuck;
+}
+
+/* Whether it was deleted long ago, and runs on in a grace period that is longer still. */
+static inline bool task_lingers(const struct task *task)
+{
+    return task->stuck && task->deletion_due > task->deletion_began + LONGEST_TERMINATION;
+}
+
+/* Whether its grant has yet to be written to its status. */
+static inline bool task_owes_grant(const struct task *task)
+{
+    return task->grant && !task->reported_grant && !task->assumed && task_holds_room(task);
 }
 
 /* Rank, age, name: the order of a job's pods where no plugin has an opinion. */

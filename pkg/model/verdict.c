@@ -26,7 +26,8 @@ static atom gist_of(const char *message)
     size_t length = 0;
     bool quoted = false;
     bool in_name = false;
-    for (const char *at = message; *at;) {
+    const char *details = strstr(message, NOTHING_RECLAIMED);
+    for (const char *at = message; *at && at != details;) {
         quoted ^= *at == '"';
         in_name = g_ascii_isalpha(*at) || (in_name && !strchr(" =(", *at));
         if (quoted || in_name || !g_ascii_isdigit(*at)) {
@@ -53,6 +54,18 @@ const struct verdict *verdict_new(enum reason reason, const char *format, ...)
     SHARED_AUTO atom message = atom_new(text);
     SHARED_AUTO atom gist = gist_of(text);
     return INTERN(&(struct verdict){.message = message, .gist = gist, .reason = reason});
+}
+
+const struct verdict *verdict_extend(const struct verdict *verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *more = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const char *details =
+        strstr(verdict->message, NOTHING_RECLAIMED) ?: strchr(verdict->message, '\0');
+    return verdict_new((enum reason)verdict->reason, "%.*s%s%s", (int)(details - verdict->message),
+                       verdict->message, more, details);
 }
 
 bool verdicts_agree(const struct verdict *a, const struct verdict *b)

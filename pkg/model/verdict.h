@@ -18,6 +18,9 @@ enum reason {
     REASON_COUNT, /* also stands for a reason that somebody else wrote */
 };
 
+/* What follows this in a message is a detail, and no part of its gist. */
+#define NOTHING_RECLAIMED "; nothing is reclaimed: "
+
 BEGIN_INTERNED
 
 struct verdict {
@@ -31,6 +34,10 @@ END_INTERNED
 
 /* Returns a new reference. A message is cut to 1,000 bytes, so that it fits an Event. */
 const struct verdict *verdict_new(enum reason reason, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same reason with more said, ahead of any details that there are. Returns a new reference. */
+const struct verdict *verdict_extend(const struct verdict *verdict, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
 
 /* Whether the two differ at most in numbers. Accepts NULL. */
 bool verdicts_agree(const struct verdict *a, const struct verdict *b);

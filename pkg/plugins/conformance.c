@@ -2,13 +2,14 @@
  * classes are never victims, with this plugin or without it. */
 #include "plugins/plugins.h"
 
-static bool is_system_pod(const struct task *task)
+static struct obstacle evictable(struct plugin_context *self G_GNUC_UNUSED,
+                                 const struct eviction_case *eviction)
 {
-    return g_str_equal(task->namespace, "kube-system");
+    bool is_system = g_str_equal(eviction->job->namespace, "kube-system");
+    return (struct obstacle){is_system ? OBSTACLE_SYSTEM : OBSTACLE_NONE, .job = eviction->job};
 }
 
 const struct plugin conformance_plugin = {
     .name = "conformance",
-    .shields_from_preempt = is_system_pod,
-    .shields_from_reclaim = is_system_pod,
+    .evictable = evictable,
 };

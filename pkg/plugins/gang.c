@@ -6,7 +6,7 @@
 
 static const struct verdict *missing_role(const struct job *job)
 {
-    FOR_EACH (role, job_roles(job)) {
+    FOR_EACH (role, job->roles) {
         int64_t count = job_role_member_count(job, role->role);
         FOR_EACH_IN_SET (task, job->tasks[TASK_PENDING])
             count += task->role == role->role;

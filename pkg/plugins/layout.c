@@ -110,10 +110,20 @@ static const char *filter(struct plugin_context *self, const struct member *memb
     return NULL;
 }
 
+static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
+{
+    atom key = member->gang->job->spec->required_topology;
+    const struct topology *topology = key ? memo_topology(self->session, key) : NULL;
+    if (!topology || topology->starts[topology->domain_count] == self->session->nodes->node_count)
+        return false;
+    return node == NOWHERE || topology->domain_of[node] == NOWHERE;
+}
+
 const struct plugin layout_plugin = {
     .name = "layout",
     .close = close_records,
     .moved = moved,
     .prepare = prepare,
     .filter = filter,
+    .confines = confines,
 };

@@ -21,6 +21,7 @@ BUILTIN_PLUGINS(DECLARE_PLUGIN)
 extern const struct plugin layout_plugin;
 extern const struct plugin volumes_plugin;
 extern const struct plugin numa_plugin;
+extern const struct plugin reserved_plugin;
 extern const struct plugin pod_affinity_plugin;
 extern const struct plugin spread_plugin;
 

@@ -1,4 +1,4 @@
-/* Higher priority goes first, among jobs and among the pods of one job. */
+/* Higher priority goes first and is evicted last, among a queue's jobs and among one job's pods. */
 #include "framework/session.h"
 #include "plugins/plugins.h"
 
@@ -13,8 +13,14 @@ static int task_order(const struct task *a, const struct task *b)
     return COMPARE(b->priority, a->priority);
 }
 
+static int victim_order(const struct job *a, const struct job *b)
+{
+    return COMPARE(a->priority, b->priority);
+}
+
 const struct plugin priority_plugin = {
     .name = "priority",
     .job_order = job_order,
     .task_order = task_order,
+    .victim_order = victim_order,
 };

@@ -1,113 +1,87 @@
-/* Works out what each queue deserves, and lets the one that is furthest below that go first. */
-#include "framework/session.h"
+/* Works out what each queue deserves, lets the one that is furthest below that go first, and
+ * answers every question about shares. */
+#include "framework/guarantees.h"
+#include "plugins/entitlement.h"
+#include "plugins/guarantee_grants.h"
 #include "plugins/plugins.h"
-#include "plugins/water_filling.h"
+#include "plugins/reclaim_rules.h"
+
+/* With more sets of nodes than this in demand, the status divides them all as one. */
+enum {
+    MAX_GROUPS = 32
+};
 
 /* One queue and those below it. The arrays are by column. */
-struct entitlement {
-    total *demand;    /* what it uses and what could run, within its capability */
-    total *guarantee; /* what its ancestors' guarantees cover of its own */
-    total *floor;
-    total *used; /* when its fill level was last worked out; NULL before that */
+struct fill {
+    total *demand; /* what it uses and what could run, within its capability */
+    total *used;   /* when its level was last worked out; NULL before that */
     total level;
 };
 
 struct plugin_state {
-    struct entitlement *records; /* by account */
-    bool *is_contended;          /* by column */
+    struct divisions divisions;
+    struct fill *fills; /* by account */
+    bool *is_contended; /* by column */
+    struct fence fence; /* of the prepared member */
 };
 
-static int by_age(const void *left, const void *right)
+/* Sets of nodes, of which no two overlap. */
+struct groups {
+    const struct node_set *sets[MAX_GROUPS];
+    size_t count;
+};
+
+static void join(struct session *session, struct groups *groups, const struct node_set *nodes)
 {
-    const struct account *a = *(const struct account *const *)left;
-    const struct account *b = *(const struct account *const *)right;
-    return COMPARE(a->queue->created, b->queue->created) ?: atom_compare(a->name, b->name);
+    bool is_full = groups->count == MAX_GROUPS;
+    size_t kept = 0;
+    for (size_t i = 0; i < groups->count; i++)
+        if (is_full || node_sets_overlap(groups->sets[i], nodes))
+            nodes = KEEP(&session->arena, node_set_union(groups->sets[i], nodes));
+        else
+            groups->sets[kept++] = groups->sets[i];
+    groups->sets[kept] = nodes;
+    groups->count = kept + 1;
 }
 
-static const struct account *guarantor_of(const struct account *account, atom resource)
-{
-    do
-        account = account->parent;
-    while (account && !resources_find(account->spec->guarantee, resource));
-    return account;
-}
-
-/* `pledged` is by account: how much of its guarantee is promised to queues below. */
-static void grant_guarantee(struct plugin_context *self, struct account *account, uint32_t column,
-                            total *pledged)
-{
-    struct entitlement *records = self->state->records;
-    atom resource = self->session->nodes->columns[column];
-    total wanted = resources_get(account->spec->guarantee, resource);
-    const struct account *guarantor = wanted > 0 ? guarantor_of(account, resource) : NULL;
-    total granted = wanted;
-    if (guarantor) {
-        granted =
-            MIN(wanted, records[guarantor->index].guarantee[column] - pledged[guarantor->index]);
-        pledged[guarantor->index] += granted;
-    }
-    records[account->index].guarantee[column] = granted;
-    if (granted < wanted && !account->problem)
-        account->problem =
-            KEEP(&self->session->arena,
-                 atom_printf("its guarantee of %s is more than is left of that of queue \"%s\"",
-                             resource, guarantor->name));
-}
-
-/* Among siblings the older come first, so that a new queue can harm only itself. */
-static void grant_guarantees(struct plugin_context *self)
+/* Each group of nodes that pods wait for is divided apart. What runs elsewhere stays as it is. */
+static void sum_deserved(struct plugin_context *self, uint32_t column)
 {
     struct session *session = self->session;
-    VECTOR(struct account *) order = {0};
-    FOR_EACH_IN_VECTOR (parent, session->accounts) {
-        size_t first = order.count;
-        FOR_EACH_IN_VECTOR (child, (*parent)->children)
-            if ((*child)->spec->guarantee && !(*child)->is_detached)
-                PUSH(&session->arena, order, *child);
-        if (order.count > first)
-            qsort(order.items + first, order.count - first, sizeof *order.items, by_age);
+    struct divisions *divisions = &self->state->divisions;
+    struct groups groups = {0};
+    FOR_EACH_IN_VECTOR (account, session->accounts)
+        FOR_EACH_IN_VECTOR (demand, (*account)->demand)
+            if (demand->amounts[column] > 0)
+                join(session, &groups, demand->nodes);
+    FOR_EACH_IN_VECTOR (entry, session->accounts) {
+        struct account *account = *entry;
+        total deserved = account->used[VIEW_FUTURE][column];
+        for (size_t i = 0; i < groups.count; i++) {
+            struct portion portion = portion_of(divisions, groups.sets[i], account, column);
+            deserved += portion.deserved - portion.used;
+        }
+        account->deserved[column] = MIN(deserved, account_limit(account, column));
     }
-    for (uint32_t column = 0; order.count > 0 && column < session->nodes->column_count; column++) {
-        total *pledged = ARENA_NEW(&session->arena, total, session->accounts.count);
-        FOR_EACH_IN_VECTOR (account, order)
-            grant_guarantee(self, *account, column, pledged);
-    }
+    for (size_t i = 0; i < groups.count; i++)
+        self->state->is_contended[column] |=
+            division_of(divisions, groups.sets[i])->is_contended[column];
 }
 
 /* Children before their parents. */
-static void gather_claims(struct plugin_context *self)
+static void sum_demand(struct plugin_context *self)
 {
     struct session *session = self->session;
     for (size_t index = session->accounts.count - 1; index > 0; index--) {
         const struct account *account = session->accounts.items[index];
-        struct entitlement *record = &self->state->records[index];
-        struct entitlement *above = &self->state->records[account->parent->index];
+        total *sum = self->state->fills[index].demand;
         for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-            total demand = record->demand[column] + account->demand[column];
-            demand += account->jobs ? account->used[VIEW_FUTURE][column] : 0;
-            demand = MIN(demand, account_limit(account, column));
-            total floor = MAX(record->floor[column], record->guarantee[column]);
-            above->demand[column] += record->demand[column] = demand;
-            above->floor[column] += record->floor[column] = MIN(floor, demand);
+            FOR_EACH_IN_VECTOR (demand, account->demand)
+                sum[column] += demand->amounts[column];
+            sum[column] += account->jobs ? account->used[VIEW_FUTURE][column] : 0;
+            sum[column] = MIN(sum[column], account_limit(account, column));
+            self->state->fills[account->parent->index].demand[column] += sum[column];
         }
-    }
-}
-
-static void divide(struct plugin_context *self, const struct account *parent, uint32_t column,
-                   struct claim *claims)
-{
-    struct account *const *children = parent->children.items;
-    for (size_t i = 0; i < parent->children.count; i++) {
-        const struct entitlement *record = &self->state->records[children[i]->index];
-        claims[i] = (struct claim){.weight = children[i]->spec->weight,
-                                   .floor = record->floor[column],
-                                   .ceiling = record->demand[column],
-                                   .held = children[i]->used[VIEW_FUTURE][column]};
-    }
-    water_fill(claims, parent->children.count, parent->deserved[column]);
-    for (size_t i = 0; i < parent->children.count; i++) {
-        children[i]->deserved[column] = claims[i].share;
-        self->state->is_contended[column] |= claims[i].share < claims[i].ceiling;
     }
 }
 
@@ -116,54 +90,62 @@ static void open_shares(struct plugin_context *self)
     struct session *session = self->session;
     struct arena *arena = &session->arena;
     self->state = ARENA_NEW(arena, struct plugin_state, 1);
-    self->state->records = ARENA_NEW(arena, struct entitlement, session->accounts.count);
+    self->state->fills = ARENA_NEW(arena, struct fill, session->accounts.count);
     self->state->is_contended = ARENA_NEW(arena, bool, session->nodes->column_count);
     FOR_EACH_IN_VECTOR (account, session->accounts) {
         (*account)->deserved = session_new_amounts(session);
-        self->state->records[(*account)->index] =
-            (struct entitlement){.demand = session_new_amounts(session),
-                                 .guarantee = session_new_amounts(session),
-                                 .floor = session_new_amounts(session)};
+        self->state->fills[(*account)->index].demand = session_new_amounts(session);
     }
-    session->root->deserved = session->cluster;
-    grant_guarantees(self);
-    gather_claims(self);
-    struct claim *claims = ARENA_NEW(arena, struct claim, session->accounts.count);
-    FOR_EACH_IN_VECTOR (account, session->accounts)
-        for (uint32_t column = 0; column < session->nodes->column_count; column++)
-            divide(self, *account, column, claims);
+    grant_guarantees(session);
+    divisions_open(&self->state->divisions, session);
+    sum_demand(self);
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        sum_deserved(self, column);
+}
+
+static void close_shares(struct plugin_context *self)
+{
+    divisions_close(&self->state->divisions);
+}
+
+static void moved(struct plugin_context *self, const struct member *member, int sign)
+{
+    divisions_follow(&self->state->divisions, member, sign);
 }
 
 /* The most that it uses of its deserved in a scarce resource that it wants more of. Of any other
- * resource it deserves all that it asks for, so that figure would say nothing. */
+ * resource it deserves all that it asks for, so that figure would say nothing. Scarce accelerators
+ * count alone, since they bring the rest with them. */
 static total fill_level(const struct plugin_context *self, const struct account *account)
 {
     const total *used = account->used[VIEW_FUTURE];
-    const total *demand = self->state->records[account->index].demand;
-    total levels[2] = {0, -1};
+    const total *demand = self->state->fills[account->index].demand;
+    total levels[3] = {0, -1, -1};
     for (uint32_t column = 0; column < self->session->nodes->column_count; column++) {
         if (used[column] >= demand[column])
             continue;
         total deserved = account->deserved[column];
         total level =
             deserved > 0 ? fraction_of(used[column], deserved) : fraction_of(used[column] + 1, 1);
-        bool is_contended = self->state->is_contended[column];
-        levels[is_contended] = MAX(levels[is_contended], level);
+        int scarcity = self->state->is_contended[column]
+                           ? 1 + self->session->columns[column].is_accelerator
+                           : 0;
+        levels[scarcity] = MAX(levels[scarcity], level);
     }
-    return levels[levels[true] >= 0];
+    return levels[2] >= 0 ? levels[2] : levels[levels[1] >= 0];
 }
 
 /* The same. Queues are compared far more often than they change. */
 static total known_fill_level(const struct plugin_context *self, const struct account *account)
 {
-    struct entitlement *record = &self->state->records[account->index];
-    size_t size = self->session->nodes->column_count * sizeof *record->used;
-    if (!record->used || memcmp(record->used, account->used[VIEW_FUTURE], size) != 0) {
-        record->used = record->used ?: session_new_amounts(self->session);
-        memcpy(record->used, account->used[VIEW_FUTURE], size);
-        record->level = fill_level(self, account);
+    struct fill *fill = &self->state->fills[account->index];
+    size_t size = self->session->nodes->column_count * sizeof *fill->used;
+    if (!fill->used || memcmp(fill->used, account->used[VIEW_FUTURE], size) != 0) {
+        fill->used = fill->used ?: session_new_amounts(self->session);
+        memcpy(fill->used, account->used[VIEW_FUTURE], size);
+        fill->level = fill_level(self, account);
     }
-    return record->level;
+    return fill->level;
 }
 
 static int queue_order(struct plugin_context *self, const struct account *a,
@@ -174,14 +156,65 @@ static int queue_order(struct plugin_context *self, const struct account *a,
     return COMPARE(left, right);
 }
 
-static bool is_above_share(const struct account *account, uint32_t column)
+static unsigned prepare(struct plugin_context *self, const struct member *member,
+                        enum view view G_GNUC_UNUSED)
 {
-    return account->used[VIEW_FUTURE][column] > account->deserved[column];
+    self->state->fence = guarantees_check_nodes(self->session, member);
+    return self->state->fence.applies ? WILL_FILTER : 0;
+}
+
+static const char *filter(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
+                          uint32_t node, enum view view G_GNUC_UNUSED)
+{
+    return fence_closes(self->session, &self->state->fence, node)
+               ? "node(s) had accelerators that another queue is guaranteed"
+               : NULL;
+}
+
+static enum share share_after(struct plugin_context *self, const struct share_request *request)
+{
+    return entitlement_share_after(&self->state->divisions, request);
+}
+
+static void ceiling(struct plugin_context *self, const struct share_request *request, total *most)
+{
+    entitlement_ceiling(&self->state->divisions, request, most);
+}
+
+static bool has_precedence(struct plugin_context *self, const struct share_request *request,
+                           const struct share_request *holder)
+{
+    return entitlement_has_precedence(&self->state->divisions, request, holder);
+}
+
+static struct obstacle may_reclaim(struct plugin_context *self, const struct share_request *request,
+                                   const struct account *donor)
+{
+    return entitlement_may_reclaim(&self->state->divisions, request, donor);
+}
+
+static struct obstacle evictable(struct plugin_context *self, const struct eviction_case *eviction)
+{
+    return reclaim_rules_evictable(&self->state->divisions, eviction);
+}
+
+static struct obstacle reclaimable(struct plugin_context *self, const struct reclaim *reclaim)
+{
+    return reclaim_rules_reclaimable(&self->state->divisions, reclaim);
 }
 
 const struct plugin proportion_plugin = {
     .name = "proportion",
     .open = open_shares,
+    .close = close_shares,
+    .moved = moved,
     .queue_order = queue_order,
-    .is_above_share = is_above_share,
+    .prepare = prepare,
+    .filter = filter,
+    .share_after = share_after,
+    .ceiling = ceiling,
+    .has_precedence = has_precedence,
+    .may_reclaim = may_reclaim,
+    .evictable = evictable,
+    .reclaimable = reclaimable,
 };

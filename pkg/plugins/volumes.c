@@ -58,6 +58,15 @@ static const char *filter(struct plugin_context *self, const struct member *memb
                                   view == VIEW_NOW);
 }
 
+/* By the snapshot, so that the promises of earlier turns do not change a share. */
+static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
+{
+    const struct storage *storage = self->session->snapshot->storage;
+    if (node == NOWHERE)
+        return member->task->mounts && mounts_constrain(storage, member->task);
+    return mounts_choose(storage, member->task, session_node(self->session, node), NULL) != NULL;
+}
+
 static void complete(struct plugin_context *self, const struct member *member,
                      struct placement *bind, struct arena *arena)
 {
@@ -73,5 +82,6 @@ const struct plugin volumes_plugin = {
     .moved = moved,
     .prepare = prepare,
     .filter = filter,
+    .confines = confines,
     .complete = complete,
 };

@@ -30,19 +30,20 @@ static void bind_pod(struct binder *binder, struct write *write, const struct ta
     write_finish(write, OUTCOME_DONE, NULL, 0);
 }
 
-static void evict_pod(struct evictor *evictor, struct write *write, const struct task *task,
+static void evict_pod(struct evictor *evictor, struct write *write, const struct eviction *eviction,
                       bool dry_run)
 {
     struct node_pool *pool = POOL_OF(evictor, evictor);
     if (!dry_run)
-        pool->settings.listener->removed(pool->settings.listener, pool, task);
+        pool->settings.listener->removed(pool->settings.listener, pool, eviction->task);
     pool->has_removed |= !dry_run;
     write_finish(write, OUTCOME_DONE, NULL, 0);
 }
 
-static void delete_pod(struct evictor *evictor, struct write *write, const struct task *task)
+static void delete_pod(struct evictor *evictor, struct write *write,
+                       const struct eviction *eviction)
 {
-    evict_pod(evictor, write, task, false);
+    evict_pod(evictor, write, eviction, false);
 }
 
 static void flush(struct node_pool *pool)

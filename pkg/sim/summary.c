@@ -109,7 +109,9 @@ double summary_utilisation(const struct summary *summary, const struct resource_
                            bool while_jobs_arrive)
 {
     millis span = while_jobs_arrive ? summary->tally->last_arrival : summary->tally->now;
-    double work = while_jobs_arrive ? resource->work_until_last_arrival : resource->work;
+    double work = while_jobs_arrive
+                      ? resource->work_until_last_arrival - resource->lost_until_last_arrival
+                      : resource->work - resource->lost_work;
     return span ? work / resource->capacity / (double)span : 0;
 }
 

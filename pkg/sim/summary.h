@@ -36,7 +36,8 @@ struct summary {
 /* The caller clears the arena. */
 struct summary summary_new(const struct tally *tally);
 
-/* From 0 to 1: over the whole simulation, or only until the last job arrived. */
+/* The share of the capacity whose work no eviction destroyed, from 0 to 1: over the whole
+ * simulation, or only until the last job arrived. */
 double summary_utilisation(const struct summary *summary, const struct resource_use *resource,
                            bool while_jobs_arrive);
 

@@ -68,8 +68,10 @@ void tally_submission(struct tally *tally, millis now, const struct job_outcome 
     if (job->has_started)
         return;
     tally->last_arrival = now;
-    FOR_EACH_IN_VECTOR (resource, tally->resources)
+    FOR_EACH_IN_VECTOR (resource, tally->resources) {
         resource->work_until_last_arrival = resource->work;
+        resource->lost_until_last_arrival = resource->lost_work;
+    }
 }
 
 void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, millis waited)
@@ -122,7 +124,10 @@ void tally_pod_eviction(struct tally *tally, millis now, uint32_t queue, const s
 {
     use(tally, now, queue, pod, -1);
     tally->evicted_pods[queue]++;
-    FOR_EACH_IN_VECTOR (resource, tally->resources)
-        resource->lost_work +=
-            (double)resources_get(pod->shape->request, resource->name) * (double)ran;
+    millis ran_before = MAX(tally->last_arrival - (now - ran), 0);
+    FOR_EACH_IN_VECTOR (resource, tally->resources) {
+        double amount = (double)resources_get(pod->shape->request, resource->name);
+        resource->lost_work += amount * (double)ran;
+        resource->lost_until_last_arrival += amount * (double)ran_before;
+    }
 }

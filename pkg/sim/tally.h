@@ -20,6 +20,7 @@ struct resource_use {
     double work;
     double work_until_last_arrival;
     double lost_work; /* of pods that were evicted */
+    double lost_until_last_arrival;
 };
 
 struct job_outcome {

@@ -147,7 +147,7 @@ static void on_bound(struct pool_listener *listener, struct node_pool *pool,
     struct task *task = SHARE(pod->task);
     ASSIGN(task->node, assumed->node);
     ASSIGN(task->run_note, assumed->run_note);
-    task->borrowed = assumed->borrowed;
+    ASSIGN(task->reported_grant, assumed->grant);
     task->started = assumed->started;
     task->phase = POD_RUNNING;
     task->ready = true;

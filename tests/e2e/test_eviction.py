@@ -1,7 +1,11 @@
 """Preemption and reclaim take what the gaining job needs, and no more."""
 
+import json
+
 from e2e.case import Case
-from harness.objects import disruption_budget, queue
+from harness.api import path_of
+from harness.cluster import condition
+from harness.objects import disruption_budget, pod_group, queue
 from harness.waiting import until, until_equal
 
 
@@ -59,6 +63,40 @@ class Eviction(Case):
         self.cluster.add_gang("owner", 2, queue="lender")
         self.cluster.await_running(sprawl=2, owner=2)
         self.assertEqual(self.kubelets.terminations(), {"sprawl": 2})
+
+    def test_reclaim_overrides_a_disruption_budget_after_the_grace(self):
+        self.start_controllers("disruption")
+        self.kubelets.slow_to_stop.add("guarded")
+        self.cluster.add_nodes(1, cpu=2)
+        self.create(queue("borrower"))
+        self.create(queue("lender"))
+        self.cluster.add_gang("guarded", 2, minMember=1, queue="borrower")
+        budget = self.create(disruption_budget("guarded", min_available=2))
+        self.start_scheduler("--reclaim-grace=1s")
+        self.cluster.await_status(budget, currentHealthy=2, disruptionsAllowed=0)
+        self.cluster.add_gang("owner", 1, queue="lender")
+        until_equal(self.kubelets.terminations, {"guarded": 1}, "the deletion")
+        (victim,) = (
+            p for p in self.cluster.pods("guarded") if "deletionTimestamp" in p["metadata"]
+        )
+        self.assertEqual(condition(victim, "DisruptionTarget")["reason"], "PreemptionByScheduler")
+
+    def test_a_run_keeps_its_queue_through_an_edit_and_a_crash(self):
+        self.cluster.add_nodes(1, cpu=4)
+        self.create(queue("capped", capability={"cpu": "1"}))
+        self.cluster.add_gang("first", 1, queue="capped")
+        self.start_scheduler()
+        granted = until(
+            lambda: condition(self.cluster.pods("first")[0], "muster.dev/Granted"),
+            bool,
+            "the grant",
+        )
+        self.assertEqual(json.loads(granted["message"])["queue"], "capped")
+        self.kill_scheduler()
+        self.api.patch(path_of(pod_group("first")), {"spec": {"queue": "default"}})
+        self.cluster.add_gang("second", 1, queue="capped")
+        self.start_scheduler()
+        self.cluster.await_reason("second", "QueueLimit")
 
     def test_a_disruption_budget_is_named_and_obeyed_until_it_allows_enough(self):
         self.start_controllers("disruption")

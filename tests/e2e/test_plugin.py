@@ -88,7 +88,7 @@ class Reading(PluginCase):
         tenant = self.user("tenant", "rolebinding", "--role=tenant")
         why = self.muster("why", "wide", user=tenant)
         self.assertRegex(why.stdout, "Reason: +Unschedulable: 0/2 nodes are available")
-        self.assertNotIn("old", why.stdout)
+        self.assertNotRegex(why.stdout, r"\bold\b")
         self.assertIn("muster-viewer", why.stderr)
         self.assertNotIn("warning", why.stderr)
         refusal = self.muster("cancel", "wide", user=tenant, status=FORBIDDEN).stderr

@@ -111,13 +111,24 @@ class ArmadaCases(StoryCase):
             workloads=workload(A=[jobs(16, gangCardinality=8)]),
         )
 
-    def test_a_gang_is_preempted_whole(self):
+    def test_a_gang_is_not_preempted_for_a_job_of_an_eighth_its_size(self):
         self.assert_story(
-            "0: SA8 LA8 30: SB PA8 LB SA8 90: DB LA8 150: DA8",
+            "0: SA8 LA8 30: SB 60: DA8 LB 120: DB",
             clusters=clusters(8),
             workloads=workload(
                 A=[jobs(8, gangCardinality=8, priorityClassName="priority-2")],
                 B=[jobs(1, earliestSubmitTime="30s")],
+            ),
+        )
+
+    def test_a_gang_is_preempted_whole_after_the_grace(self):
+        self.assert_story(
+            "0: SA8 LA8 30: SB4 50: PA8 LB4 SA8 110: DB4 LA8 170: DA8",
+            "--reclaim-grace=20s",
+            clusters=clusters(8),
+            workloads=workload(
+                A=[jobs(8, gangCardinality=8, priorityClassName="priority-2")],
+                B=[jobs(4, gangCardinality=4, earliestSubmitTime="30s")],
             ),
         )
 
@@ -150,7 +161,7 @@ class ArmadaCases(StoryCase):
                 },
                 workloads=workload(
                     A=[jobs(64, {"cpu": 1, "memory": "8Gi"}, "1h", "6m")],
-                    B=[jobs(2, runtime="1h", tail="6m", earliestSubmitTime="30m")],
+                    B=[jobs(2, runtime="1h", tail="6m", earliestSubmitTime="4m")],
                 ),
             )
             states = self.query("SELECT state, count(*) FROM 'jobs.parquet' GROUP BY 1 ORDER BY 1")
@@ -318,8 +329,7 @@ class Results(SimulatorCase):
         return summary, [(self.output / name).read_bytes() for name in RESULTS]
 
     def test_equal_inputs_and_seed_give_equal_files(self):
-        summary, files = self.example()
-        self.assertGreater(summary["evicted_pods"], 0)
+        _, files = self.example()
         self.assertEqual(self.example()[1], files)
         self.assertNotEqual(self.example("--seed=8")[1][0], files[0])
 
@@ -341,13 +351,24 @@ class Results(SimulatorCase):
             runs.append((self.output / "jobs.parquet").read_bytes())
         self.assertEqual(runs[0], runs[1])
 
+    def test_equal_inputs_give_equal_evictions(self):
+        spec = workload(
+            A=[jobs(30, {"cpu": 7}, "5m", "9m", **LOW)], B=[jobs(4, earliestSubmitTime="123s")]
+        )
+        runs = []
+        for _ in range(2):
+            summary = self.simulate(clusters=clusters(3), workloads=spec)
+            runs.append([(self.output / name).read_bytes() for name in RESULTS])
+        self.assertGreater(summary["evicted_pods"], 0)
+        self.assertEqual(runs[0], runs[1])
+
     def test_the_summary_adds_up(self):
         summary = self.simulate(
             clusters=clusters(2),
             workloads=workload(A=[jobs(2, **LOW)], B=[jobs(1, earliestSubmitTime="30s")]),
         )
         cpu = summary["resources"]["cpu"]
-        self.assertAlmostEqual(cpu["utilisation"], (3 * 60 + 30) / (2 * 120))
+        self.assertAlmostEqual(cpu["utilisation"], 3 * 60 / (2 * 120))  # without the lost run
         self.assertAlmostEqual(cpu["lost_hours"], 32 * 30 / 3600)
         self.assertEqual(summary["by_queue"]["A"]["evicted_pods"], 1)
         self.assertEqual(summary["jobs"]["wait_seconds"], {"median": 0, "p95": 30, "max": 30})

@@ -47,6 +47,7 @@ SCENARIO(held_room_yields_to_a_job_that_could_evict_its_holder)
 SCENARIO(evictions_go_on_if_their_room_yields_before_they_are_sent)
 {
     ADD_NODE(cluster, "n", "cpu=4");
+    cluster->policy.reclaim_grace = 0;
     ADD_QUEUE(cluster, "other");
     ADD_POD(cluster, "hog", "cpu=4", .node = "n", .queue = "other", .priority = -1);
     ADD_POD(cluster, "small", "cpu=2");

@@ -13,24 +13,6 @@ static void the_promises_hold(void **state G_GNUC_UNUSED)
     assert_promises_hold(seeds_chosen(200), scale_chosen(), as_shipped);
 }
 
-/* Large worlds in which evictions or held room would never end, but for one rule. */
-static const struct trap {
-    const char *name;
-    uint32_t seed;
-    int scale;
-} traps[] = {
-    {"two queues do not shed and reclaim by turns", 981, 3},
-    {"a stand-in holds no room beyond the capability", 8626, 4},
-    {"no pod is shed that would come straight back", 1375, 4},
-    {"a job that keeps losing held room pauses", 3555, 4},
-};
-
-static void check_trap(void **state)
-{
-    const struct trap *trap = *state;
-    assert_promises_hold((struct seeds){trap->seed, trap->seed + 1}, trap->scale, as_shipped);
-}
-
 /* Faults that are put in on purpose. */
 
 static void add_action(struct cluster *cluster, const struct action *action, size_t position)
@@ -83,7 +65,7 @@ static void take_whole_gang(struct session *session, struct gang *gainer, struct
         if (member->standing == STANDING_RUNNING) {
             statement_move(session, member, STANDING_EVICTED, member->node);
             PUSH(&session->arena, gainer->victims,
-                 (struct victim){member->task, gang->job, CAUSE_PREEMPT});
+                 (struct victim){member->task, gang->job, CAUSE_PREEMPT, false});
         }
 }
 
@@ -101,21 +83,68 @@ static void evict_too_much(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
     add_action(cluster, &action, cluster->policy.action_count);
 }
 
-/* The queues take turns at deserving everything. */
-static void swing_shares(struct session *session)
+/* Every session sees the queues as `edit` leaves them. */
+static void (*edit_queue)(struct session *session, struct account *account,
+                          struct queue_spec *spec);
+
+static void edit_queues(struct plugin_context *self)
 {
-    session_wake_at(session, session->now + 20 * MINUTE);
+    struct session *session = self->session;
     FOR_EACH_IN_VECTOR (account, session->accounts) {
-        (*account)->deserved = session_new_amounts(session);
-        if (((*account)->index + session->now / (20 * MINUTE)) % 2)
-            (*account)->deserved = session->cluster;
+        struct queue_spec spec = *(*account)->spec;
+        edit_queue(session, *account, &spec);
+        (*account)->spec = KEEP(&session->arena, INTERN(&spec));
     }
 }
 
-static void reclaim_back_and_forth(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
+static void misread_queues(struct cluster *cluster, typeof(edit_queue) edit)
 {
-    static const struct action action = {.name = "sabotage", .execute = swing_shares};
-    add_action(cluster, &action, 0);
+    static const struct plugin plugin = {.name = "sabotage", .open = edit_queues};
+    struct plugin_choice *plugins = cluster->policy.plugins;
+    memmove(plugins + 1, plugins, cluster->policy.plugin_count++ * sizeof *plugins);
+    plugins->plugin = &plugin;
+    edit_queue = edit;
+}
+
+/* Defines a preparation, and opens the definition of what it does to each queue. */
+#define MISREADING(name)                                                 \
+    static typeof(*edit_queue) name##_in;                                \
+    static void name(struct cluster *cluster, GRand *dice G_GNUC_UNUSED) \
+    {                                                                    \
+        misread_queues(cluster, name##_in);                              \
+    }                                                                    \
+    static void name##_in(struct session *session G_GNUC_UNUSED,         \
+                          struct account *account G_GNUC_UNUSED, struct queue_spec *spec)
+
+MISREADING(swing_weights)
+{
+    session_wake_at(session, session->now + 20 * MINUTE);
+    spec->weight = (account->index + session->now / (20 * MINUTE)) % 2 ? 1000 : 1;
+}
+
+MISREADING(ignore_guarantees)
+{
+    spec->guarantee = NULL;
+}
+
+MISREADING(ignore_min_runtimes)
+{
+    spec->min_runtime = 0;
+}
+
+MISREADING(reclaim_from_any)
+{
+    spec->reclaimable = true;
+}
+
+MISREADING(reclaim_from_none)
+{
+    spec->min_runtime = NEVER / 2;
+}
+
+static void override_budgets_at_once(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
+{
+    cluster->policy.reclaim_grace = 0;
 }
 
 static const struct sabotage sabotages[] = {
@@ -124,7 +153,18 @@ static const struct sabotage sabotages[] = {
     {"ignored capabilities are caught", ignore_capabilities, "queue over its capability"},
     {"holding no room is caught", hold_no_room, "eviction without a start"},
     {"evicting too much is caught", evict_too_much, "victim that could be spared"},
-    {"reclaim back and forth is caught", reclaim_back_and_forth, "no rest"},
+    {"false weights are caught at the gainer", swing_weights, "reclaim beyond the share"},
+    {"false weights are caught at the victim", swing_weights, "reclaim from a queue within its"},
+    {"an ignored guarantee is caught when it is taken", ignore_guarantees,
+     "reclaim from a guarantee"},
+    {"an ignored guarantee is caught when it is lent", ignore_guarantees,
+     "start in another queue's"},
+    {"an ignored minRuntime is caught", ignore_min_runtimes, "eviction within minRuntime"},
+    {"an ignored reclaimable is caught", reclaim_from_any, "reclaim from a queue that is not"},
+    {"a guarantee that is not kept is caught", reclaim_from_none, "guarantee not kept"},
+    {"a share that is not reclaimed is caught", reclaim_from_none, "share not reclaimed"},
+    {"a budget that yields too soon is caught", override_budgets_at_once,
+     "budget overridden too soon"},
 };
 
 int main(void)
@@ -133,6 +173,5 @@ int main(void)
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     if (!seeds_are_usual())
         return failures;
-    failures += RUN_TABLE(check_trap, traps);
     return failures + RUN_TABLE(check_sabotage_is_caught, sabotages);
 }

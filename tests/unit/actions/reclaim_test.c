@@ -107,27 +107,30 @@ SCENARIO(a_job_that_never_preempts_does_not_reclaim_either)
     assert_evicted(cluster, "");
 }
 
-SCENARIO(a_larger_whole_gang_is_reclaimed_only_after_a_wait)
+SCENARIO(a_guarantee_takes_a_larger_whole_gang_only_after_a_wait_whatever_its_priority)
 {
     add_queues(cluster, "cpu=4");
+    ADD_QUEUE(cluster, "right", .guarantee = "cpu=1");
     ADD_GANG(cluster, "large", 4, "cpu=1", .queue = "left", .node = "n",
              .conduct.replacement = REPLACE_AT_ONCE);
-    ADD_POD(cluster, "small", "cpu=1", .queue = "right");
+    ADD_POD(cluster, "small", "cpu=1", .queue = "right", .priority = 1);
     run_for(cluster, 5 * MINUTE - SECOND);
     assert_evicted(cluster, "");
+    assert_reason(cluster, "small", REASON_UNSCHEDULABLE, "has yet to wait --reclaim-grace");
     run_for(cluster, 5 * SECOND);
     assert_bound(cluster, "small", 1);
     run_for(cluster, 60 * MINUTE);
     assert_evicted(cluster, "large-0 large-1 large-2 large-3");
 }
 
-SCENARIO(a_larger_whole_gang_of_lower_priority_is_reclaimed_at_once)
+SCENARIO(weight_never_leaves_two_queues_further_short_than_they_were)
 {
     add_queues(cluster, "cpu=4");
     ADD_GANG(cluster, "large", 4, "cpu=1", .queue = "left", .node = "n");
     ADD_POD(cluster, "small", "cpu=1", .queue = "right", .priority = 1);
-    settle(cluster);
-    assert_bound(cluster, "small", 1);
+    run_for(cluster, 72 * 60 * MINUTE);
+    assert_evicted(cluster, "");
+    assert_reason(cluster, "small", REASON_UNSCHEDULABLE, "would lose more of its share");
 }
 
 SCENARIO(a_whole_gang_that_is_no_larger_is_reclaimed_at_once)
@@ -178,27 +181,28 @@ SCENARIO(no_pod_is_preempted_only_for_the_sake_of_the_share)
 SCENARIO(the_example_in_the_manual)
 {
     ADD_NODES(cluster, "n", 4, "nvidia.com/gpu=8");
-    ADD_QUEUE(cluster, "research", .weight = 3);
+    ADD_QUEUE(cluster, "research", .weight = 3, .guarantee = "nvidia.com/gpu=8");
     ADD_QUEUE(cluster, "batch");
     ADD_GANG(cluster, "pretrain", 2, "nvidia.com/gpu=8", .queue = "batch");
     run_for(cluster, 240 * MINUTE);
     ADD_GANG(cluster, "sweep", 4, "nvidia.com/gpu=4", .queue = "batch", .minimum = 1);
-    run_for(cluster, 60 * MINUTE);
+    run_for(cluster, 20 * MINUTE);
 
     static const struct {
         millis wait;
         const char *evicted;
     } steps[] = {
         {0, "sweep-2 sweep-3"},
-        {0, "sweep-0 sweep-1 sweep-2 sweep-3"},
-        {5 * MINUTE, "pretrain-0 pretrain-1 sweep-0 sweep-1 sweep-2 sweep-3"},
+        {2 * 60 * MINUTE, "sweep-0 sweep-1 sweep-2 sweep-3"},
+        {48 * 60 * MINUTE, "pretrain-0 pretrain-1 sweep-0 sweep-1 sweep-2 sweep-3"},
         {0, "pretrain-0 pretrain-1 sweep-0 sweep-1 sweep-2 sweep-3"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
         ADD_PODS(cluster, "job", 1, "nvidia.com/gpu=8", .queue = "research");
-        run_for(cluster, 10 * SECOND);
+        run_for(cluster, MAX(steps[i].wait - MINUTE, 10 * SECOND));
         assert_bound(cluster, "job", i + !steps[i].wait);
-        run_for(cluster, steps[i].wait);
+        run_for(cluster, steps[i].wait ? 3 * MINUTE : 0);
+        assert_bound(cluster, "job", i + 1);
         assert_evicted(cluster, steps[i].evicted);
     }
 }

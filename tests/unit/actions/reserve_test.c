@@ -8,15 +8,18 @@
 #define DECLARES(span) .spec.max_runtime = (span)
 #define RUNS_FOR(span) DECLARES(span), .conduct.runtime = (span)
 
-static void assert_reserved(struct cluster *cluster, const char *name, const char *nodes)
+static const char *reserved_nodes(struct cluster *cluster, const char *name)
 {
     SHARED_AUTO const struct job_view *view = cache_jobs(cluster->cache);
     g_autoptr(GString) found = g_string_new(NULL);
     FOR_EACH_IN_SET (job, view->jobs)
         FOR_EACH (node, g_str_equal(job->name, name) ? job_reserved_nodes(job) : NULL)
             g_string_append_printf(found, "%s%s", found->len ? " " : "", *node);
-    assert_string_equal(found->str, nodes);
+    return KEEP(&cluster->arena, atom_new(found->str)) ?: "";
 }
+
+#define assert_reserved(cluster, name, nodes) \
+    assert_string_equal(reserved_nodes(cluster, name), nodes)
 
 static millis estimate_of(struct cluster *cluster, const char *name)
 {
@@ -227,8 +230,6 @@ SCENARIO(it_yields_to_a_job_that_could_reclaim_from_its_holder)
     ADD_QUEUE(cluster, "other");
     ADD_POD(cluster, "owed", GPUS(2), .queue = "other");
     settle(cluster);
-    assert_waits(cluster, "owed", REASON_RESERVED);
-    run_for(cluster, 5 * MINUTE);
     assert_bound(cluster, "owed", 1);
 }
 
@@ -248,7 +249,7 @@ SCENARIO(nor_by_way_of_a_gang_that_reaches_beyond_the_reserved_nodes)
 {
     ADD_NODE(cluster, "a", "cpu=2 " GPUS(1));
     ADD_NODE(cluster, "b", "cpu=1");
-    ADD_POD(cluster, "firm", GPUS(1), .node = "a", .spec.unevictable = true);
+    ADD_POD(cluster, "firm", GPUS(1), .node = "a", .spec.opts_out = true);
     ADD_GANG(cluster, "low", 1, "cpu=2", .minimum = 2, .node = "a", .priority = -1);
     ADD_PODS(cluster, "low", 1, "cpu=1", .group = "low", .node = "b", .priority = -1);
     ADD_GANG(cluster, "train", 1, "cpu=2 " GPUS(1), WAITED);
@@ -302,15 +303,72 @@ SCENARIO(a_reservation_without_progress_lapses_and_returns_with_more_patience)
     ADD_POD(cluster, "running", GPUS(4), .node = "a");
     ADD_GANG(cluster, "train", 1, GPUS(8), WAITED);
     ADD_POD(cluster, "first", GPUS(1));
-    run_for(cluster, 59 * MINUTE);
+    run_for(cluster, 10 * HOUR - MINUTE);
     assert_waits(cluster, "first", REASON_RESERVED);
     run_for(cluster, 10 * MINUTE);
     assert_bound(cluster, "first", 1);
+    while (reserved_nodes(cluster, "train")[0] == '\0' &&
+           cluster->now < CLUSTER_EPOCH + 2000 * HOUR)
+        run_for(cluster, HOUR);
     ADD_POD(cluster, "second", GPUS(1));
-    run_for(cluster, 110 * MINUTE);
+    run_for(cluster, 19 * HOUR - MINUTE);
     assert_waits(cluster, "second", REASON_RESERVED);
-    run_for(cluster, 10 * MINUTE);
+    run_for(cluster, HOUR + 10 * MINUTE);
     assert_bound(cluster, "second", 1);
+}
+
+SCENARIO(a_job_that_only_its_capability_stops_gets_the_quota_that_comes_free)
+{
+    ADD_NODES(cluster, "n", 4, GPUS(8));
+    ADD_QUEUE(cluster, "capped", .capability = GPUS(8));
+    ADD_POD(cluster, "running", GPUS(4), .node = "n-0", .queue = "capped", .conduct.runtime = HOUR);
+    ADD_GANG(cluster, "train", 1, GPUS(8), .queue = "capped", WAITED);
+    ADD_POD(cluster, "small", GPUS(4), .queue = "capped");
+    ADD_POD(cluster, "outsider", GPUS(8));
+    settle(cluster);
+    assert_waits(cluster, "small", REASON_RESERVED);
+    assert_bound(cluster, "outsider", 1);
+    run_for(cluster, HOUR + MINUTE);
+    assert_bound(cluster, "train", 1);
+}
+
+SCENARIO(a_pod_without_requests_takes_no_reserved_slot)
+{
+    ADD_NODE(cluster, "a", GPUS(8) " pods=2");
+    ADD_POD(cluster, "running", GPUS(4), .node = "a", RUNS_FOR(HOUR));
+    ADD_GANG(cluster, "train", 2, GPUS(4), WAITED);
+    settle(cluster);
+    ADD_POD(cluster, "free-rider", NULL);
+    run_for(cluster, HOUR + MINUTE);
+    assert_bound(cluster, "train", 2);
+}
+
+SCENARIO(a_pod_that_could_not_be_evicted_on_time_gets_no_loan)
+{
+    reserve_a_half_busy_node(cluster);
+    ADD_QUEUE(cluster, "default");
+    ADD_POD(cluster, "system", GPUS(1), DECLARES(MINUTE), .namespace = "kube-system");
+    settle(cluster);
+    assert_waits(cluster, "system", REASON_RESERVED);
+    ADD_QUEUE(cluster, "default", .min_runtime = 2 * HOUR);
+    ADD_POD(cluster, "sheltered", GPUS(1), DECLARES(MINUTE));
+    settle(cluster);
+    assert_waits(cluster, "sheltered", REASON_RESERVED);
+}
+
+SCENARIO(after_a_long_drain_the_next_job_must_wait_longer_for_a_reservation)
+{
+    ADD_NODE(cluster, "a", GPUS(8));
+    ADD_POD(cluster, "running", GPUS(1), .node = "a", .conduct.runtime = 2 * HOUR);
+    ADD_GANG(cluster, "first", 1, GPUS(8), WAITED, .conduct.runtime = MINUTE);
+    ADD_POD(cluster, "long", GPUS(1));
+    run_for(cluster, 3 * HOUR);
+    assert_bound(cluster, "long", 1);
+    ADD_GANG(cluster, "second", 1, GPUS(8), WAITED);
+    run_for(cluster, 24 * HOUR);
+    assert_reserved(cluster, "second", "");
+    run_for(cluster, 16 * HOUR);
+    assert_reserved(cluster, "second", "a");
 }
 
 SCENARIO(a_standing_reservation_writes_nothing)
@@ -328,13 +386,12 @@ SCENARIO(a_standing_reservation_writes_nothing)
 SCENARIO(the_reservation_does_not_go_round)
 {
     ADD_NODE(cluster, "n", "cpu=12");
-    ADD_POD(cluster, "running", "cpu=12", .node = "n", .spec.unevictable = true);
+    ADD_POD(cluster, "running", "cpu=12", .node = "n", .spec.opts_out = true);
     ADD_QUEUE(cluster, "a");
     ADD_QUEUE(cluster, "b");
     ADD_QUEUE(cluster, "c");
     ADD_POD(cluster, "first", "cpu=6", .queue = "a", .priority = 3, WAITED);
-    ADD_POD(cluster, "second", "cpu=6", .queue = "b", .priority = 2, .spec.unevictable = true,
-            WAITED);
+    ADD_POD(cluster, "second", "cpu=6", .queue = "b", .priority = 2, .spec.opts_out = true, WAITED);
     ADD_POD(cluster, "third", "cpu=2", .queue = "c", .priority = 1, WAITED);
     size_t writes = 0;
     for (int session = 0; session < 12; session++) {

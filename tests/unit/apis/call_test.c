@@ -62,10 +62,13 @@ static void removals_spare_a_namesake(void **state G_GNUC_UNUSED)
 {
     const char *eviction = "{'apiVersion':'policy/v1','kind':'Eviction',"
                            "'metadata':{'name':'x','namespace':'ns'},'deleteOptions':" UID_ONLY "}";
-    expect(call_evict(&pod, false), "POST", POD_PATH "/eviction", eviction);
-    expect(call_evict(&pod, true), "POST", POD_PATH "/eviction?dryRun=All", eviction);
-    expect(call_delete(&pod), "DELETE", POD_PATH, UID_ONLY);
-    expect(call_mark_released(&pod, "broken", SECOND), "PATCH", POD_PATH "/status",
+    const struct eviction release = {.task = &pod, .why = "broken", .cause = CAUSE_RELEASE};
+    expect(call_evict(&release, false), "POST", POD_PATH "/eviction", eviction);
+    expect(call_evict(&release, true), "POST", POD_PATH "/eviction?dryRun=All", eviction);
+    expect(call_delete(&release), "DELETE", POD_PATH, UID_ONLY);
+    expect(call_delete(&(struct eviction){.task = &pod, .grace = MINUTE}), "DELETE", POD_PATH,
+           "{'preconditions':{'uid':'u1'},'gracePeriodSeconds':60}");
+    expect(call_mark(&release, SECOND), "PATCH", POD_PATH "/status",
            "{'metadata':{'uid':'u1'},'status':{'conditions':[{'type':'DisruptionTarget','status':"
            "'True','reason':'ReleasedByScheduler','message':'broken',"
            "'lastTransitionTime':'1970-01-01T00:00:01Z'}]}}");

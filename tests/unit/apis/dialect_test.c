@@ -101,8 +101,8 @@ static void volcanos_preemptable_may_be_a_label(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
     const char *label = "'labels':{'volcano.sh/preemptable':'false'}";
-    assert_true(group_spec(&arena, DIALECT_VOLCANO, label, NULL)->unevictable);
-    assert_true(our_pod(&arena, (struct parts){.metadata = label})->membership->spec->unevictable);
+    assert_true(group_spec(&arena, DIALECT_VOLCANO, label, NULL)->opts_out);
+    assert_true(our_pod(&arena, (struct parts){.metadata = label})->membership->spec->opts_out);
 }
 
 static const struct oddity {
@@ -201,6 +201,15 @@ static void reads_volcanos_queue(void **state G_GNUC_UNUSED)
     assert_text(spec->ignored, "spec.priority");
 }
 
+static void a_limit_on_what_is_no_resource_is_reported(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    const struct queue_spec *spec = queue_spec(
+        &arena, DIALECT_MUSTER, NULL, "'guarantee':{'memroy':1},'capability':{'limits.cpu':4}");
+    assert_contains(spec->ignored, "spec.guarantee[memroy]");
+    assert_contains(spec->ignored, "spec.capability[limits.cpu]");
+}
+
 static void a_queue_with_a_malformed_guest_list_admits_nobody(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
@@ -221,6 +230,7 @@ int main(void)
         cmocka_unit_test(reads_our_queue_and_the_same_from_annotations),
         cmocka_unit_test(an_empty_queue_has_the_defaults),
         cmocka_unit_test(reads_volcanos_queue),
+        cmocka_unit_test(a_limit_on_what_is_no_resource_is_reported),
         cmocka_unit_test(volcanos_default_queue_is_no_choice),
         cmocka_unit_test(volcanos_preemptable_may_be_a_label),
         cmocka_unit_test(a_queue_with_a_malformed_guest_list_admits_nobody),

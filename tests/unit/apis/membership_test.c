@@ -161,7 +161,7 @@ static void volcanos_and_armadas_annotations_are_aliases(void **state G_GNUC_UNU
                                           "'volcano.sh/preemptable':'false'"));
     assert_text(task->membership->spec->required_topology, "rack");
     assert_text(task->membership->spec->queue, "team");
-    assert_true(task->membership->spec->unevictable);
+    assert_true(task->membership->spec->opts_out);
 }
 
 static void only_our_schedulers_pods_are_members(void **state G_GNUC_UNUSED)

@@ -156,13 +156,13 @@ static void spreads_take_in_the_pods_own_labels(void **state G_GNUC_UNUSED)
     assert_null(soft->query->selector);
 }
 
-static void a_bound_pod_keeps_only_what_affects_others(void **state G_GNUC_UNUSED)
+static void a_bound_pod_keeps_no_spreads_and_has_no_problem(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
     const struct task *task =
         pod_with(&arena, BOUND "," POD_TERMS "," SPREADS
                                ",'nodeSelector':{'a':'b'},'workloadRef':{'name':'w'}");
-    assert_ptr_equal(task->shape, pod_with(&arena, POD_TERMS)->shape);
+    assert_ptr_equal(task->shape, pod_with(&arena, POD_TERMS ",'nodeSelector':{'a':'b'}")->shape);
     assert_null(task->problem);
 }
 
@@ -243,7 +243,7 @@ int main(void)
         cmocka_unit_test(host_ports_are_those_of_containers_and_sidecars),
         cmocka_unit_test(pod_terms_tell_absent_from_empty),
         cmocka_unit_test(spreads_take_in_the_pods_own_labels),
-        cmocka_unit_test(a_bound_pod_keeps_only_what_affects_others),
+        cmocka_unit_test(a_bound_pod_keeps_no_spreads_and_has_no_problem),
         cmocka_unit_test(a_kubelets_report_changes_no_byte),
         cmocka_unit_test(a_pod_that_always_restarts_ends_only_by_a_deadline),
         cmocka_unit_test(a_waiting_pod_shows_what_it_was_told),

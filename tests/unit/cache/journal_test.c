@@ -104,7 +104,8 @@ static void decide(struct bench *bench, const char *uid, const char *victim)
     struct decision decision = {.job = jobdb_find(snapshot.jobs, name(bench, uid))};
     const struct job *loser = victim ? jobdb_find(snapshot.jobs, name(bench, victim)) : NULL;
     if (loser)
-        PUSH(&plan.arena, decision.victims, (struct victim){job_spokesman(loser), loser, 0});
+        PUSH(&plan.arena, decision.victims,
+             (struct victim){.task = job_spokesman(loser), .job = loser});
     else
         PUSH(&plan.arena, decision.binds,
              (struct placement){.task = job_spokesman(decision.job), .node = bench->node});

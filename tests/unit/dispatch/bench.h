@@ -111,21 +111,21 @@ static inline void on_bind(struct binder *self G_GNUC_UNUSED, struct write *writ
 }
 
 static inline void on_evict(struct evictor *self G_GNUC_UNUSED, struct write *write,
-                            const struct task *task, bool dry_run)
+                            const struct eviction *eviction, bool dry_run)
 {
-    receive(write, dry_run ? "rehearse" : "evict", task->name);
+    receive(write, dry_run ? "rehearse" : "evict", eviction->task->name);
 }
 
 static inline void on_mark(struct evictor *self G_GNUC_UNUSED, struct write *write,
-                           const struct task *task, const char *message G_GNUC_UNUSED)
+                           const struct eviction *eviction)
 {
-    receive(write, "mark", task->name);
+    receive(write, "mark", eviction->task->name);
 }
 
 static inline void on_delete(struct evictor *self G_GNUC_UNUSED, struct write *write,
-                             const struct task *task)
+                             const struct eviction *eviction)
 {
-    receive(write, "delete", task->name);
+    receive(write, "delete", eviction->task->name);
 }
 
 static inline void on_task_report(struct reporter *self G_GNUC_UNUSED, struct write *write,
@@ -168,8 +168,7 @@ static inline millis read_clock(struct clock *self G_GNUC_UNUSED)
 static inline int bench_open(void **state G_GNUC_UNUSED)
 {
     static struct binder binder = {.bind = on_bind};
-    static struct evictor evictor = {
-        .evict = on_evict, .mark_released = on_mark, .delete = on_delete};
+    static struct evictor evictor = {.evict = on_evict, .mark = on_mark, .delete = on_delete};
     static struct reporter reporter = {.report_task = on_task_report,
                                        .nominate = on_nominate,
                                        .report_group = on_group_report,

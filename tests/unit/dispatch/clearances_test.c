@@ -12,6 +12,7 @@ static void order_clearance(enum cause cause, const char *victims)
              (struct eviction){.task = pod(*name),
                                .why = KEPT(atom_new("for the gainer")),
                                .cause = cause,
+                               .overrides_budget = cause != CAUSE_PREEMPT,
                                .opens_job = name == names || *name[-1] != **name});
     struct clearance clearance = {.evictions = KEPT(SHARE_LIST(evictions.items, evictions.count))};
     if (cause == CAUSE_PREEMPT) {

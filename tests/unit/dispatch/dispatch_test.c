@@ -19,10 +19,10 @@ static void offer_report(const char *name, const struct verdict *shown,
     offer((struct report){.task = task, .verdict = verdict});
 }
 
-static void order_notice(const char *name, const char *ignored)
+static void order_notice(const char *name, const char *note)
 {
     struct orders *orders = &bench.cache.orders;
-    struct notice notice = {.task = pod(name), .ignored = KEPT(atom_new(ignored))};
+    struct notice notice = {.task = pod(name), .note = KEPT(atom_new(note))};
     PUSH(&orders->arena, orders->notices, KEPT(SHARE(&notice)));
 }
 
@@ -162,12 +162,12 @@ static void an_unsent_event_is_replaced_by_a_newer_one(void **state G_GNUC_UNUSE
     order_notice("a", "new");
     step();
     assert_int_equal(bench.event_count, 1);
-    assert_string_equal(bench.last_note, "Muster ignores these fields: new");
+    assert_string_equal(bench.last_note, "new");
 }
 
 static void a_long_note_is_cut_between_characters(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(GString) fields = g_string_new(NULL);
+    g_autoptr(GString) fields = g_string_new("x");
     while (fields->len < 2000)
         g_string_append(fields, "\u00e9");
     order_notice("a", fields->str);

@@ -41,6 +41,20 @@ SCENARIO(an_arrival_is_decided_without_the_backlog)
     assert_int_equal(gangs_opened, BACKLOG);
 }
 
+SCENARIO(a_tie_between_queues_does_not_wake_the_backlog_for_younger_jobs)
+{
+    add_backlog(cluster);
+    ADD_QUEUE(cluster, "third");
+    run_for(cluster, 10 * SECOND);
+    ADD_POD(cluster, "second-nudge", "", .queue = "left", .priority = 1);
+    run_for(cluster, 10 * SECOND);
+    ADD_POD(cluster, "one", "cpu=1", .queue = "right");
+    ADD_POD(cluster, "other", "cpu=2", .queue = "third", .never_preempts = true);
+    run_for(cluster, 0);
+    assert_bound(cluster, "one", 1);
+    assert_in_range(gangs_opened, 1, BACKLOG - 1);
+}
+
 SCENARIO(the_backlog_goes_first_when_room_comes_back)
 {
     add_backlog(cluster);

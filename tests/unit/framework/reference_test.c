@@ -76,19 +76,19 @@ bool __wrap_setback_is_certain(const struct request *request)
     return !is_plain && __real_setback_is_certain(request);
 }
 
-const struct verdict *__wrap_setback_explain(struct request *request, const struct budget *obstacle)
+const struct verdict *__wrap_setback_explain(struct request *request)
 {
     if (is_plain)
         request_lead(request)->shortfall = (struct shortfall){0};
-    return __real_setback_explain(request, obstacle);
+    return __real_setback_explain(request);
 }
 
 bool __wrap_evict_for(struct evictions *evictions, struct request *request,
-                      const struct budget **obstacle)
+                      struct refusal **refusal)
 {
     if (is_plain && evictions->failures)
         g_hash_table_remove_all(evictions->failures);
-    return __real_evict_for(evictions, request, obstacle);
+    return __real_evict_for(evictions, request, refusal);
 }
 
 /* The comparison. */

@@ -5,7 +5,11 @@ void chart_occupy(struct chart *chart, const struct part *part, int host, int si
 {
     const struct team *teams = chart->world->teams;
     chart->ports[host] += sign * part->entry->has_port;
+    chart->members[part->entry->index].occupied[host] += sign;
     for (enum good good = 0; good < GOOD_COUNT; good++) {
+        chart->of_team[part->entry->team][host][good] += sign * part->request[good];
+        chart->unevictable[part->entry->team][good] +=
+            sign * part->request[good] * part->entry->unevictable;
         chart->on_host[host][good] += sign * part->request[good];
         for (int team = part->entry->team; team != NOT_GIVEN; team = teams[team].parent)
             chart->in_team[team][good] += sign * part->request[good];
@@ -17,8 +21,78 @@ void chart_seat(struct chart *chart, const struct part *part, int host, int sign
     int entry = part->entry->index;
     chart_occupy(chart, part, host, sign);
     chart->members[entry].seated.pods[part_index(part)] += sign;
+    chart->members[entry].placed[host].pods[part_index(part)] += sign;
     chart->members[entry].on_host[host] += sign;
     chart->members[entry].in_zone[chart->world->hosts[host].zone] += sign;
+}
+
+void chart_unseat_all(struct chart *chart, const struct entry *entry)
+{
+    for (int host = 0; host < chart->world->host_count; host++)
+        for (int part = 0; part < 2; part++)
+            chart_seat(chart, &entry->parts[part], host,
+                       -chart->members[entry->index].placed[host].pods[part]);
+}
+
+static int asked_by(const struct entry *entry, struct crew crew, enum good good)
+{
+    int asked =
+        crew.pods[0] * entry->parts[0].request[good] + crew.pods[1] * entry->parts[1].request[good];
+    return entry->has_claim && good == GOOD_CPU ? MAX(asked, WORLD_CLAIM) : asked;
+}
+
+void chart_reserve(struct chart *chart, const struct entry *entry, struct crew crew)
+{
+    for (int team = entry->team; team != NOT_GIVEN; team = chart->world->teams[team].parent)
+        for (enum good good = 0; good < GOOD_COUNT; good++)
+            chart->reserved[team][good] += asked_by(entry, crew, good);
+}
+
+bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew)
+{
+    const struct world *world = chart->world;
+    int claimed = 0;
+    for (int team = 0; team < world->team_count; team++)
+        claimed += chart->claimed[team];
+    for (int team = entry->team; team != NOT_GIVEN; team = world->teams[team].parent)
+        for (enum good good = 0; good < GOOD_COUNT; good++) {
+            int limit = world->teams[team].capability[good];
+            int taken = chart->in_team[team][good] + chart->reserved[team][good];
+            taken += good == GOOD_CPU ? claimed : 0;
+            if (limit != NOT_GIVEN && asked_by(entry, crew, good) > MAX(limit - taken, 0))
+                return false;
+        }
+    int idle = 0;
+    for (int host = 0; host < world->host_count; host++) {
+        const struct host *node = &world->hosts[host];
+        int left =
+            node->offers[GOOD_CPU] - node->foreign[GOOD_CPU] - chart->on_host[host][GOOD_CPU];
+        idle += chart->is_closed[host] ? 0 : MAX(left, 0);
+    }
+    return asked_by(entry, crew, GOOD_CPU) <= MAX(idle - claimed, 0);
+}
+
+int chart_member_count(const struct chart *chart, const struct entry *entry)
+{
+    const int *seated = chart->members[entry->index].seated.pods;
+    const int *succeeded = chart->members[entry->index].succeeded.pods;
+    return seated[0] + seated[1] + succeeded[0] + succeeded[1];
+}
+
+static const char *crowding(const struct chart *chart, const struct entry *entry, int host)
+{
+    const struct world *world = chart->world;
+    for (const struct entry *other = world->entries; other < world->entries + world->entry_count;
+         other++) {
+        if (chart->members[other->index].occupied[host] == 0)
+            continue;
+        if (other->shuns == entry->index || entry->shuns == other->index)
+            return "broken anti-affinity";
+        if (world->hosts[host].has_one_attachment && other != entry && other->has_disk &&
+            entry->has_disk)
+            return "too many attachments";
+    }
+    return NULL;
 }
 
 static const char *shortage(const struct chart *chart, const struct part *part, int host)
@@ -43,15 +117,14 @@ const char *chart_objection(const struct chart *chart, const struct part *part, 
 {
     const struct host *node = &chart->world->hosts[host];
     const struct entry *entry = part->entry;
-    if ((node->tainted && !entry->tolerant) ||
-        (entry->zone != NOT_GIVEN && entry->zone != node->zone))
+    if (!entry_may_use(entry, node, true))
         return "forbidden node";
     if (entry->per_node && chart->members[entry->index].on_host[host] >= entry->per_node)
         return "more than maxPerNode";
     for (int zone = 0; entry->in_one_zone && zone < WORLD_ZONES; zone++)
         if (zone != node->zone && chart->members[entry->index].in_zone[zone] > 0)
             return "gang in two zones";
-    return shortage(chart, part, host);
+    return shortage(chart, part, host) ?: crowding(chart, entry, host);
 }
 
 static bool is_whole_with(const struct chart *chart, const struct entry *entry, struct crew more)
@@ -83,7 +156,7 @@ static bool can_seat_from(struct chart *chart, const struct entry *entry, struct
         return true;
     bool is_seated = false;
     for (int host = first_host; host < chart->world->host_count && !is_seated; host++) {
-        if (chart_objection(chart, part, host))
+        if (chart->is_closed[host] || chart_objection(chart, part, host))
             continue;
         chart_seat(chart, part, host, 1);
         is_seated = can_seat_from(chart, entry, crew, crew.pods[index] > 0 ? host : 0);
@@ -94,7 +167,7 @@ static bool can_seat_from(struct chart *chart, const struct entry *entry, struct
 
 bool chart_can_seat(struct chart *chart, const struct entry *entry, struct crew crew)
 {
-    return can_seat_from(chart, entry, crew, 0);
+    return chart_limits_allow(chart, entry, crew) && can_seat_from(chart, entry, crew, 0);
 }
 
 bool chart_can_grow(struct chart *chart, const struct entry *entry, struct crew waiting)

@@ -13,9 +13,19 @@ struct chart {
     const struct world *world;
     int on_host[WORLD_MAX_HOSTS][GOOD_COUNT];
     int ports[WORLD_MAX_HOSTS];
-    int in_team[WORLD_MAX_TEAMS][GOOD_COUNT]; /* with the teams below */
+    int in_team[WORLD_MAX_TEAMS][GOOD_COUNT];                  /* with the teams below */
+    int of_team[WORLD_MAX_TEAMS][WORLD_MAX_HOSTS][GOOD_COUNT]; /* these two without them */
+    int unevictable[WORLD_MAX_TEAMS][GOOD_COUNT];
+
+    /* At most so much is held back. Only the searches heed it. */
+    bool is_closed[WORLD_MAX_HOSTS];
+    int reserved[WORLD_MAX_TEAMS][GOOD_COUNT]; /* with the teams below */
+    int claimed[WORLD_MAX_TEAMS];              /* CPUs, by its own jobs' minResources */
+
     struct {
         struct crew seated;
+        struct crew placed[WORLD_MAX_HOSTS];
+        int occupied[WORLD_MAX_HOSTS]; /* by pods that are leaving too */
         struct crew succeeded;
         int on_host[WORLD_MAX_HOSTS];
         int in_zone[WORLD_ZONES];
@@ -26,6 +36,17 @@ struct chart {
 void chart_occupy(struct chart *chart, const struct part *part, int host, int sign);
 /* The same for a member. */
 void chart_seat(struct chart *chart, const struct part *part, int host, int sign);
+
+void chart_unseat_all(struct chart *chart, const struct entry *entry);
+
+/* Holds back quota for the crew. */
+void chart_reserve(struct chart *chart, const struct entry *entry, struct crew crew);
+
+/* Whether the crew leaves whole all that is held back in queues and in the cluster's sums. */
+bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew);
+
+/* Seated and succeeded. */
+int chart_member_count(const struct chart *chart, const struct entry *entry);
 
 /* What would be wrong with one more such pod there, or NULL. */
 const char *chart_objection(const struct chart *chart, const struct part *part, int host);

@@ -2,7 +2,7 @@
  * pods and the plans as plain data, and shares no code with the scheduler. */
 #pragma once
 
-#include "support/chart.h"
+#include "support/plans.h"
 
 /* What the checker remembers of one job. */
 struct dossier {
@@ -12,7 +12,7 @@ struct dossier {
     int all_removals;
     millis last_removal;
     bool was_absent;
-    bool has_reservation;
+    uint64_t starts;   /* of the scheduler, as of `removals` */
     millis owed_since; /* pods were evicted for it then, and it has not started one since; or 0 */
     int owed_amid;     /* how much had happened by then that the scheduler could not foresee */
 };
@@ -21,15 +21,14 @@ struct checker {
     struct observer observer;
     struct cluster *cluster;
     const struct world *world;
-    GHashTable *holds; /* from pod to the host that is held for it */
     struct dossier dossiers[WORLD_MAX_ENTRIES];
     millis last_eviction; /* a hold may come to rest on the room of any victim */
     char *finding;        /* NULL while all is well */
     char *scene;          /* a dump of the cache at that moment, for whoever replays it */
 };
 
-/* Becomes the cluster's observer. If the cluster has dice, plans may be stale and gangs may be cut,
- * so only what is bound and how it all ends are judged. */
+/* Becomes the cluster's observer. If the cluster has dice, plans may be dropped and gangs may be
+ * cut, so what should follow from a plan is not judged. */
 struct checker *checker_new(struct cluster *cluster, const struct world *world);
 void checker_free(struct checker *checker);
 

@@ -60,6 +60,7 @@ struct cluster *cluster_new(void)
     cluster->now = CLUSTER_EPOCH;
     cluster->policy.gang_repair_timeout = 2 * MINUTE;
     cluster->policy.reserve_after = 5 * MINUTE;
+    cluster->policy.reclaim_grace = 5 * MINUTE;
     config_load_default(&builtin_registry, &cluster->policy);
     cluster->settings = (struct cache_settings){.clock = &process->clock,
                                                 .ids = &process->ids,

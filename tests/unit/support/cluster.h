@@ -44,6 +44,7 @@ struct pod {
     atom family;               /* its name without the index */
     struct conduct conduct;
     enum removal removal;
+    bool is_disruption_target;
     bool gone;
 };
 
@@ -52,10 +53,11 @@ enum verb {
     VERB_BIND_CLAIM,
     VERB_EVICT,
     VERB_TRY_EVICTION, /* a dry run */
-    VERB_MARK_RELEASED,
+    VERB_MARK,
     VERB_DELETE,
     VERB_REPORT_TASK,
     VERB_NOMINATE,
+    VERB_REPORT_GRANT,
     VERB_REPORT_GROUP,
     VERB_REPORT_QUEUE,
     VERB_RECORD_EVENT,

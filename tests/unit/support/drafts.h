@@ -13,6 +13,7 @@ static inline struct job *draft_job(struct arena *arena, const char *name, struc
                             .name = id,
                             .queue = atom_from(arena, "q"),
                             .spec = KEEP(arena, INTERN(&spec)),
+                            .roles = spec.roles,
                             .minimum = MAX(spec.min_member, 1),
                             .ours = true,
                             .due = NEVER};

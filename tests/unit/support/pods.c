@@ -31,7 +31,7 @@ static void blur(struct task *draft)
         return;
     SHARED_AUTO const struct node_rules *no_rules = INTERN(&(struct node_rules){0});
     struct shape shape = *draft->shape;
-    shape.node_rules = no_rules;
+    shape.node_rules = draft->membership ? shape.node_rules : no_rules;
     shape.spreads = NULL;
     HAND_OVER(draft->shape, INTERN(&shape));
 }
@@ -95,6 +95,7 @@ struct pod *pods_create(struct cluster *cluster, const struct task *task, atom f
     struct task *draft = SHARE(task);
     ASSIGN(draft->uid, server_new_uid(cluster));
     draft->created = draft->created ?: server_timestamp(cluster);
+    draft->grace = conduct.grace;
     if (draft->node) {
         draft->started = draft->created;
         draft->phase = draft->phase ?: POD_RUNNING;
@@ -143,6 +144,19 @@ static void vanish(struct cluster *cluster, struct pod *pod)
 static void terminate(struct cluster *cluster, const struct appointment *appointment)
 {
     vanish(cluster, appointment->pod);
+}
+
+void pods_shorten_grace(struct cluster *cluster, struct pod *pod, millis grace)
+{
+    if (!grace || grace >= pod->conduct.grace)
+        return;
+    pod->conduct.grace = grace;
+    if (!pod->task->deletion_began)
+        return;
+    struct task *draft = SHARE(pod->task);
+    draft->deletion_due = draft->deletion_began + grace;
+    cluster_update_pod(cluster, pod, draft);
+    after(cluster, grace, pod, terminate);
 }
 
 void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal)

@@ -12,6 +12,8 @@ struct request {
     const struct task *task;
     const struct promise *promise;
     const struct verdict *verdict;
+    enum cause cause; /* these two are an eviction's */
+    millis grace;
     const struct group *group;
     const struct group_status *group_status;
     const struct queue *queue;
@@ -115,20 +117,32 @@ static enum outcome serve_eviction(struct cluster *cluster, struct request *requ
         return OUTCOME_DONE;
     if (budget)
         spend_budget(cluster, *budget, pod->task->name);
+    pod->is_disruption_target = true;
+    pods_shorten_grace(cluster, pod, request->grace);
     pods_delete(cluster, pod, REMOVAL_EVICTED);
     return OUTCOME_DONE;
 }
 
 static enum outcome serve_deletion(struct cluster *cluster, struct request *request)
 {
+    pods_shorten_grace(cluster, request->pod, request->grace);
     pods_delete(cluster, request->pod, REMOVAL_DELETED);
     return OUTCOME_DONE;
 }
 
-static enum outcome serve_release_mark(struct cluster *cluster, struct request *request)
+static enum outcome serve_grant(struct cluster *cluster, struct request *request)
 {
     struct task *draft = SHARE(request->pod->task);
-    draft->released = true;
+    ASSIGN(draft->reported_grant, request->task->grant);
+    cluster_update_pod(cluster, request->pod, draft);
+    return OUTCOME_DONE;
+}
+
+static enum outcome serve_mark(struct cluster *cluster, struct request *request)
+{
+    struct task *draft = SHARE(request->pod->task);
+    request->pod->is_disruption_target = true;
+    draft->released = request->cause == CAUSE_RELEASE;
     cluster_update_pod(cluster, request->pod, draft);
     return OUTCOME_DONE;
 }
@@ -204,7 +218,8 @@ static enum outcome serve(struct cluster *cluster, struct request *request)
         [VERB_BIND_CLAIM] = serve_claim,
         [VERB_EVICT] = serve_eviction,
         [VERB_TRY_EVICTION] = serve_eviction,
-        [VERB_MARK_RELEASED] = serve_release_mark,
+        [VERB_MARK] = serve_mark,
+        [VERB_REPORT_GRANT] = serve_grant,
         [VERB_DELETE] = serve_deletion,
         [VERB_REPORT_TASK] = serve_pod_status,
         [VERB_NOMINATE] = serve_pod_status,
@@ -330,25 +345,36 @@ static void bind_claim(struct binder *self, struct write *write, const struct pr
          (struct request){.verb = VERB_BIND_CLAIM, .write = write, .promise = promise});
 }
 
-static void evict_pod(struct evictor *self, struct write *write, const struct task *task,
+static void remove_pod(struct evictor *self, struct write *write, const struct eviction *eviction,
+                       enum verb verb)
+{
+    send(CLUSTER_OF(self, evictor), (struct request){.verb = verb,
+                                                     .write = write,
+                                                     .task = eviction->task,
+                                                     .cause = eviction->cause,
+                                                     .grace = eviction->grace});
+}
+
+static void evict_pod(struct evictor *self, struct write *write, const struct eviction *eviction,
                       bool dry_run)
 {
-    send(CLUSTER_OF(self, evictor),
-         (struct request){
-             .verb = dry_run ? VERB_TRY_EVICTION : VERB_EVICT, .write = write, .task = task});
+    remove_pod(self, write, eviction, dry_run ? VERB_TRY_EVICTION : VERB_EVICT);
 }
 
-static void mark_released(struct evictor *self, struct write *write, const struct task *task,
-                          const char *message G_GNUC_UNUSED)
+static void mark_pod(struct evictor *self, struct write *write, const struct eviction *eviction)
 {
-    send(CLUSTER_OF(self, evictor),
-         (struct request){.verb = VERB_MARK_RELEASED, .write = write, .task = task});
+    remove_pod(self, write, eviction, VERB_MARK);
 }
 
-static void delete_pod(struct evictor *self, struct write *write, const struct task *task)
+static void delete_pod(struct evictor *self, struct write *write, const struct eviction *eviction)
 {
-    send(CLUSTER_OF(self, evictor),
-         (struct request){.verb = VERB_DELETE, .write = write, .task = task});
+    remove_pod(self, write, eviction, VERB_DELETE);
+}
+
+static void report_grant(struct reporter *self, struct write *write, const struct task *task)
+{
+    send(CLUSTER_OF(self, reporter),
+         (struct request){.verb = VERB_REPORT_GRANT, .write = write, .task = task});
 }
 
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
@@ -392,9 +418,10 @@ struct writers requests_writers(struct cluster *cluster)
     struct gateway *gateway = ARENA_NEW(&cluster->arena, struct gateway, 1);
     *gateway = (struct gateway){
         .binder = {.bind = bind_pod, .bind_claim = bind_claim},
-        .evictor = {.evict = evict_pod, .mark_released = mark_released, .delete = delete_pod},
+        .evictor = {.evict = evict_pod, .mark = mark_pod, .delete = delete_pod},
         .reporter = {.report_task = report_task,
                      .nominate = nominate,
+                     .report_grant = report_grant,
                      .report_group = report_group,
                      .report_queue = report_queue,
                      .record_event = record_event},

@@ -57,6 +57,8 @@ struct pod *pods_create(struct cluster *cluster, const struct task *task, atom f
 /* The next name of a family: NAME-0, NAME-1 and so on. */
 atom pods_next_name(struct cluster *cluster, atom family, int32_t *index);
 void pods_bind(struct cluster *cluster, struct pod *pod, const struct task *assumed);
+/* As a deletion that names a grace period does, also to a pod that is terminating. 0 for none. */
+void pods_shorten_grace(struct cluster *cluster, struct pod *pod, millis grace);
 void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal);
 
 /* storage.c */

@@ -23,16 +23,24 @@ static void tell_all(struct cluster *cluster, const struct checker *checker)
     for (int i = 0; i < world->team_count; i++) {
         const struct team *team = &world->teams[i];
         const struct queue *queue = cluster_find(cluster, KIND_QUEUE, team->name)->queue;
-        printf("queue %s: parent %s, weight %u, guarantee(%s) capability(%s)\n", team->name,
-               queue->spec->parent ?: "-", queue->spec->weight,
-               resources_text(&cluster->arena, queue->spec->guarantee),
+        printf("queue %s%s: parent %s, weight %u, guarantee(%s) capability(%s)\n", team->name,
+               team->reclaimable ? "" : " (not reclaimable)", queue->spec->parent ?: "-",
+               queue->spec->weight, resources_text(&cluster->arena, queue->spec->guarantee),
                resources_text(&cluster->arena, queue->spec->capability));
     }
+    for (const struct host *host = world->hosts; host < world->hosts + world->host_count; host++)
+        printf("host %s: zone %d, model %d%s%s\n", host->name, host->zone, host->model,
+               host->tainted ? ", tainted" : "",
+               host->has_one_attachment ? ", one attachment" : "");
     for (const struct entry *entry = world->entries; entry < world->entries + world->entry_count;
          entry++)
-        printf("entry %s: %d leaders, zone %d, %d per node%s%s%s\n", entry->name, entry->leaders,
-               entry->zone, entry->per_node, entry->in_one_zone ? ", one zone" : "",
-               entry->tolerant ? ", tolerant" : "", entry->has_port ? ", port" : "");
+        printf("entry %s: %d leaders, zone %d, models %#x, shuns %d, %d per node%s%s%s%s%s%s%s%s\n",
+               entry->name, entry->leaders, entry->zone, entry->models, entry->shuns,
+               entry->per_node, entry->in_one_zone ? ", one zone" : "",
+               entry->tolerant ? ", tolerant" : "", entry->has_port ? ", port" : "",
+               entry->has_disk ? ", disk" : "", entry->has_claim ? ", claim" : "",
+               entry->opts_out ? ", opts out" : "", entry->unevictable ? ", unevictable" : "",
+               entry->never_preempts ? ", polite" : "");
     printf("%s%s", cluster_history(cluster), checker->scene ?: "");
 }
 

@@ -4,12 +4,17 @@
 #include "support/queries.h"
 #include "support/recipes.h"
 #include "support/rules.h"
+#include "support/storage.h"
 
 /* Longer than the longest back-off. */
 #define SILENCE (31 * MINUTE)
+/* Longer than a reclaim by weight is put off. */
+#define STILLNESS (49 * 60 * MINUTE)
 
 enum {
-    MAX_SILENCES = 8
+    MAX_SILENCES = 8,
+    ALL_MODELS = (1 << WORLD_MODELS) - 1,
+    SERVICE_PRIORITY = 1,
 };
 
 static const char *const zones[WORLD_ZONES] = {"zone=a", "zone=b"};
@@ -44,11 +49,21 @@ static void add_host(struct world *world, struct cluster *cluster)
     host->offers[GOOD_CPU] = roll(world, 2, 8);
     host->offers[GOOD_MEMORY] = roll(world, 4, 12);
     host->offers[GOOD_GPU] = one_in(world, 2) ? roll(world, 1, 4) : 0;
+    if (world->is_gpu_bound && !one_in(world, 6)) {
+        host->offers[GOOD_GPU] = 2 * roll(world, 1, 2);
+        host->offers[GOOD_CPU] = 2 * host->offers[GOOD_GPU];
+        host->offers[GOOD_MEMORY] = 3 * host->offers[GOOD_GPU];
+    }
+    host->model = roll(world, 0, WORLD_MODELS - 1);
+    host->has_one_attachment = one_in(world, 4);
     host->offers[GOOD_SLOT] = one_in(world, 6) ? roll(world, 2, 4) : 110;
     host->zone = roll(world, 0, WORLD_ZONES - 1);
     host->tainted = one_in(world, 8);
-    ADD_NODE(cluster, host->name, spell(cluster, host->offers, 1, GOOD_COUNT),
-             .labels = zones[host->zone], .taints = host->tainted ? "special" : NULL);
+    g_autofree char *labels = g_strdup_printf("%s model=m%d", zones[host->zone], host->model);
+    ADD_NODE(cluster, host->name, spell(cluster, host->offers, 1, GOOD_COUNT), .labels = labels,
+             .taints = host->tainted ? "special" : NULL);
+    if (host->has_one_attachment)
+        cluster_limit_attachments(cluster, host->name, "ebs=1");
     if (!one_in(world, 5))
         return;
     host->foreign[GOOD_CPU] = roll(world, 1, 2);
@@ -57,26 +72,54 @@ static void add_host(struct world *world, struct cluster *cluster)
              .node = host->name);
 }
 
+/* The most that the newest team can be guaranteed, within its capabilities and its guarantor's. */
+static int most_guaranteed(const struct world *world, enum good good)
+{
+    const struct team *teams = world->teams;
+    int newest = world->team_count - 1;
+    int most = INT_MAX;
+    int guarantors[WORLD_MAX_TEAMS] = {0};
+    for (int team = 0; team <= newest; team++) {
+        int parent = teams[team].parent;
+        guarantors[team] =
+            parent == NOT_GIVEN || teams[parent].guarantee[good] > 0 ? parent : guarantors[parent];
+    }
+    if (guarantors[newest] != NOT_GIVEN)
+        most = teams[guarantors[newest]].guarantee[good];
+    for (int team = 0; guarantors[newest] != NOT_GIVEN && team < newest; team++)
+        most -= guarantors[team] == guarantors[newest] ? teams[team].guarantee[good] : 0;
+    for (int team = newest; team != NOT_GIVEN; team = teams[team].parent)
+        if (teams[team].capability[good] != NOT_GIVEN)
+            most = MIN(most, teams[team].capability[good]);
+    return most;
+}
+
 static void add_team(struct world *world, struct cluster *cluster)
 {
     struct team *team = &world->teams[world->team_count];
     team->parent = one_in(world, 2) ? roll(world, NOT_GIVEN, world->team_count - 1) : NOT_GIVEN;
     g_snprintf(team->name, sizeof team->name, "q%d", world->team_count++);
     team->min_runtime = one_in(world, 8) ? roll(world, 5, 60) * SECOND : 0;
-    int guarantee[GOOD_COUNT];
+    team->weight = roll(world, 1, 3);
+    team->reclaimable = !one_in(world, 10);
     for (enum good good = 0; good < GOOD_COUNT; good++) {
         int plenty = world->host_count * (good == GOOD_GPU ? 1 : 4);
-        team->capability[good] = one_in(world, 8) ? roll(world, 0, plenty) : NOT_GIVEN;
-        guarantee[good] = one_in(world, 8) ? roll(world, 1, plenty) : 0;
+        bool is_usual = world->is_gpu_bound && good == GOOD_GPU;
+        team->capability[good] =
+            one_in(world, world->is_gpu_bound ? 16 : 8) ? roll(world, 0, plenty) : NOT_GIVEN;
+        int wanted =
+            good != GOOD_SLOT && one_in(world, is_usual ? 3 : 8) ? roll(world, 1, plenty) : 0;
+        team->guarantee[good] =
+            world->goes_by_weight ? 0 : MIN(wanted, most_guaranteed(world, good));
     }
     struct queue_recipe recipe = {
         .name = team->name,
         .parent = team->parent == NOT_GIVEN ? NULL : world->teams[team->parent].name,
-        .guarantee = spell(cluster, guarantee, 1, GOOD_SLOT),
+        .guarantee = spell(cluster, team->guarantee, 1, GOOD_SLOT),
         .capability = spell(cluster, team->capability, 0, GOOD_COUNT),
-        .min_runtime = team->min_runtime};
-    recipe.weight = (uint32_t)roll(world, 1, 3);
-    recipe.unreclaimable = one_in(world, 10);
+        .min_runtime = team->min_runtime,
+        .weight = (uint32_t)team->weight,
+        .unreclaimable = !team->reclaimable};
     cluster_add_queue(cluster, &recipe);
 }
 
@@ -100,14 +143,21 @@ static void roll_entry(struct world *world)
     roll_part(world, entry, 1, one_in(world, 4) ? roll(world, 1, 3) : 0);
     int size = entry->parts[0].count + entry->parts[1].count;
     entry->minimum = one_in(world, 2) ? roll(world, 1, size) : size;
+    entry->minimum = world->goes_by_weight && !one_in(world, 4) ? 1 : entry->minimum;
     entry->leaders = entry->minimum > 1 && entry->parts[1].count > 0 && one_in(world, 3);
     entry->zone = one_in(world, 8) ? roll(world, 0, WORLD_ZONES - 1) : NOT_GIVEN;
+    entry->models = one_in(world, 3) ? roll(world, 1, ALL_MODELS) : ALL_MODELS;
+    entry->shuns = one_in(world, 12) ? roll(world, 0, entry->index) : NOT_GIVEN;
+    entry->has_disk = one_in(world, 8);
+    entry->has_claim = world->has_claims && one_in(world, 3);
+    entry->opts_out = one_in(world, 10);
     entry->per_node = one_in(world, 10) ? roll(world, 1, 2) : 0;
     entry->in_one_zone = one_in(world, 10);
     entry->tolerant = one_in(world, 4);
     entry->has_port = one_in(world, 12);
     entry->unevictable = one_in(world, 15);
-    entry->never_preempts = one_in(world, 15);
+    entry->never_preempts = !entry->unevictable && one_in(world, 15);
+    entry->priority = entry->unevictable ? SERVICE_PRIORITY : entry->priority;
 }
 
 struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
@@ -115,11 +165,17 @@ struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
     struct world *world = g_new0(struct world, 1);
     world->dice = g_rand_new_with_seed(seed);
     cluster->policy.reserve_after = roll(world, 0, 5) * MINUTE;
+    cluster->policy.reclaim_grace = world->reclaim_grace = roll(world, 0, 5) * MINUTE;
     world->has_claims = one_in(world, 6);
+    world->is_gpu_bound = one_in(world, 2);
+    world->goes_by_weight = one_in(world, 5);
+    world->replaces_victims = true;
+    ADD_PRIORITY_CLASS(cluster, "service", .value = SERVICE_PRIORITY, .unevictable = true);
     for (size_t i = 0; i < G_N_ELEMENTS(world->palette); i++) {
         world->palette[i][GOOD_CPU] = roll(world, 0, 3);
         world->palette[i][GOOD_MEMORY] = roll(world, 0, 3);
-        world->palette[i][GOOD_GPU] = one_in(world, 6) ? roll(world, 1, 2) : 0;
+        world->palette[i][GOOD_GPU] =
+            one_in(world, 6) != world->is_gpu_bound ? roll(world, 1, 2) : 0;
         world->palette[i][GOOD_SLOT] = 1;
     }
     for (int left = roll(world, 1, WORLD_MAX_HOSTS / WORLD_MAX_SCALE * scale); left > 0; left--)
@@ -145,13 +201,25 @@ static void embellish(struct world *world, struct cluster *cluster, struct job_r
         recipe->spec.max_runtime = recipe->conduct.runtime ?: roll(world, 5, 600) * SECOND;
     recipe->conduct.grace = roll(world, 1, WORLD_LONGEST_GRACE / SECOND) * SECOND;
     recipe->conduct.replacement = one_in(world, 2) ? REPLACE_AT_ONCE : REPLACE_WHEN_GONE;
+    if (!world->replaces_victims)
+        recipe->conduct.replacement = REPLACE_NEVER;
     recipe->group = one_in(world, 3) ? NULL : recipe->name;
     recipe->preferred_topology = one_in(world, 10) ? "zone" : NULL;
-    recipe->min_resources = world->has_claims && one_in(world, 3) ? "cpu=4" : NULL;
-    if (one_in(world, 10))
+    if (one_in(world, 10) && !recipe->shape)
         recipe->shape = RULES(cluster, SPREAD("zone", recipe->labels, .weight = 1));
     if (one_in(world, 10))
         ADD_BUDGET(cluster, recipe->name, .selector = recipe->labels, .allowed = roll(world, 0, 3));
+}
+
+static const char *selector_of(struct cluster *cluster, const struct entry *entry)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int model = 0; entry->models != ALL_MODELS && model < WORLD_MODELS; model++)
+        if (entry->models >> model & 1)
+            g_string_append_printf(text, "%sm%d", text->len > 0 ? "," : "model=", model);
+    if (entry->zone != NOT_GIVEN && !entry->has_disk)
+        g_string_append_printf(text, " %s", zones[entry->zone]);
+    return text->len > 0 ? atom_from(&cluster->arena, text->str) : NULL;
 }
 
 static void submit(struct world *world, struct cluster *cluster, const struct entry *entry)
@@ -160,7 +228,10 @@ static void submit(struct world *world, struct cluster *cluster, const struct en
     struct job_recipe recipe = {
         .name = entry->name,
         .labels = label,
-        .selector = entry->zone == NOT_GIVEN ? NULL : zones[entry->zone],
+        .selector = selector_of(cluster, entry),
+        .priority_class = entry->unevictable ? "service" : NULL,
+        .min_resources = entry->has_claim ? "cpu=4" : NULL,
+        .task = entry->has_disk ? mounting(cluster, entry->name) : NULL,
         .tolerations = entry->tolerant ? "special" : NULL,
         .ports = entry->has_port ? "80/TCP" : NULL,
         .priority = entry->priority,
@@ -170,9 +241,17 @@ static void submit(struct world *world, struct cluster *cluster, const struct en
         .queue = world->teams[entry->team].name,
         .roles = entry->leaders ? "leader=1" : NULL,
         .required_topology = entry->in_one_zone ? "zone" : NULL,
-        .spec = {.max_per_node = (uint32_t)entry->per_node, .unevictable = entry->unevictable},
+        .spec = {.max_per_node = (uint32_t)entry->per_node, .opts_out = entry->opts_out},
     };
+    if (entry->has_disk)
+        ADD_DISK(cluster, entry->name, .driver = "ebs",
+                 .place = entry->zone == NOT_GIVEN ? NULL : zones[entry->zone]);
+    g_autofree char *shunned = g_strdup_printf("job=j%d", entry->shuns);
+    if (entry->shuns != NOT_GIVEN)
+        recipe.shape = RULES(cluster, APART(HOSTNAME, shunned));
     embellish(world, cluster, &recipe);
+    if (world->tenant)
+        world->tenant->submits(world->tenant, entry, &recipe);
     if (recipe.group)
         cluster_add_group(cluster, &recipe);
     for (size_t i = 0; i < G_N_ELEMENTS(entry->parts) && entry->parts[i].count > 0; i++) {
@@ -201,11 +280,31 @@ bool world_play(struct world *world, struct cluster *cluster)
         world->incidents++;
         if (!one_in(world, 3) && !cluster_run_for(cluster, roll(world, 1, 40) * SECOND))
             return false;
+        if (world->tenant)
+            world->tenant->looks(world->tenant);
     }
     return true;
 }
 
-bool world_come_to_rest(struct cluster *cluster)
+static size_t count_moves(const struct cluster *cluster)
+{
+    return cluster_count_writes(cluster, VERB_BIND) + cluster_count_writes(cluster, VERB_EVICT) +
+           cluster_count_writes(cluster, VERB_DELETE);
+}
+
+static bool come_to_a_standstill(struct cluster *cluster)
+{
+    for (int i = 0; i < MAX_SILENCES; i++) {
+        size_t moves = count_moves(cluster);
+        if (!cluster_run_for(cluster, STILLNESS))
+            return false;
+        if (count_moves(cluster) == moves)
+            return true;
+    }
+    return false;
+}
+
+static bool fall_silent(struct cluster *cluster)
 {
     for (int i = 0; i < MAX_SILENCES; i++) {
         size_t writes = cluster->journal.count;
@@ -215,4 +314,10 @@ bool world_come_to_rest(struct cluster *cluster)
             return true;
     }
     return false;
+}
+
+bool world_come_to_rest(struct cluster *cluster)
+{
+    /* A loop shows sooner in the short silences. */
+    return fall_silent(cluster) && come_to_a_standstill(cluster) && fall_silent(cluster);
 }

@@ -18,6 +18,8 @@ enum {
     WORLD_MAX_ENTRIES = 14 * WORLD_MAX_SCALE,
     WORLD_MAX_TEAMS = 5,
     WORLD_ZONES = 2,
+    WORLD_MODELS = 3,
+    WORLD_CLAIM = 4, /* the CPUs of every minResources */
     NOT_GIVEN = -1,
 };
 
@@ -28,7 +30,9 @@ struct host {
     char name[16];
     int offers[GOOD_COUNT];
     int zone;
+    int model;
     bool tainted;
+    bool has_one_attachment; /* else it has no limit */
     int foreign[GOOD_COUNT]; /* what another scheduler's pod uses there */
 };
 
@@ -37,6 +41,9 @@ struct team {
     char name[16];
     int parent;                 /* an earlier team, or NOT_GIVEN */
     int capability[GOOD_COUNT]; /* each may be NOT_GIVEN */
+    int guarantee[GOOD_COUNT];  /* within every limit above it */
+    int weight;
+    bool reclaimable;
     millis min_runtime;
 };
 
@@ -56,14 +63,29 @@ struct entry {
     int priority;
     struct part parts[2]; /* the second may be empty */
     int minimum;
-    int leaders;  /* how many of the minimum must be of the first part */
-    int zone;     /* that it selects, or NOT_GIVEN */
-    int per_node; /* 0 for no limit */
+    int leaders;   /* how many of the minimum must be of the first part */
+    int zone;      /* that it selects, or NOT_GIVEN */
+    int models;    /* that it selects, one bit each */
+    int shuns;     /* the entry whose hosts it keeps off, or NOT_GIVEN */
+    int per_node;  /* 0 for no limit */
+    bool has_disk; /* one for all its pods, which is then what ties it to its zone */
+    bool has_claim;
+    bool opts_out;
     bool in_one_zone;
     bool tolerant;
     bool has_port;
-    bool unevictable;
+    bool unevictable; /* by its PriorityClass */
     bool never_preempts;
+};
+
+struct world;
+struct job_recipe;
+
+/* Stands between the jobs' owners and the cluster. */
+struct tenant {
+    void (*submits)(struct tenant *self, const struct entry *entry, struct job_recipe *recipe);
+    /* After each incident, once time has passed. */
+    void (*looks)(struct tenant *self);
 };
 
 struct world {
@@ -76,9 +98,22 @@ struct world {
     struct entry entries[WORLD_MAX_ENTRIES];
     int palette[4][GOOD_COUNT]; /* the requests; few, so that jobs share shapes */
     bool has_claims;            /* some jobs have minResources */
-    int submitted;              /* entries so far */
-    int incidents;              /* submissions and lost pods so far */
+    bool is_gpu_bound;     /* most nodes and jobs have GPUs, and many queues are guaranteed some */
+    bool goes_by_weight;   /* no queue has a guarantee, and most jobs are elastic */
+    bool replaces_victims; /* a test may clear this before it plays */
+    struct tenant *tenant; /* or set this */
+    millis reclaim_grace;
+    int submitted; /* entries so far */
+    int incidents; /* submissions and lost pods so far */
 };
+
+static inline bool entry_may_use(const struct entry *entry, const struct host *host,
+                                 bool with_volume)
+{
+    return (!host->tainted || entry->tolerant) && (entry->models >> host->model & 1) &&
+           (entry->zone == NOT_GIVEN || entry->zone == host->zone ||
+            (entry->has_disk && !with_volume));
+}
 
 /* Adds nodes and queues to an empty cluster. `scale` is from 1 to WORLD_MAX_SCALE. */
 struct world *world_new(struct cluster *cluster, uint32_t seed, int scale);
@@ -90,5 +125,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(world_auto, world_free)
 /* Submits the jobs over some minutes, and loses a few pods. False on a livelock. */
 MUST_USE bool world_play(struct world *world, struct cluster *cluster);
 
-/* Runs until nothing has been written for longer than any timer. False if that never happens. */
+/* Runs until nothing has been bound or evicted for longer than any timer, and on to a moment when
+ * nothing is being written. False if that never happens. */
 MUST_USE bool world_come_to_rest(struct cluster *cluster);

@@ -1,0 +1,15 @@
+/* Says why a search found no victims. */
+#pragma once
+
+#include "framework/session.h"
+
+/* Jobs that are alike share one, and with it the words. */
+struct refusal {
+    struct obstacle obstacle;
+    const struct verdict *plain; /* the last verdict that was extended, and the result */
+    const struct verdict *extended;
+};
+
+/* Adds the obstacle to a verdict. Both verdicts are the session's. `refusal` may be NULL. */
+const struct verdict *refusal_explain(struct session *session, struct refusal *refusal,
+                                      const struct verdict *verdict);

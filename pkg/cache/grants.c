@@ -1,0 +1,125 @@
+/* Fixes the terms of a run when its pods are bound, and holds the job to them until they are gone.
+ *
+ * An edit can lower a running job's minimum, as when it scales down. Any other edit to its terms
+ * waits for the next run.
+ */
+#include "cache/state.h"
+
+/* The terms that the job has now. Returns a new reference. */
+static const struct grant *terms_of(const struct job *job, bool is_reserved)
+{
+    const struct membership *membership = job_spokesman(job)->membership;
+    SHARED_AUTO const struct amount *resources =
+        resources_most(job->spec->min_resources, job->allocated);
+    return INTERN(&(struct grant){.job = membership->kind == JOB_LONE ? NULL : job->id,
+                                  .queue = job->queue,
+                                  .roles = job->roles,
+                                  .resources = resources,
+                                  .minimum = job->minimum,
+                                  .unevictable = job->unevictable,
+                                  .reserved = is_reserved});
+}
+
+static void raise_resources(struct job *draft, const struct amount *resources)
+{
+    if (resources_cover(draft->grant->resources, resources))
+        return;
+    struct grant grant = *draft->grant;
+    SHARED_AUTO const struct amount *most = resources_most(grant.resources, resources);
+    grant.resources = most;
+    HAND_OVER(draft->grant, INTERN(&grant));
+}
+
+void grants_issue(struct job *draft, const struct decision *decision)
+{
+    if (draft->state == JOB_QUEUED)
+        HAND_OVER(draft->grant, terms_of(draft, decision->is_beyond_share));
+    SHARED_AUTO const struct amount *held = REF(draft->allocated);
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        resources_add(&held, bind->task->shape->request, 1);
+    raise_resources(draft, held);
+}
+
+void grants_stamp(const struct job *job, struct task *draft)
+{
+    struct grant grant = *job->grant;
+    grant.loan = draft->borrowed ? job_task_runtime(job, draft) : 0;
+    HAND_OVER(draft->grant, grant.loan == job->grant->loan ? REF(job->grant) : INTERN(&grant));
+}
+
+/* Pods that were bound after an edit know of what it gave up. */
+static void merge(struct job *draft, const struct grant *other)
+{
+    struct grant grant = *draft->grant;
+    SHARED_AUTO const struct role_minimum *roles = roles_lowered(grant.roles, other->roles);
+    grant.roles = roles;
+    grant.minimum = MIN(grant.minimum, other->minimum);
+    grant.unevictable &= other->unevictable;
+    HAND_OVER(draft->grant, INTERN(&grant));
+    raise_resources(draft, other->resources);
+}
+
+/* False if none of those pods has a grant. */
+static bool recall_from(struct job *draft, enum task_state state)
+{
+    const struct grant *last = NULL;
+    FOR_EACH_IN_SET (task, draft->tasks[state]) {
+        if (task->grant && !last)
+            ASSIGN(draft->grant, task->grant);
+        else if (task->grant && task->grant != last)
+            merge(draft, task->grant);
+        last = task->grant ?: last;
+    }
+    return last != NULL;
+}
+
+void grants_recall(struct job *draft)
+{
+    bool is_active = job_count(draft, TASK_ACTIVE) > 0;
+    if (!is_active && job_count(draft, TASK_LEAVING) == 0)
+        HAND_OVER(draft->grant, NULL);
+    if (draft->grant && (!is_active || draft->state == JOB_RUNNING))
+        return;
+    if (!recall_from(draft, TASK_ACTIVE) && !draft->grant)
+        recall_from(draft, TASK_LEAVING);
+}
+
+void grants_enforce(struct job *draft)
+{
+    if (!draft->grant)
+        return;
+    ASSIGN(draft->queue, draft->grant->queue);
+    if (job_count(draft, TASK_ACTIVE) == 0)
+        return;
+    struct grant grant = *draft->grant;
+    HAND_OVER(draft->roles, roles_lowered(grant.roles, draft->roles));
+    grant.roles = draft->roles;
+    grant.minimum = draft->minimum = MIN(draft->minimum, grant.minimum);
+    grant.unevictable = draft->unevictable = draft->unevictable && grant.unevictable;
+    if (memcmp(&grant, draft->grant, sizeof grant) != 0)
+        HAND_OVER(draft->grant, INTERN(&grant));
+}
+
+void grants_adopt(struct cache *cache, struct job *draft)
+{
+    if (draft->ungranted_count == 0)
+        return;
+    if (!draft->grant) {
+        draft->grant = terms_of(draft, false);
+        /* At a start, the job may be a gang that an earlier process left half bound. Later, its
+         * pods named their own nodes, and that must earn its other pods nothing. */
+        SHARED_AUTO const struct amount *whole = REF(draft->allocated);
+        resources_add(&whole, cache->has_settled ? NULL : draft->requested, 1);
+        raise_resources(draft, whole);
+    }
+    for (enum task_state state = TASK_ACTIVE; state <= TASK_LEAVING; state++) {
+        struct task_set tasks = {.root = REF(draft->tasks[state].root)};
+        FOR_EACH_IN_SET (task, tasks)
+            if (!task->grant) {
+                struct task *stamped = SHARE(task);
+                grants_stamp(draft, stamped);
+                tasks_store(cache, stamped);
+            }
+        SET_CLEAR(tasks);
+    }
+}

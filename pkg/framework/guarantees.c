@@ -1,0 +1,208 @@
+/* Sums the pledges over the tree of queues. */
+#include "framework/guarantees.h"
+
+#include "framework/usable.h"
+
+/* One resource, as it would be with a change to one leaf. */
+struct pledges {
+    uint32_t column;
+    const struct account *leaf;
+    total rise;
+    total unevictable_rise;
+    bool ignores_guarantees;
+};
+
+static total pledge_of(const struct pledges *pledges, const struct account *account);
+
+static total pledges_below(const struct pledges *pledges, const struct account *account)
+{
+    total sum = account->unevictable[pledges->column];
+    sum += account == pledges->leaf ? pledges->unevictable_rise : 0;
+    FOR_EACH_IN_VECTOR (child, account->children)
+        sum += pledge_of(pledges, *child);
+    return sum;
+}
+
+static total pledge_of(const struct pledges *pledges, const struct account *account)
+{
+    total pledge = pledges_below(pledges, account);
+    if (!account->spec->reclaimable) {
+        total used = account->used[VIEW_FUTURE][pledges->column];
+        used += account_is_below(pledges->leaf, account) ? pledges->rise : 0;
+        pledge = MAX(pledge, used);
+    }
+    return MAX(pledge,
+               pledges->ignores_guarantees ? 0 : account_guarantee(account, pledges->column));
+}
+
+/* A queue below `top` and not above the leaf, whose guarantee is more than it keeps anyway. */
+static const struct account *find_claimant(const struct session *session, const struct account *top,
+                                           const struct account *leaf, uint32_t column)
+{
+    const struct pledges kept = {.column = column, .ignores_guarantees = true};
+    FOR_EACH_IN_VECTOR (entry, session->accounts)
+        if (account_guarantee(*entry, column) > 0 && account_is_below(*entry, top) &&
+            !account_is_below(leaf, *entry) &&
+            account_guarantee(*entry, column) > pledge_of(&kept, *entry))
+            return *entry;
+    return NULL;
+}
+
+static bool is_unreclaimable(const struct account *account)
+{
+    while (account && account->spec->reclaimable)
+        account = account->parent;
+    return account != NULL;
+}
+
+static bool concerns(const struct session *session, const struct gang *gang, uint32_t column)
+{
+    return session->columns[column].is_guaranteed &&
+           (gang->is_unevictable || is_unreclaimable(gang->account));
+}
+
+/* A guarantee names no nodes. Those whose taints keep this job off are taken to keep the others
+ * off too, unless pods of ours run there. */
+static total supply_for(struct session *session, const struct gang *gang, uint32_t column)
+{
+    struct footprint *footprint = gang->pending.count > 0 ? gang->pending.items->footprint : NULL;
+    if (!footprint || footprint->tolerated)
+        return footprint ? footprint->tolerated[column] : session->cluster[column];
+    const struct node_table *nodes = session->nodes;
+    footprint->tolerated = session_new_amounts(session);
+    for (uint32_t node = 0; node < nodes->node_count; node++) {
+        const struct node_row *row = &nodes->rows[node];
+        if (!(row->in_service &&
+              node_rules_tolerate_node(footprint->shape->node_rules, row->node)) &&
+            !usage_on(session->snapshot->census->usage, row->node->name).root)
+            continue;
+        for (uint32_t other = 0; other < nodes->column_count; other++)
+            footprint->tolerated[other] += MAX(session_room(session, VIEW_EMPTY, other, node), 0);
+    }
+    return footprint->tolerated[column];
+}
+
+static struct shortage check_change(struct session *session, const struct gang *gang,
+                                    struct pledges now, struct pledges then)
+{
+    uint32_t column = now.column;
+    for (const struct account *account = gang->account; account->parent;
+         account = account->parent) {
+        const struct account *top = account->parent;
+        total limit = top->parent ? account_limit(top, column) : supply_for(session, gang, column);
+        total growth =
+            limit == UNLIMITED ? 0 : pledge_of(&then, account) - pledge_of(&now, account);
+        total left = growth > 0 ? limit - pledges_below(&now, top) : 0;
+        const struct account *claimant =
+            growth > left ? find_claimant(session, top, gang->account, column) : NULL;
+        if (claimant)
+            return (struct shortage){true, account, column, growth, left, claimant};
+    }
+    return (struct shortage){0};
+}
+
+struct shortage guarantees_check(struct session *session, const struct gang *gang, uint32_t column,
+                                 total rise)
+{
+    if (!concerns(session, gang, column))
+        return (struct shortage){0};
+    /* One pod that cannot be evicted keeps its whole gang from going. */
+    total unevictable = gang->is_unevictable ? rise + limits_unprotected(gang, column) : 0;
+    return check_change(session, gang, (struct pledges){.column = column},
+                        (struct pledges){column, gang->account, rise, unevictable, false});
+}
+
+bool guarantees_are_breached(struct session *session, const struct gang *gang, uint32_t column,
+                             total risen)
+{
+    const struct pledges before = {column, gang->account, -risen, gang->is_unevictable ? -risen : 0,
+                                   false};
+    return concerns(session, gang, column) &&
+           check_change(session, gang, before, (struct pledges){.column = column}).exists;
+}
+
+/* By column: what the snapshot's unreclaimable work holds on the nodes with the accelerator. */
+static const total *kept_beside(struct session *session, uint32_t accelerator)
+{
+    struct column *known = &session->columns[accelerator];
+    if (known->kept_companions)
+        return known->kept_companions;
+    known->kept_companions = session_new_amounts(session);
+    for (uint32_t node = 0; node < session->nodes->node_count; node++) {
+        if (session_room(session, VIEW_EMPTY, accelerator, node) <= 0)
+            continue;
+        FOR_EACH_IN_SET (
+            usage, usage_on(session->snapshot->census->usage, session_node(session, node)->name)) {
+            bool is_kept = is_unreclaimable(g_hash_table_lookup(session->leaves, usage->queue));
+            session_add_resources(session, known->kept_companions,
+                                  is_kept ? usage->allocated : usage->unevictable, 1);
+        }
+    }
+    return known->kept_companions;
+}
+
+static total kept_now(struct session *session, uint32_t accelerator, uint32_t column)
+{
+    total kept = kept_beside(session, accelerator)[column];
+    FOR_EACH_IN_VECTOR (entry, session->moved) {
+        const struct member *member = *entry;
+        if (member->node != NOWHERE && concerns(session, member->gang, accelerator) &&
+            session_room(session, VIEW_EMPTY, accelerator, member->node) > 0)
+            kept += (total)(member_is_present(member) - (member->task->node != NULL)) *
+                    footprint_charge(member->footprint, column);
+    }
+    return kept;
+}
+
+/* The accelerators that queues off the leaf's path are guaranteed, and do not keep anyway. */
+static total owed_to_others(const struct account *leaf, uint32_t column)
+{
+    const struct pledges all = {.column = column};
+    const struct pledges kept = {.column = column, .ignores_guarantees = true};
+    total owed = 0;
+    for (const struct account *account = leaf; account->parent; account = account->parent)
+        FOR_EACH_IN_VECTOR (sibling, account->parent->children)
+            if (*sibling != account)
+                owed += pledge_of(&all, *sibling) - pledge_of(&kept, *sibling);
+    return owed;
+}
+
+static void check_beside(struct session *session, const struct member *member, uint32_t accelerator,
+                         struct fence *fence)
+{
+    const struct account *leaf = member->gang->account;
+    const total *supply = accelerator_nodes_supply(session, accelerator);
+    total owed = MIN(owed_to_others(leaf, accelerator), supply[accelerator]);
+    total own = footprint_charge(member->footprint, accelerator);
+    FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+        uint32_t column = charge->column;
+        if (owed == 0 || fence->shortage.exists || session->columns[column].is_accelerator ||
+            charge->amount <= own * supply[column] / supply[accelerator])
+            continue;
+        fence->applies = true;
+        total left = supply[column] - owed * supply[column] / supply[accelerator] -
+                     kept_now(session, accelerator, column);
+        if (charge->amount <= left ||
+            leaf->used[VIEW_FUTURE][column] + charge->amount <= account_guarantee(leaf, column))
+            continue;
+        const struct account *claimant = find_claimant(session, session->root, leaf, accelerator);
+        fence->accelerator = accelerator;
+        fence->shortage =
+            (struct shortage){claimant != NULL, leaf, column, charge->amount, left, claimant};
+    }
+}
+
+struct fence guarantees_check_nodes(struct session *session, const struct member *member)
+{
+    struct fence fence = {0};
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (session->columns[column].is_accelerator && concerns(session, member->gang, column))
+            check_beside(session, member, column, &fence);
+    return fence;
+}
+
+bool fence_closes(const struct session *session, const struct fence *fence, uint32_t node)
+{
+    return fence->shortage.exists &&
+           session_room(session, VIEW_EMPTY, fence->accelerator, node) > 0;
+}

@@ -1,0 +1,28 @@
+/* Keeps work that could not be taken back out of other queues' guarantees.
+ *
+ * A queue's subtree pledges the greater of its guarantee and its unreclaimable work. Such work may
+ * start if it raises no pledge, or if all the pledges still fit in the cluster and in every
+ * capability above it.
+ */
+#pragma once
+
+#include "framework/limits.h"
+
+/* What would stop the gang from raising its queue's use by `rise`. */
+struct shortage guarantees_check(struct session *session, const struct gang *gang, uint32_t column,
+                                 total rise);
+
+/* Whether the gang, having grown by `risen`, could not have done so as things now stand. */
+bool guarantees_are_breached(struct session *session, const struct gang *gang, uint32_t column,
+                             total risen);
+
+/* Guaranteed accelerators are of no use without their nodes' CPU and memory. A member that would
+ * take those for good is kept off the nodes with that accelerator. */
+struct fence {
+    bool applies; /* to such a member, now or once others are placed */
+    struct shortage shortage;
+    uint32_t accelerator;
+};
+
+struct fence guarantees_check_nodes(struct session *session, const struct member *member);
+bool fence_closes(const struct session *session, const struct fence *fence, uint32_t node);

@@ -1,0 +1,97 @@
+/* Combines the plugins' answers, and adds the protections that no configuration turns off. */
+#include "framework/shares.h"
+
+#include "framework/accounts.h"
+
+enum share share_after(struct session *session, const struct share_request *request)
+{
+    enum share share = SHARE_WITHIN;
+    FOR_EACH_HOOK (plugin, session, share_after)
+        share = share ?: plugin->hooks.share_after(&plugin->context, request);
+    return share;
+}
+
+bool share_has_precedence(struct session *session, const struct share_request *request,
+                          const struct share_request *holder)
+{
+    FOR_EACH_HOOK (plugin, session, has_precedence)
+        if (plugin->hooks.has_precedence(&plugin->context, request, holder))
+            return true;
+    return false;
+}
+
+struct obstacle share_may_reclaim(struct session *session, const struct share_request *request,
+                                  const struct account *donor)
+{
+    struct obstacle obstacle = {0};
+    FOR_EACH_HOOK (plugin, session, may_reclaim)
+        obstacle_note(&obstacle, plugin->hooks.may_reclaim(&plugin->context, request, donor));
+    const struct account *shield = obstacle.code ? NULL : account_shield(donor, request->account);
+    return shield ? (struct obstacle){OBSTACLE_UNRECLAIMABLE, .account = shield} : obstacle;
+}
+
+struct obstacle share_reclaimable(struct session *session, const struct reclaim *reclaim)
+{
+    struct obstacle obstacle = {0};
+    FOR_EACH_HOOK (plugin, session, reclaimable)
+        obstacle_note(&obstacle, plugin->hooks.reclaimable(&plugin->context, reclaim));
+    return obstacle;
+}
+
+void share_ceiling(struct session *session, const struct share_request *request, total *ceiling)
+{
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        ceiling[column] = UNLIMITED;
+    FOR_EACH_HOOK (plugin, session, ceiling)
+        plugin->hooks.ceiling(&plugin->context, request, ceiling);
+}
+
+static struct obstacle min_runtime_of(const struct session *session,
+                                      const struct eviction_case *eviction)
+{
+    const struct job *job = eviction->job;
+    /* Room that is only held has done no work yet. */
+    if (job->state != JOB_RUNNING && eviction->at == session->now)
+        return (struct obstacle){0};
+    millis started = job->state == JOB_RUNNING ? job->run->started : session->now;
+    struct obstacle obstacle = {0};
+    for (const struct account *account = eviction->account; account; account = account->parent) {
+        millis until = started + account->spec->min_runtime;
+        if (account->spec->min_runtime > 0 && until > MAX(eviction->at, obstacle.until))
+            obstacle = (struct obstacle){OBSTACLE_MIN_RUNTIME, .account = account, .job = job,
+                                         .until = until};
+    }
+    return obstacle;
+}
+
+static enum obstacle_code protection_of(const struct eviction_case *eviction)
+{
+    const struct job *job = eviction->job;
+    const struct task *task = eviction->task;
+    if (job->unevictable || (task && task->unevictable))
+        return OBSTACLE_UNEVICTABLE;
+    if (eviction->cause == CAUSE_PREEMPT && job_opts_out(job, task))
+        return OBSTACLE_OPT_OUT;
+    return task && task->retry_at ? OBSTACLE_REFUSED : OBSTACLE_NONE;
+}
+
+struct obstacle session_evictable(struct session *session, const struct eviction_case *eviction)
+{
+    struct obstacle obstacle = {protection_of(eviction), .job = eviction->job};
+    if (!obstacle.code)
+        obstacle = min_runtime_of(session, eviction);
+    enum hook_switch needed =
+        eviction->cause == CAUSE_PREEMPT ? SWITCH_PREEMPTABLE : SWITCH_RECLAIMABLE;
+    FOR_EACH_HOOK (plugin, session, evictable)
+        if (!obstacle.code && plugin->enabled[needed])
+            obstacle = plugin->hooks.evictable(&plugin->context, eviction);
+    return obstacle;
+}
+
+int session_compare_victims(struct session *session, const struct job *a, const struct job *b)
+{
+    int order = 0;
+    FOR_EACH_HOOK (plugin, session, victim_order)
+        order = order ?: plugin->hooks.victim_order(a, b);
+    return order;
+}

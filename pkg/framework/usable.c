@@ -1,0 +1,73 @@
+/* Works out sets of usable nodes, and what they offer. */
+#include "framework/usable.h"
+
+#include "framework/fit.h"
+
+/* The root, and the default queue. */
+static bool has_one_queue(const struct session *session)
+{
+    return session->accounts.count <= 2;
+}
+
+const struct node_set *footprint_usable_nodes(struct session *session, struct footprint *footprint)
+{
+    if (footprint->has_usable_nodes || has_one_queue(session))
+        return footprint->usable_nodes;
+    const struct node_table *nodes = session->nodes;
+    const uint8_t *barriers = footprint_screening(session, footprint)->barriers;
+    g_autofree bool *usable = g_new(bool, nodes->node_count);
+    for (uint32_t node = 0; node < nodes->node_count; node++)
+        usable[node] = nodes->rows[node].in_service && !barriers[node] && !footprint->unoffered;
+    FOR_EACH_IN_VECTOR (charge, footprint->charges) {
+        const int64_t *room = &session->room.empty[node_table_cell(nodes, charge->column, 0)];
+        for (uint32_t node = 0; node < nodes->node_count; node++)
+            usable[node] &= room[node] >= charge->amount;
+    }
+    footprint->has_usable_nodes = true;
+    return footprint->usable_nodes = KEEP(&session->arena, node_set_new(usable, nodes->node_count));
+}
+
+const struct node_set *member_usable_nodes(struct session *session, const struct member *member)
+{
+    const struct node_set *set = footprint_usable_nodes(session, member->footprint);
+    uint32_t count = session->nodes->node_count;
+    FOR_EACH_HOOK (plugin, session, confines) {
+        if (has_one_queue(session) || !plugin->hooks.confines(&plugin->context, member, NOWHERE))
+            continue;
+        g_autofree bool *usable = g_new(bool, count);
+        for (uint32_t node = 0; node < count; node++)
+            usable[node] =
+                node_set_has(set, node) && !plugin->hooks.confines(&plugin->context, member, node);
+        set = KEEP(&session->arena, node_set_new(usable, count));
+    }
+    return set;
+}
+
+total usable_supply(const struct session *session, const struct node_set *a,
+                    const struct node_set *b, uint32_t column)
+{
+    if (!a && !b)
+        return session->cluster[column];
+    total supply = 0;
+    for (uint32_t node = 0; node < session->nodes->node_count; node++)
+        if (node_set_has(a, node) && node_set_has(b, node))
+            supply += MAX(session_room(session, VIEW_EMPTY, column, node), 0);
+    return supply;
+}
+
+const total *accelerator_nodes_supply(struct session *session, uint32_t accelerator)
+{
+    const struct node_table *nodes = session->nodes;
+    struct column *known = &session->columns[accelerator];
+    if (known->companions)
+        return known->companions;
+    known->companions = session_new_amounts(session);
+    for (uint32_t node = 0; node < nodes->node_count; node++) {
+        if (!nodes->rows[node].in_service ||
+            session_room(session, VIEW_EMPTY, accelerator, node) <= 0)
+            continue;
+        for (uint32_t column = 0; column < nodes->column_count; column++)
+            known->companions[column] += MAX(session_room(session, VIEW_EMPTY, column, node), 0);
+    }
+    return known->companions;
+}

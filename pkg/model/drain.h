@@ -1,0 +1,33 @@
+/* Bounds the time for which reservations keep room idle.
+ *
+ * Idle room runs up a debt, which time pays off. A reservation begins only while the debt is small
+ * beside its job's wait, so what may be drained goes to the jobs that would starve. One that has
+ * begun goes on, or what it drained would be wasted.
+ */
+#pragma once
+
+#include "base/set.h"
+
+/* Idleness counts millionths of the room. */
+#define DRAIN_WHOLE INT64_C(1000000)
+
+struct drain {
+    atom queue; /* whose capability is drained; NULL for the nodes */
+    PLAIN_DATA;
+    millis debt; /* the time that would pay it off, as of `since` */
+    millis since;
+    int64_t idleness;
+};
+
+static inline int drain_compare(const struct drain *a, const struct drain *b)
+{
+    return atom_compare(a->queue, b->queue);
+}
+
+DEFINE_SET(drain_set, struct drain, drain_compare);
+
+/* Notes that `rates` give the idleness from now on, and that there is none elsewhere. */
+void drains_update(struct drain_set *drains, const struct drain *rates, size_t count, millis now);
+
+/* When a job that has waited `since` may begin a reservation, if nothing more is kept idle. */
+millis drains_allow_at(struct drain_set drains, atom queue, millis since, millis now);

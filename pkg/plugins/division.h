@@ -1,0 +1,45 @@
+/* Divides some of the nodes down the tree of queues.
+ *
+ * A job competes only for the nodes that it may use, so those are divided on their own. What a
+ * queue holds elsewhere counts toward its guarantee and its capability, but not against its weight.
+ */
+#pragma once
+
+#include "framework/session.h"
+
+/* The arrays but `supply` are by account, then column. */
+struct division {
+    const struct node_set *nodes;
+    total *supply;
+    total *deserved; /* by the snapshot, so the order of turns does not change it */
+    total *outside;  /* what each holds on other nodes, as of the latest move */
+    bool *is_contended;
+};
+
+struct divisions {
+    struct session *session;
+    total *opening;                    /* by account, then column: the use before any move */
+    const struct node_set **all_nodes; /* by column, for a share_request */
+    GHashTable *by_nodes;
+    const struct division *latest;     /* that was asked for */
+    VECTOR(struct division *) partial; /* those of less than all the nodes */
+};
+
+/* Before any move. Everything but the table lives in the session's arena. */
+void divisions_open(struct divisions *divisions, struct session *session);
+void divisions_close(struct divisions *divisions);
+
+/* For the plugin's hook `moved`. */
+void divisions_follow(struct divisions *divisions, const struct member *member, int sign);
+
+const struct division *division_of(struct divisions *divisions, const struct node_set *nodes);
+
+/* A queue's standing in one resource, on some nodes. */
+struct portion {
+    total used;
+    total deserved;
+    total supply;
+};
+
+struct portion portion_of(struct divisions *divisions, const struct node_set *nodes,
+                          const struct account *account, uint32_t column);

@@ -1,0 +1,251 @@
+/* The rules that look at a request and whole queues, before there is any victim. */
+#include "plugins/entitlement.h"
+
+/* A job that is larger than what is left of its queue's share may never get a turn within it. After
+ * this long, it goes before other queues' later jobs whenever any of that share is left. */
+#define OVERDUE_AFTER (6 * 60 * MINUTE)
+
+static bool has_accelerator(const struct session *session, const total *asked,
+                            const struct account *guarantor)
+{
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (session->columns[column].is_accelerator && asked[column] > 0 &&
+            (!guarantor || account_guarantee(guarantor, column) > 0))
+            return true;
+    return false;
+}
+
+bool asks_for_accelerator(const struct session *session, const total *asked)
+{
+    return has_accelerator(session, asked, NULL);
+}
+
+uint32_t guarantee_covers(const struct session *session, const struct account *account,
+                          const total *asked, const total *more)
+{
+    if (!account->guarantee)
+        return NOWHERE;
+    bool only_accelerators = has_accelerator(session, asked, account);
+    uint32_t first = NOWHERE;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        if (asked[column] <= 0 || account->guarantee[column] == 0 ||
+            (only_accelerators && !session->columns[column].is_accelerator))
+            continue;
+        if (account->used[VIEW_FUTURE][column] + (more ? more[column] : 0) >
+            account->guarantee[column])
+            return NOWHERE;
+        first = MIN(first, column);
+    }
+    return first;
+}
+
+bool entitlement_is_guaranteed(const struct session *session, const struct share_request *request,
+                               const struct account *other)
+{
+    for (const struct account *account = request->account;
+         account && !account_is_below(other, account); account = account->parent)
+        if (guarantee_covers(session, account, request->amounts, request->amounts) != NOWHERE)
+            return true;
+    return false;
+}
+
+struct obstacle entitlement_check_share(struct divisions *divisions,
+                                        const struct share_request *request, uint32_t column,
+                                        total more)
+{
+    const struct account *account = request->account;
+    struct portion portion = portion_of(divisions, request->nodes[column], account, column);
+    total used = portion.used + account->reserved[column];
+    if (used + more <= portion.deserved)
+        return (struct obstacle){0};
+    return (struct obstacle){OBSTACLE_SHARE, column, account, .used = used,
+                             .limit = portion.deserved};
+}
+
+/* Before a node is known, a request with accelerators is judged by those alone. Every pod takes a
+ * slot, so slots count only where they are lacking. */
+static bool competes_for(const struct session *session, const struct share_request *request,
+                         uint32_t column)
+{
+    const struct column *kind = &session->columns[column];
+    return request->amounts[column] > 0 && !kind->is_slots &&
+           (kind->is_accelerator || !asks_for_accelerator(session, request->amounts));
+}
+
+static bool is_within_deserved(struct divisions *divisions, const struct share_request *request)
+{
+    for (uint32_t column = 0; column < divisions->session->nodes->column_count; column++)
+        if (competes_for(divisions->session, request, column) &&
+            entitlement_check_share(divisions, request, column, request->amounts[column]).code)
+            return false;
+    return true;
+}
+
+static bool is_below_deserved(struct divisions *divisions, const struct share_request *request)
+{
+    struct session *session = divisions->session;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        if (!competes_for(session, request, column))
+            continue;
+        struct portion portion =
+            portion_of(divisions, request->nodes[column], request->account, column);
+        if (portion.used >= MAX(portion.deserved, 1))
+            return false;
+    }
+    return true;
+}
+
+/* Accelerators that it asks for beside a guarantee of something else go by weight. */
+static bool is_owed_by_guarantee(struct divisions *divisions, const struct share_request *request,
+                                 const struct account *other)
+{
+    const struct session *session = divisions->session;
+    for (const struct account *account = request->account;
+         account && !account_is_below(other, account); account = account->parent) {
+        uint32_t column = guarantee_covers(session, account, request->amounts, request->amounts);
+        if (column != NOWHERE && (session->columns[column].is_accelerator ||
+                                  !asks_for_accelerator(session, request->amounts) ||
+                                  is_within_deserved(divisions, request)))
+            return true;
+    }
+    return false;
+}
+
+enum share entitlement_share_after(struct divisions *divisions, const struct share_request *request)
+{
+    if (is_owed_by_guarantee(divisions, request, NULL) || is_within_deserved(divisions, request))
+        return SHARE_WITHIN;
+    bool is_overdue = request->since + OVERDUE_AFTER <= divisions->session->now &&
+                      is_below_deserved(divisions, request);
+    return is_overdue ? SHARE_OVERDUE : SHARE_OVER;
+}
+
+void entitlement_ceiling(struct divisions *divisions, const struct share_request *request,
+                         total *ceiling)
+{
+    const struct account *account = request->account;
+    for (uint32_t column = 0; column < divisions->session->nodes->column_count; column++) {
+        if (!competes_for(divisions->session, request, column))
+            continue;
+        struct portion portion = portion_of(divisions, request->nodes[column], account, column);
+        total share = account->used[VIEW_FUTURE][column] - portion.used + portion.deserved;
+        ceiling[column] = MIN(ceiling[column], MAX(share, account_guarantee(account, column)));
+    }
+}
+
+/* Whether the request could reclaim that column, were the holder to start. */
+static bool would_reclaim(struct divisions *divisions, const struct share_request *request,
+                          const struct share_request *holder, uint32_t column)
+{
+    if (!competes_for(divisions->session, request, column) || holder->amounts[column] == 0 ||
+        !node_sets_overlap(request->nodes[column], holder->nodes[column]))
+        return false;
+    struct portion portion = portion_of(divisions, request->nodes[column], holder->account, column);
+    /* If the holder is all that its queue has, that queue would end short of its whole share. */
+    return portion.used + holder->amounts[column] > portion.deserved &&
+           (portion.used > 0 || portion.deserved <= request->amounts[column]);
+}
+
+bool entitlement_has_precedence(struct divisions *divisions, const struct share_request *request,
+                                const struct share_request *holder)
+{
+    const struct session *session = divisions->session;
+    if (is_owed_by_guarantee(divisions, holder, request->account))
+        return false;
+    if (is_owed_by_guarantee(divisions, request, holder->account))
+        return true;
+    const struct share_request *elder = request->since < holder->since ? request : holder;
+    if (request->since != holder->since && is_below_deserved(divisions, elder) &&
+        session_has_reached(divisions->session, elder->since + OVERDUE_AFTER))
+        return elder == request;
+    if (!is_within_deserved(divisions, request))
+        return false;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (would_reclaim(divisions, request, holder, column))
+            return true;
+    return false;
+}
+
+static bool holds_any(struct divisions *divisions, const struct share_request *request,
+                      const struct account *donor)
+{
+    for (uint32_t column = 0; column < divisions->session->nodes->column_count; column++)
+        if (request->amounts[column] > 0 && donor->used[VIEW_FUTURE][column] > 0 &&
+            portion_of(divisions, request->nodes[column], donor, column).used > 0)
+            return true;
+    return false;
+}
+
+/* In that column, or in an accelerator that brings it along. */
+static bool is_above_share(struct divisions *divisions, const struct node_set *nodes,
+                           const struct account *donor, uint32_t column)
+{
+    const struct session *session = divisions->session;
+    for (uint32_t basis = 0; basis < session->nodes->column_count; basis++) {
+        if (basis != column &&
+            (session->columns[column].is_accelerator || !session->columns[basis].is_accelerator))
+            continue;
+        struct portion portion = portion_of(divisions, nodes, donor, basis);
+        if (portion.used > portion.deserved)
+            return true;
+    }
+    return false;
+}
+
+static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
+                                             const struct share_request *request,
+                                             const struct account *donor)
+{
+    const struct session *session = divisions->session;
+    struct obstacle obstacle = {.code = OBSTACLE_DESERVED};
+    bool has_donor = false;
+    bool brings = asks_for_accelerator(session, request->amounts);
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        bool is_accelerator = session->columns[column].is_accelerator;
+        if (request->amounts[column] <= 0)
+            continue;
+        struct obstacle excess =
+            brings && !is_accelerator
+                ? (struct obstacle){0}
+                : entitlement_check_share(divisions, request, column, request->amounts[column]);
+        if (excess.code && is_accelerator)
+            return excess;
+        obstacle_note(&obstacle, excess);
+        has_donor = has_donor || (!excess.code &&
+                                  is_above_share(divisions, request->nodes[column], donor, column));
+    }
+    return has_donor ? (struct obstacle){0} : obstacle;
+}
+
+struct share_request entitlement_anywhere(const struct divisions *divisions,
+                                          const struct share_request *request)
+{
+    struct share_request anywhere = *request;
+    anywhere.nodes = divisions->all_nodes;
+    return anywhere;
+}
+
+static bool is_confined(const struct session *session, const struct share_request *request)
+{
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (request->amounts[column] > 0 && request->nodes[column])
+            return true;
+    return false;
+}
+
+struct obstacle entitlement_may_reclaim(struct divisions *divisions,
+                                        const struct share_request *request,
+                                        const struct account *donor)
+{
+    if (entitlement_is_guaranteed(divisions->session, request, donor))
+        return (struct obstacle){.code = holds_any(divisions, request, donor) ? OBSTACLE_NONE
+                                                                              : OBSTACLE_DESERVED};
+    struct obstacle obstacle = may_reclaim_by_weight(divisions, request, donor);
+    if (!obstacle.code || !is_confined(divisions->session, request))
+        return obstacle;
+    /* The donor's pods may be ones that could run elsewhere; reclaim_rules.c asks about each. */
+    const struct share_request anywhere = entitlement_anywhere(divisions, request);
+    bool may = !may_reclaim_by_weight(divisions, &anywhere, donor).code &&
+               holds_any(divisions, request, donor);
+    return may ? (struct obstacle){0} : obstacle;
+}

@@ -1,0 +1,78 @@
+/* Among siblings the older come first, so that a new queue can harm only itself. */
+#include "plugins/guarantee_grants.h"
+
+static int by_age(const void *left, const void *right)
+{
+    const struct account *a = *(const struct account *const *)left;
+    const struct account *b = *(const struct account *const *)right;
+    return COMPARE(a->queue->created, b->queue->created) ?: atom_compare(a->name, b->name);
+}
+
+/* The root, if no queue above guarantees the resource. */
+static const struct account *guarantor_of(const struct account *account, atom resource)
+{
+    while (account->parent) {
+        account = account->parent;
+        if (resources_find(account->spec->guarantee, resource))
+            break;
+    }
+    return account;
+}
+
+static void complain(struct session *session, struct account *account, atom resource,
+                     const char *limit, atom queue)
+{
+    if (!account->problem)
+        account->problem =
+            KEEP(&session->arena,
+                 atom_printf("its guarantee of %s is more than %s%s%s%s", resource, limit,
+                             queue ? " \"" : "", queue ?: "", queue ? "\"" : ""));
+}
+
+/* `pledged` is by account: how much of its guarantee is promised to queues below. */
+static void grant(struct session *session, struct account *account, uint32_t column, total *pledged)
+{
+    atom resource = session->nodes->columns[column];
+    total granted = resources_get(account->spec->guarantee, resource);
+    if (granted == 0)
+        return;
+    for (const struct account *above = account; above; above = above->parent)
+        if (granted > account_limit(above, column)) {
+            granted = account_limit(above, column);
+            complain(session, account, resource, "the capability of queue", above->name);
+        }
+    const struct account *guarantor = guarantor_of(account, resource);
+    total left =
+        (guarantor->parent ? account_guarantee(guarantor, column) : session->cluster[column]) -
+        pledged[guarantor->index];
+    /* Nodes come and go, so the cluster's size takes nothing away. A shortage is shared alike. */
+    if (granted > left && !guarantor->parent) {
+        complain(session, account, resource, "older guarantees leave of the cluster", NULL);
+    } else if (granted > left) {
+        granted = left;
+        complain(session, account, resource, "is left of that of queue", guarantor->name);
+    }
+    pledged[guarantor->index] += granted;
+    account->guarantee[column] = granted;
+    session->columns[column].is_guaranteed |= granted > 0;
+}
+
+void grant_guarantees(struct session *session)
+{
+    VECTOR(struct account *) order = {0};
+    FOR_EACH_IN_VECTOR (parent, session->accounts) {
+        size_t first = order.count;
+        FOR_EACH_IN_VECTOR (child, (*parent)->children)
+            if ((*child)->spec->guarantee && !(*child)->is_detached) {
+                (*child)->guarantee = session_new_amounts(session);
+                PUSH(&session->arena, order, *child);
+            }
+        if (order.count > first)
+            qsort(order.items + first, order.count - first, sizeof *order.items, by_age);
+    }
+    for (uint32_t column = 0; order.count > 0 && column < session->nodes->column_count; column++) {
+        total *pledged = ARENA_NEW(&session->arena, total, session->accounts.count);
+        FOR_EACH_IN_VECTOR (account, order)
+            grant(session, *account, column, pledged);
+    }
+}

@@ -1,0 +1,350 @@
+/* A guarantee takes what another queue holds beyond its own guarantee. Weight takes what it holds
+ * beyond its deserved, and only once the job's wait is worth the work that is lost. */
+#include "plugins/reclaim_rules.h"
+
+#include "framework/usable.h"
+#include "plugins/entitlement.h"
+
+/* See weigh(). */
+#define SLIGHT_HEAD_START (5 * MINUTE)
+#define WAIT_PER_HEAD_START 8
+#define LONGEST_WEIGHING (48 * 60 * MINUTE)
+
+/* The column that another counts as: an accelerator of `amounts` whose part of the node covers it,
+ * or else itself. For NOWHERE, an average node with that accelerator stands in. */
+static uint32_t basis_in(struct session *session, const total *amounts, uint32_t node,
+                         uint32_t column)
+{
+    const struct node_table *nodes = session->nodes;
+    for (uint32_t basis = 0; basis < nodes->column_count; basis++) {
+        if (!session->columns[basis].is_accelerator || amounts[basis] <= 0)
+            continue;
+        total accelerators =
+            node == NOWHERE ? 0 : nodes->capacity[node_table_cell(nodes, basis, node)];
+        total whole = node == NOWHERE ? 0 : nodes->capacity[node_table_cell(nodes, column, node)];
+        if (accelerators == 0) { /* as where a launcher runs */
+            accelerators = accelerator_nodes_supply(session, basis)[basis];
+            whole = accelerator_nodes_supply(session, basis)[column];
+        }
+        if (accelerators > 0 && amounts[column] <= amounts[basis] * whole / accelerators)
+            return basis;
+    }
+    return column;
+}
+
+/* The same for a pod, alone or with the others of `together`. */
+static uint32_t basis_of(struct session *session, const struct reclaim *reclaim,
+                         const struct member *member, const total *together, uint32_t column)
+{
+    if (!reclaim->preemptor || session->columns[column].is_accelerator)
+        return column;
+    g_autofree total *alone = g_new0(total, session->nodes->column_count);
+    footprint_add(member->footprint, alone);
+    uint32_t basis = basis_in(session, alone, reclaim->victim->node, column);
+    return basis != column ? basis : basis_in(session, together, reclaim->victim->node, column);
+}
+
+/* One column that the job lacks and the victim holds, and what it counts as for each. */
+struct contest {
+    struct divisions *divisions;
+    struct session *session;
+    const struct reclaim *reclaim;
+    uint32_t column;
+    uint32_t gained;
+    uint32_t lost;
+};
+
+static bool frees(const struct reclaim *reclaim, uint32_t column)
+{
+    return reclaim->lacks[column] &&
+           (reclaim->preemptor ? footprint_charge(reclaim->victim->footprint, column)
+                               : reclaim->freed[column]) > 0;
+}
+
+/* A victim that frees a lacking accelerator is judged by that alone. */
+static bool is_contested(const struct session *session, const struct reclaim *reclaim,
+                         uint32_t column)
+{
+    for (uint32_t other = 0; other < session->nodes->column_count; other++)
+        if (session->columns[other].is_accelerator && frees(reclaim, other))
+            return session->columns[column].is_accelerator && frees(reclaim, column);
+    return frees(reclaim, column);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `account_` is a name to declare */
+/* Points `account_` at the leaf and each queue above it that is not above `other`. */
+#define FOR_EACH_APART(account_, leaf, other)                                         \
+    for (const struct account *account_ = (leaf); !account_is_below(other, account_); \
+         account_ = account_->parent)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static struct obstacle guarantee_of(const struct account *account, uint32_t column)
+{
+    return (struct obstacle){OBSTACLE_GUARANTEE, column, account,
+                             .used = account->used[VIEW_FUTURE][column],
+                             .limit = account->guarantee[column]};
+}
+
+/* By a guarantee. */
+
+/* Accelerators that it asks for beside a guarantee of something else go by weight. */
+static bool guarantees_what_lacks(const struct contest *contest, const struct account *account)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    for (uint32_t column = 0; column < contest->session->nodes->column_count; column++)
+        if (contest->session->columns[column].is_accelerator && account->guarantee[column] == 0 &&
+            reclaim->request->amounts[column] > 0 &&
+            (reclaim->lacks[column] || entitlement_check_share(contest->divisions, reclaim->request,
+                                                               column, reclaim->rest[column])
+                                           .code))
+            return false;
+    return contest->column == NOWHERE || account->guarantee[contest->column] > 0 ||
+           account->guarantee[contest->gained] > 0;
+}
+
+/* The first column of the guarantee by which the job may take the victim, or NOWHERE. */
+static uint32_t find_guarantee(const struct contest *contest)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    FOR_EACH_APART (account, reclaim->request->account, reclaim->victim->gang->account) {
+        uint32_t column =
+            guarantee_covers(contest->session, account, reclaim->request->amounts, reclaim->rest);
+        if (column != NOWHERE && guarantees_what_lacks(contest, account))
+            return column;
+    }
+    return NOWHERE;
+}
+
+/* A victim that its own guarantee covers would come back by that guarantee. So that two such jobs
+ * do not evict each other by turns, at most one of them prevails: accelerators go before the rest,
+ * unless they take more than their part of the nodes, and CPU goes before memory. `gained` is the
+ * job's own guarantee or NOWHERE, and `kept` the victim's. */
+static bool prevails(const struct contest *contest, uint32_t gained, uint32_t kept)
+{
+    struct session *session = contest->session;
+    const struct reclaim *reclaim = contest->reclaim;
+    const total *asked = reclaim->request->amounts;
+    uint32_t column = contest->column;
+    if (column == NOWHERE)
+        return false;
+    if (!session->columns[kept].is_accelerator)
+        return session->columns[column].is_accelerator ||
+               (gained != NOWHERE && (session->columns[gained].is_accelerator || gained < kept));
+    if (gained == NOWHERE || session->columns[column].is_accelerator || contest->lost != column ||
+        basis_in(session, reclaim->freed, NOWHERE, column) != column)
+        return false;
+    bool is_modest = true;
+    for (uint32_t other = 0; other < session->nodes->column_count; other++)
+        is_modest &= session->columns[other].is_accelerator ||
+                     basis_in(session, asked, NOWHERE, other) != other;
+    return session->columns[gained].is_accelerator ? is_modest
+                                                   : !asks_for_accelerator(session, asked);
+}
+
+static struct obstacle check_own_guarantee(const struct contest *contest, uint32_t gained)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    FOR_EACH_APART (account, reclaim->victim->gang->account, reclaim->request->account) {
+        uint32_t kept = guarantee_covers(contest->session, account, reclaim->freed, NULL);
+        if (kept == NOWHERE)
+            continue;
+        bool is_guaranteed =
+            contest->column != NOWHERE && account->guarantee[contest->column] > 0 &&
+            account->used[VIEW_FUTURE][contest->column] <= account->guarantee[contest->column];
+        if (is_guaranteed || !prevails(contest, gained, kept))
+            return guarantee_of(account, is_guaranteed ? contest->column : kept);
+    }
+    return (struct obstacle){0};
+}
+
+/* By weight. */
+
+static struct obstacle check_own_share(const struct contest *contest)
+{
+    struct session *session = contest->session;
+    const struct reclaim *reclaim = contest->reclaim;
+    const struct share_request *request = reclaim->request;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        bool counts = session->columns[column].is_accelerator
+                          ? request->amounts[column] > 0 || reclaim->rest[column] > 0
+                          : reclaim->lacks[column] && basis_of(session, reclaim, reclaim->preemptor,
+                                                               request->amounts, column) == column;
+        struct obstacle excess = counts ? entitlement_check_share(contest->divisions, request,
+                                                                  column, reclaim->rest[column])
+                                        : (struct obstacle){0};
+        if (excess.code)
+            return excess;
+    }
+    return (struct obstacle){0};
+}
+
+static struct obstacle check_floors(const struct contest *contest)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    FOR_EACH_APART (account, reclaim->victim->gang->account, reclaim->request->account)
+        for (uint32_t column = 0;
+             account->guarantee && column < contest->session->nodes->column_count; column++)
+            if ((column == contest->column || contest->session->columns[column].is_accelerator) &&
+                reclaim->freed[column] > 0 &&
+                account->used[VIEW_FUTURE][column] - reclaim->freed[column] <
+                    account->guarantee[column])
+                return guarantee_of(account, column);
+    return (struct obstacle){0};
+}
+
+/* A victim that may use fewer nodes than the job comes back to compete for those alone. Unless its
+ * queue is above its deserved there too, it would take its room straight back. */
+static bool could_come_back(const struct contest *contest)
+{
+    const struct member *victim = contest->reclaim->victim;
+    const struct node_set *nodes = member_usable_nodes(contest->session, victim);
+    if (!contest->reclaim->preemptor || !node_set_has(nodes, victim->node) ||
+        node_set_includes(nodes, contest->reclaim->request->nodes[contest->column]))
+        return false;
+    struct portion portion =
+        portion_of(contest->divisions, nodes, victim->gang->account, contest->lost);
+    return portion.used <= portion.deserved;
+}
+
+/* A victim loses its work and its place in line: all its time since it was submitted. What counts
+ * is its head start on the job, times how much more it frees than the job gains. A slight one is
+ * given up at once. For a greater one the job waits, since some pod may well end meanwhile. */
+static struct obstacle weigh(struct session *session, const struct share_request *request,
+                             const struct job *victim, millis submitted, total freed, total gain,
+                             bool is_whole)
+{
+    total head_start = (total)(request->since - submitted) * MAX(freed, gain) / gain;
+    total delay = MAX(head_start - SLIGHT_HEAD_START, 0) * WAIT_PER_HEAD_START;
+    millis until = request->since + (millis)MIN(delay, LONGEST_WEIGHING);
+    /* Nodes were drained for that run's minimum, though it was beyond its queue's share. */
+    if (is_whole && victim->state == JOB_RUNNING && victim->grant->reserved)
+        until = MAX(until, victim->run->started + LONGEST_WEIGHING);
+    return (struct obstacle){until > session->now ? OBSTACLE_WORK : OBSTACLE_NONE, .job = victim,
+                             .until = until > session->now ? until : 0};
+}
+
+/* A pod that is only held, or was deleted long ago, has no work to lose. */
+static bool is_at_work(const struct member *member)
+{
+    return member->standing == STANDING_RUNNING && !task_lingers(member->task);
+}
+
+static struct obstacle check_weights(const struct contest *contest)
+{
+    struct session *session = contest->session;
+    const struct reclaim *reclaim = contest->reclaim;
+    const struct share_request *request = reclaim->request;
+    const struct gang *gang = reclaim->victim->gang;
+    struct portion donor = portion_of(contest->divisions, request->nodes[contest->column],
+                                      gang->account, contest->lost);
+    struct obstacle obstacle = check_own_share(contest);
+    if (!obstacle.code && donor.used <= donor.deserved)
+        obstacle.code = OBSTACLE_DESERVED;
+    if (!obstacle.code)
+        obstacle = check_floors(contest);
+    if (!obstacle.code)
+        obstacle = check_own_guarantee(contest, NOWHERE);
+    if (obstacle.code)
+        return obstacle;
+
+    total supply = portion_of(contest->divisions, request->nodes[contest->column], request->account,
+                              contest->gained)
+                       .supply;
+    /* In the victim's resource, as the same part of the supply. */
+    total gain = request->amounts[contest->gained];
+    if (contest->gained != contest->lost)
+        gain = (fraction_of(gain, supply) * donor.supply) >> 32;
+    total freed = reclaim->freed[contest->lost];
+    if (donor.deserved - (donor.used - freed) > gain)
+        return (struct obstacle){
+            OBSTACLE_SHORTFALL,         contest->lost,          gang->account, gang->job,
+            .used = donor.used - freed, .limit = donor.deserved};
+    if (is_at_work(reclaim->victim)) {
+        millis submitted = reclaim->victim->task->created;
+        if (reclaim->is_whole)
+            submitted = MIN(submitted, gang->job->first_start ?: NEVER);
+        obstacle =
+            weigh(session, request, gang->job, submitted, freed, MAX(gain, 1), reclaim->is_whole);
+    }
+    if (!obstacle.code && could_come_back(contest))
+        obstacle.code = OBSTACLE_DESERVED;
+    return obstacle;
+}
+
+/* A queue whose jobs may use few nodes would get less than its share of the cluster, were those
+ * divided on their own. So against a pod that could run elsewhere, the whole cluster counts too. */
+static struct obstacle check_weights_anywhere(const struct contest *contest)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    struct obstacle obstacle = check_weights(contest);
+    if (!obstacle.code || !reclaim->preemptor ||
+        node_set_includes(reclaim->request->nodes[contest->column],
+                          member_usable_nodes(contest->session, reclaim->victim)))
+        return obstacle;
+    const struct share_request request = entitlement_anywhere(contest->divisions, reclaim->request);
+    struct reclaim anywhere = *reclaim;
+    struct contest wider = *contest;
+    anywhere.request = &request;
+    wider.reclaim = &anywhere;
+    struct obstacle second = check_weights(&wider);
+    return !second.code || second.code == OBSTACLE_WORK ? second : obstacle;
+}
+
+/* Much work is not thrown away for a little before the little has waited. */
+static struct obstacle check_grace(const struct contest *contest)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    millis until = reclaim->request->since + contest->session->policy->reclaim_grace;
+    if (!reclaim->is_whole || !is_at_work(reclaim->victim) || until <= contest->session->now ||
+        contest->column == NOWHERE ||
+        reclaim->freed[contest->column] <= reclaim->goal[contest->column])
+        return (struct obstacle){0};
+    return (struct obstacle){OBSTACLE_GRACE, .job = reclaim->victim->gang->job, .until = until};
+}
+
+static struct obstacle judge(const struct contest *contest)
+{
+    struct obstacle obstacle = {.code = OBSTACLE_DESERVED};
+    uint32_t guarantee = find_guarantee(contest);
+    if (guarantee != NOWHERE)
+        obstacle = check_own_guarantee(contest, guarantee);
+    else if (contest->column != NOWHERE)
+        obstacle = check_weights_anywhere(contest);
+    return obstacle.code ? obstacle : check_grace(contest);
+}
+
+struct obstacle reclaim_rules_reclaimable(struct divisions *divisions,
+                                          const struct reclaim *reclaim)
+{
+    struct session *session = divisions->session;
+    struct contest contest = {divisions, session, reclaim, .column = NOWHERE};
+    struct obstacle closest = {0};
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        if (!is_contested(session, reclaim, column))
+            continue;
+        contest.column = column;
+        contest.gained =
+            basis_of(session, reclaim, reclaim->preemptor, reclaim->request->amounts, column);
+        contest.lost = basis_of(session, reclaim, reclaim->victim, reclaim->freed, column);
+        struct obstacle obstacle = judge(&contest);
+        if (!obstacle.code)
+            return obstacle;
+        obstacle_note(&closest, obstacle);
+    }
+    /* With no column, the victim is in the way by a port or a rule between pods. */
+    return contest.column == NOWHERE ? judge(&contest) : closest;
+}
+
+/* Spares a search the pods of every job that is too old to be reclaimed by weight. */
+struct obstacle reclaim_rules_evictable(struct divisions *divisions,
+                                        const struct eviction_case *eviction)
+{
+    struct session *session = divisions->session;
+    const struct job *job = eviction->job;
+    if (!eviction->request || eviction->task || job->state != JOB_RUNNING ||
+        job->nominated_count > 0 ||
+        entitlement_is_guaranteed(session, eviction->request, eviction->account))
+        return (struct obstacle){0};
+    return weigh(session, eviction->request, job, job->last_created, 1, 1,
+                 job_member_count(job) <= job->minimum);
+}

@@ -1,0 +1,284 @@
+/* Reads snapshots and plans as plain data. */
+#include "support/plans.h"
+
+const struct entry *entry_called(const struct world *world, const char *name)
+{
+    return &world->entries[g_ascii_strtoull(name + 1, NULL, 10)];
+}
+
+const struct part *part_called(const struct world *world, const char *name)
+{
+    return &entry_called(world, name)->parts[name[1 + strspn(name + 1, "0123456789")] - 'a'];
+}
+
+int host_called(const char *name)
+{
+    return (int)g_ascii_strtoull(name + 1, NULL, 10);
+}
+
+bool entry_may_evict(const struct entry *gainer, const struct entry *loser)
+{
+    return !gainer->never_preempts &&
+           (gainer->team != loser->team || gainer->priority > loser->priority);
+}
+
+static void seat(struct chart *chart, const struct task *task, const char *node, int sign)
+{
+    chart_seat(chart, part_called(chart->world, task->name), host_called(node), sign);
+}
+
+static struct crew crew_of(const struct world *world, struct task_set tasks)
+{
+    struct crew crew = {0};
+    FOR_EACH_IN_SET (task, tasks)
+        crew.pods[part_index(part_called(world, task->name))]++;
+    return crew;
+}
+
+static void read_reservation(struct chart *chart, const struct job *job,
+                             const struct reservation *reservation)
+{
+    FOR_EACH (node, reservation ? reservation->nodes : NULL)
+        chart->is_closed[host_called(*node)] = true;
+    if (reservation && (reservation->nodes || reservation->queue))
+        chart_reserve(chart, entry_called(chart->world, job->name),
+                      crew_of(chart->world, job->tasks[TASK_PENDING]));
+}
+
+static void read_job(struct belief *belief, const struct job *job)
+{
+    struct chart *chart = &belief->chart;
+    const struct entry *entry = entry_called(chart->world, job->name);
+    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
+        seat(chart, task, task->node, 1);
+    FOR_EACH (success, job->successes)
+        chart->members[entry->index].succeeded.pods[!success->role] += (int)success->count;
+    if (entry->has_claim && job->state == JOB_RUNNING && job->run->hold_until)
+        chart->claimed[entry->team] += WORLD_CLAIM;
+    read_reservation(chart, job, job->reservation);
+
+    struct crew waiting = crew_of(chart->world, job->tasks[TASK_PENDING]);
+    belief->backlog.possible[entry->index] = waiting;
+    struct chart empty = {.world = chart->world};
+    struct crew all = {{entry->parts[0].count, entry->parts[1].count}};
+    if (!job->backoff_until && job->kind != JOB_LONE && !job_is_broken(job) && !entry->has_claim &&
+        (job->group || job->kind != JOB_GROUP) && job->succeeded == 0 &&
+        entry->parts[1].count == 0 &&
+        waiting.pods[0] + chart_member_count(chart, entry) >= entry->minimum &&
+        chart_can_grow(&empty, entry, all))
+        belief->backlog.certain[entry->index] = waiting;
+}
+
+void belief_read(struct belief *belief, const struct world *world, const struct job_view *jobs,
+                 const struct plan *plan)
+{
+    *belief = (struct belief){.chart.world = world};
+    FOR_EACH_IN_SET (job, jobs->jobs)
+        if (job->ours)
+            read_job(belief, job);
+    for (size_t i = 0; plan && i < plan->decisions.count; i++) {
+        const struct decision *decision = &plan->decisions.items[i];
+        if (decision->reservation != decision->job->reservation)
+            read_reservation(&belief->chart, decision->job, decision->reservation);
+    }
+}
+
+struct hearing {
+    const struct world *world;
+    const struct snapshot *snapshot;
+    const struct plan *plan;
+    struct belief before;
+    struct chart fullest; /* these two are as in struct reclaiming */
+    struct chart emptiest;
+    struct chart after; /* once the plan is carried out and all held room is taken */
+};
+
+static const struct decision *decision_on(const struct plan *plan, const struct job *job)
+{
+    FOR_EACH_IN_VECTOR (decision, plan->decisions)
+        if (decision->job == job)
+            return decision;
+    return NULL;
+}
+
+static bool is_bound_by(const struct decision *decision, const struct task *task)
+{
+    for (size_t i = 0; decision && i < decision->binds.count; i++)
+        if (decision->binds.items[i].task == task)
+            return true;
+    return false;
+}
+
+static void follow_job(struct hearing *hearing, const struct job *job)
+{
+    const struct decision *decision = decision_on(hearing->plan, job);
+    bool is_renominated = decision && decision->renominate;
+    FOR_EACH_IN_SET (task, job->tasks[TASK_PENDING]) {
+        if (task->nomination)
+            seat(&hearing->fullest, task, task->nomination, 1);
+        if (task->nomination && !is_renominated && !is_bound_by(decision, task))
+            seat(&hearing->after, task, task->nomination, 1);
+    }
+    if (!decision)
+        return;
+    const struct entry *entry = entry_called(hearing->world, job->name);
+    if (entry->has_claim) {
+        hearing->fullest.claimed[entry->team] += WORLD_CLAIM;
+        hearing->after.claimed[entry->team] += WORLD_CLAIM;
+    }
+    FOR_EACH_IN_VECTOR (victim, decision->victims) {
+        seat(&hearing->after, victim->task, victim->task->node, -1);
+        seat(&hearing->emptiest, victim->task, victim->task->node, -1);
+    }
+    FOR_EACH_IN_VECTOR (bind, decision->binds) {
+        seat(&hearing->after, bind->task, bind->node->name, 1);
+        seat(&hearing->fullest, bind->task, bind->node->name, 1);
+    }
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        if (is_renominated) {
+            seat(&hearing->after, hold->task, hold->node->name, 1);
+            if (hold->task->nomination != hold->node->name)
+                seat(&hearing->fullest, hold->task, hold->node->name, 1);
+        }
+}
+
+/* Whether the gainer could have its held pods seated, anywhere, with that victim left in peace: by
+ * itself if its job can do with that, and otherwise with the job's other victims. */
+static bool could_be_spared(struct chart chart, const struct decision *decision,
+                            const struct victim *victim)
+{
+    const struct world *world = chart.world;
+    struct crew held = {0};
+    FOR_EACH_IN_VECTOR (hold, decision->holds) {
+        held.pods[part_index(part_called(world, hold->task->name))]++;
+        seat(&chart, hold->task, hold->node->name, -1);
+    }
+    const struct entry *loser = entry_called(world, victim->job->name);
+    bool is_alone = chart_is_whole(&chart, loser);
+    FOR_EACH_IN_VECTOR (other, decision->victims) {
+        if (is_alone ? other != victim : other->job != victim->job)
+            continue;
+        const struct part *part = part_called(world, other->task->name);
+        if (chart_objection(&chart, part, host_called(other->task->node)))
+            return false;
+        chart_seat(&chart, part, host_called(other->task->node), 1);
+    }
+    const struct entry *gainer = entry_called(world, decision->job->name);
+    /* Its own queue's victim may have gone to make way under another's guarantee. */
+    return chart_is_whole(&chart, loser) && !shares_may_hold_back(world, gainer) &&
+           chart_can_seat(&chart, gainer, held);
+}
+
+/* Whether pods or held room of another queue may have gone to the job. To earn that, it may have to
+ * preempt until its own queue is within its share, whether or not it needs the room. */
+static bool may_have_reclaimed(const struct plan *plan, const struct decision *decision)
+{
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        if (victim->job->queue != decision->job->queue)
+            return true;
+    FOR_EACH_IN_VECTOR (other, plan->decisions)
+        if (other->yields && other->renominate && other->job->queue != decision->job->queue)
+            return true;
+    return false;
+}
+
+static const char *judge_victim(const struct hearing *hearing, const struct decision *decision,
+                                const struct victim *victim)
+{
+    const struct world *world = hearing->world;
+    const struct entry *gainer = entry_called(world, decision->job->name);
+    const struct entry *loser = entry_called(world, victim->job->name);
+    bool is_preempted = gainer->team == loser->team && victim->cause != CAUSE_OVERSTAY;
+    if (loser->unevictable || (is_preempted && loser->opts_out) ||
+        (victim->cause != CAUSE_OVERSTAY && !entry_may_evict(gainer, loser)))
+        return "forbidden eviction";
+    for (int team = loser->team; team != NOT_GIVEN; team = world->teams[team].parent)
+        if (victim->job->run->started + world->teams[team].min_runtime > hearing->snapshot->now)
+            return "eviction within minRuntime";
+    const struct task *oldest = SET_FIRST(decision->job->tasks[TASK_PENDING]);
+    FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
+        oldest = task->created < oldest->created ? task : oldest;
+    if (victim->overrides_budget && victim->cause != CAUSE_OVERSTAY &&
+        (is_preempted || oldest->created + world->reclaim_grace > hearing->snapshot->now))
+        return "budget overridden too soon";
+    bool has_shed = is_preempted && may_have_reclaimed(hearing->plan, decision);
+    return !has_shed && could_be_spared(hearing->after, decision, victim)
+               ? "victim that could be spared"
+               : NULL;
+}
+
+static const char *judge_reclaim(const struct hearing *hearing, const struct decision *decision,
+                                 int donor)
+{
+    const struct world *world = hearing->world;
+    struct chart lost = {.world = world};
+    struct reclaiming reclaiming = {.before = &hearing->before.chart,
+                                    .backlog = &hearing->before.backlog,
+                                    .fullest = &hearing->fullest,
+                                    .emptiest = &hearing->emptiest,
+                                    .lost = &lost,
+                                    .gainer = entry_called(world, decision->job->name),
+                                    .donor = donor};
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        if (victim->cause != CAUSE_OVERSTAY &&
+            entry_called(world, victim->job->name)->team == donor)
+            seat(&lost, victim->task, victim->task->node, 1);
+    reclaiming.gained = hearing->before.backlog.possible[reclaiming.gainer->index];
+    bool has_lost = donor != reclaiming.gainer->team && lost.in_team[donor][GOOD_SLOT] > 0;
+    return has_lost ? shares_judge_reclaim(&reclaiming) : NULL;
+}
+
+static char *judge_decision(const struct hearing *hearing, const struct decision *decision)
+{
+    const struct entry *gainer = entry_called(hearing->world, decision->job->name);
+    if (decision->holds.count == 0 || !chart_is_whole(&hearing->after, gainer))
+        return g_strdup_printf("eviction without a start: no room is held for %s", gainer->name);
+    FOR_EACH_IN_VECTOR (victim, decision->victims) {
+        const char *finding = judge_victim(hearing, decision, victim);
+        if (finding)
+            return g_strdup_printf("%s: %s for %s", finding, victim->task->name, gainer->name);
+    }
+    for (int donor = 0; donor < hearing->world->team_count; donor++) {
+        const char *finding = judge_reclaim(hearing, decision, donor);
+        if (finding)
+            return g_strdup_printf("%s: from q%d for %s", finding, donor, gainer->name);
+    }
+    return NULL;
+}
+
+static char *judge_binds(const struct hearing *hearing, const struct decision *decision)
+{
+    struct chart chart = hearing->emptiest;
+    FOR_EACH_IN_VECTOR (bind, decision->binds) {
+        const char *finding =
+            shares_judge_start(&chart, part_called(hearing->world, bind->task->name));
+        if (finding)
+            return g_strdup_printf("%s: %s", finding, bind->task->name);
+        seat(&chart, bind->task, bind->node->name, 1);
+    }
+    return NULL;
+}
+
+char *plan_judge(const struct world *world, const struct snapshot *snapshot,
+                 const struct plan *plan)
+{
+    bool has_gainer = false;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions)
+        has_gainer |= decision->victims.count + decision->binds.count > 0;
+    if (!has_gainer)
+        return NULL;
+    g_autofree struct hearing *hearing = g_new(struct hearing, 1);
+    *hearing = (struct hearing){.world = world, .snapshot = snapshot, .plan = plan};
+    belief_read(&hearing->before, world, snapshot->jobs, plan);
+    hearing->fullest = hearing->emptiest = hearing->after = hearing->before.chart;
+    FOR_EACH_IN_SET (job, snapshot->jobs->jobs)
+        if (job->ours)
+            follow_job(hearing, job);
+    char *finding = NULL;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        finding = finding ?: judge_binds(hearing, decision);
+        if (decision->victims.count > 0)
+            finding = finding ?: judge_decision(hearing, decision);
+    }
+    return finding;
+}
