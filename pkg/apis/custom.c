@@ -8,7 +8,7 @@
 static const struct skim_field custom_fields[] = {
     PARTS("metadata", IDENTITY_FIELDS, WHOLE("creationTimestamp"),
           PARTS("labels", WHOLE(JOB_SET_LABEL), WHOLE("volcano.sh/preemptable")),
-          PARTS("annotations", JOB_ANNOTATION_FIELDS)),
+          PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("volcano.sh/hierarchy*"))),
     WHOLE("spec"),
     WHOLE("status"),
     {0},

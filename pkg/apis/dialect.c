@@ -107,6 +107,7 @@ static const struct setting_key volcano_queue[] = {
     KEY("parent", PARENT),
     KEY("capability", CAPABILITY),
     KEY("reclaimable", RECLAIMABLE),
+    KEY("deserved", DESERVED),
     {.key = "guarantee", .within = volcano_guarantee},
     {.key = "dequeueStrategy", .usual = "\"traverse\""},
     {0},
@@ -209,6 +210,8 @@ const struct setting_key queue_annotations[] = {
     KEY(ANNOTATION_PREFIX "reclaimable", RECLAIMABLE),
     KEY(ANNOTATION_PREFIX "min-runtime", MIN_RUNTIME),
     KEY(ANNOTATION_PREFIX "namespaces", NAMESPACES),
+    KEY("volcano.sh/hierarchy", NO_EFFECT),
+    KEY("volcano.sh/hierarchy-weights", NO_EFFECT),
     {0},
 };
 

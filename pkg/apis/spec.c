@@ -66,7 +66,10 @@ struct queue_spec queue_spec_of(struct declaration *declaration, enum dialect di
     spec.parent = declared_name(declaration, SETTING_PARENT);
     if (g_strcmp0(spec.parent, dialects[dialect].root_queue) == 0)
         spec.parent = NULL;
-    spec.guarantee = declared_demand(declaration, SETTING_GUARANTEE);
+    /* Volcano lends a queue's `deserved` out and takes it back, as we do a guarantee. */
+    const struct amount *guarantee = declared_demand(declaration, SETTING_GUARANTEE);
+    const struct amount *deserved = declared_demand(declaration, SETTING_DESERVED);
+    spec.guarantee = KEEP(declaration->arena, resources_most(guarantee, deserved));
     spec.capability = declared_limit(declaration, SETTING_CAPABILITY);
     spec.reclaimable = declared_flag(declaration, SETTING_RECLAIMABLE, true);
     spec.min_runtime = declared_duration(declaration, SETTING_MIN_RUNTIME);

@@ -201,6 +201,16 @@ static void reads_volcanos_queue(void **state G_GNUC_UNUSED)
     assert_text(spec->ignored, "spec.priority");
 }
 
+static void volcanos_deserved_is_a_guarantee(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    const struct queue_spec *spec =
+        queue_spec(&arena, DIALECT_VOLCANO, "'annotations':{'volcano.sh/hierarchy':'root/a'}",
+                   "'deserved':{'cpu':'1','memory':'8'},'guarantee':{'resource':{'cpu':'2'}}");
+    assert_resources(spec->guarantee, "cpu=2 memory=8");
+    assert_text(spec->ignored, "volcano.sh/hierarchy");
+}
+
 static void a_limit_on_what_is_no_resource_is_reported(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
@@ -230,6 +240,7 @@ int main(void)
         cmocka_unit_test(reads_our_queue_and_the_same_from_annotations),
         cmocka_unit_test(an_empty_queue_has_the_defaults),
         cmocka_unit_test(reads_volcanos_queue),
+        cmocka_unit_test(volcanos_deserved_is_a_guarantee),
         cmocka_unit_test(a_limit_on_what_is_no_resource_is_reported),
         cmocka_unit_test(volcanos_default_queue_is_no_choice),
         cmocka_unit_test(volcanos_preemptable_may_be_a_label),
