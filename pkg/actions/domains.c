@@ -182,7 +182,7 @@ bool place_request(struct request *request)
     return place_in_one(request, split(&arena, request, topology, everywhere), place_preferring);
 }
 
-static int by_locality(gconstpointer left, gconstpointer right, gpointer data)
+static int by_locality(const void *left, const void *right, void *data)
 {
     const struct topology *topology = data;
     uint32_t a = *(const uint32_t *)left;
@@ -207,8 +207,7 @@ void align_ranks(struct request *request)
                members[end]->footprint == members[first]->footprint)
             end++;
         if (end - first > 1)
-            g_qsort_with_data(nodes + first, (gint)(end - first), sizeof *nodes, by_locality,
-                              (gpointer)topology);
+            qsort_r(nodes + first, end - first, sizeof *nodes, by_locality, (gpointer)topology);
     }
     bool is_aligned = true;
     for (size_t i = 0; i < request->needed; i++)

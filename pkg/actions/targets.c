@@ -235,11 +235,12 @@ static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
     return false;
 }
 
-static int by_victim_order(gconstpointer left, gconstpointer right, gpointer session)
+static int by_victim_order(const void *left, const void *right, void *session)
 {
     const struct target *a = *(const struct target *const *)left;
     const struct target *b = *(const struct target *const *)right;
-    return session_compare_victims(session, a->gang->job, b->gang->job);
+    return session_compare_victims(session, a->gang->job, b->gang->job)
+               ?: COMPARE(a->index, b->index);
 }
 
 /* For the targets of one queue, from `first` on. */
@@ -250,11 +251,12 @@ static void add_surcharges(struct hunt *hunt, size_t first)
     if (count < 2)
         return;
     struct target **targets = hunt->targets.items + first;
-    g_qsort_with_data(targets, (gint)count, sizeof *targets, by_victim_order, session);
+    qsort_r(targets, count, sizeof *targets, by_victim_order, session);
     total surcharge = 0;
     total work = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 && by_victim_order(&targets[i - 1], &targets[i], session) != 0) {
+        if (i > 0 &&
+            session_compare_victims(session, targets[i - 1]->gang->job, targets[i]->gang->job)) {
             surcharge += work + 1;
             work = 0;
         }

@@ -28,13 +28,13 @@ static struct member member_new(struct session *session, struct gang *gang, cons
     return member;
 }
 
-static int by_task_order(gconstpointer a, gconstpointer b, gpointer session)
+static int by_task_order(const void *a, const void *b, void *session)
 {
     return session_compare_tasks(session, ((const struct member *)a)->task,
                                  ((const struct member *)b)->task);
 }
 
-static int by_job_order(gconstpointer a, gconstpointer b, gpointer session)
+static int by_job_order(const void *a, const void *b, void *session)
 {
     return session_compare_jobs(session, *(const struct gang *const *)a,
                                 *(const struct gang *const *)b);
@@ -43,8 +43,7 @@ static int by_job_order(gconstpointer a, gconstpointer b, gpointer session)
 void gangs_sort(struct session *session, struct gangs gangs)
 {
     if (gangs.count > 1)
-        g_qsort_with_data(gangs.items, (gint)gangs.count, sizeof *gangs.items, by_job_order,
-                          session);
+        qsort_r(gangs.items, gangs.count, sizeof *gangs.items, by_job_order, session);
 }
 
 static void list_pending(struct session *session, struct gang *gang)
@@ -54,8 +53,7 @@ static void list_pending(struct session *session, struct gang *gang)
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_PENDING])
         gang->pending.items[gang->pending.count++] = member_new(session, gang, task);
     if (count > 1)
-        g_qsort_with_data(gang->pending.items, (gint)count, sizeof(struct member), by_task_order,
-                          session);
+        qsort_r(gang->pending.items, count, sizeof(struct member), by_task_order, session);
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         struct footprint *footprint = member->footprint;
         if (!footprint->first || footprint->first->gang != gang)
