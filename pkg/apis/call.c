@@ -10,7 +10,6 @@
 #include "apis/status.h"
 
 enum {
-    MAX_NAME_LENGTH = 253,
     EVENT_HASH_LENGTH = 16
 };
 
@@ -75,7 +74,9 @@ struct call call_bind(const struct task *task)
     json_t *binding =
         json_pack("{s:s, s:s, s:o, s:{s:s, s:s}}", "apiVersion", "v1", "kind", "Binding",
                   "metadata", metadata, "target", "kind", "Node", "name", task->node);
-    return pod_call(CALL_BINDING, "POST", task, "/binding", binding);
+    struct call call = pod_call(CALL_BINDING, "POST", task, "/binding", binding);
+    call.expected = task->node;
+    return call;
 }
 
 static json_t *delete_options(const struct eviction *eviction)
@@ -247,7 +248,7 @@ static char *event_name(const struct event *event, const struct subject *subject
 {
     g_autofree char *news = g_strjoin("\n", subject->uid, event->reason, event->note, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, news, -1);
-    size_t length = MIN(strlen(subject->name), MAX_NAME_LENGTH - EVENT_HASH_LENGTH - 1);
+    size_t length = MIN(strlen(subject->name), MAX_OBJECT_NAME_LENGTH - EVENT_HASH_LENGTH - 1);
     while (length > 0 && !g_ascii_isalnum(subject->name[length - 1]))
         length--;
     return g_strdup_printf("%.*s.%.*s", (int)length, subject->name, EVENT_HASH_LENGTH, hash);
@@ -297,28 +298,32 @@ static bool has_cause(const struct kube_reply *reply, const char *key, const cha
 
 /* The server gives 409 for any failure of its storage during a bind, even for a write that timed
  * out and may yet land. So only the conflicts that it explains are certain. */
-static enum outcome binding_conflict(const struct kube_reply *reply)
+static enum outcome binding_conflict(atom node, const struct kube_reply *reply)
 {
+    /* Our own earlier try may have landed, or somebody else's Binding. */
+    g_autofree char *ours = g_strdup_printf("already assigned to node \\\"%s\\\"", node);
     if (says(reply, "already assigned"))
-        return OUTCOME_DONE;
+        return says(reply, ours) ? OUTCOME_DONE : OUTCOME_STALE;
     if (says(reply, "UID in") || says(reply, "is being deleted") || says(reply, "schedulingGates"))
         return OUTCOME_STALE;
     return says(reply, "too large") || says(reply, "larger than max") ? OUTCOME_REFUSED
                                                                       : OUTCOME_UNKNOWN;
 }
 
-static enum outcome conflict(enum call_kind kind, const struct kube_reply *reply)
+static enum outcome conflict(const struct call *call, const struct kube_reply *reply)
 {
+    enum call_kind kind = call->kind;
     if (kind == CALL_BINDING)
-        return binding_conflict(reply);
+        return binding_conflict(call->expected, reply);
     /* An eviction can also lose a race for its budget or for the pod, which is then still there. */
     if (kind == CALL_EVICTION && !says(reply, "UID in"))
         return OUTCOME_UNKNOWN;
     return kind == CALL_EVENT ? OUTCOME_DONE : OUTCOME_STALE;
 }
 
-enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply)
+enum outcome call_outcome(const struct call *call, const struct kube_reply *reply)
 {
+    enum call_kind kind = call->kind;
     /* An admission webhook chooses its own code. KubeVirt's refuses evictions with 429. */
     if (reply->status >= 400 && says(reply, "admission webhook") &&
         says(reply, "denied the request"))
@@ -329,7 +334,7 @@ enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply)
     case 404:
         return OUTCOME_STALE;
     case 409:
-        return conflict(kind, reply);
+        return conflict(call, reply);
     case 422: /* a patch for a namesake reads as an attempt to change its UID */
         return has_cause(reply, "field", "metadata.uid") ? OUTCOME_STALE : OUTCOME_REFUSED;
     case 429:

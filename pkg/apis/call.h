@@ -19,6 +19,7 @@ struct call {
     const char *content_type; /* NULL means application/json */
     char *path;
     char *body;
+    atom expected; /* borrowed: the node of a Binding */
 };
 
 void call_clear(struct call *call);
@@ -41,7 +42,7 @@ struct call call_report_group(const struct group *group, const struct group_stat
 struct call call_report_queue(const struct queue *queue, const struct queue_status *status,
                               millis now);
 
-enum outcome call_outcome(enum call_kind kind, const struct kube_reply *reply);
+enum outcome call_outcome(const struct call *call, const struct kube_reply *reply);
 
 /* `root` is such as /api/v1. `namespace` and `name` may be NULL. The caller frees the result. */
 char *resource_path(const char *root, const char *namespace, const char *plural, const char *name,

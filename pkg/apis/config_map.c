@@ -21,7 +21,7 @@ GHashTable *rest_read_config_map(struct kube_client *client, const char *namespa
     struct kube_reply reply =
         kube_client_call(client, &(struct kube_request){.method = "GET", .path = path});
     g_autofree char *body = (char *)reply.body;
-    enum outcome outcome = call_outcome(CALL_PLAIN, &reply);
+    enum outcome outcome = call_outcome(&(struct call){.kind = CALL_PLAIN}, &reply);
     *retry = outcome == OUTCOME_THROTTLED || outcome == OUTCOME_UNKNOWN;
 
     json_error_t syntax;

@@ -8,6 +8,10 @@
 
 #include "base/timestamp.h"
 
+enum {
+    MAX_OBJECT_NAME_LENGTH = 253
+};
+
 /* The value at a path of keys, or NULL. */
 #define AT(object, ...) value_at(object, (const char *const[]){__VA_ARGS__, NULL})
 json_t *value_at(json_t *object, const char *const *path);

@@ -68,12 +68,18 @@ bool runs_a_service(json_t *controller)
     return g_strv_contains(kinds, text_of(AT(controller, "kind")) ?: "");
 }
 
+static const char *role_text(json_t *metadata)
+{
+    const char *role = NULL;
+    for (const char *const *key = role_keys; !role && *key; key++)
+        role = text_of(AT(metadata, "annotations", *key) ?: AT(metadata, "labels", *key));
+    return role;
+}
+
 atom role_of(struct arena *arena, json_t *metadata)
 {
-    atom role = NULL;
-    for (const char *const *key = role_keys; !role && *key; key++)
-        role = atom_of(arena, AT(metadata, "annotations", *key) ?: AT(metadata, "labels", *key));
-    return role;
+    const char *role = role_text(metadata);
+    return role && strlen(role) <= MAX_OBJECT_NAME_LENGTH ? KEEP(arena, atom_new(role)) : NULL;
 }
 
 static int32_t parse_index(const char *text, int32_t most)
@@ -126,7 +132,12 @@ static void find_job(struct declaration *declaration, json_t *metadata,
     const char *gang_id = text_of(AT(annotations, ARMADA_GANG_ID));
     const struct given *given = declaration->given;
 
-    if (group || labelled) {
+    if (strlen(group ?: labelled ?: gang_id ?: "") > MAX_OBJECT_NAME_LENGTH) {
+        declaration_fault(declaration,
+                          verdict_new(REASON_INVALID_SPEC, "%s is longer than %d bytes",
+                                      group ? GROUP_NAME_ANNOTATION : ARMADA_GANG_ID,
+                                      MAX_OBJECT_NAME_LENGTH));
+    } else if (group || labelled) {
         membership->kind = group ? JOB_GROUP : JOB_COSCHEDULING;
         membership->name = KEEP(arena, atom_new(group ?: labelled));
     } else if (gang_id) {
@@ -156,6 +167,10 @@ const struct membership *membership_of(struct arena *arena, json_t *metadata,
     declare_annotations(&declaration, AT(metadata, "annotations"), job_annotations);
     declare_aliases(&declaration, AT(metadata, "labels"), job_labels);
     find_job(&declaration, metadata, &membership);
+    if (strlen(role_text(metadata) ?: "") > MAX_OBJECT_NAME_LENGTH)
+        declaration_fault(&declaration,
+                          verdict_new(REASON_INVALID_SPEC, "the role is longer than %d bytes",
+                                      MAX_OBJECT_NAME_LENGTH));
 
     struct job_spec spec = job_spec_of(&declaration, DIALECT_MUSTER);
     membership.spec = KEEP(arena, INTERN(&spec));

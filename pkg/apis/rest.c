@@ -75,7 +75,7 @@ static void on_reply(void *context, const struct kube_reply *reply)
         return;
     }
 
-    enum outcome outcome = call_outcome(flight->call.kind, reply);
+    enum outcome outcome = call_outcome(&flight->call, reply);
     if (flight->known_route && outcome == OUTCOME_DONE)
         *flight->known_route = flight->route;
     g_autofree char *message = outcome == OUTCOME_DONE ? NULL : kube_reply_message(reply);
@@ -184,7 +184,9 @@ static void report_queue(struct reporter *self, struct write *write, const struc
 static void record_event(struct reporter *self, struct write *write, const struct event *event)
 {
     struct rest *rest = REST_OF(self, reporter);
-    start(rest, write, call_record_event(event, rest->controller, rest->instance));
+    struct event dated = *event;
+    dated.at += wall_clock_steps();
+    start(rest, write, call_record_event(&dated, rest->controller, rest->instance));
 }
 
 struct rest *rest_new(struct kube_client *client, const char *controller)

@@ -8,6 +8,7 @@
 #include "apis/condition.h"
 #include "apis/dialect.h"
 #include "apis/quantity.h"
+#include "base/clock.h"
 
 #define SUCCESSES "succeededByController"
 #define ESTIMATE "estimatedStartTime"
@@ -94,7 +95,8 @@ const struct group_status *group_status_of(struct arena *arena, json_t *status,
         seen.degraded = message_of(arena, condition_with(conditions, "Degraded", "True"));
     }
     if (dialects[dialect].shows_everything) {
-        seen.estimate = time_of(AT(status, ESTIMATE));
+        millis estimate = time_of(AT(status, ESTIMATE));
+        seen.estimate = estimate ? estimate - wall_clock_steps() : 0;
         seen.attempts = count_of(AT(status, "attempts"));
         seen.releases = count_of(AT(status, "releases"));
         seen.successes = successes_of(arena, AT(status, SUCCESSES));
@@ -138,7 +140,9 @@ json_t *group_status_patch(const struct group *group, const struct group_status 
     if (table->shows_everything) {
         if (wanted->estimate || group->status->estimate)
             json_object_set_new(patch, ESTIMATE,
-                                wanted->estimate ? time_to_json(wanted->estimate) : json_null());
+                                wanted->estimate
+                                    ? time_to_json(wanted->estimate + wall_clock_steps())
+                                    : json_null());
         set_count(patch, "attempts", wanted->attempts);
         set_count(patch, "releases", wanted->releases);
         replace_map(patch, SUCCESSES, successes_to_json(group->status->successes),

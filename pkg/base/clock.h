@@ -12,13 +12,20 @@ static inline millis wall_now(void)
     return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
 }
 
-static inline millis read_wall_clock(struct clock *self G_GNUC_UNUSED)
-{
-    return wall_now();
-}
-
 /* Never goes back, and counts from an arbitrary start. */
 static inline millis monotonic_now(void)
 {
     return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
 }
+
+/* The time of day at its first call, plus the time that has passed since. Timers run on it, since
+ * a step of the wall clock would make them all run out at once. */
+millis steady_now(void);
+
+static inline millis read_steady_clock(struct clock *self G_GNUC_UNUSED)
+{
+    return steady_now();
+}
+
+/* By how much the wall clock has been set ahead of the steady one, in whole seconds. */
+millis wall_clock_steps(void);

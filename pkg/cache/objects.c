@@ -18,13 +18,26 @@ const struct group *objects_group(const struct cache *cache, atom job)
     return NULL;
 }
 
+/* The API server's clock may be ahead of ours. Returns a new reference. Accepts NULL for both. */
+static const struct group *as_first_seen(const struct cache *cache, const struct group *old,
+                                         const struct group *group)
+{
+    millis latest = old && group && old->uid == group->uid ? old->created : cache->now;
+    if (!group || group->created <= latest)
+        return REF(group);
+    struct group *draft = SHARE(group);
+    draft->created = latest;
+    return draft;
+}
+
 static void observe_group(struct cache *cache, const struct change *change)
 {
     SHARED_AUTO atom id = jobs_id_of_group(change->dialect, change->namespace, change->name);
     SHARED_AUTO const struct group *old = REF(objects_group(cache, id));
     const struct group_choice *known = g_hash_table_lookup(cache->group_choices, id);
     SHARED_AUTO struct group_choice *choice = SHARE(known ?: &(struct group_choice){.job = id});
-    ASSIGN(choice->groups[change->dialect], change->group);
+    HAND_OVER(choice->groups[change->dialect],
+              as_first_seen(cache, choice->groups[change->dialect], change->group));
     shared_table_set(cache->group_choices, id, choice);
 
     const struct group *group = objects_group(cache, id);

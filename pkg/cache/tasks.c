@@ -111,6 +111,25 @@ void tasks_store(struct cache *cache, struct task *draft)
     shared_unref(draft);
 }
 
+/* The API server stamps a pod by its own clock, and ours may differ from that by any amount. So a
+ * time is held within the span in which the thing is known to have happened. */
+static void bound_times(struct task *draft, const struct task *old, millis now)
+{
+    draft->created = old ? old->created : MIN(draft->created, now);
+    if (old && old->started && draft->node) {
+        millis sent = old->started / SECOND * SECOND;
+        draft->started = old->assumed ? CLAMP(draft->started, sent, now) : old->started;
+    }
+    draft->started = MIN(draft->started, now);
+    if (!draft->deletion_began)
+        return;
+    millis ordered = old ? old->evicted_at / SECOND * SECOND : 0;
+    millis began = old && old->deletion_began ? old->deletion_began
+                                              : CLAMP(draft->deletion_began, ordered, now);
+    draft->deletion_due += began - draft->deletion_began;
+    draft->deletion_began = began;
+}
+
 static void carry_decisions(struct task *draft, const struct task *old, millis now)
 {
     draft->ungated_at = old->gated && !draft->gated ? now : old->ungated_at;
@@ -118,7 +137,6 @@ static void carry_decisions(struct task *draft, const struct task *old, millis n
     ASSIGN(draft->nomination, old->nomination);
     ASSIGN(draft->grant, old->grant);
     if (draft->node) {
-        draft->started = draft->started ?: old->started;
         draft->retry_at = old->node ? old->retry_at : 0;
         return;
     }
@@ -179,6 +197,7 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
     const struct task *old = tasks_find(cache, uid);
     SHARED_AUTO struct task *draft = observed ? SHARE(observed) : NULL;
     if (draft) {
+        bound_times(draft, old, cache->now);
         if (old)
             carry_decisions(draft, old, cache->now);
         else

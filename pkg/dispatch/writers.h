@@ -11,7 +11,7 @@
 struct write;
 
 enum outcome {
-    OUTCOME_DONE,      /* also: the pod was bound already; the Event exists already */
+    OUTCOME_DONE,      /* also: the pod was on that node already; the Event exists already */
     OUTCOME_STALE,     /* the object is gone, was replaced or has a newer version */
     OUTCOME_REFUSED,   /* not carried out, and a repeat would fare no better */
     OUTCOME_THROTTLED, /* not carried out; try again after `retry_after` */

@@ -4,6 +4,15 @@
 #include "framework/accounts.h"
 #include "framework/gangs.h"
 
+/* The count of a gang's pods is what a user watches while they arrive. Rewriting it costs a write
+ * for each pod that waits, so a large gang's is paced. */
+static millis renumber_interval(const struct job *job)
+{
+    if (!job->verdict || job->verdict->reason != REASON_WAITING_FOR_MEMBERS)
+        return RENUMBER_INTERVAL;
+    return CLAMP(job_count(job, TASK_PENDING) * SECOND / 10, SECOND, RENUMBER_INTERVAL);
+}
+
 static const struct verdict *choose_verdict(struct session *session, const struct gang *gang)
 {
     const struct job *job = gang->job;
@@ -13,7 +22,7 @@ static const struct verdict *choose_verdict(struct session *session, const struc
         return NULL;
     if (!gang->verdict || gang->has_lost)
         return job->verdict;
-    millis renumber_at = job->verdict_at + RENUMBER_INTERVAL;
+    millis renumber_at = job->verdict_at + renumber_interval(job);
     if (gang->verdict == job->verdict || !verdicts_agree(gang->verdict, job->verdict) ||
         renumber_at <= session->now)
         return gang->verdict;

@@ -159,7 +159,10 @@ static const struct answer {
     enum outcome outcome;
 } answers[] = {
     {"bound", CALL_BINDING, 201, "", OUTCOME_DONE},
-    {"bound before", CALL_BINDING, 409, SAYS("pod x is already assigned to node n"), OUTCOME_DONE},
+    {"bound before", CALL_BINDING, 409, SAYS("pod x is already assigned to node \\'n\\'"),
+     OUTCOME_DONE},
+    {"bound by another", CALL_BINDING, 409, SAYS("pod x is already assigned to node \\'n2\\'"),
+     OUTCOME_STALE},
     {"replaced before the bind", CALL_BINDING, 409,
      SAYS("Precondition failed: UID in precondition"), OUTCOME_STALE},
     {"deleted before the bind", CALL_BINDING, 409, SAYS("pod x is being deleted"), OUTCOME_STALE},
@@ -167,8 +170,8 @@ static const struct answer {
     {"too large for etcd", CALL_BINDING, 409, SAYS("request is too large"), OUTCOME_REFUSED},
     {"a victim's namesake", CALL_EVICTION, 409, SAYS("the UID in the precondition"), OUTCOME_STALE},
     {"a race for a budget", CALL_EVICTION, 409, SAYS("has been modified"), OUTCOME_UNKNOWN},
-    {"bound before, under a long name", CALL_BINDING, 409, SAYS(LONG LONG " is already assigned"),
-     OUTCOME_DONE},
+    {"bound before, under a long name", CALL_BINDING, 409,
+     SAYS(LONG LONG " is already assigned to node \\'n\\'"), OUTCOME_DONE},
     {"gone", CALL_BINDING, 404, "", OUTCOME_STALE},
     {"denied by admission", CALL_BINDING, 403, "", OUTCOME_REFUSED},
     {"a server error", CALL_BINDING, 503, "", OUTCOME_UNKNOWN},
@@ -192,7 +195,8 @@ static void check_answer(void **state)
 {
     const struct answer *answer = *state;
     g_autofree char *body = requote(answer->body);
-    assert_int_equal(call_outcome(answer->kind, &(struct kube_reply){answer->status, body}),
+    const struct call call = {.kind = answer->kind, .expected = "n"};
+    assert_int_equal(call_outcome(&call, &(struct kube_reply){answer->status, body}),
                      answer->outcome);
 }
 

@@ -73,6 +73,9 @@ static void check_way(void **state)
     assert_text(task->membership->key, way->key);
 }
 
+#define X32 "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
+#define X256 X32 X32 X32 X32 X32 X32 X32 X32
+
 static const struct mistake {
     const char *name;
     const char *metadata;
@@ -80,6 +83,11 @@ static const struct mistake {
 } mistakes[] = {
     {"a minimum in words", ANNOTATED(MINIMUM("three")),
      "scheduling.k8s.io/group-min-member must be a whole number up to 2147483647, not \"three\""},
+    {"a group name that no object could have",
+     ANNOTATED("'scheduling.k8s.io/group-name':'" X256 "'"),
+     "scheduling.k8s.io/group-name is longer than 253 bytes"},
+    {"a long gang id", ANNOTATED("'armadaproject.io/gangId':'" X256 "'"), "gangId is longer than"},
+    {"a long role", ANNOTATED("'muster.dev/role':'" X256 "'"), "the role is longer than"},
     {"a negative minimum", ANNOTATED(MINIMUM("-1")), "not \"-1\""},
     {"a minimum that overflows", ANNOTATED(MINIMUM("4294967297")), "not \"4294967297\""},
     {"a minimum with a NUL", ANNOTATED(MINIMUM("3\\u0000")), "not \"3\uFFFD\""},

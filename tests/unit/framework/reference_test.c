@@ -14,8 +14,6 @@
 
 static bool is_plain;
 
-#define WRAP(function) typeof(function) __real_##function, __wrap_##function
-
 WRAP(ranking_best);
 WRAP(ranking_has_room);
 WRAP(setback_is_certain);

@@ -21,6 +21,9 @@
         cmocka_run_group_tests_name(#rows, table_, NULL, NULL);                     \
     })
 
+/* On a line of its own, makes the linker send the function's callers to its __wrap_ twin. */
+#define WRAP(function) typeof(function) __real_##function, __wrap_##function
+
 #define assert_contains(text, part)                                               \
     do {                                                                          \
         const char *text_ = (text);                                               \
