@@ -46,7 +46,7 @@ static atom draw_id(struct id_source *self G_GNUC_UNUSED)
     return atom_new(uuid);
 }
 
-static struct clock wall_clock = {read_wall_clock};
+static struct clock steady_clock = {read_steady_clock};
 static struct id_source random_ids = {draw_id};
 
 /* A watch may lag, so a new leader lists again to see all that the last one wrote. */
@@ -130,7 +130,7 @@ static void write_while_leading(struct scheduler *scheduler, struct dispatch *di
         millis left = time_to_write(scheduler);
         monitor_set_writing(monitor, left > 0, dispatch_figures(dispatch));
         if (left > 0)
-            kube_client_poll(scheduler->client, CLAMP(due - wall_now(), 0, left));
+            kube_client_poll(scheduler->client, CLAMP(due - steady_now(), 0, left));
         else
             g_usleep(LEASE_CHECK_US);
     }
@@ -159,7 +159,7 @@ static gpointer run_writes(gpointer data)
     struct write_log log = write_log_new(setup->monitor, setup->dashboard, setup->options->dry_run);
     struct rest *rest = rest_new(scheduler->client, "muster");
     struct writers writers = setup->options->dry_run ? null_writers() : rest_writers(rest);
-    struct dispatch *dispatch = dispatch_new(scheduler->cache, writers, &wall_clock);
+    struct dispatch *dispatch = dispatch_new(scheduler->cache, writers, &steady_clock);
     dispatch_set_witness(dispatch, &log.witness);
     write_while_leading(scheduler, dispatch, &log);
     finish_writing(scheduler, dispatch);
@@ -181,8 +181,8 @@ struct scheduler *scheduler_start(const struct setup *setup)
     scheduler->setup = setup;
     scheduler->informers = kube_informers_new(setup->kube);
     scheduler->client = kube_client_new(setup->kube);
-    struct cache_settings settings = options_cache_settings(options, &setup->policy);
-    settings.clock = &wall_clock;
+    struct cache_settings settings = options_cache_settings(options);
+    settings.clock = &steady_clock;
     settings.ids = &random_ids;
     settings.outbox_waker = &scheduler->waker;
     settings.journal_length = options->record_dir ? RECORDER_JOURNAL_LENGTH : 0;

@@ -138,8 +138,8 @@ static void describe(const struct cache *cache, struct job *draft)
     if (!draft->group && !spokesman)
         return;
     ASSIGN(draft->queue, declared_queue(cache, draft->namespace, draft->spec, spokesman));
-    draft->minimum = cache->settings.ignore_minimums ? 1 : choose_minimum(draft, budget);
-    ASSIGN(draft->roles, cache->settings.ignore_minimums ? NULL : draft->spec->roles);
+    draft->minimum = choose_minimum(draft, budget);
+    ASSIGN(draft->roles, draft->spec->roles);
     choose_priority(cache, draft);
     grants_recall(draft);
     grants_enforce(draft);

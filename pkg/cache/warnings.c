@@ -40,8 +40,7 @@ atom warnings_of(const struct cache *cache, const struct job *job)
         add(&text, IGNORED_FIELDS "%s", job->spec->ignored);
     if (!job_is_finished(job))
         check_names(cache, job->spec, &text);
-    if (!cache->settings.ignore_minimums)
-        check_edits(job, &text);
+    check_edits(job, &text);
     g_autofree char *note = text ? g_string_free(text, false) : NULL;
     return atom_new(note);
 }

@@ -6,7 +6,7 @@
 #include "cli/terminal.h"
 #include "explain/survey.h"
 
-static struct clock wall_clock = {read_wall_clock};
+static struct clock steady_clock = {read_steady_clock};
 
 void replica_clear(struct replica *replica)
 {
@@ -24,8 +24,8 @@ void replica_clear(struct replica *replica)
 static bool fill_cache(struct replica *replica, struct watch_settings scope, GError **error)
 {
     const struct options *options = &replica->setup.options;
-    struct cache_settings settings = options_cache_settings(options, &replica->setup.policy);
-    settings.clock = &wall_clock;
+    struct cache_settings settings = options_cache_settings(options);
+    settings.clock = &steady_clock;
     cache_free(replica->cache);
     replica->cache = cache_new(&settings);
 

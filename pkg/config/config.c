@@ -31,9 +31,8 @@ static void finish_draft(struct draft *draft, struct policy *policy)
     if (has_action(draft, "reclaim") && !is_on(draft, "proportion", SWITCH_RECLAIMABLE))
         g_warning("the reclaim action has no effect: the proportion plugin is absent, "
                   "or its enableReclaimable is off");
-    if (!is_on(draft, "gang", SWITCH_JOB_READY))
-        g_warning("gang readiness is off, so part of a gang may be bound; to turn it on, list the "
-                  "gang plugin and set its enableJobReady (flat form: plugin.gang.jobready)");
+    if (!draft_find_plugin(draft, "gang"))
+        g_warning("the gang plugin is absent; gangs start whole all the same");
     if (!is_on(draft, "predicates", SWITCH_PREDICATE))
         g_warning("the predicates plugin is absent or switched off; "
                   "hard node rules such as taints and selectors apply all the same");
@@ -140,14 +139,6 @@ static void describe_plugin(GString *line, const struct plugin_choice *choice)
     g_string_append(line, plugin->name);
     if (changes->len > 0)
         g_string_append_printf(line, "(%s)", changes->str + 1);
-}
-
-bool config_forms_gangs(const struct policy *policy)
-{
-    for (size_t i = 0; i < policy->plugin_count; i++)
-        if (g_str_equal(policy->plugins[i].plugin->name, "gang"))
-            return policy->plugins[i].enabled[SWITCH_JOB_READY];
-    return false;
 }
 
 char *config_describe(const struct policy *policy)

@@ -20,9 +20,6 @@ MUST_USE bool config_load_file(const struct registry *registry, const char *path
 MUST_USE bool config_load_configmap(const struct registry *registry, const char *name,
                                     GHashTable *data, struct policy *policy, GError **error);
 
-/* Whether a job's minimum is binding. */
-bool config_forms_gangs(const struct policy *policy);
-
 /* One line: the actions, then the plugins with what differs from their defaults. The caller frees
  * the result. */
 char *config_describe(const struct policy *policy);

@@ -100,8 +100,7 @@ struct plugin_choice *draft_find_plugin(struct draft *draft, const char *name)
 void draft_check_switch(const struct plugin_choice *choice, enum hook_switch hook, const char *key)
 {
     struct plugin hooks = *choice->plugin;
-    bool forms_gangs = hook == SWITCH_JOB_READY && g_str_equal(hooks.name, "gang");
-    if (!choice->enabled[hook] && !forms_gangs && !plugin_switch_off(&hooks, hook))
+    if (!choice->enabled[hook] && !plugin_switch_off(&hooks, hook))
         g_warning("%s has no effect: plugin %s has nothing that it could turn off", key,
                   hooks.name);
 }

@@ -19,9 +19,8 @@ static const struct {
     const char *plugin;
     enum hook_switch hook;
 } off_by_default[] = {
-    {"gang", SWITCH_JOB_READY},     {"gang", SWITCH_JOB_ORDER},      {"gang", SWITCH_PREEMPTABLE},
-    {"priority", SWITCH_JOB_ORDER}, {"priority", SWITCH_TASK_ORDER}, {"drf", SWITCH_JOB_ORDER},
-    {"drf", SWITCH_PREEMPTABLE},
+    {"gang", SWITCH_JOB_ORDER},      {"gang", SWITCH_PREEMPTABLE}, {"priority", SWITCH_JOB_ORDER},
+    {"priority", SWITCH_TASK_ORDER}, {"drf", SWITCH_JOB_ORDER},    {"drf", SWITCH_PREEMPTABLE},
 };
 
 static const char *value_or(GHashTable *data, const char *key, const char *fallback)

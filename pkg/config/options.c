@@ -282,15 +282,13 @@ struct policy options_policy(const struct options *options)
                            .reclaim_grace = options->reclaim_grace};
 }
 
-struct cache_settings options_cache_settings(const struct options *options,
-                                             const struct policy *policy)
+struct cache_settings options_cache_settings(const struct options *options)
 {
     return (struct cache_settings){
         .default_queue = options->default_queue,
         .repair_timeout = options->gang_repair_timeout,
         .namespace_as_queue = options->namespace_as_queue,
         .ignore_priorities = !options->priority_class,
-        .ignore_minimums = !config_forms_gangs(policy),
         .answers_to_volcano =
             g_strv_contains((const char *const *)options->scheduler_names, "volcano"),
     };

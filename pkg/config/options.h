@@ -47,6 +47,5 @@ void options_clear(struct options *options);
 /* A policy with the time limits, for a loader of config/config.h to complete. */
 struct policy options_policy(const struct options *options);
 
-/* The settings that follow from the flags and the whole policy. They borrow from `options`. */
-struct cache_settings options_cache_settings(const struct options *options,
-                                             const struct policy *policy);
+/* They borrow from `options`. */
+struct cache_settings options_cache_settings(const struct options *options);

@@ -53,6 +53,7 @@ static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct gan
 
 const struct plugin gang_plugin = {
     .name = "gang",
+    .is_mandatory = true,
     .job_invalid = job_invalid,
     .job_order = job_order,
 };

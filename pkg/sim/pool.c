@@ -93,7 +93,6 @@ struct node_pool *pool_new(const struct pool_settings *settings)
         .default_queue = "default",
         .repair_timeout = settings->policy->gang_repair_timeout,
         .journal_length = SIZE_MAX,
-        .ignore_minimums = !config_forms_gangs(settings->policy),
     });
     const struct writers writers = {
         .binder = &pool->binder, .evictor = &pool->evictor, .reporter = null_writers().reporter};

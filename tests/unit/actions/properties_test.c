@@ -23,9 +23,20 @@ static void add_action(struct cluster *cluster, const struct action *action, siz
     actions[position] = action;
 }
 
+static void drop_a_member(struct session *session)
+{
+    FOR_EACH_IN_VECTOR (gang, session->gainers)
+        if ((*gang)->placed > 1 && (*gang)->pending.items->standing == STANDING_PLACED) {
+            statement_unplace(session, (*gang)->pending.items);
+            (*gang)->placed = 0;
+            (*gang)->held = 1;
+        }
+}
+
 static void ignore_minimums(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
 {
-    cluster->settings.ignore_minimums = true;
+    static const struct action action = {.name = "sabotage", .execute = drop_a_member};
+    add_action(cluster, &action, cluster->policy.action_count);
 }
 
 static void overstate_a_node(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)

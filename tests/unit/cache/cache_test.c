@@ -182,11 +182,11 @@ SCENARIO(a_priority_class_may_come_after_the_group_that_names_it)
     assert_contains(dump(cluster), "priority 1,");
 }
 
-SCENARIO(priorities_and_minimums_can_be_switched_off)
+SCENARIO(priorities_can_be_switched_off)
 {
-    cluster->settings.ignore_priorities = cluster->settings.ignore_minimums = true;
+    cluster->settings.ignore_priorities = true;
     ADD_GANG(cluster, "train", 4, "cpu=1", .priority = 9);
-    assert_contains(dump(cluster), "priority 0, 0 of 1 members");
+    assert_contains(dump(cluster), "priority 0, 0 of 4 members");
 }
 
 SCENARIO(evictions_are_counted_with_the_work_that_they_lose)

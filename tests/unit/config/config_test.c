@@ -113,7 +113,7 @@ static const struct row accepted[] = {
      TIER "  - {name: predicates, arguments: {predicate.DiskPressureEnable: true}}",
      .expected = "actions: allocate; plugins: predicates(predicate.DiskPressureEnable=1)"},
     {"an empty ConfigMap has kube-batch's defaults",
-     .expected = "actions: allocate, preempt; plugins: gang(-JobOrder -JobReady -Preemptable), "
+     .expected = "actions: allocate, preempt; plugins: gang(-JobOrder -Preemptable), "
                  "priority(-JobOrder -TaskOrder), drf(-JobOrder -Preemptable)"},
     {"kube-batch's flat default has every switch on",
      .data = {"actions", "reclaim, allocate, preempt", "plugins",
@@ -212,9 +212,10 @@ static void check_refused(void **state)
 
 static const struct row warned[] = {
     {"gang and predicates earn no warning", TIER "  - name: gang\n" SECOND_TIER, .expected = NULL},
-    {"no gang plugin is worth a warning", TIER SECOND_TIER, .expected = "gang readiness is off"},
-    {"flat defaults turn readiness off", .data = {"plugins", "gang, predicates"},
-     .expected = "gang readiness is off"},
+    {"no gang plugin is worth a warning", TIER SECOND_TIER, .expected = "gangs start whole"},
+    {"flat defaults earn no warning", .data = {"plugins", "gang, predicates"}, .expected = NULL},
+    {"readiness cannot be turned off", TIER "  - {name: gang, enableJobReady: false}\n" SECOND_TIER,
+     .expected = "enableJobReady has no effect"},
     {"a switch that turns nothing off",
      TIER "  - {name: gang, enableNodeOrder: false}\n" SECOND_TIER,
      .expected = "enableNodeOrder has no effect: plugin gang"},
