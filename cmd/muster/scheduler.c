@@ -183,6 +183,7 @@ struct scheduler *scheduler_start(const struct setup *setup)
     scheduler->client = kube_client_new(setup->kube);
     struct cache_settings settings = options_cache_settings(options);
     settings.clock = &steady_clock;
+    settings.awaits_owners = true;
     settings.ids = &random_ids;
     settings.outbox_waker = &scheduler->waker;
     settings.journal_length = options->record_dir ? RECORDER_JOURNAL_LENGTH : 0;

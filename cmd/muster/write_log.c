@@ -25,7 +25,8 @@ void write_log_tick(struct write_log *log)
 
 static bool removes(const struct attempt *attempt)
 {
-    return attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE;
+    return attempt->kind == WRITE_EVICT || attempt->kind == WRITE_DELETE ||
+           attempt->kind == WRITE_SUSPEND;
 }
 
 static GLogLevelFlags level_of(struct write_log *log, const struct attempt *attempt)
@@ -44,6 +45,8 @@ static char *name_subject(const struct attempt *attempt)
 {
     if (attempt->task)
         return g_strdup_printf("pod %s/%s", attempt->task->namespace, attempt->task->name);
+    if (attempt->owner)
+        return g_strdup_printf("Job %s/%s", attempt->owner->namespace, attempt->owner->name);
     if (attempt->group)
         return g_strdup_printf("PodGroup %s/%s", attempt->group->namespace, attempt->group->name);
     return g_strdup_printf("Queue %s", attempt->queue->name);

@@ -1,6 +1,7 @@
 """Builders of API objects. Every pod carries the name of its job in the label JOB."""
 
 import uuid
+from typing import Any
 
 from harness.api import CLUSTER_SCOPED, Object, collection
 
@@ -54,6 +55,19 @@ def pod(
     item = resource("v1", "Pod", f"{job}-{index}", spec=defaults | spec)
     metadata = metadata or {}
     return with_metadata(item, **metadata | {"labels": {JOB: job} | metadata.get("labels", {})})
+
+
+def template(job: str, annotations: Object | None = None, **fields: Any) -> Object:
+    item = pod(job, metadata={"annotations": annotations or {}}, **fields)
+    del item["metadata"]["name"]
+    return {"metadata": item["metadata"], "spec": item["spec"]}
+
+
+def batch_job(name: str, size: int, pods: Object | None = None, **spec: object) -> Object:
+    sizes = {"completions": size, "parallelism": size}
+    return resource(
+        "batch/v1", "Job", name, spec=sizes | {"template": pods or template(name)} | spec
+    )
 
 
 def member_of(group: str) -> Object:

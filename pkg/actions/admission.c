@@ -2,6 +2,7 @@
 #include "actions/admission.h"
 
 #include "actions/setback.h"
+#include "framework/feasibility.h"
 #include "framework/gangs.h"
 #include "framework/limits.h"
 
@@ -20,6 +21,19 @@ static bool expects_to_start(const struct gang *gang)
            (gang->is_valid || gang->verdict->reason == REASON_WAITING_FOR_MEMBERS);
 }
 
+/* An operator may never create the pods, as for a suspended job, or delete them at its end. */
+static bool holds_quota(struct session *session, const struct gang *gang)
+{
+    const struct job *job = gang->job;
+    if (gang->is_valid && !job_awaits_pods(job))
+        return gang_could_run(session, gang);
+    bool has_run = job->attempts > 0 || job->run;
+    if (has_run && job_awaits_pods(job))
+        return false;
+    millis since = job->admitted ? MAX(job->admitted_at, job->waiting_since) : session->now;
+    return !session_has_reached(session, since + session->policy->gang_repair_timeout);
+}
+
 static total *promised(const struct promises *promises, const struct account *account)
 {
     return &promises->amounts[(size_t)account->index * promises->session->nodes->column_count];
@@ -28,7 +42,7 @@ static total *promised(const struct promises *promises, const struct account *ac
 static void promise(struct promises *promises, const struct gang *gang)
 {
     struct session *session = promises->session;
-    if (!gang->floor)
+    if (!gang->floor || !holds_quota(session, gang))
         return;
     if (!promises->amounts)
         promises->amounts = ARENA_NEW(&session->arena, total,
@@ -60,18 +74,55 @@ static const total *outranked_by(struct promises *promises, const struct gang *g
     return promises->outranked;
 }
 
+static total committed(const struct promises *promises, const struct account *account,
+                       uint32_t column)
+{
+    return account->used[VIEW_FUTURE][column] +
+           (promises->amounts ? promised(promises, account)[column] : 0);
+}
+
+/* Of its parent's capability, by weight among the siblings that have a use for it. */
+static total part_of_limit(const struct promises *promises, const struct account *branch,
+                           uint32_t column)
+{
+    total weights = 0;
+    FOR_EACH_IN_VECTOR (sibling, branch->parent->children)
+        if (*sibling == branch || committed(promises, *sibling, column) > 0)
+            weights += (*sibling)->spec->weight;
+    return account_limit(branch->parent, column) * branch->spec->weight / weights;
+}
+
+/* What the job could have within a capability above its queue, by reclaiming from the others there.
+ * It has no pods to reclaim with until it is admitted. */
+static total reclaimable_in(const struct promises *promises, const struct gang *gang,
+                            const struct account *top, uint32_t column)
+{
+    total most = 0;
+    if (!(promises->session->means & MEANS_RECLAIM) || gang->job->never_preempts)
+        return most;
+    for (const struct account *branch = gang->account; branch != top; branch = branch->parent) {
+        total own = account_guarantee(branch, column);
+        if (branch->parent == top)
+            own = MAX(own, part_of_limit(promises, branch, column));
+        most = MAX(most, own - committed(promises, branch, column));
+    }
+    return most;
+}
+
 static struct shortage find_shortage(struct promises *promises, const struct gang *gang)
 {
     for (const struct account *account = gang->account; gang->floor && account;
          account = account->parent)
         for (uint32_t column = 0; column < promises->session->nodes->column_count; column++) {
-            total left = account_limit(account, column) - account->used[VIEW_FUTURE][column];
-            left -= promises->amounts ? promised(promises, account)[column] : 0;
+            total left = account_limit(account, column) - committed(promises, account, column);
+            if (gang->floor[column] > left)
+                left = MAX(left, reclaimable_in(promises, gang, account, column));
             const total *outranked =
                 gang->floor[column] > left ? outranked_by(promises, gang) : NULL;
             left += outranked ? outranked[column] : 0;
             if (gang->floor[column] > MAX(left, 0))
-                return (struct shortage){true, account, column, gang->floor[column], left, NULL};
+                return (struct shortage){true, account,         column, gang->floor[column],
+                                         left, .claimant = NULL};
         }
     return (struct shortage){0};
 }

@@ -118,6 +118,22 @@ static bool drain_best_domain(struct draining *drain, const struct topology *top
     return best.node != NOWHERE && drain_scope(drain, scope_of_domain(topology, best.node));
 }
 
+/* The rest of a broken gang waits for the request, and so will not end before it. */
+static void keep_own_pods(struct draining *drain, struct gang *gang)
+{
+    gang_list_active(drain->session, gang);
+    FOR_EACH_IN_VECTOR (member, gang->active) {
+        if (member->node == NOWHERE || member->task->endless)
+            continue;
+        FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+            int64_t *ending =
+                &drain
+                     ->ending[node_table_cell(drain->session->nodes, charge->column, member->node)];
+            *ending = MAX(*ending - charge->amount, 0);
+        }
+    }
+}
+
 bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
 {
     struct session *session = rehearsal->request->session;
@@ -127,6 +143,7 @@ bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
                              .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
     for (size_t cell = 0; cell < cells; cell++)
         drain.ending[cell] = MAX(session->room.drained[cell] - session->room.future[cell], 0);
+    keep_own_pods(&drain, rehearsal->request->gang);
     const struct topology *topology = domains_to_choose_from(rehearsal->request, true);
     bool is_met =
         topology ? drain_best_domain(&drain, topology) : drain_scope(&drain, (struct scope){0});

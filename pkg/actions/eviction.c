@@ -1,6 +1,7 @@
 /* Tries each means, each number of candidates and each domain in turn. */
 #include "actions/eviction.h"
 
+#include "actions/degraded.h"
 #include "actions/domains.h"
 #include "actions/placement.h"
 #include "actions/sites.h"
@@ -18,6 +19,17 @@ enum {
     MAX_PAUSE_DOUBLINGS = 24,
 };
 
+static bool relieves(const struct candidate *candidate, struct shortage shortage)
+{
+    const struct gang *gang = candidate->member->gang;
+    bool holds = footprint_charge(candidate->member->footprint, shortage.column) > 0;
+    bool claims = gang_claim(gang, shortage.column) > 0;
+    if (shortage.account)
+        return (holds || claims) && account_is_below(gang->account, shortage.account);
+    return (holds && node_set_has(shortage.scope->nodes, candidate->node)) ||
+           (claims && node_set_includes(shortage.scope->nodes, gang->nodes));
+}
+
 /* Evicts, wherever the pods are, until no queue's capability and no minResources is in the way. */
 static bool clear_limits(struct hunt *hunt)
 {
@@ -30,7 +42,8 @@ static bool clear_limits(struct hunt *hunt)
             limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE);
         if (!shortage.exists)
             return true;
-        if (shortage.column != previous.column || shortage.account != previous.account)
+        if (shortage.column != previous.column || shortage.account != previous.account ||
+            shortage.scope != previous.scope)
             next = 0;
         if (next == hunt->candidates.count)
             return false;
@@ -38,12 +51,7 @@ static bool clear_limits(struct hunt *hunt)
         lacks[shortage.column] = true;
         previous = shortage;
         struct candidate *candidate = hunt->candidates.items[next++];
-        const struct member *member = candidate->member;
-        if (candidate_is_present(candidate) &&
-            (footprint_charge(member->footprint, shortage.column) > 0 ||
-             limits_held(member->gang, shortage.column) >
-                 member->gang->allocated[shortage.column]) &&
-            (!shortage.account || account_is_below(member->gang->account, shortage.account)))
+        if (candidate_is_present(candidate) && relieves(candidate, shortage))
             hunt_take(hunt, candidate, NULL, lacks, false);
     }
 }
@@ -181,7 +189,9 @@ static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
 static bool overrides_budget(const struct candidate *victim)
 {
     const struct allowance *allowance = victim->member->allowance;
-    return victim->target->cause == CAUSE_RECLAIM && allowance && allowance->left < 0;
+    enum cause cause = victim->target->cause;
+    return cause == CAUSE_RELEASE || cause == CAUSE_OVERSTAY ||
+           (cause == CAUSE_RECLAIM && allowance && allowance->left < 0);
 }
 
 /* A victim gang's pods that are not in the way go first. If the evictions are cut short, the job
@@ -204,7 +214,7 @@ static void record_victims(struct hunt *hunt)
                 if (victim->standing == STANDING_RUNNING &&
                     (victim->node != NOWHERE && is_used[victim->node]) == in_the_way)
                     PUSH(&session->arena, gainer->victims,
-                         (struct victim){victim->member->task, victim->target->gang->job,
+                         (struct victim){victim->member->task, victim->member->gang->job,
                                          victim->target->cause, overrides_budget(victim)});
             }
     }
@@ -300,7 +310,8 @@ bool evict_for(struct evictions *evictions, struct request *request, struct refu
 {
     struct session *session = request->session;
     const struct job *job = request->gang->job;
-    if (!(evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT)) || is_pausing(session, job))
+    bool may_evict = evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT);
+    if (!(may_evict || session->has_overdue) || is_pausing(session, job))
         return false;
     struct hunt *hunt = prepare_hunt(evictions, request);
     struct failure failure = {
@@ -318,7 +329,9 @@ bool evict_for(struct evictions *evictions, struct request *request, struct refu
         return false;
     }
     request->view = VIEW_FUTURE;
-    if (search_if_allowed(hunt, evictions->means)) {
+    if (session->has_overdue && degraded_release_for(request))
+        return true;
+    if (may_evict && search_if_allowed(hunt, evictions->means)) {
         record_victims(hunt);
         evictions->successes++;
         return true;

@@ -2,9 +2,11 @@
  * second, or it could start in room that another queue would reclaim at once. */
 #include "actions/pass.h"
 
+#include "actions/degraded.h"
 #include "actions/line.h"
 #include "actions/quota.h"
 #include "actions/reserve.h"
+#include "actions/scale_up.h"
 #include "actions/setback.h"
 #include "actions/turn.h"
 #include "framework/shares.h"
@@ -83,6 +85,18 @@ static void note_holder(struct pass *pass, struct gang *gang)
     PUSH(&pass->session->arena, pass->evictions.holders, gang);
 }
 
+static bool restart(struct pass *pass, struct gang *gang)
+{
+    if (!gang->is_overdue)
+        return false;
+    reserve_lift(&pass->request, LIFT_OWN);
+    bool restarts = degraded_restart(pass->session, gang);
+    reserve_enforce(pass->session, 0);
+    if (restarts)
+        reserve_end(pass->session, gang);
+    return restarts;
+}
+
 /* These two are true if the gang may have another turn in this round. */
 
 static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progress *progress)
@@ -91,6 +105,7 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
     struct request *request = &pass->request;
     enum round round;
     release_holds(session, gang);
+    degraded_free_room(session, gang);
     request_minimum(request, gang);
     if (!admit_to_round(pass, &round))
         return false;
@@ -104,6 +119,8 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
         return true;
     }
     reserve_enforce(session, 0);
+    if (restart(pass, gang))
+        return false;
     /* A reservation in its own queue costs no other queue anything. */
     if (round == ROUND_NEXT_TO_RESERVE && quota_in_the_way(request) != gang->account)
         PUSH(&session->arena, pass->unreserved, gang);
@@ -149,6 +166,8 @@ static bool take_turn(struct pass *pass, struct gang *gang)
         may_grow = ask_for_minimum(pass, gang, progress);
     else if (next_elastic(gang, progress))
         may_grow = ask_for_elastic(pass, next_elastic(gang, progress), progress);
+    if (!gang->is_started && !gang->has_gained && gang->victims.count == 0)
+        degraded_hold_room(pass->session, gang);
     statement_commit(pass->session, gang);
     reserve_enforce(pass->session, 0);
     note_holder(pass, gang);
@@ -173,6 +192,10 @@ static void renew_all_holds(struct pass *pass)
             turn_renew_holds(session, *gang);
         statement_commit(session, *gang);
         note_holder(pass, *gang);
+    }
+    for (size_t i = 0; !session->has_renewed_holds && i < session->degraded.count; i++) {
+        degraded_hold_room(session, session->degraded.items[i]);
+        statement_commit(session, session->degraded.items[i]);
     }
     session->has_renewed_holds = true;
 }
@@ -227,8 +250,10 @@ void pass_run(struct session *session, unsigned means,
         if (!gang->verdict)
             PUSH(&session->arena, *kind, gang);
     }
-    if (broken.count + others.count == 0)
+    if (broken.count + others.count == 0) {
+        limit_scale_up(session);
         return;
+    }
 
     struct pass pass = {.session = session,
                         .request.session = session,
@@ -246,4 +271,5 @@ void pass_run(struct session *session, unsigned means,
     evictions_review(&pass.evictions);
     reserve_close_pass(session);
     evictions_clear(&pass.evictions);
+    limit_scale_up(session);
 }

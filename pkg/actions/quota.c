@@ -19,7 +19,8 @@ DEFINE_HEAP(releases, struct release, release_compare);
 struct outlook {
     struct arena arena;
     struct session *session;
-    total *lasting; /* by column */
+    const struct job *job; /* whose own pods will not end while it waits */
+    total *lasting;        /* by column */
     struct releases releases;
 };
 
@@ -50,7 +51,7 @@ struct account *quota_in_the_way(const struct request *request)
 
 static void list_releases(struct outlook *outlook, const struct job *job)
 {
-    if (job_first_end(job) == NEVER)
+    if (job == outlook->job || job_first_end(job) == NEVER)
         return;
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
         millis end = forecast_end_of(outlook->session, task, job_task_end(job, task));
@@ -100,10 +101,12 @@ static bool forecast_in(const struct request *request, const struct account *acc
                         struct forecast *forecast)
 {
     struct session *session = request->session;
-    struct outlook outlook = {.session = session};
+    struct outlook outlook = {.session = session, .job = request->gang->job};
     outlook.lasting = ARENA_NEW(&outlook.arena, total, session->nodes->column_count);
     total *excess = ARENA_NEW(&outlook.arena, total, session->nodes->column_count);
     survey(&outlook, account);
+    session_add_resources(session, outlook.lasting, outlook.job->allocated, 1);
+    session_add_resources(session, outlook.lasting, outlook.job->lasting, -1);
     bool will_fit = true;
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         excess[column] = excess_in(request, account, column);

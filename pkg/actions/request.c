@@ -97,7 +97,8 @@ bool request_is_repair(struct session *session, struct gang *gang)
     request_minimum(&request, gang);
     for (uint32_t column = 0; column < session->nodes->column_count; column++)
         if (request.amounts[column] > 0 &&
-            gang->allocated[column] + request.amounts[column] >
+            resources_get(job->allocated, session->nodes->columns[column]) +
+                    request.amounts[column] >
                 resources_get(job->grant->resources, session->nodes->columns[column]))
             return false;
     return true;

@@ -27,6 +27,7 @@ struct sites {
     bool *lacked;                  /* on any node so far */
     struct quotes quotes;
     VECTOR(struct candidate *) chosen; /* the victims of the latest quote */
+    VECTOR(struct candidate *) postponed;
     size_t members_left;
 };
 
@@ -126,7 +127,7 @@ static struct price price_of_chosen(const struct sites *sites, const struct memb
     total size = member->footprint->size;
     FOR_EACH_IN_VECTOR (candidate, sites->chosen) {
         struct target *target = (*candidate)->target;
-        if (target->gang->present > 0 && gang_deficit(target->gang) == 0) {
+        if (candidate_leaves_rest(*candidate)) {
             price_add(&sum, (*candidate)->price);
         } else if (target->priced_in != sites->hunt->trial) {
             target->priced_in = sites->hunt->trial;
@@ -139,6 +140,38 @@ static struct price price_of_chosen(const struct sites *sites, const struct memb
     return sum;
 }
 
+/* Whether the member fits once the candidate is gone. */
+static bool choose(struct sites *sites, const struct probe *probe, struct candidate *candidate)
+{
+    if (!take_for(sites, probe, candidate, true))
+        return false;
+    PUSH(&sites->hunt->arena, sites->chosen, candidate);
+    return probe_fits(probe, candidate->node);
+}
+
+/* Takes the node's candidates, the cheapest first, until the member fits. Once a job has lost all
+ * that it can spare, its next pod costs the whole job, and waits until the others cost more. */
+static bool choose_victims(struct sites *sites, const struct probe *probe, uint32_t node)
+{
+    struct candidate *const *next = sites->candidates + sites->starts[node];
+    struct candidate *const *end = sites->candidates + sites->starts[node + 1];
+    sites->chosen.count = sites->postponed.count = 0;
+    for (size_t resumed = 0; next < end || resumed < sites->postponed.count;) {
+        struct candidate *late =
+            resumed < sites->postponed.count ? sites->postponed.items[resumed] : NULL;
+        if (late && (next == end || price_compare(late->target->price, (*next)->toll) <= 0)) {
+            resumed++;
+            if (choose(sites, probe, late))
+                return true;
+        } else if (price_compare(candidate_toll(*next), (*next)->toll) > 0) {
+            PUSH(&sites->hunt->arena, sites->postponed, *next++);
+        } else if (choose(sites, probe, *next++)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* False if the node cannot be cleared for the member. Leaves the victims in `chosen`. */
 static bool get_quote(struct sites *sites, const struct probe *probe, uint32_t node,
                       struct quote *quote)
@@ -147,13 +180,7 @@ static bool get_quote(struct sites *sites, const struct probe *probe, uint32_t n
         return false;
     size_t mark = statement_mark(sites->session);
     sites->hunt->trial++;
-    sites->chosen.count = 0;
-    bool fits = false;
-    for (uint32_t i = sites->starts[node]; i < sites->starts[node + 1] && !fits; i++)
-        if (take_for(sites, probe, sites->candidates[i], true)) {
-            PUSH(&sites->hunt->arena, sites->chosen, sites->candidates[i]);
-            fits = probe_fits(probe, node);
-        }
+    bool fits = choose_victims(sites, probe, node);
     if (fits) {
         reprieve(sites, probe, node);
         *quote = (struct quote){price_of_chosen(sites, probe->member),

@@ -88,7 +88,9 @@ static bool crowd_others(const struct sparing *sparing, struct candidate *const 
 {
     g_autofree total *amounts = g_new0(total, sparing->session->nodes->column_count);
     for (size_t i = 0; i < count; i++) {
-        if (victims[i]->node != NOWHERE && is_overdrawn(sparing->session, victims[i]->member))
+        if (victims[i]->node != NOWHERE &&
+            (is_overdrawn(sparing->session, victims[i]->member) ||
+             claims_are_overdrawn_on(sparing->session, victims[i]->node)))
             return true;
         footprint_add(victims[i]->member->footprint, amounts);
     }
@@ -108,17 +110,27 @@ static bool try_to_spare(const struct sparing *sparing, struct candidate *const 
     return false;
 }
 
+static bool may_stay_in_part(const struct target *target)
+{
+    FOR_EACH_IN_VECTOR (candidate, target->candidates)
+        if (member_needs_suspension(candidate->member))
+            return false;
+    return target->spans_jobs || gang_stands(target->gang, NULL);
+}
+
 static void spare_of_one_gang(const struct sparing *sparing, struct candidate *const *victims,
                               size_t count)
 {
-    const struct gang *gang = victims[0]->target->gang;
-    if (victims[0]->target->is_beyond_review || try_to_spare(sparing, victims, count) ||
-        count == 1 || gang->present + count + gang->job->succeeded <= gang->job->minimum)
+    const struct target *target = victims[0]->target;
+    const struct gang *gang = target->gang;
+    if (target->is_beyond_review || try_to_spare(sparing, victims, count) || count == 1 ||
+        (!target->spans_jobs && gang->present + count + gang->job->succeeded <= gang->job->minimum))
         return;
+
     size_t mark = statement_mark(sparing->session);
     for (size_t i = 0; i < count; i++)
         try_to_spare(sparing, &victims[i], 1);
-    if (!gang_stands(gang, NULL))
+    if (!may_stay_in_part(target))
         statement_roll_back(sparing->session, mark);
 }
 
@@ -150,6 +162,10 @@ void spare_victims(struct hunt *hunt, struct scope scope)
     FOR_EACH_IN_VECTOR (member, request->members)
         sparing.has_filters =
             sparing.has_filters || probe_new(sparing.session, *member, VIEW_FUTURE).filters;
+    /* A victim that is put back brings its claim with it, and a filter for that. */
+    FOR_EACH_IN_VECTOR (victim, hunt->taken)
+        sparing.has_filters |= (*victim)->member->gang->floor != NULL;
+
     SORT(hunt->taken, dearest_first);
     struct candidate *const *victims = hunt->taken.items;
     for (size_t first = 0, end = 0; first < hunt->taken.count; first = end) {
@@ -190,7 +206,10 @@ static bool is_beyond_review(const struct hunt *hunt, const struct target *targe
 {
     const struct session *session = hunt->request->session;
     const struct gang *gang = target->gang;
-    bool is_shared = target->candidates.count < gang->active.count && !gang_stands(gang, NULL);
+    const struct member *first = target->candidates.items->member;
+    bool is_shared = member_has_kin(first) ? member_needs_suspension(first)
+                                           : target->candidates.count < gang->active.count &&
+                                                 !may_stay_in_part(target);
     if (is_shared || (hunt->request->gang->has_shed && target->cause == CAUSE_PREEMPT))
         return true;
     FOR_EACH_IN_VECTOR (candidate, target->candidates) {

@@ -151,8 +151,8 @@ static struct candidate *enrol(struct hunt *hunt, struct target *target, struct 
                                enum standing standing)
 {
     struct candidate *candidate = &target->candidates.items[target->candidates.count++];
-    *candidate = (struct candidate){
-        member, target, standing, member->node, price_of(hunt->request->session, member), 0};
+    *candidate = (struct candidate){member, target, standing, member->node,
+                                    .price = price_of(hunt->request->session, member)};
     price_add(&target->price, candidate->price);
     return candidate;
 }
@@ -161,8 +161,10 @@ static void add_candidate(struct hunt *hunt, struct target *target, struct membe
 {
     if (member->standing != STANDING_RUNNING && member->standing != STANDING_HELD)
         return;
-    struct obstacle protection =
-        protection_of(hunt, target->gang->account, target->gang->job, member);
+    const struct gang *gang = member->gang;
+    struct obstacle protection = protection_of(hunt, gang->account, gang->job, member);
+    if (gang->job->priority > reach_in(hunt->request, gang->account))
+        protection = (struct obstacle){OBSTACLE_UNEVICTABLE, .job = gang->job};
     if (protection.code) {
         obstacle_note(&target->protection, protection);
         return;
@@ -190,12 +192,32 @@ static struct target *target_new(struct hunt *hunt, struct gang *gang, size_t mo
     return target;
 }
 
+/* Beyond its retries, a Job can only lose all its pods at once. */
+static void add_kin(struct hunt *hunt, struct member *first)
+{
+    struct session *session = hunt->request->session;
+    if (first->retries->gathered_in == session->gatherings)
+        return;
+    first->retries->gathered_in = session->gatherings;
+    struct gangs kin = member_kin(session, &hunt->arena, first);
+    struct target *target = target_new(hunt, first->gang, kin.count);
+    target->spans_jobs = true;
+    for (size_t i = kin.count; i-- > 0;)
+        add_candidate(hunt, target, kin.items[i]->active.items);
+}
+
 static void add_target(struct hunt *hunt, struct gang *gang)
 {
     if (gang == hunt->request->gang || gang->has_gained || gang->present == 0)
         return;
-    struct target *target = target_new(hunt, gang, gang->present);
     gang_list_active(hunt->request->session, gang);
+    if (gang->active.count == 1 && member_has_kin(gang->active.items)) {
+        add_kin(hunt, gang->active.items);
+        return;
+    }
+    struct target *target = target_new(hunt, gang, gang->present + gang->lost.count);
+    FOR_EACH_IN_VECTOR (member, gang->lost)
+        add_candidate(hunt, target, member);
     for (size_t i = gang->held > 0 ? gang->pending.count : 0; i > 0; i--)
         add_candidate(hunt, target, &gang->pending.items[i - 1]);
     FOR_EACH_IN_VECTOR (member, gang->active)
@@ -267,17 +289,11 @@ static void add_surcharges(struct hunt *hunt, size_t first)
     }
 }
 
-static struct price toll_of(const struct candidate *candidate)
-{
-    const struct target *target = candidate->target;
-    return gang_can_spare(target->gang, candidate->member) ? candidate->price : target->price;
-}
-
 static int cheapest_first(const void *left, const void *right)
 {
     const struct candidate *a = *(const struct candidate *const *)left;
     const struct candidate *b = *(const struct candidate *const *)right;
-    return price_compare(toll_of(a), toll_of(b)) ?: COMPARE(a->target->index, b->target->index) ?: COMPARE(a, b);
+    return price_compare(a->toll, b->toll) ?: COMPARE(a->target->index, b->target->index) ?: COMPARE(a, b);
 }
 
 static void start_afresh(struct hunt *hunt)
@@ -291,12 +307,15 @@ static void start_afresh(struct hunt *hunt)
 bool hunt_gather(struct hunt *hunt, size_t limit)
 {
     start_afresh(hunt);
+    hunt->request->session->gatherings++;
     bool has_more = false;
     FOR_EACH_IN_VECTOR (donor, hunt->donors) {
         size_t first = hunt->targets.count;
         has_more |= gather_from(hunt, *donor, limit / hunt->donors.count + 1);
         add_surcharges(hunt, first);
     }
+    FOR_EACH_IN_VECTOR (candidate, hunt->candidates)
+        (*candidate)->toll = candidate_toll(*candidate);
     SORT(hunt->candidates, cheapest_first);
     for (uint32_t order = 0; order < hunt->candidates.count; order++)
         hunt->candidates.items[order]->order = order;

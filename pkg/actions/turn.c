@@ -1,6 +1,7 @@
 /* Tries each way to find room, in order of harm. */
 #include "actions/turn.h"
 
+#include "actions/degraded.h"
 #include "actions/domains.h"
 #include "actions/overstay.h"
 #include "actions/reserve.h"
@@ -65,7 +66,7 @@ static bool would_fit(struct request *request)
 bool turn_may_find_room(struct request *request, const struct evictions *evictions)
 {
     struct session *session = request->session;
-    if (evictions_may_preempt(evictions, request))
+    if (evictions_may_preempt(evictions, request) || session->has_overdue)
         return true;
     if (is_hopeless(request))
         return false;
@@ -140,16 +141,55 @@ static bool obtain(struct request *request, struct evictions *evictions,
     return true;
 }
 
-/* Setbacks are remembered only with the reservations lifted, so that they hold for every job. */
+/* For a request that only lost members' room keeps waiting; else NULL. It leaves that room free. */
+static const struct verdict *blame_lost_members(struct request *request)
+{
+    struct session *session = request->session;
+    const struct gang *holder = NULL;
+    FOR_EACH_IN_VECTOR (gang, session->degraded)
+        holder = degraded_free_room(session, *gang) ? *gang : holder;
+    if (!holder || !would_fit(request))
+        return NULL;
+    return verdict_new(REASON_RESERVED,
+                       "the room is held for the replacement of a lost pod, as for job \"%s/%s\"",
+                       holder->job->namespace, holder->job->name);
+}
+
+/* The same for a filter that keeps free room back. */
+static const struct verdict *blame_filter(struct request *request)
+{
+    struct session *session = request->session;
+    FOR_EACH_HOOK (plugin, session, prepare) {
+        if (!plugin->hooks.holds_room_for ||
+            !(plugin->hooks.prepare(&plugin->context, request->members.items[0], VIEW_FUTURE) &
+              WILL_FILTER))
+            continue;
+        session->waived = plugin;
+        bool fits = would_fit(request);
+        session->waived = NULL;
+        if (fits)
+            return verdict_new(REASON_RESERVED, "the room is held for %s",
+                               plugin->hooks.holds_room_for);
+    }
+    return NULL;
+}
+
+/* Setbacks are remembered only with nothing held back, so that they hold for every job. */
 static const struct verdict *explain(struct request *request, struct refusal *refusal)
 {
+    struct session *session = request->session;
+    size_t mark = statement_mark(session);
+    const struct verdict *verdict = NULL;
     if (!is_hopeless(request) || domains_to_choose_from(request, false) ||
-        limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE).exists) {
+        limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists) {
         const struct gang *holder = reserve_lift(request, LIFT_ALL);
         if (holder && would_fit(request))
             return reserve_explain(request, holder);
+        verdict = KEEP(&session->arena, blame_lost_members(request) ?: blame_filter(request));
     }
-    return refusal_explain(request->session, refusal, setback_explain(request));
+    verdict = verdict ?: refusal_explain(session, refusal, setback_explain(request));
+    statement_roll_back(session, mark);
+    return verdict;
 }
 
 bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress)

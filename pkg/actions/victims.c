@@ -16,6 +16,33 @@ void candidate_restore(struct session *session, const struct candidate *candidat
     statement_move(session, candidate->member, candidate->standing, candidate->node);
 }
 
+bool candidate_is_elastic(const struct candidate *candidate)
+{
+    const struct target *target = candidate->target;
+    const struct member *member = candidate->member;
+    return !member->is_lost && member_has_retry(member) &&
+           (target->spans_jobs ? !target->is_equal : gang_can_spare(target->gang, member));
+}
+
+bool candidate_leaves_rest(const struct candidate *candidate)
+{
+    const struct gang *gang = candidate->target->gang;
+    return !member_needs_suspension(candidate->member) &&
+           (candidate->target->spans_jobs ||
+            (gang->present > 0 && gang_deficit(gang) == 0 && gang->kinds_evicted == 0));
+}
+
+/* What the queue gets back if the whole target goes. */
+static total held_by(const struct target *target, uint32_t column)
+{
+    if (!target->spans_jobs)
+        return limits_held(target->gang, column);
+    total held = 0;
+    FOR_EACH_IN_VECTOR (candidate, target->candidates)
+        held += limits_held(candidate->member->gang, column);
+    return held;
+}
+
 bool hunt_is_clear(struct hunt *hunt, struct obstacle obstacle)
 {
     if (obstacle.until)
@@ -25,8 +52,9 @@ bool hunt_is_clear(struct hunt *hunt, struct obstacle obstacle)
 }
 
 static bool may_reclaim(struct hunt *hunt, const struct member *preemptor, const bool *lacks,
-                        const struct member *victim, bool is_whole)
+                        const struct candidate *candidate, bool is_whole)
 {
+    const struct member *victim = candidate->member;
     const struct request *request = hunt->request;
     const struct gang *gang = request->gang;
     for (uint32_t column = 0; column < request->session->nodes->column_count; column++) {
@@ -34,7 +62,7 @@ static bool may_reclaim(struct hunt *hunt, const struct member *preemptor, const
         /* A stand-in may ask for more than the first choice did. */
         rest = MAX(rest, preemptor ? footprint_charge(preemptor->footprint, column) : 0);
         hunt->rest[column] = limits_rise(gang, column, rest);
-        hunt->freed[column] = is_whole ? limits_held(victim->gang, column)
+        hunt->freed[column] = is_whole ? held_by(candidate->target, column)
                                        : footprint_charge(victim->footprint, column);
     }
     const struct reclaim reclaim = {.request = &hunt->share,
@@ -44,7 +72,7 @@ static bool may_reclaim(struct hunt *hunt, const struct member *preemptor, const
                                     .lacks = lacks,
                                     .victim = victim,
                                     .freed = hunt->freed,
-                                    .is_whole = is_whole};
+                                    .is_whole = is_whole || candidate->target->spans_jobs};
     request->session->effort++;
     return hunt_is_clear(hunt, share_reclaimable(request->session, &reclaim));
 }
@@ -91,9 +119,9 @@ bool hunt_take(struct hunt *hunt, struct candidate *candidate, const struct memb
         take_one(hunt, candidate, true);
         return true;
     }
-    bool is_whole = !gang_can_spare(target->gang, candidate->member);
+    bool is_whole = !candidate_is_elastic(candidate);
     if (target->cause == CAUSE_RECLAIM &&
-        !(may_reclaim(hunt, preemptor, lacks, candidate->member, is_whole) &&
+        !(may_reclaim(hunt, preemptor, lacks, candidate, is_whole) &&
           (!is_whole || hunt_is_clear(hunt, target->protection))))
         return false;
     if (!is_whole) {

@@ -17,16 +17,17 @@ struct price {
 int price_compare(struct price a, struct price b);
 void price_add(struct price *sum, struct price term);
 
-/* A gang that the request may take from. */
+/* A gang that the request may take from, or all the lone pods of one Job. */
 struct target {
     uint32_t index;
-    struct gang *gang;
+    struct gang *gang; /* of those pods, the first */
     enum cause cause;
     VECTOR(struct candidate) candidates; /* the first to lose first */
     struct price price;                  /* of all of them */
     total size;
     struct obstacle protection; /* of a member, which keeps the gang from going whole */
     bool is_equal;              /* in the same queue and priority, so it yields only to rebalance */
+    bool spans_jobs;
     bool has_budget;
     bool is_beyond_review; /* others may rely on its eviction */
     uint64_t doomed_in;    /* the trial in which it was last evicted whole */
@@ -39,7 +40,8 @@ struct candidate {
     enum standing standing; /* these two are where it was found */
     uint32_t node;
     struct price price;
-    uint32_t order; /* among all candidates, the cheapest first */
+    struct price toll; /* when it was found: its price if it was elastic, else its target's */
+    uint32_t order;    /* among all candidates, the cheapest first */
 };
 
 /* One request's search. Everything that it points to is in its arena, or the session's. */
@@ -83,6 +85,17 @@ static inline bool candidate_is_present(const struct candidate *candidate)
 {
     return candidate->member->standing == candidate->standing;
 }
+
+/* Whether the candidate, which is present, could go without the rest of its target. */
+bool candidate_is_elastic(const struct candidate *candidate);
+
+static inline struct price candidate_toll(const struct candidate *candidate)
+{
+    return candidate_is_elastic(candidate) ? candidate->price : candidate->target->price;
+}
+
+/* Whether the rest of its target can stay, now that the candidate has gone. */
+bool candidate_leaves_rest(const struct candidate *candidate);
 
 /* Evicts the candidate if the rules allow it now, and with it its whole gang unless that can spare
  * it. `preemptor` and `lacks` are as in struct reclaim. As a trial, the rest of the gang is only

@@ -6,6 +6,7 @@
 #include "apis/dialect.h"
 #include "apis/grant.h"
 #include "apis/mounts.h"
+#include "apis/owner.h"
 #include "apis/run_note.h"
 #include "apis/status.h"
 
@@ -146,6 +147,71 @@ struct call call_report_task(const struct task *task, const struct verdict *verd
 struct call call_nominate(const struct task *task)
 {
     return pod_status_call(task, NULL, json_pack("{s:s?}", "nominatedNodeName", task->nomination));
+}
+
+/* Owners. */
+
+#define SUSPENSION_POINTER "/metadata/labels/muster.dev~1suspended"
+
+char *owner_path(enum owner_kind kind, const char *namespace, const char *name, const char *suffix)
+{
+    g_autofree char *root = g_strconcat("/apis/", owner_apis[kind].api_version, NULL);
+    return resource_path(root, namespace, owner_apis[kind].plural, name, suffix);
+}
+
+struct call call_find_owner(const struct task *task)
+{
+    const struct membership *membership = task->membership;
+    return (struct call){
+        .kind = CALL_SEARCH,
+        .method = "GET",
+        .path =
+            owner_path(membership->owner_kind, task->namespace, membership->controller_name, ""),
+        .expected = membership->controller,
+    };
+}
+
+/* Takes over `value`, which may be NULL. */
+static json_t *operation(const char *name, const char *pointer, json_t *value)
+{
+    return json_pack("{s:s, s:s, s:o*}", "op", name, "path", pointer, "value", value);
+}
+
+/* A running Job's version changes all the time, so a test stands in for it. Takes over the
+ * operations. */
+static struct call job_call(const struct owner *job, const char *suffix, json_t *test,
+                            json_t *first, json_t *second)
+{
+    json_t *is_same_job = operation("test", "/metadata/uid", json_string(job->uid));
+    return (struct call){
+        .kind = CALL_JSON_PATCH,
+        .method = "PATCH",
+        .content_type = "application/json-patch+json",
+        .path = owner_path(OWNER_JOB, job->namespace, job->name, suffix),
+        .body = body_text(json_pack("[o, o, o, o*]", is_same_job, test, first, second)),
+    };
+}
+
+struct call call_suspend(const struct owner *job)
+{
+    return job_call(job, "", operation("test", "/spec/suspend", json_false()),
+                    operation("replace", "/spec/suspend", json_true()),
+                    operation("add", SUSPENSION_POINTER, json_string(job->suspension)));
+}
+
+struct call call_reset_start(const struct owner *job)
+{
+    return job_call(job, "/status",
+                    operation("test", SUSPENSION_POINTER, json_string(job->suspension)),
+                    operation("test", "/spec/suspend", json_true()),
+                    operation("remove", "/status/startTime", NULL));
+}
+
+struct call call_resume(const struct owner *job)
+{
+    return job_call(job, "", operation("test", SUSPENSION_POINTER, json_string(job->suspension)),
+                    operation("replace", "/spec/suspend", json_false()),
+                    operation("remove", SUSPENSION_POINTER, NULL));
 }
 
 /* Claims. */
@@ -321,6 +387,13 @@ static enum outcome conflict(const struct call *call, const struct kube_reply *r
     return kind == CALL_EVENT ? OUTCOME_DONE : OUTCOME_STALE;
 }
 
+static bool is_namesake(const struct call *call, const struct kube_reply *reply)
+{
+    json_auto_t *object = json_loads(reply->body, JSON_ALLOW_NUL, NULL);
+    const char *uid = text_of(AT(object, "metadata", "uid"));
+    return uid && !g_str_equal(uid, call->expected);
+}
+
 enum outcome call_outcome(const struct call *call, const struct kube_reply *reply)
 {
     enum call_kind kind = call->kind;
@@ -330,12 +403,17 @@ enum outcome call_outcome(const struct call *call, const struct kube_reply *repl
         return OUTCOME_REFUSED;
     switch (reply->status) {
     case 200 ... 299:
-        return OUTCOME_DONE;
+        return kind == CALL_SEARCH && is_namesake(call, reply) ? OUTCOME_STALE : OUTCOME_DONE;
     case 404:
         return OUTCOME_STALE;
     case 409:
         return conflict(call, reply);
-    case 422: /* a patch for a namesake reads as an attempt to change its UID */
+    case 422:
+        /* A test that fails is not explained, unlike a refusal by validation or by a policy. */
+        if (kind == CALL_JSON_PATCH)
+            return says(reply, " is invalid") || says(reply, " is forbidden") ? OUTCOME_REFUSED
+                                                                              : OUTCOME_STALE;
+        /* A patch for a namesake reads as an attempt to change its UID. */
         return has_cause(reply, "field", "metadata.uid") ? OUTCOME_STALE : OUTCOME_REFUSED;
     case 429:
         if (kind == CALL_EVICTION && has_cause(reply, "reason", "DisruptionBudget"))

@@ -10,6 +10,8 @@ enum call_kind {
     CALL_BINDING,
     CALL_EVICTION,
     CALL_EVENT,
+    CALL_SEARCH,     /* for the object with one UID */
+    CALL_JSON_PATCH, /* with tests */
 };
 
 /* Owns its path and its body. */
@@ -19,7 +21,7 @@ struct call {
     const char *content_type; /* NULL means application/json */
     char *path;
     char *body;
-    atom expected; /* borrowed: the node of a Binding */
+    atom expected; /* borrowed: the node of a Binding, or the UID of a search */
 };
 
 void call_clear(struct call *call);
@@ -30,6 +32,10 @@ struct call call_bind_claim(const struct promise *promise);
 struct call call_evict(const struct eviction *eviction, bool dry_run);
 struct call call_mark(const struct eviction *eviction, millis now);
 struct call call_delete(const struct eviction *eviction);
+struct call call_find_owner(const struct task *task);
+struct call call_suspend(const struct owner *job);
+struct call call_reset_start(const struct owner *job);
+struct call call_resume(const struct owner *job);
 struct call call_report_grant(const struct task *task, millis now);
 struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now);
 struct call call_nominate(const struct task *task);
@@ -47,6 +53,9 @@ enum outcome call_outcome(const struct call *call, const struct kube_reply *repl
 /* `root` is such as /api/v1. `namespace` and `name` may be NULL. The caller frees the result. */
 char *resource_path(const char *root, const char *namespace, const char *plural, const char *name,
                     const char *suffix);
+
+/* The same for an owner. */
+char *owner_path(enum owner_kind kind, const char *namespace, const char *name, const char *suffix);
 
 /* The same for a PodGroup or a Queue. */
 char *dialect_path(enum dialect dialect, const char *namespace, const char *plural,

@@ -36,6 +36,7 @@ extern const struct object_type attach_limits_type;
 extern const struct object_type attachment_type;
 extern const struct object_type pool_type;
 extern const struct object_type numa_type;
+extern const struct object_type owner_types[OWNER_KIND_COUNT];
 
 /* `dialect` matters to groups and queues. */
 struct change decode(const struct decoder *decoder, const struct object_type *type,
@@ -61,8 +62,9 @@ struct change decode(const struct decoder *decoder, const struct object_type *ty
 #define IDENTITY_FIELDS WHOLE("namespace"), WHOLE("name"), WHOLE("uid"), WHOLE("resourceVersion")
 
 /* What controller_of() and `job_annotations` need of it. */
-#define OWNER_FIELDS \
-    PARTS("ownerReferences", WHOLE("controller"), WHOLE("kind"), WHOLE("name"), WHOLE("uid"))
+#define OWNER_FIELDS                                                                  \
+    PARTS("ownerReferences", WHOLE("controller"), WHOLE("apiVersion"), WHOLE("kind"), \
+          WHOLE("name"), WHOLE("uid"))
 #define JOB_ANNOTATION_FIELDS                                                                    \
     WHOLE("muster.dev/*"), WHOLE("scheduling.k8s.io/group-*"), WHOLE("scheduling.volcano.sh/*"), \
         WHOLE("volcano.sh/preemptable")

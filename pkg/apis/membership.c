@@ -2,6 +2,7 @@
  * budget, takes more than the pod to see, so the cache finds it among the lone pods. */
 #include "apis/membership.h"
 
+#include "apis/owner.h"
 #include "apis/spec.h"
 
 #define JOBSET "jobset.sigs.k8s.io/"
@@ -22,7 +23,15 @@ static const char *const role_keys[] = {
     ANNOTATION_PREFIX "role",
     "volcano.sh/task-spec",
     JOBSET "replicatedjob-name",
+    "training.kubeflow.org/replica-type",
+    "training.kubeflow.org/job-role",
+    "ray.io/node-type",
+    "spark-role",
     NULL,
+};
+
+static const char *const leading_roles[] = {
+    "chief", "driver", "head", "launcher", "leader", "master", NULL,
 };
 
 static const char *const job_index_keys[] = {
@@ -82,6 +91,19 @@ atom role_of(struct arena *arena, json_t *metadata)
     return role && strlen(role) <= MAX_OBJECT_NAME_LENGTH ? KEEP(arena, atom_new(role)) : NULL;
 }
 
+/* Any of the keys may say so: KubeRay's head also has its group's name for a role. */
+bool is_leader(json_t *metadata)
+{
+    for (const char *const *key = role_keys; *key; key++) {
+        const char *role =
+            text_of(AT(metadata, "annotations", *key) ?: AT(metadata, "labels", *key));
+        for (const char *const *leading = leading_roles; role && *leading; leading++)
+            if (g_ascii_strcasecmp(role, *leading) == 0)
+                return true;
+    }
+    return text_is(AT(metadata, "labels", "leaderworkerset.sigs.k8s.io/worker-index"), "0");
+}
+
 static int32_t parse_index(const char *text, int32_t most)
 {
     gint64 index;
@@ -103,8 +125,8 @@ int32_t rank_of(json_t *metadata)
            parse_index(pod_index, RANKS_PER_JOB - 1);
 }
 
-/* The pods of a JobSet, else of a controller, else the pod alone. */
-static void name_annotated_gang(struct arena *arena, json_t *metadata,
+/* The pods of a JobSet, else those of `owner`, which has a name and a UID. */
+static void name_annotated_gang(struct arena *arena, json_t *metadata, json_t *owner,
                                 struct membership *membership)
 {
     json_t *labels = AT(metadata, "labels");
@@ -116,13 +138,12 @@ static void name_annotated_gang(struct arena *arena, json_t *metadata,
         membership->name = jobset;
         membership->key = KEEP(arena, atom_printf("jobset/%s/%s", id, attempt));
     } else {
-        json_t *owner = controller_of(metadata) ?: metadata;
         membership->name = atom_of(arena, AT(owner, "name"));
         membership->key = atom_of(arena, AT(owner, "uid"));
     }
 }
 
-static void find_job(struct declaration *declaration, json_t *metadata,
+static void find_job(struct declaration *declaration, json_t *metadata, json_t *owner,
                      struct membership *membership)
 {
     struct arena *arena = declaration->arena;
@@ -150,23 +171,24 @@ static void find_job(struct declaration *declaration, json_t *metadata,
                                                        " needs armadaproject.io/gangCardinality"));
     } else if (given[SETTING_MIN_MEMBER].value || given[SETTING_MIN_TASK_MEMBER].value) {
         membership->kind = JOB_ANNOTATED;
-        name_annotated_gang(arena, metadata, membership);
-    } else {
-        membership->kind = JOB_LONE;
-        membership->name = atom_of(arena, AT(controller_of(metadata), "name"));
+        name_annotated_gang(arena, metadata, owner, membership);
     }
 }
 
-const struct membership *membership_of(struct arena *arena, json_t *metadata,
-                                       const struct verdict **problem)
+static bool is_object_name(const char *name)
 {
-    json_t *controller = controller_of(metadata);
-    struct membership membership = {.controller = atom_of(arena, AT(controller, "uid")),
-                                    .service = runs_a_service(controller)};
+    size_t length = name ? strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.") : 0;
+    return length > 0 && length <= MAX_OBJECT_NAME_LENGTH && !name[length] && *name != '.';
+}
+
+static struct membership declared_by(struct arena *arena, json_t *metadata, json_t *owner,
+                                     const struct verdict **problem)
+{
+    struct membership membership = {.kind = JOB_LONE};
     struct declaration declaration = {.arena = arena};
     declare_annotations(&declaration, AT(metadata, "annotations"), job_annotations);
     declare_aliases(&declaration, AT(metadata, "labels"), job_labels);
-    find_job(&declaration, metadata, &membership);
+    find_job(&declaration, metadata, owner, &membership);
     if (strlen(role_text(metadata) ?: "") > MAX_OBJECT_NAME_LENGTH)
         declaration_fault(&declaration,
                           verdict_new(REASON_INVALID_SPEC, "the role is longer than %d bytes",
@@ -175,5 +197,34 @@ const struct membership *membership_of(struct arena *arena, json_t *metadata,
     struct job_spec spec = job_spec_of(&declaration, DIALECT_MUSTER);
     membership.spec = KEEP(arena, INTERN(&spec));
     *problem = declaration.problem;
+    return membership;
+}
+
+const struct membership *membership_of(struct arena *arena, json_t *metadata,
+                                       const struct verdict **problem)
+{
+    json_t *controller = controller_of(metadata);
+    struct membership membership = declared_by(arena, metadata, controller ?: metadata, problem);
+    membership.controller = atom_of(arena, AT(controller, "uid"));
+    membership.controller_name = atom_of(arena, AT(controller, "name"));
+    membership.service = runs_a_service(controller);
+    /* Nothing checks the name in an owner reference, and one that no object could have is never
+     * asked for. */
+    if (membership.controller && is_object_name(membership.controller_name))
+        membership.owner_kind = (uint16_t)owner_kind_of(controller);
+    if (membership.kind == JOB_LONE)
+        membership.name = membership.controller_name;
+    return KEEP(arena, INTERN(&membership));
+}
+
+const struct membership *membership_of_owner(struct arena *arena, json_t *metadata,
+                                             enum owner_kind kind, const struct verdict **problem)
+{
+    /* A rolling update adds a few pods to a new ReplicaSet, and waits for those to run. They could
+     * never make a minimum of their own, so the gang is the Deployment's. */
+    json_t *owner = (kind == OWNER_REPLICA_SET ? controller_of(metadata) : NULL) ?: metadata;
+    struct membership membership = declared_by(arena, metadata, owner, problem);
+    if (membership.kind == JOB_LONE)
+        name_annotated_gang(arena, metadata, owner, &membership);
     return KEEP(arena, INTERN(&membership));
 }

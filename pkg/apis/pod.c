@@ -9,6 +9,8 @@
 #include "apis/selector.h"
 #include "apis/shape.h"
 
+#define INDEX_FAILURES_ANNOTATION "batch.kubernetes.io/job-index-failure-count"
+
 static const struct skim_field container_fields[] = {
     WHOLE("name"),
     WHOLE("restartPolicy"),
@@ -33,7 +35,7 @@ static const struct skim_field metadata_fields[] = {
     WHOLE("deletionGracePeriodSeconds"),
     PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("armadaproject.io/gang*"),
           WHOLE("volcano.sh/task-spec"), WHOLE("jobset.sigs.k8s.io/replicatedjob-name"),
-          WHOLE("batch.kubernetes.io/job-completion-index")),
+          WHOLE("batch.kubernetes.io/job-completion-index"), WHOLE(INDEX_FAILURES_ANNOTATION)),
     {0},
 };
 
@@ -161,7 +163,10 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
     const struct verdict *problem;
     task->membership = membership_of(arena, metadata, &problem);
     task->role = role_of(arena, metadata);
+    task->is_leader = is_leader(metadata);
     task->rank = rank_of(metadata);
+    const char *failures = text_of(AT(metadata, "annotations", INDEX_FAILURES_ANNOTATION));
+    task->index_failures = (uint32_t)MIN(g_ascii_strtoull(failures ?: "", NULL, 10), INT32_MAX);
     task->max_runtime = integer_of(AT(pod, "spec", "activeDeadlineSeconds"), 0, INT32_MAX) * SECOND;
     task->endless = !task->max_runtime && (task->membership->service ||
                                            text_is(AT(pod, "spec", "restartPolicy"), "Always"));

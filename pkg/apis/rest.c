@@ -149,6 +149,26 @@ static void delete_pod(struct evictor *self, struct write *write, const struct e
     start(REST_OF(self, evictor), write, call_delete(eviction));
 }
 
+static void find_owner(struct binder *self, struct write *write, const struct task *task)
+{
+    start(REST_OF(self, binder), write, call_find_owner(task));
+}
+
+static void suspend_job(struct evictor *self, struct write *write, const struct owner *job)
+{
+    start(REST_OF(self, evictor), write, call_suspend(job));
+}
+
+static void reset_start(struct evictor *self, struct write *write, const struct owner *job)
+{
+    start(REST_OF(self, evictor), write, call_reset_start(job));
+}
+
+static void resume_job(struct evictor *self, struct write *write, const struct owner *job)
+{
+    start(REST_OF(self, evictor), write, call_resume(job));
+}
+
 static void report_grant(struct reporter *self, struct write *write, const struct task *task)
 {
     start(REST_OF(self, reporter), write, call_report_grant(task, wall_now()));
@@ -193,8 +213,13 @@ struct rest *rest_new(struct kube_client *client, const char *controller)
 {
     struct rest *rest = g_new(struct rest, 1);
     *rest = (struct rest){
-        .binder = {.bind = bind_pod, .bind_claim = bind_claim},
-        .evictor = {.evict = evict_pod, .mark = mark_pod, .delete = delete_pod},
+        .binder = {.bind = bind_pod, .bind_claim = bind_claim, .find_owner = find_owner},
+        .evictor = {.evict = evict_pod,
+                    .mark = mark_pod,
+                    .delete = delete_pod,
+                    .suspend = suspend_job,
+                    .reset_start = reset_start,
+                    .resume = resume_job},
         .reporter = {.report_task = report_task,
                      .nominate = nominate,
                      .report_grant = report_grant,

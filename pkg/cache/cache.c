@@ -25,6 +25,8 @@ struct cache *cache_new(const struct cache_settings *settings)
     cache->volumes_due = NEVER;
     cache->gates_by_job = g_hash_table_new(NULL, NULL);
     cache->gates_due = NEVER;
+    cache->suspensions = shared_table_new();
+    cache->suspensions_due = NEVER;
     cache->group_choices = shared_table_new();
     cache->queue_choices = shared_table_new();
     cache->reports = reports_new();
@@ -48,8 +50,12 @@ void cache_free(struct cache *cache)
     g_hash_table_unref(cache->victims);
     g_hash_table_unref(cache->group_choices);
     g_hash_table_unref(cache->queue_choices);
+    g_hash_table_unref(cache->suspensions);
+    SET_CLEAR(cache->owners);
     SET_CLEAR(cache->alarms);
     SET_CLEAR(cache->arrivals);
+    SET_CLEAR(cache->foreign_nominees);
+    SET_CLEAR(cache->new_nominees);
     SET_CLEAR(cache->queues);
     SET_CLEAR(cache->findings);
     SET_CLEAR(cache->budgets);
@@ -80,6 +86,7 @@ static millis next_due(const struct cache *cache)
     millis due = MIN(cache->plan_expires, cache->ledger.next_resend);
     due = MIN(due, cache->volumes_due);
     due = MIN(due, cache->gates_due);
+    due = MIN(due, cache->suspensions_due);
     due = MIN(due, job ? job->due : NEVER);
     return MIN(due, alarm ? alarm->at : NEVER);
 }
@@ -128,6 +135,8 @@ void cache_set_synced(struct cache *cache)
     cache_lock(cache);
     cache->synced = true;
     cache->version++;
+    owners_search_for_missing(cache);
+    suspensions_adopt(cache);
     jobs_settle(cache);
     cache->has_settled = true;
     cache_unlock(cache);
@@ -169,6 +178,7 @@ static void run_timers(struct cache *cache)
     tasks_sound_alarms(cache);
     gates_review(cache);
     volumes_review(cache);
+    suspensions_review(cache);
     FOR_EACH_IN_SET (job, cache->jobs->timers) {
         if (job->due > cache->now)
             break;
@@ -216,6 +226,8 @@ static void fill(struct cache *cache, struct snapshot *snapshot)
     snapshot->budgets.root = KEEP(arena, net_budgets(cache).root);
     snapshot->priority_classes.root = KEEP(arena, REF(cache->priority_classes.root));
     snapshot->namespaces.root = KEEP(arena, REF(cache->namespaces.root));
+    snapshot->owners.root = KEEP(arena, REF(cache->owners.root));
+    snapshot->foreign_nominees.root = KEEP(arena, REF(cache->foreign_nominees.root));
     snapshot->drains.root = KEEP(arena, REF(cache->drains.root));
     snapshot->default_queue = KEEP(arena, REF(cache->default_queue));
     snapshot->namespace_as_queue = cache->settings.namespace_as_queue;

@@ -25,6 +25,7 @@ struct cache_settings {
     bool namespace_as_queue;
     bool ignore_priorities;
     bool answers_to_volcano;
+    bool awaits_owners;    /* dispatch runs, and can ask whether a pod's controller exists */
     bool check_invariants; /* after every transaction, at O(n); for tests */
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "model/objects.h"
+#include "model/owner.h"
 #include "model/queue.h"
 #include "model/task.h"
 #include "model/topology_manager.h"
@@ -23,6 +24,7 @@ enum object_kind {
     KIND_ATTACHMENT,
     KIND_POOL,
     KIND_NUMA_REPORT,
+    KIND_OWNER,
 };
 
 struct change {
@@ -47,6 +49,7 @@ struct change {
         const struct attachment *attachment;
         const struct pool *pool;
         const struct numa_report *numa_report;
+        const struct owner *owner;
     };
 };
 

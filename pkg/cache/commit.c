@@ -18,10 +18,19 @@ static bool task_is_as_seen(const struct cache *cache, const struct task *seen)
            task_state(task) == task_state(seen) && (task->node || task->shape == seen->shape);
 }
 
+static bool has_new_nominee(const struct cache *cache, const struct placement *placement)
+{
+    FOR_EACH_IN_SET (nominee, cache->new_nominees)
+        if (nominee->reported_nomination == placement->node->name &&
+            nominee->priority >= placement->task->priority)
+            return true;
+    return false;
+}
+
 static bool placement_is_as_seen(const struct cache *cache, const struct placement *placement)
 {
     return nodes_find(cache, placement->node->name) == placement->node &&
-           task_is_as_seen(cache, placement->task);
+           task_is_as_seen(cache, placement->task) && !has_new_nominee(cache, placement);
 }
 
 /* Takes the request from one kind of the node's room, or gives it back. False if that is overdrawn.
@@ -114,7 +123,7 @@ static bool still_holds(struct cache *cache, const struct decision *decision)
             !(task_lingers(victim->task) || job_is_as_seen(cache, victim->job)))
             return false;
     return binds_have_room(cache, decision) && numa_allows(cache, decision) &&
-           !eviction_is_in_vain(cache, decision);
+           suspensions_allow(cache, decision) && !eviction_is_in_vain(cache, decision);
 }
 
 /* Whether it may rest on more than the room and ports that are checked above. */
@@ -165,8 +174,16 @@ static void renominate(struct cache *cache, struct job *draft, const struct deci
         nominate(cache, hold->task->uid, hold->node->name);
 }
 
-static atom explain_eviction(const struct job *gainer, enum cause cause)
+static atom explain_eviction(const struct job *gainer, const struct victim *victim)
 {
+    enum cause cause = victim->cause;
+    if (cause == CAUSE_RELEASE && victim->job == gainer)
+        return atom_printf("Released degraded gang %s/%s, which can start whole elsewhere",
+                           gainer->namespace, gainer->name);
+    if (cause == CAUSE_RELEASE)
+        return atom_printf("Released degraded gang %s/%s for job %s/%s of queue %s",
+                           victim->job->namespace, victim->job->name, gainer->namespace,
+                           gainer->name, gainer->queue);
     if (cause == CAUSE_OVERSTAY)
         return atom_printf("Outlived its declared run time in room that is reserved for job %s/%s",
                            gainer->namespace, gainer->name);
@@ -195,13 +212,16 @@ static void evict(struct cache *cache, const struct decision *decision)
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         PUSH(&arena, evictions,
              (struct eviction){.task = victim->task,
-                               .why = KEEP(&arena, explain_eviction(decision->job, victim->cause)),
+                               .why = KEEP(&arena, explain_eviction(decision->job, victim)),
                                .grace = shorter_grace(victim),
                                .cause = victim->cause,
                                .overrides_budget = victim->overrides_budget,
                                .opens_job = victim == decision->victims.items ||
                                             victim[-1].job != victim->job});
-    outcomes_order_clearance(cache, decision->job->id,
+    for (size_t i = 0; i < evictions.count; i++)
+        if (evictions.items[i].cause == CAUSE_RELEASE && evictions.items[i].opens_job)
+            lifecycle_release(jobs_draft(cache, evictions.items[i].task->job));
+    outcomes_order_clearance(cache, nominees.count > 0 ? decision->job->id : NULL,
                              KEEP(&arena, SHARE_LIST(nominees.items, nominees.count)),
                              evictions.items, evictions.count);
 }
@@ -219,6 +239,9 @@ static void judge_estimate(struct cache *cache, const struct reservation *reserv
 static void carry_out(struct cache *cache, const struct decision *decision)
 {
     struct job *draft = jobs_draft(cache, decision->job->id);
+    /* An earlier decision has released it for the last time, and its verdict must stay. */
+    if (draft->shut)
+        return;
     if (decision->binds.count > 0)
         grants_issue(draft, decision);
     if (decision->binds.count > 0 && draft->state == JOB_QUEUED)
@@ -235,7 +258,12 @@ static void carry_out(struct cache *cache, const struct decision *decision)
         draft->yields = 0;
     }
     ASSIGN(draft->reservation, decision->reservation);
-    draft->admitted |= decision->admit;
+    ASSIGN(draft->excess.first, decision->excess.first);
+    ASSIGN(draft->excess.verdict, decision->excess.verdict);
+    if (decision->admit) {
+        draft->admitted = true;
+        draft->admitted_at = cache->now;
+    }
     if (decision->verdict != draft->verdict) {
         ASSIGN(draft->verdict, decision->verdict);
         draft->verdict_at = cache->now;
@@ -248,7 +276,7 @@ static void announce_problem(struct cache *cache, atom name, atom problem)
     const struct queue *queue = queue_set_find(cache->queues, &(struct queue){.name = name});
     if (queue && cache_may_write_queue(cache, queue))
         objects_notice(cache,
-                       &(struct notice){.queue = queue, .note = problem, .is_invalid = true});
+                       &(struct notice){.queue = queue, .note = problem, .kind = NOTICE_INVALID});
 }
 
 static void note_queues(struct cache *cache, const struct plan *plan)
@@ -290,6 +318,7 @@ void cache_commit(struct cache *cache, const struct snapshot *snapshot, const st
     cache->version += dropped > 0;
     cache->is_deciding = false;
     SET_CLEAR(cache->arrivals);
+    SET_CLEAR(cache->new_nominees);
     note_queues(cache, plan);
     drains_update(&cache->drains, plan->drains.items, plan->drains.count, cache->now);
     cache_unlock(cache);

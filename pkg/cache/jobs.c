@@ -82,6 +82,7 @@ static void identify(struct job *draft, const struct task *spokesman, bool has_b
         ASSIGN(draft->namespace, spokesman->namespace);
         ASSIGN(draft->name, is_alone ? spokesman->name : membership->name ?: spokesman->name);
         ASSIGN(draft->spec, membership->spec);
+        draft->is_controlled = membership->controller && membership->key == membership->controller;
         draft->created = MIN(draft->created ?: NEVER, spokesman->created);
     }
 }
@@ -170,11 +171,25 @@ static void advance(struct cache *cache, struct job *draft, bool was_idle)
     }
 }
 
+static void notify(struct cache *cache, const struct job *job, enum notice_kind kind, atom note)
+{
+    objects_notice(cache, &(struct notice){.task = job->group ? NULL : job_spokesman(job),
+                                           .group = job->group,
+                                           .note = note,
+                                           .kind = kind});
+}
+
 static void announce(struct cache *cache, struct job *draft, const struct job *before)
 {
     if (draft->group && draft->ours)
         reports_touch(cache, SUBJECT_JOB, draft->id);
-    if (draft->verdict && (!before || before->verdict != draft->verdict))
+    if (job_degradation_is_news_at(draft) <= cache->now) {
+        SHARED_AUTO atom note = job_degradation(draft);
+        draft->degradation_announced = draft->run->broken_since;
+        notify(cache, draft, NOTICE_DEGRADED, note);
+    }
+    if (draft->verdict && (!before || before->verdict != draft->verdict ||
+                           !excesses_agree(before->excess, draft->excess)))
         for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
             FOR_EACH_IN_SET (task, draft->tasks[state])
                 reports_touch(cache, SUBJECT_TASK, task->uid);
@@ -183,14 +198,20 @@ static void announce(struct cache *cache, struct job *draft, const struct job *b
     if (!warnings || warnings == draft->warned || !(draft->group || job_spokesman(draft)))
         return;
     ASSIGN(draft->warned, warnings);
-    objects_notice(cache, &(struct notice){.task = draft->group ? NULL : job_spokesman(draft),
-                                           .group = draft->group,
-                                           .note = warnings});
+    notify(cache, draft, NOTICE_IGNORED, warnings);
 }
 
 static bool is_vacant(const struct job *job)
 {
     return !job->group && !job_spokesman(job);
+}
+
+/* Its controller may bring more pods, which carry on with its successes, releases or cancellation.
+ */
+static bool is_worth_remembering(const struct job *job)
+{
+    return job->kind == JOB_ANNOTATED &&
+           (job->successes || (job->is_controlled && (job->shut || job->releases > 0)));
 }
 
 static void retire(struct cache *cache, struct job_view *transaction, atom id)
@@ -225,7 +246,7 @@ static void settle(struct cache *cache, struct job_view *transaction, struct job
     ASSIGN(draft->group, objects_group(cache, draft->id));
     if (!draft->group)
         reports_forget(cache, SUBJECT_JOB, draft->id);
-    if (is_vacant(draft) && !(draft->kind == JOB_ANNOTATED && draft->successes)) {
+    if (is_vacant(draft) && !is_worth_remembering(draft)) {
         journal_note_job(cache, before, draft);
         jobdb_delete(transaction, draft->id);
         return;

@@ -165,7 +165,7 @@ void objects_observe(struct cache *cache, const struct change *change)
         [KIND_VOLUME] = volumes_observe,      [KIND_STORAGE_CLASS] = volumes_observe,
         [KIND_DRIVER] = volumes_observe,      [KIND_ATTACH_LIMITS] = volumes_observe,
         [KIND_ATTACHMENT] = volumes_observe,  [KIND_POOL] = volumes_observe,
-        [KIND_NUMA_REPORT] = numa_observe,
+        [KIND_NUMA_REPORT] = numa_observe,    [KIND_OWNER] = owners_observe,
     };
     observers[change->kind](cache, change);
 }

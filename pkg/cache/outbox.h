@@ -6,17 +6,21 @@
 #pragma once
 
 #include "cache/cache.h"
+#include "model/owner.h"
 
 /* Each of these is a shared value. */
 
 struct eviction {
     const struct task *task;
     atom why;
+    const struct owner *suspends; /* its Job, if that is to delete it: as it will be; else NULL */
     PLAIN_DATA;
     millis grace; /* in place of the pod's own grace period; 0 to keep that */
     enum cause cause;
     bool overrides_budget; /* the pod is deleted, since the Eviction API might refuse */
     bool opens_job;        /* the first of its job's in the list */
+    bool opens_suspension; /* the first with its `suspends` */
+    bool costs_retry;      /* its Job will count it as a failure */
 };
 
 struct nominee {
@@ -39,14 +43,20 @@ struct claim_order {
     PLAIN_DATA;
 };
 
-/* A warning about an object's settings. Exactly one of the first three is set. */
+enum notice_kind {
+    NOTICE_IGNORED, /* settings that have no effect */
+    NOTICE_INVALID,
+    NOTICE_DEGRADED,
+};
+
+/* A warning about an object. Exactly one of the first three is set. */
 struct notice {
     const struct task *task;
     const struct group *group;
     const struct queue *queue;
     atom note;
     PLAIN_DATA;
-    bool is_invalid; /* else they only have no effect */
+    enum notice_kind kind;
 };
 
 /* Exactly one of the first three is set, and with it what that object should show. */
@@ -67,6 +77,8 @@ struct orders {
     VECTOR(const struct claim_order *) claims;
     VECTOR(const struct clearance *) clearances;
     VECTOR(const struct notice *) notices;
+    VECTOR(const struct task *) orphans; /* whose controller has not been seen */
+    VECTOR(const struct owner *) resumptions;
 };
 
 /* The caller clears the arena. */
@@ -96,6 +108,12 @@ void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
  * while, so that the next plan is a different one. */
 void cache_spare(struct cache *cache, const struct eviction *evictions, size_t count,
                  const struct task *refused);
+
+/* True if the controller is still awaited, and should be asked after again. */
+bool cache_end_owner_search(struct cache *cache, const struct task *orphan, bool is_absent);
+
+/* Whether the Job still shows that suspension. */
+bool cache_is_suspended(struct cache *cache, const struct owner *job);
 
 /* Whether room is still held for the job, or for one that has taken it over. */
 bool cache_job_is_nominated(struct cache *cache, atom job);

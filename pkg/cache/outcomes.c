@@ -19,7 +19,8 @@ void outcomes_order_clearance(struct cache *cache, atom gainer, const struct nom
                               const struct eviction *evictions, size_t count)
 {
     struct arena *arena = &cache->orders.arena;
-    SHARED_AUTO const struct eviction *list = SHARE_LIST(evictions, count);
+    SHARED_AUTO struct eviction *list = SHARE_LIST(evictions, count);
+    suspensions_choose(cache, list, count);
     const struct clearance clearance = {.gainer = gainer, .nominees = nominees, .evictions = list};
     PUSH(arena, cache->orders.clearances, KEEP(arena, SHARE(&clearance)));
     cache->outbox_grew = true;
@@ -27,6 +28,8 @@ void outcomes_order_clearance(struct cache *cache, atom gainer, const struct nom
         struct task *draft = SHARE(tasks_find(cache, eviction->task->uid));
         draft->evicted_at = cache->now;
         tasks_store(cache, draft);
+        if (eviction->opens_suspension)
+            suspensions_begin(cache, eviction->suspends, gainer != NULL);
     }
 }
 
@@ -128,20 +131,28 @@ void cache_count_eviction(struct cache *cache, const struct eviction *eviction)
     cache_unlock(cache);
 }
 
+void outcomes_spare(struct cache *cache, atom uid, bool was_refused)
+{
+    const struct task *task = tasks_find(cache, uid);
+    cache->version++;
+    if (!task)
+        return;
+    struct task *draft = SHARE(task);
+    draft->evicted_at = 0;
+    if (was_refused)
+        draft->retry_at = cache->now + REPRIEVE;
+    tasks_store(cache, draft);
+}
+
 void cache_spare(struct cache *cache, const struct eviction *evictions, size_t count,
                  const struct task *refused)
 {
     cache_lock(cache);
     cache->version++;
     for (size_t i = 0; i < count; i++) {
-        const struct task *task = tasks_find(cache, evictions[i].task->uid);
-        if (!task)
-            continue;
-        struct task *draft = SHARE(task);
-        draft->evicted_at = 0;
-        if (refused && refused->uid == task->uid)
-            draft->retry_at = cache->now + REPRIEVE;
-        tasks_store(cache, draft);
+        atom uid = evictions[i].task->uid;
+        outcomes_spare(cache, uid, refused && refused->uid == uid);
+        suspensions_spare(cache, &evictions[i]);
     }
     cache_unlock(cache);
 }

@@ -6,6 +6,7 @@
 #include "model/node_table.h"
 #include "model/numa.h"
 #include "model/objects.h"
+#include "model/owner.h"
 #include "model/plan.h"
 #include "model/storage.h"
 
@@ -24,6 +25,8 @@ struct snapshot {
     struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
     struct priority_class_set priority_classes;
     struct namespace_set namespaces;
+    struct owner_set owners;
+    struct task_set foreign_nominees; /* other schedulers' pods with a nominatedNodeName */
     struct drain_set drains;
     atom default_queue;
     bool namespace_as_queue;

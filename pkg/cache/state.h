@@ -113,6 +113,8 @@ struct cache {
     struct ledger ledger;
     bool is_deciding;         /* between a snapshot and its commit */
     struct task_set arrivals; /* on nodes meanwhile, or relabelled there */
+    struct task_set foreign_nominees;
+    struct task_set new_nominees; /* those of them that changed meanwhile */
 
     GHashTable *nodes;              /* name to node_record */
     GHashTable *label_counts;       /* label key to the number of nodes that have it */
@@ -129,6 +131,10 @@ struct cache {
     millis gates_due;
 
     struct numa_node_set numa_nodes;
+
+    struct owner_set owners;
+    GHashTable *suspensions; /* by the Job's UID */
+    millis suspensions_due;
 
     GHashTable *group_choices;
     GHashTable *queue_choices;
@@ -179,7 +185,35 @@ void tasks_store(struct cache *cache, struct task *draft);
 void tasks_regroup(struct cache *cache, atom controller);
 /* After a change to whether this PriorityClass is preemptible. */
 void tasks_reclassify(struct cache *cache, atom priority_class);
+/* Derives again what follows from other objects. Clears the set. */
+void tasks_reconsider(struct cache *cache, struct task_set members);
 void tasks_sound_alarms(struct cache *cache);
+
+/* owners.c. What is found is borrowed, and NULL if there is none. A draft ends in a store. */
+const struct owner_info *owners_find(const struct cache *cache, atom uid);
+struct owner_info *owners_draft(const struct cache *cache, atom uid);
+void owners_store(struct cache *cache, struct owner_info *draft);
+void owners_observe(struct cache *cache, const struct change *change);
+void owners_hand_down(const struct cache *cache, struct task *draft);
+void owners_update_tasks(struct cache *cache, atom uid);
+void owners_replace_task(struct cache *cache, const struct task *old, const struct task *task);
+void owners_search_for_missing(struct cache *cache);
+
+/* suspensions.c */
+/* Whether each Job that the decision takes from loses all its pods, or has the retries. */
+bool suspensions_allow(const struct cache *cache, const struct decision *decision);
+/* Says of each eviction whether its Job is suspended for it. The list owns references. */
+void suspensions_choose(struct cache *cache, struct eviction *evictions, size_t count);
+/* The Job's pending pods will be deleted too. Blocking them drafts their jobs, which must not
+ * happen while jobs are being settled. */
+void suspensions_begin(struct cache *cache, const struct owner *job, bool blocks_pods);
+void suspensions_spare(struct cache *cache, const struct eviction *eviction);
+/* `job` is NULL if it is gone. */
+void suspensions_observe(struct cache *cache, atom uid, const struct owner *job);
+/* Takes over those of earlier processes. */
+void suspensions_adopt(struct cache *cache);
+void suspensions_replace_task(struct cache *cache, const struct task *old, const struct task *task);
+void suspensions_review(struct cache *cache);
 
 /* grants.c. The first two serve a decision's binds, before its job is leased. The second takes a
  * draft of the task. */
@@ -263,6 +297,8 @@ void reports_forget(struct cache *cache, enum subject subject, atom key);
 void outcomes_order_bind(struct cache *cache, const struct task *task);
 /* Takes an assumed task off its node. With a `refusal`, it backs off for at least `least`. */
 void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refusal, millis least);
+/* Takes back the task's eviction. If that was refused, it is left alone for a while. */
+void outcomes_spare(struct cache *cache, atom uid, bool was_refused);
 /* Marks the tasks as leaving. `gainer` and `nominees` are those of struct clearance. */
 void outcomes_order_clearance(struct cache *cache, atom gainer, const struct nominee *nominees,
                               const struct eviction *evictions, size_t count);

@@ -58,11 +58,41 @@ static bool has_succeeded(const struct task *task, atom job)
     return task && task->job == job && task_state(task) == TASK_SUCCEEDED;
 }
 
+/* Whether a member of a gang has failed or was deleted, by no doing of ours. */
+static bool is_loss(const struct task *old, const struct task *task)
+{
+    if (!old || !old->job || old->job == old->uid || old->assumed || task_state(old) != TASK_ACTIVE)
+        return false;
+    enum task_state state = task ? task_state(task) : TASK_GONE;
+    return state != TASK_ACTIVE && state != TASK_SUCCEEDED && !(task && task->evicted_at);
+}
+
+static bool is_foreign_nominee(const struct task *task)
+{
+    return task && !task->membership && task->reported_nomination &&
+           task_state(task) == TASK_PENDING;
+}
+
+static void follow_nomination(struct cache *cache, const struct task *old, const struct task *task)
+{
+    if (is_foreign_nominee(old))
+        task_set_remove(&cache->foreign_nominees, old);
+    if (is_foreign_nominee(task))
+        task_set_put(&cache->foreign_nominees, task);
+    if (is_foreign_nominee(task) && cache->is_deciding)
+        task_set_put(&cache->new_nominees, task);
+    cache->version +=
+        is_foreign_nominee(old) != is_foreign_nominee(task) ||
+        (is_foreign_nominee(old) && old->reported_nomination != task->reported_nomination);
+}
+
 /* NULL removes the task. */
 static void replace(struct cache *cache, atom uid, const struct task *task)
 {
     SHARED_AUTO const struct task *old = REF(tasks_find(cache, uid));
     journal_note_task(cache, old, task);
+    if (cache->synced && is_loss(old, task))
+        job_note_loss(jobs_draft(cache, old->job), old, cache->now);
     if (old)
         book(cache, old, false);
     if (old && old->assumed && !(task && task->assumed))
@@ -71,6 +101,9 @@ static void replace(struct cache *cache, atom uid, const struct task *task)
     shared_table_set(cache->tasks, uid, task);
     usage_replace(&cache->census->usage, old, task);
     volumes_replace_task(cache, old, task);
+    follow_nomination(cache, old, task);
+    owners_replace_task(cache, old, task);
+    suspensions_replace_task(cache, old, task);
     if (task && task_owes_grant(task))
         reports_touch(cache, SUBJECT_GRANT, uid);
     else
@@ -106,6 +139,7 @@ static void normalise(const struct cache *cache, struct task *draft)
 
 void tasks_store(struct cache *cache, struct task *draft)
 {
+    owners_hand_down(cache, draft);
     normalise(cache, draft);
     replace(cache, draft->uid, draft);
     shared_unref(draft);
@@ -203,6 +237,9 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
         else
             draft->nomination = REF(draft->reported_nomination);
         ASSIGN(draft->grant, draft->reported_grant ?: draft->grant);
+        ASSIGN(draft->own_membership, draft->membership);
+        draft->own_max_runtime = draft->max_runtime;
+        owners_hand_down(cache, draft);
         draft->job = jobs_id_of_task(cache, draft);
         normalise(cache, draft);
     }
@@ -219,12 +256,12 @@ void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
     replace(cache, uid, draft);
 }
 
-/* Derives again what follows from other objects. Clears the set. */
-static void reconsider(struct cache *cache, struct task_set members)
+void tasks_reconsider(struct cache *cache, struct task_set members)
 {
     FOR_EACH_IN_SET (task, members) {
         struct task *draft = SHARE(task);
-        HAND_OVER(draft->job, jobs_id_of_task(cache, task));
+        owners_hand_down(cache, draft);
+        HAND_OVER(draft->job, jobs_id_of_task(cache, draft));
         tasks_store(cache, draft);
     }
     SET_CLEAR(members);
@@ -236,7 +273,7 @@ void tasks_regroup(struct cache *cache, atom controller)
     FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
         if (task->membership && task->membership->controller == controller)
             task_set_put(&members, task);
-    reconsider(cache, members);
+    tasks_reconsider(cache, members);
 }
 
 void tasks_reclassify(struct cache *cache, atom priority_class)
@@ -245,7 +282,7 @@ void tasks_reclassify(struct cache *cache, atom priority_class)
     FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
         if (task->membership && task->priority_class == priority_class)
             task_set_put(&members, task);
-    reconsider(cache, members);
+    tasks_reconsider(cache, members);
 }
 
 void tasks_sound_alarms(struct cache *cache)

@@ -1,5 +1,6 @@
 /* `kubectl muster cancel` and `reprioritize`. Each edits what a user could edit by hand: the
- * PodGroup, or the pods' annotations where there is none. The scheduler does the rest. */
+ * PodGroup, or where there is none, the annotations of the pods and of their controller. The
+ * scheduler does the rest. */
 #include "apis/call.h"
 #include "apis/dialect.h"
 #include "apis/insight.h"
@@ -53,17 +54,62 @@ static bool amend_pods(const struct connection *connection, const struct job *jo
     return true;
 }
 
-static bool amend_job(const struct replica *replica, const struct job *job,
-                      const struct amendment *amendment, GError **error)
+/* Whether every pod of the controller that has yet to end is in one of the jobs. */
+static bool is_covered(const struct owner_info *info, GHashTable *jobs)
 {
+    FOR_EACH_IN_SET (task, info->tasks)
+        if (task_state(task) <= TASK_ACTIVE && !g_hash_table_contains(jobs, task->job))
+            return false;
+    return true;
+}
+
+/* One command's work. */
+struct amending {
+    const struct replica *replica;
+    const struct amendment *amendment;
+    GHashTable *jobs;   /* the ids of all that it is about */
+    GHashTable *owners; /* by UID: whether each was amended */
+};
+
+/* Later pods inherit the setting from their controller. `*is_lasting` is cleared if they will not.
+ */
+static bool amend_owner(const struct amending *amending, const struct task *task, bool *is_lasting,
+                        GError **error)
+{
+    const struct membership *membership = task->membership;
+    const struct owner_info *info = owner_of(amending->replica->snapshot.owners, task);
+    const struct owner *owner = info ? info->owner : NULL;
+    if (owner && !g_hash_table_contains(amending->owners, owner->uid)) {
+        bool applies = is_covered(info, amending->jobs);
+        g_hash_table_insert(amending->owners, (gpointer)owner->uid, GINT_TO_POINTER(applies));
+        g_autofree char *path =
+            owner_path(membership->owner_kind, owner->namespace, owner->name, "");
+        json_auto_t *patch = patch_for(amending->amendment, NULL, owner->uid);
+        if (applies && !connection_patch(&amending->replica->connection, path, patch, error))
+            return false;
+    }
+    *is_lasting &= !membership->controller || (owner && !owner->is_managed &&
+                                               g_hash_table_lookup(amending->owners, owner->uid));
+    return true;
+}
+
+static bool amend_job(const struct amending *amending, const struct job *job, GError **error)
+{
+    const struct connection *connection = &amending->replica->connection;
     if (job->group)
-        return amend_group(&replica->connection, job->group, amendment, error);
-    if (!amend_pods(&replica->connection, job, amendment, error))
+        return amend_group(connection, job->group, amending->amendment, error);
+
+    bool is_lasting = true;
+    for (enum task_state state = TASK_PENDING; state <= TASK_ACTIVE; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state])
+            if (!amend_owner(amending, task, &is_lasting, error))
+                return false;
+    if (!amend_pods(connection, job, amending->amendment, error))
         return false;
-    if (job_spokesman(job)->membership->controller)
-        remark("note: job \"%s\" has no PodGroup, so this holds only for its present pods, and not "
-               "for those that their controller makes later",
-               job->name);
+    if (!is_lasting)
+        remark("note: this holds for the present pods of job \"%s\", but \"%s\" or what manages it "
+               "may bring others",
+               job->name, job_spokesman(job)->membership->controller_name ?: job->name);
     return true;
 }
 
@@ -96,6 +142,21 @@ static bool check_job_set(const struct replica *replica, const char *name, struc
     return set.count > 0 || FAIL_WITH(error, STATUS_NOT_FOUND, "no job is in job set \"%s\"", name);
 }
 
+/* A controller that declares no gang has a job for each pod, and its name stands for them all. */
+static bool find_lone_pods(struct replica *replica, struct prospects chosen, const char *name,
+                           struct prospects *targets)
+{
+    size_t count = targets->count;
+    FOR_EACH_IN_VECTOR (prospect, chosen)
+        if (g_str_equal(prospect->job->name, name))
+            return false;
+    FOR_EACH_IN_VECTOR (prospect, chosen)
+        if (prospect->job->kind == JOB_LONE && !job_is_finished(prospect->job) &&
+            g_strcmp0(job_spokesman(prospect->job)->membership->controller_name, name) == 0)
+            PUSH(&replica->arena, *targets, *prospect);
+    return targets->count > count;
+}
+
 /* All are found and checked first, so that a slip in one name writes nothing. */
 static bool find_targets(struct replica *replica, const struct invocation *invocation,
                          struct prospects *targets, GError **error)
@@ -106,6 +167,8 @@ static bool find_targets(struct replica *replica, const struct invocation *invoc
     if (invocation->job_set)
         *targets = chosen;
     for (char **name = invocation->jobs; *name; name++) {
+        if (find_lone_pods(replica, chosen, *name, targets))
+            continue;
         const struct prospect *found = replica_find(replica, chosen, *name, error);
         if (!found)
             return false;
@@ -120,11 +183,17 @@ static bool find_targets(struct replica *replica, const struct invocation *invoc
 static bool amend_all(const struct replica *replica, const struct invocation *invocation,
                       struct prospects targets, const struct amendment *amendment, GError **error)
 {
+    g_autoptr(GHashTable) jobs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+    const struct amending amending = {replica, amendment, jobs, owners};
+    FOR_EACH_IN_VECTOR (target, targets)
+        g_hash_table_add(jobs, (gpointer)target->job->id);
+
     json_auto_t *items = json_array();
     struct table *table = table_new();
     FOR_EACH_IN_VECTOR (target, targets) {
         const struct job *job = target->job;
-        if (!amend_job(replica, job, amendment, error))
+        if (!amend_job(&amending, job, error))
             break;
         json_array_append_new(items, job_name_to_json(job));
         if (invocation_wants(invocation, "json"))

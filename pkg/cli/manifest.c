@@ -268,11 +268,14 @@ static bool add_job(struct manifests *manifests, const struct item *item, GError
     json_auto_t *pod = pod_of(manifests, item, template, error);
     if (!pod || !count_pods(manifests, item, count, error))
         return false;
-    g_autofree char *uid = g_strdup_printf("job/" GIVEN_UID, manifests->batch.changes.count);
+    json_auto_t *job = object_of(item->yaml, item->namespace, item->name);
+    const struct owner *owner =
+        add(manifests, &owner_types[OWNER_JOB], DIALECT_MUSTER, job, NULL, 0)->owner;
     merge(AT(pod, "metadata"),
-          json_pack("{s:{s:s, s:s}, s:[{s:s, s:s, s:s, s:b}]}", "labels", "job-name", item->name,
-                    "batch.kubernetes.io/job-name", item->name, "ownerReferences", "kind", "Job",
-                    "name", item->name, "uid", uid, "controller", true));
+          json_pack("{s:{s:s, s:s}, s:[{s:s, s:s, s:s, s:s, s:b}]}", "labels", "job-name",
+                    item->name, "batch.kubernetes.io/job-name", item->name, "ownerReferences",
+                    "apiVersion", "batch/v1", "kind", "Job", "name", item->name, "uid", owner->uid,
+                    "controller", true));
     for (int index = 0; index < count; index++) {
         merge(AT(pod, "metadata"),
               json_pack("{s:o, s:{s:o}}", "name", json_sprintf("%s-%d", item->name, index),

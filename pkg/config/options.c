@@ -71,6 +71,10 @@ static void define_flags(struct parser *parser, struct options *options)
          .duration = &options->reclaim_grace},
         {"gang-repair-timeout", "DURATION", "2m", "How long a partial gang may hold room",
          .duration = &options->gang_repair_timeout},
+        {"degraded-timeout", "DURATION", "15m",
+         "How long a gang whose replacement finds no place may hold room that is wanted; 0 for "
+         "ever",
+         .duration = &options->degraded_timeout},
         {"leader-elect", NULL, "false", "Schedule only while holding the Lease \"muster\"",
          .boolean = &options->leader_elect},
         {"lock-object-namespace", "NAME", NULL, "The namespace of that Lease",
@@ -279,7 +283,8 @@ struct policy options_policy(const struct options *options)
 {
     return (struct policy){.gang_repair_timeout = options->gang_repair_timeout,
                            .reserve_after = options->reserve_after,
-                           .reclaim_grace = options->reclaim_grace};
+                           .reclaim_grace = options->reclaim_grace,
+                           .degraded_timeout = options->degraded_timeout};
 }
 
 struct cache_settings options_cache_settings(const struct options *options)

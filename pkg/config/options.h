@@ -28,6 +28,7 @@ struct options {
     millis gang_repair_timeout; /* above 0 */
     millis reserve_after;       /* 0 turns reservations off */
     millis reclaim_grace;
+    millis degraded_timeout;
     bool leader_elect;
     char *lease_namespace; /* valid with `leader_elect` */
     bool dry_run;

@@ -4,7 +4,8 @@
  *     rehearse ─► nominate ─► mark ─► remove
  *
  * A pod is rehearsed and evicted, unless its budget is overridden. Then it is marked and deleted,
- * or only deleted if its job was cancelled. The rehearsal finds a refusal before anybody is harmed.
+ * or only deleted if its job was cancelled. The pods of a Job that is suspended are marked, and its
+ * controller deletes them. The rehearsal finds a refusal before anybody is harmed.
  * Nominations and marks come first so that a restart at any later point finishes the same work.
  */
 #include "dispatch/state.h"
@@ -59,6 +60,8 @@ static void send_step(struct dispatch *dispatch, struct write *write)
         reporter->nominate(reporter, write, task_of(write));
     else if (kind == WRITE_MARK)
         evictor->mark(evictor, write, eviction_of(write));
+    else if (kind == WRITE_SUSPEND)
+        evictor->suspend(evictor, write, eviction_of(write)->suspends);
     else if (kind == WRITE_DELETE)
         evictor->delete (evictor, write, eviction_of(write));
     else
@@ -85,15 +88,18 @@ static const struct write_type *next_step(const struct sweep *sweep)
 {
     static const struct write_type rehearse = STEP(WRITE_REHEARSE), nominate = STEP(WRITE_NOMINATE),
                                    mark = STEP(WRITE_MARK), evict = STEP(WRITE_EVICT),
-                                   deletion = STEP(WRITE_DELETE);
+                                   deletion = STEP(WRITE_DELETE), suspend = STEP(WRITE_SUSPEND);
     if (sweep->stage == STAGE_NOMINATE)
         return &nominate;
     const struct eviction *eviction = &sweep->clearance->evictions[sweep->next];
+    if (sweep->stage == STAGE_REMOVE && eviction->suspends)
+        return eviction->opens_suspension ? &suspend : NULL;
     if (sweep->stage == STAGE_REMOVE)
         return eviction->overrides_budget ? &deletion : &evict;
     if (sweep->stage == STAGE_REHEARSE)
         return eviction->overrides_budget ? NULL : &rehearse;
-    return eviction->overrides_budget && eviction->cause != CAUSE_CANCEL ? &mark : NULL;
+    bool is_deleted = eviction->overrides_budget || eviction->suspends;
+    return is_deleted && eviction->cause != CAUSE_CANCEL ? &mark : NULL;
 }
 
 static size_t stage_length(const struct sweep *sweep)
@@ -173,12 +179,19 @@ static bool deserves_retry(const struct write *write)
 
 static void note_removal(struct dispatch *dispatch, const struct write *write)
 {
-    write->sweep->evicted[write->index] = true;
-    /* A pod that is gone on a retry was most likely removed by the try before. */
-    if (write->outcome == OUTCOME_STALE && write->retries == 0)
-        return;
-    cache_count_eviction(dispatch->cache, eviction_of(write));
-    events_announce_eviction(dispatch, eviction_of(write));
+    const struct eviction *evictions = write->sweep->clearance->evictions;
+    const struct owner *job = eviction_of(write)->suspends;
+    size_t end = job ? list_length(evictions) : write->index + 1;
+    for (size_t i = write->index; i < end; i++) {
+        if (evictions[i].suspends != job)
+            continue;
+        write->sweep->evicted[i] = true;
+        /* A pod that is gone on a retry was most likely removed by the try before. */
+        if (write->outcome == OUTCOME_STALE && write->retries == 0)
+            continue;
+        cache_count_eviction(dispatch->cache, &evictions[i]);
+        events_announce_eviction(dispatch, &evictions[i]);
+    }
 }
 
 static void end_step(struct dispatch *dispatch, struct write *write)

@@ -149,6 +149,10 @@ static void take_orders(struct dispatch *dispatch)
         claims_queue(dispatch, *order);
     FOR_EACH_IN_VECTOR (clearance, orders.clearances)
         clearances_begin(dispatch, *clearance);
+    FOR_EACH_IN_VECTOR (orphan, orders.orphans)
+        owners_queue_search(dispatch, *orphan);
+    FOR_EACH_IN_VECTOR (job, orders.resumptions)
+        owners_queue_resumption(dispatch, *job);
     FOR_EACH_IN_VECTOR (notice, orders.notices)
         events_announce_notice(dispatch, *notice);
     arena_clear(&orders.arena);

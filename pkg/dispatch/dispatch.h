@@ -47,6 +47,9 @@ enum write_kind {
     WRITE_EVICT,
     WRITE_MARK,
     WRITE_DELETE,
+    WRITE_SUSPEND,
+    WRITE_RESUME,
+    WRITE_FIND_OWNER, /* a read */
     WRITE_REPORT,
     WRITE_ANNOUNCE, /* an Event */
     WRITE_KIND_COUNT,
@@ -55,7 +58,8 @@ enum write_kind {
 static inline const char *write_kind_name(enum write_kind kind)
 {
     static const char *const names[WRITE_KIND_COUNT] = {
-        "bind", "claim", "rehearse", "nominate", "evict", "mark", "delete", "report", "announce"};
+        "bind",   "claim",   "rehearse", "nominate",   "evict",  "mark",
+        "delete", "suspend", "resume",   "find_owner", "report", "announce"};
     return names[kind];
 }
 
@@ -64,8 +68,9 @@ struct attempt {
     enum write_kind kind;
     enum outcome outcome;
     const char *message; /* NULL if it is done */
-    /* What it was about: exactly one of these three. */
+    /* What it was about: exactly one of these four. */
     const struct task *task;
+    const struct owner *owner;
     const struct group *group;
     const struct queue *queue;
     const char *detail; /* the node, the ground for an eviction, why it waits; or NULL */

@@ -138,12 +138,15 @@ void events_announce_report(struct dispatch *dispatch, const struct report *repo
 
 void events_announce_notice(struct dispatch *dispatch, const struct notice *notice)
 {
+    static const char *const reasons[] = {[NOTICE_IGNORED] = "IgnoredFields",
+                                          [NOTICE_INVALID] = "Invalid",
+                                          [NOTICE_DEGRADED] = "Degraded"};
     record(dispatch,
            (struct event){.task = notice->task,
                           .group = notice->group,
                           .queue = notice->queue,
                           .note = notice->note,
-                          .reason = notice->is_invalid ? "Invalid" : "IgnoredFields",
+                          .reason = reasons[notice->kind],
                           .action = "Scheduling",
                           .warning = true},
            PLACE_LAST);

@@ -20,6 +20,12 @@ static void bind_claim(struct binder *self UNUSED, struct write *write,
     skip(write);
 }
 
+static void find_owner(struct binder *self UNUSED, struct write *write,
+                       const struct task *task UNUSED)
+{
+    write_finish(write, OUTCOME_STALE, "nobody was asked", 0);
+}
+
 static void evict_pod(struct evictor *self UNUSED, struct write *write,
                       const struct eviction *eviction UNUSED, bool dry_run UNUSED)
 {
@@ -28,6 +34,12 @@ static void evict_pod(struct evictor *self UNUSED, struct write *write,
 
 static void mark_or_delete(struct evictor *self UNUSED, struct write *write,
                            const struct eviction *eviction UNUSED)
+{
+    skip(write);
+}
+
+static void patch_job(struct evictor *self UNUSED, struct write *write,
+                      const struct owner *job UNUSED)
 {
     skip(write);
 }
@@ -64,9 +76,14 @@ static void record_event(struct reporter *self UNUSED, struct write *write,
 
 struct writers null_writers(void)
 {
-    static struct binder binder = {.bind = bind_pod, .bind_claim = bind_claim};
-    static struct evictor evictor = {
-        .evict = evict_pod, .mark = mark_or_delete, .delete = mark_or_delete};
+    static struct binder binder = {
+        .bind = bind_pod, .bind_claim = bind_claim, .find_owner = find_owner};
+    static struct evictor evictor = {.evict = evict_pod,
+                                     .mark = mark_or_delete,
+                                     .delete = mark_or_delete,
+                                     .suspend = patch_job,
+                                     .reset_start = patch_job,
+                                     .resume = patch_job};
     static struct reporter reporter = {.report_task = report_task,
                                        .nominate = patch_task,
                                        .report_grant = patch_task,

@@ -31,6 +31,7 @@ struct write {
         const void *subject;
         const struct task *task;
         const struct claim_order *claim_order;
+        const struct owner *owner;
         const struct report *report;
         const struct event *event;
     };
@@ -96,6 +97,10 @@ void claims_queue(struct dispatch *dispatch, const struct claim_order *order);
 /* clearances.c */
 void clearances_begin(struct dispatch *dispatch, const struct clearance *clearance);
 void clearances_clear(struct dispatch *dispatch);
+
+/* owners.c */
+void owners_queue_search(struct dispatch *dispatch, const struct task *orphan);
+void owners_queue_resumption(struct dispatch *dispatch, const struct owner *job);
 
 /* reports.c. Queues the next report; if there is none, returns false and when to ask again. */
 bool reports_queue_next(struct dispatch *dispatch, millis *due);

@@ -39,6 +39,8 @@ struct binder {
     /* Reserves the promised volume for the claim, or else names the claim's node, on condition that
      * the object still has that version. */
     void (*bind_claim)(struct binder *self, struct write *write, const struct promise *promise);
+    /* Reads the pod's controller. OUTCOME_STALE says that it does not exist. */
+    void (*find_owner)(struct binder *self, struct write *write, const struct task *task);
 };
 
 struct evictor {
@@ -50,6 +52,12 @@ struct evictor {
     void (*mark)(struct evictor *self, struct write *write, const struct eviction *eviction);
     /* Deletes the pod, whatever its budgets say. */
     void (*delete)(struct evictor *self, struct write *write, const struct eviction *eviction);
+    /* Suspends a Job that is not suspended, and labels it with `job->suspension`. */
+    void (*suspend)(struct evictor *self, struct write *write, const struct owner *job);
+    /* These two are on condition that the Job still has that label. The first clears its start
+     * time, and the second takes the suspension back. */
+    void (*reset_start)(struct evictor *self, struct write *write, const struct owner *job);
+    void (*resume)(struct evictor *self, struct write *write, const struct owner *job);
 };
 
 /* A shared value. Exactly one of `task`, `group` and `queue` is set. */

@@ -56,6 +56,8 @@ static void decide(struct session *session, const struct gang *gang, struct plan
     const struct job *job = gang->job;
     struct decision decision = {.job = job,
                                 .verdict = choose_verdict(session, gang),
+                                .excess =
+                                    gang->verdict && !gang->has_lost ? gang->excess : job->excess,
                                 .reservation = gang->reservation,
                                 .borrows = gang->borrows,
                                 .is_beyond_share = gang->is_beyond_share,
@@ -69,9 +71,11 @@ static void decide(struct session *session, const struct gang *gang, struct plan
     ASSERT(gang->placed == 0 || gang_deficit(gang) == 0);
 
     if (!gang->has_gained && !decision.renominate && !decision.admit &&
-        decision.verdict == job->verdict && decision.reservation == job->reservation)
+        decision.verdict == job->verdict && excesses_agree(decision.excess, job->excess) &&
+        decision.reservation == job->reservation)
         return;
     KEEP(&plan->arena, REF(decision.verdict));
+    KEEP(&plan->arena, REF(decision.excess.verdict));
     KEEP(&plan->arena, REF(decision.reservation));
     PUSH(&plan->arena, plan->decisions, decision);
 }

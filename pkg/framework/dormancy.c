@@ -87,7 +87,8 @@ static bool is_stuck(const struct session *session, const struct gang *gang)
 {
     const struct job *job = gang->job;
     return gang->stuck_in == session->generation && job->state == JOB_QUEUED && !gang->floor &&
-           job->nominated_count == 0 && verdicts_agree(gang->verdict, job->verdict) &&
+           job->nominated_count == 0 && excesses_agree(gang->excess, job->excess) &&
+           verdicts_agree(gang->verdict, job->verdict) &&
            job->verdict_at + SETTLING_TIME <= session->now;
 }
 
@@ -170,6 +171,7 @@ static bool put_to_sleep(struct sorting *sorting, struct dormitory *dormitory,
     const struct job **youngest = &sorting->dormancy->youngest;
     if (!*youngest || job_compare_age(job, *youngest) > 0)
         *youngest = job;
+    sorting->dormancy->has_capped_jobs |= account_is_capped(gang->account);
     if (!job->never_preempts)
         dormitory->priority = MAX(dormitory->priority, job->priority);
     gang_add_demand(sorting->session, gang, &sorting->dormancy->arena, &dormitory->demand);
@@ -313,7 +315,7 @@ bool dormancy_shares_allow(const struct dormancy *dormancy, struct session *sess
             if (account->used[VIEW_FUTURE][column] < dormitory->used[column])
                 return false;
     }
-    return !any_has_claim(dormancy, session, NULL);
+    return !session->has_overdue && !any_has_claim(dormancy, session, NULL);
 }
 
 /* Age breaks a tie between queues. A younger dormant job in front of a gainer could have lost one.
@@ -330,7 +332,8 @@ static bool may_have_jumped_the_line(const struct dormancy *dormancy, const stru
 bool dormancy_confirm(struct dormancy *dormancy, struct session *session)
 {
     bool gave_room_back = session->generation != FIRST_GENERATION;
-    if (gave_room_back || may_have_jumped_the_line(dormancy, session))
+    if (gave_room_back || (session->has_limited_scale_up && dormancy->has_capped_jobs) ||
+        may_have_jumped_the_line(dormancy, session))
         return false;
     FOR_EACH_IN_VECTOR (gang, session->gangs)
         if ((*gang)->held > 0)

@@ -17,6 +17,7 @@ struct dormitory;
 struct dormancy {
     struct arena arena;
     const struct job *youngest; /* of the dormant jobs; may be NULL */
+    bool has_capped_jobs;       /* which may count ahead of others under a capability */
     millis until;
 
     /* The cluster as the whole session left it. */

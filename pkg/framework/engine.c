@@ -75,7 +75,6 @@ static void measure_cluster(struct session *session)
     const struct node_table *nodes = session->nodes;
     const struct room *room = &session->room;
     session->cluster = session_new_amounts(session);
-    session->claimed = session_new_amounts(session);
     session->columns = ARENA_NEW(&session->arena, struct column, nodes->column_count);
     for (uint32_t column = 0; column < nodes->column_count; column++) {
         session->columns[column].is_accelerator = resource_is_accelerator(nodes->columns[column]);
@@ -110,6 +109,7 @@ static struct session *session_new(struct engine *engine, struct snapshot *snaps
         .gangs_by_job = g_hash_table_new(NULL, NULL),
         .footprints_by_shape = g_hash_table_new(NULL, NULL),
         .allowances = g_hash_table_new(NULL, NULL),
+        .retries = g_hash_table_new(NULL, NULL),
         .generation = FIRST_GENERATION,
     };
     for (size_t i = 0; i < engine->policy.action_count; i++)
@@ -151,6 +151,7 @@ static void session_free(struct session *session)
     g_hash_table_unref(session->gangs_by_job);
     g_hash_table_unref(session->footprints_by_shape);
     g_hash_table_unref(session->allowances);
+    g_hash_table_unref(session->retries);
     arena_clear(&session->arena);
     g_free(session);
 }

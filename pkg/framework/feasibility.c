@@ -136,7 +136,7 @@ static bool is_within_ceilings(const struct session *session, const struct gang 
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         total least = gang_least_request(gang, column);
         least = MAX(least, gang->floor ? gang->floor[column] : 0);
-        if (least > session->cluster[column])
+        if (least > usable_supply(session, gang->floor ? gang->nodes : NULL, NULL, column))
             return false;
         for (const struct account *account = gang->account; account; account = account->parent)
             if (least > account_limit(account, column))

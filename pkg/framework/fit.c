@@ -46,7 +46,7 @@ struct probe probe_new(struct session *session, const struct member *member, enu
     FOR_EACH_HOOK (plugin, session, prepare) {
         unsigned interest = plugin->hooks.prepare(&plugin->context, member, view);
         uint64_t bit = UINT64_C(1) << (plugin - session->plugins.items);
-        probe.filters |= (interest & WILL_FILTER) ? bit : 0;
+        probe.filters |= (interest & WILL_FILTER) && plugin != session->waived ? bit : 0;
         probe.raters |= (interest & WILL_RATE) && plugin->hooks.rate ? bit : 0;
     }
     return probe;

@@ -59,7 +59,6 @@ static void list_pending(struct session *session, struct gang *gang)
         if (!footprint->first || footprint->first->gang != gang)
             footprint->first = member;
         member->kind = (uint32_t)(footprint->first - gang->pending.items);
-        footprint->pending++;
         gang->is_unevictable |= member->task->unevictable;
     }
 }
@@ -74,12 +73,10 @@ static void count_roles(struct session *session, struct gang *gang)
         gang->role_counts[role] = job_role_member_count(gang->job, roles[role].role);
 }
 
-struct gang *gang_of(struct session *session, struct account *account, const struct job *job)
+static struct gang *gang_new(struct session *session, struct account *account,
+                             const struct job *job)
 {
-    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
-    if (gang)
-        return gang;
-    gang = ARENA_NEW(&session->arena, struct gang, 1);
+    struct gang *gang = ARENA_NEW(&session->arena, struct gang, 1);
     *gang = (struct gang){
         .index = (uint32_t)session->gangs.count,
         .job = job,
@@ -93,6 +90,22 @@ struct gang *gang_of(struct session *session, struct account *account, const str
     };
     session_add_resources(session, gang->allocated, job->allocated, 1);
     count_roles(session, gang);
+    return gang;
+}
+
+struct gang *gang_on_trial(struct session *session, struct account *account, const struct job *job)
+{
+    struct gang *gang = gang_new(session, account, job);
+    list_pending(session, gang);
+    return gang;
+}
+
+struct gang *gang_of(struct session *session, struct account *account, const struct job *job)
+{
+    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
+    if (gang)
+        return gang;
+    gang = gang_new(session, account, job);
     if (job->state == JOB_QUEUED ? job->spec->min_resources != NULL : job->run->hold_until != 0)
         limits_set_floor(session, gang);
     g_hash_table_insert(session->gangs_by_job, (gpointer)job, gang);
@@ -128,9 +141,37 @@ static void open_waiting(struct session *session, struct account *account)
         gang->is_valid = !gang->verdict;
         if (gang->is_valid) {
             list_pending(session, gang);
+            FOR_EACH_IN_VECTOR (member, gang->pending)
+                member->footprint->pending++;
             gang_add_demand(session, gang, &session->arena, &account->demand);
             PUSH(&session->arena, account->waiting, gang);
         }
+    }
+}
+
+static bool is_overdue(struct session *session, const struct job *job)
+{
+    millis timeout = session->policy->degraded_timeout;
+    return timeout && job->waiting_since &&
+           session_has_reached(session, MAX(job->waiting_since, job->run->broken_since) + timeout);
+}
+
+static void open_degraded(struct session *session, struct account *account)
+{
+    FOR_EACH_IN_SET (job, account->jobs->running) {
+        if (!job_is_degraded(job))
+            break; /* those come first */
+        if (!job->lost.root && !job->waiting_since)
+            continue;
+        struct gang *gang = gang_of(session, account, job);
+        gang->is_overdue = is_overdue(session, job);
+        session->has_overdue |= gang->is_overdue;
+        FOR_EACH_IN_SET (task, job->lost) {
+            struct member member = member_new(session, gang, task);
+            member.is_lost = true;
+            PUSH(&session->arena, gang->lost, member);
+        }
+        PUSH(&session->arena, session->degraded, gang);
     }
 }
 
@@ -141,6 +182,7 @@ void gangs_open(struct session *session)
             continue;
         g_hash_table_insert(session->leaves, (gpointer)(*account)->name, *account);
         open_waiting(session, *account);
+        open_degraded(session, *account);
     }
     FOR_EACH_IN_SET (job, session->snapshot->jobs->claimants)
         gang_of(session, account_of_job(session, job), job);
@@ -170,6 +212,60 @@ static void find_budget(struct session *session, struct member *member)
         } else if (budget_charges(budget, member->task)) {
             member->allowance = allowance_of(session, budget);
         }
+    }
+}
+
+static struct job_retries *retries_of(struct session *session, const struct task *task)
+{
+    const struct owner_info *info = owner_of(session->snapshot->owners, task);
+    if (!info)
+        return NULL;
+    struct job_retries *retries = g_hash_table_lookup(session->retries, info->uid);
+    if (!retries) {
+        retries = ARENA_NEW(&session->arena, struct job_retries, 1);
+        *retries = (struct job_retries){.info = info, .retries = owner_retries(info)};
+        g_hash_table_insert(session->retries, (gpointer)info->uid, retries);
+    }
+    return retries->retries.left == UNLIMITED_RETRIES ? NULL : retries;
+}
+
+struct gangs member_kin(struct session *session, struct arena *arena, const struct member *member)
+{
+    struct gangs kin = {0};
+    FOR_EACH_IN_SET (task, member->retries->info->tasks) {
+        /* A what-if may have taken the job away. */
+        const struct job *job = jobdb_find(session->snapshot->jobs, task->job);
+        if (task_state(task) != TASK_ACTIVE || !job)
+            continue;
+        struct gang *gang = gang_of(session, member->gang->account, job);
+        gang_list_active(session, gang);
+        PUSH(arena, kin, gang);
+    }
+    return kin;
+}
+
+static guint hash_kind(gconstpointer key)
+{
+    const struct task *task = key;
+    return g_direct_hash(task->role) * 31 + g_direct_hash(task->shape->request);
+}
+
+static gboolean are_alike(gconstpointer left, gconstpointer right)
+{
+    const struct task *a = left;
+    const struct task *b = right;
+    return a->role == b->role && a->shape->request == b->shape->request;
+}
+
+static void count_kinds(struct session *session, struct gang *gang)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(hash_kind, are_alike);
+    FOR_EACH_IN_VECTOR (member, gang->active) {
+        member->like_members =
+            member->task->is_leader ? NULL : g_hash_table_lookup(counts, member->task);
+        member->like_members = member->like_members ?: ARENA_NEW(&session->arena, uint32_t, 1);
+        if (++*member->like_members == 1 && !member->task->is_leader)
+            g_hash_table_insert(counts, (gpointer)member->task, member->like_members);
     }
 }
 
@@ -210,8 +306,11 @@ void gang_list_active(struct session *session, struct gang *gang)
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE]) {
         struct member *member = &gang->active.items[gang->active.count++];
         *member = member_new(session, gang, task);
+        member->retries = retries_of(session, task);
         find_budget(session, member);
     }
+    if (count > 1)
+        count_kinds(session, gang);
     qsort(gang->active.items, count, sizeof(struct member), by_dispensability);
 }
 
@@ -251,6 +350,9 @@ static int64_t held_in_role(const struct gang *gang, uint32_t role)
 
 bool gang_stands(const struct gang *gang, const struct member *without)
 {
+    if (gang->kinds_evicted > 0 ||
+        (without && (!without->like_members || *without->like_members < 2)))
+        return false;
     for (uint32_t role = 0; role < role_count(gang); role++)
         if (role_surplus(gang, role) - held_in_role(gang, role) <
             (without && without->role == role))

@@ -96,7 +96,7 @@ static struct shortage check_change(struct session *session, const struct gang *
         const struct account *claimant =
             growth > left ? find_claimant(session, top, gang->account, column) : NULL;
         if (claimant)
-            return (struct shortage){true, account, column, growth, left, claimant};
+            return (struct shortage){true, account, column, growth, left, .claimant = claimant};
     }
     return (struct shortage){0};
 }
@@ -187,8 +187,8 @@ static void check_beside(struct session *session, const struct member *member, u
             continue;
         const struct account *claimant = find_claimant(session, session->root, leaf, accelerator);
         fence->accelerator = accelerator;
-        fence->shortage =
-            (struct shortage){claimant != NULL, leaf, column, charge->amount, left, claimant};
+        fence->shortage = (struct shortage){claimant != NULL, leaf, column,
+                                            charge->amount,   left, .claimant = claimant};
     }
 }
 

@@ -3,28 +3,12 @@
 
 #include "framework/guarantees.h"
 
-void limits_book_node(struct session *session, uint32_t node, int sign)
-{
-    if (!session->free[VIEW_NOW] || !session->nodes->rows[node].in_service)
-        return;
-    for (enum view view = VIEW_NOW; view <= VIEW_FUTURE; view++)
-        for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-            total room = session_room(session, view, column, node);
-            session->free[view][column] += sign * MAX(room, 0);
-        }
-}
-
-static total claim_of(const struct gang *gang, uint32_t column)
-{
-    return gang->floor && gang->present > 0 ? MAX(gang->floor[column] - gang->allocated[column], 0)
-                                            : 0;
-}
-
 static void book_claim(struct session *session, const struct gang *gang, int sign)
 {
+    if (gang->floor)
+        claims_book_gang(session, gang, sign);
     for (uint32_t column = 0; gang->floor && column < session->nodes->column_count; column++) {
-        total claim = sign * claim_of(gang, column);
-        session->claimed[column] += claim;
+        total claim = sign * gang_claim(gang, column);
         for (struct account *account = gang->account; account; account = account->parent)
             account->used[VIEW_FUTURE][column] += claim;
     }
@@ -37,7 +21,7 @@ static bool counts_as_unevictable(const struct gang *gang)
 
 total limits_held(const struct gang *gang, uint32_t column)
 {
-    return gang->allocated[column] + claim_of(gang, column);
+    return gang->allocated[column] + gang_claim(gang, column);
 }
 
 total limits_unprotected(const struct gang *gang, uint32_t column)
@@ -55,12 +39,6 @@ void limits_book_gang(struct session *session, const struct gang *gang, int sign
 
 void limits_set_floor(struct session *session, struct gang *gang)
 {
-    if (!session->free[VIEW_NOW]) {
-        session->free[VIEW_NOW] = session_new_amounts(session);
-        session->free[VIEW_FUTURE] = session_new_amounts(session);
-        for (uint32_t node = 0; node < session->nodes->node_count; node++)
-            limits_book_node(session, node, 1);
-    }
     limits_book_gang(session, gang, -1);
     gang->floor = session_new_amounts(session);
     const struct job *job = gang->job;
@@ -70,13 +48,14 @@ void limits_set_floor(struct session *session, struct gang *gang)
         gang->floor[column] =
             MIN(gang->floor[column],
                 resources_get(job->grant->resources, session->nodes->columns[column]));
+    claims_open_scope(session, gang);
     limits_book_gang(session, gang, 1);
 }
 
 total limits_rise(const struct gang *gang, uint32_t column, total more)
 {
     total grown = MAX(gang->allocated[column] + more, gang->floor ? gang->floor[column] : 0);
-    return grown - gang->allocated[column] - claim_of(gang, column);
+    return grown - gang->allocated[column] - gang_claim(gang, column);
 }
 
 /* A capability, less what is reserved in it. */
@@ -88,8 +67,8 @@ static total limit_for(const struct gang *gang, const struct account *account, u
     return limit == UNLIMITED ? limit : limit - account->reserved[column];
 }
 
-static struct shortage check_column(struct session *session, const struct gang *gang,
-                                    uint32_t column, total more, enum view view)
+static struct shortage check_column(struct session *session, struct gang *gang, uint32_t column,
+                                    total more, enum view view, bool heeds_guarantees)
 {
     total rise = limits_rise(gang, column, more);
     for (const struct account *account = gang->account; account; account = account->parent) {
@@ -98,28 +77,30 @@ static struct shortage check_column(struct session *session, const struct gang *
             continue;
         total left = limit - account->used[VIEW_FUTURE][column];
         if (rise > 0 && rise > left)
-            return (struct shortage){true, account, column, rise, left, NULL};
+            return (struct shortage){true, account, column, rise, left, .claimant = NULL};
         left = limit - account->used[VIEW_NOW][column];
         if (view == VIEW_NOW && more > 0 && more > left)
-            return (struct shortage){true, account, column, more, left, NULL};
+            return (struct shortage){true, account, column, more, left, .claimant = NULL};
     }
     struct shortage pledged = guarantees_check(session, gang, column, rise);
+    pledged.exists &= heeds_guarantees;
     if (pledged.exists)
         return pledged;
-    if (rise > 0 && (session->claimed[column] > 0 || rise > more)) {
-        total left = session->free[view][column] - session->claimed[column];
-        if (rise > left)
-            return (struct shortage){true, NULL, column, rise, left, NULL};
+    FOR_EACH_IN_VECTOR (scope, session->claim_scopes) {
+        total left = claim_scope_left(scope, view, column);
+        if (rise > 0 && (scope->claimed[column] > 0 || rise > more) && rise > left &&
+            node_set_includes(scope->nodes, gang_nodes(session, gang)))
+            return (struct shortage){true, NULL, column, rise, left, .scope = scope};
     }
     return (struct shortage){0};
 }
 
-struct shortage limits_check(struct session *session, const struct gang *gang, const total *more,
+struct shortage limits_check(struct session *session, struct gang *gang, const total *more,
                              enum view view)
 {
     struct shortage first = {0};
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        struct shortage shortage = check_column(session, gang, column, more[column], view);
+        struct shortage shortage = check_column(session, gang, column, more[column], view, true);
         /* A queue's limit comes first, because more nodes would not lift it. */
         if (shortage.account)
             return shortage;
@@ -131,31 +112,35 @@ struct shortage limits_check(struct session *session, const struct gang *gang, c
 struct shortage limits_check_member(struct session *session, const struct member *member,
                                     enum view view)
 {
-    const struct gang *gang = member->gang;
+    struct gang *gang = member->gang;
+    /* What is left beside the guarantees depends on who asks, and on who runs where. Held room has
+     * passed that test and has counted since, so a second test could only waste its evictions. */
+    bool is_new = !member->task->nomination;
     struct shortage shortage = {0};
     FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
         if (!shortage.exists)
-            shortage = check_column(session, gang, charge->column, charge->amount, view);
+            shortage = check_column(session, gang, charge->column, charge->amount, view, is_new);
     bool has_more_at_stake = gang->floor || (gang->is_unevictable && !counts_as_unevictable(gang));
     for (uint32_t column = 0; has_more_at_stake && column < session->nodes->column_count; column++)
         if (!shortage.exists)
-            shortage = check_column(session, gang, column, 0, view);
+            shortage = check_column(session, gang, column, 0, view, is_new);
     return shortage;
 }
 
-bool limits_hold(struct session *session, const struct gang *gang, const total *more)
+bool limits_hold(struct session *session, struct gang *gang, const total *more)
 {
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        if (more[column] == 0 && claim_of(gang, column) == 0)
+        if (more[column] == 0 && gang_claim(gang, column) == 0)
             continue;
         for (const struct account *account = gang->account; account; account = account->parent)
             if (account->used[VIEW_FUTURE][column] > limit_for(gang, account, column))
                 return false;
         if (guarantees_are_breached(session, gang, column, more[column]))
             return false;
-        if (session->claimed[column] > 0 &&
-            session->claimed[column] > session->free[VIEW_FUTURE][column])
-            return false;
+        FOR_EACH_IN_VECTOR (scope, session->claim_scopes)
+            if (claim_scope_left(scope, VIEW_FUTURE, column) < 0 &&
+                node_set_includes(scope->nodes, gang_nodes(session, gang)))
+                return false;
     }
     return true;
 }
@@ -180,11 +165,14 @@ const struct verdict *limits_explain(const struct session *session, const struct
     if (shortage.account)
         g_string_append_printf(text, "queue \"%s\" has ", shortage.account->name);
     else
-        g_string_append(text, "the cluster has ");
+        g_string_append(text, shortage.scope->nodes ? "the nodes that it may use have "
+                                                    : "the cluster has ");
     amount_format(text, resource, MAX(shortage.left, 0));
     if (!shortage.account)
-        return verdict_new(REASON_UNSCHEDULABLE, "%s free that no job's minResources claims",
-                           text->str);
+        return verdict_new(shortage.wanted <= shortage.scope->free[VIEW_FUTURE][shortage.column]
+                               ? REASON_RESERVED
+                               : REASON_UNSCHEDULABLE,
+                           "%s free that no job's minResources claims", text->str);
     g_string_append(text, " left of its capability of ");
     amount_format(text, resource, shortage.account->capability[shortage.column]);
     return verdict_new(REASON_QUEUE_LIMIT, "%s", text->str);

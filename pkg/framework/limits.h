@@ -2,6 +2,7 @@
  * that minResources claims. */
 #pragma once
 
+#include "framework/claims.h"
 #include "framework/session.h"
 
 struct shortage {
@@ -10,7 +11,8 @@ struct shortage {
     uint32_t column;
     total wanted;
     total left;
-    const struct account *claimant; /* if the rest is not a capability, but its guarantee */
+    const struct account *claimant;  /* if the rest is not a capability, but its guarantee */
+    const struct claim_scope *scope; /* without an account: the nodes that are short */
 };
 
 static inline bool shortage_is_capability(struct shortage shortage)
@@ -31,20 +33,17 @@ total limits_held(const struct gang *gang, uint32_t column);
 /* The part of that which does not count as unevictable yet. */
 total limits_unprotected(const struct gang *gang, uint32_t column);
 
-/* Books or unbooks one node's room in the cluster's sums. */
-void limits_book_node(struct session *session, uint32_t node, int sign);
-
 /* By how much its queue's use would rise if the gang grew by `more`. */
 total limits_rise(const struct gang *gang, uint32_t column, total more);
 
 /* What would stop the gang from growing by `more`, or by one more member. */
-struct shortage limits_check(struct session *session, const struct gang *gang, const total *more,
+struct shortage limits_check(struct session *session, struct gang *gang, const total *more,
                              enum view view);
 struct shortage limits_check_member(struct session *session, const struct member *member,
                                     enum view view);
 
 /* Whether the gang, having grown by `more`, is still within every limit that this touches. */
-bool limits_hold(struct session *session, const struct gang *gang, const total *more);
+bool limits_hold(struct session *session, struct gang *gang, const total *more);
 
 /* Returns a new reference. */
 const struct verdict *limits_explain(const struct session *session, const struct gang *gang,

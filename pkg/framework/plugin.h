@@ -81,7 +81,9 @@ struct plugin {
     const char *name;
     const struct plugin_argument *arguments; /* ended by an empty entry; NULL for none */
     const struct plugin *const *parts; /* ended by NULL; they share its arguments and switches */
-    bool is_mandatory;                 /* it runs even if the configuration leaves it out */
+    const char
+        *holds_room_for; /* if its filter keeps free room back: for whom, as users are told */
+    bool is_mandatory;   /* it runs even if the configuration leaves it out */
 
     /* Runs once the waiting jobs are known and checked, before anything has moved. Dormant jobs
      * have no gang, and show only in their account's `demand` and their footprints' `pending`. */

@@ -69,4 +69,5 @@ struct policy {
     millis gang_repair_timeout;
     millis reserve_after;
     millis reclaim_grace;
+    millis degraded_timeout; /* 0 for never */
 };

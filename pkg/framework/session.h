@@ -77,6 +77,14 @@ static inline bool account_is_below(const struct account *account, const struct 
     return account != NULL;
 }
 
+/* Whether it or a queue above it has a capability. */
+static inline bool account_is_capped(const struct account *account)
+{
+    while (account && !account->spec->capability)
+        account = account->parent;
+    return account != NULL;
+}
+
 /* A resource in the terms of one session. */
 struct column {
     bool is_accelerator;
@@ -160,6 +168,13 @@ struct allowance {
     int64_t left;
 };
 
+/* What a Job has left, as this session's evictions go. */
+struct job_retries {
+    const struct owner_info *info;
+    struct retries retries;
+    uint64_t gathered_in; /* the search for victims that last listed its pods */
+};
+
 /* A pending or active task. Only statement_move() changes its standing. */
 struct member {
     const struct task *task;
@@ -171,6 +186,9 @@ struct member {
     uint32_t kind; /* if it is pending: the place of the first of its shape in its gang */
     const struct task *listed;   /* the copy that stands for it in the census, if that has one */
     struct allowance *allowance; /* what evicting it draws on, or NULL */
+    struct job_retries *retries; /* the same, if its Job would count the eviction */
+    uint32_t *like_members;      /* if it is active: how many of its kind run, itself included */
+    bool is_lost; /* it stands for a member that the gang has lost, and only holds its room */
     bool has_moved;
 };
 
@@ -187,21 +205,26 @@ struct gang {
     struct account *account;
     VECTOR(struct member) pending; /* in task order */
     VECTOR(struct member) active;  /* the first to lose first; empty until gang_list_active() */
+    VECTOR(struct member) lost;
 
     /* These count running, placed and held members. */
     uint32_t present;
     int64_t *role_counts; /* with those that succeeded; NULL if no role has a minimum */
     total *allocated;
-    total *floor;         /* its minResources, while it claims them; else NULL */
-    const total *ceiling; /* during one search, a limit on its queue's use; else NULL */
+    total *floor;                 /* its minResources, while it claims them; else NULL */
+    const total *ceiling;         /* during one search, a limit on its queue's use; else NULL */
+    const struct node_set *nodes; /* see gang_nodes() */
     uint32_t placed;
     uint32_t held;
+    uint32_t kinds_evicted; /* kinds of which it has lost every member */
 
     bool is_valid;   /* it may be tried */
     bool is_started; /* it had its minimum, or has been given it */
     bool is_admitted;
-    bool is_unevictable;        /* it has or will have a pod that no eviction can take */
-    bool is_lingering;          /* it stands for one deleted pod, and not for its job */
+    bool is_unevictable; /* it has or will have a pod that no eviction can take */
+    bool is_lingering;   /* it stands for one deleted pod, and not for its job */
+    bool is_overdue;     /* it is degraded, and its replacement has waited --degraded-timeout */
+    bool has_nodes;
     bool is_repairing;          /* it is broken, and asks for no more than its run had */
     bool is_beyond_share;       /* a reservation has started it, larger than its queue's share */
     bool has_gained;            /* a placement or a victim, so it is no victim itself */
@@ -213,6 +236,7 @@ struct gang {
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* holds no room unless this session grants it */
     const struct verdict *verdict; /* why its pending members wait; NULL if nobody has said */
+    struct excess excess;
 };
 
 struct plugin_instance {
@@ -246,7 +270,9 @@ struct session {
     unsigned means; /* of all configured actions */
     unsigned means_used;
     bool has_renewed_holds;
-    bool has_tied_queues; /* their jobs' age has decided the order of two */
+    bool has_overdue;          /* some gang is */
+    bool has_limited_scale_up; /* some verdict depends on the jobs ahead */
+    bool has_tied_queues;      /* their jobs' age has decided the order of two */
     VECTOR(struct plugin_instance) plugins;
     struct hooked hooked;
 
@@ -256,24 +282,27 @@ struct session {
     struct reserve *reserve;
     const bool *reserved; /* by node, while a reservation on nodes is in force; else NULL */
     struct column *columns;
-    total *cluster;               /* what there is for our pods */
-    total *claimed;               /* by minResources, beyond the claimants' own pods */
-    total *free[PLACEMENT_VIEWS]; /* summed over the nodes; NULL while nobody has minResources */
+    total *cluster; /* what there is for our pods */
+    VECTOR(struct claim_scope) claim_scopes;
+    const struct plugin_instance *waived; /* whose filter is not asked, to see what it costs */
 
     struct account *root;
     VECTOR(struct account *) accounts; /* parents before their children */
     VECTOR(struct gang *) gangs;
-    VECTOR(struct gang *) gainers; /* in the order in which they first gained */
-    VECTOR(struct member *) moved; /* at any time, even if that was rolled back */
+    VECTOR(struct gang *) degraded; /* those with a lost member or a replacement */
+    VECTOR(struct gang *) gainers;  /* in the order in which they first gained */
+    VECTOR(struct member *) moved;  /* at any time, even if that was rolled back */
     VECTOR(struct drain) drains;
     VECTOR(struct footprint *) footprints;
     GHashTable *leaves;       /* the accounts that have jobs, by name */
     GHashTable *gangs_by_job; /* the lingering ones by their task */
     GHashTable *footprints_by_shape;
     GHashTable *allowances;
+    GHashTable *retries; /* by the Job's UID */
 
     VECTOR(struct move) log;
     uint64_t generation; /* gains one whenever room is given back */
+    uint64_t gatherings; /* of victims, so far */
     int64_t effort;      /* moves and node checks so far, by which searches are bounded */
     struct rankings *rankings;
 };

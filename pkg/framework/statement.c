@@ -1,6 +1,7 @@
 /* Books a member's standing in the nodes, its gang, its queues and the census. */
 #include "framework/statement.h"
 
+#include "framework/gangs.h"
 #include "framework/limits.h"
 #include "framework/ranking.h"
 
@@ -11,13 +12,13 @@ static bool occupies_now(enum standing standing)
 
 static void book_on_node(struct session *session, const struct member *member, int now, int later)
 {
-    limits_book_node(session, member->node, -1);
+    claims_book_node(session, member->node, -1);
     FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
         size_t cell = node_table_cell(session->nodes, charge->column, member->node);
         session->room.idle[cell] -= now * charge->amount;
         session->room.future[cell] -= later * charge->amount;
     }
-    limits_book_node(session, member->node, 1);
+    claims_book_node(session, member->node, 1);
     rankings_touch(session, member->node);
 }
 
@@ -33,12 +34,27 @@ static void book_in_gang(struct session *session, const struct member *member, i
             account->used[VIEW_FUTURE][charge->column] += later * amount;
         }
     }
+    if (member->is_lost)
+        later = 0;
     gang->present += (uint32_t)later;
     if (member->role != NOWHERE)
         gang->role_counts[member->role] += later;
     gang->placed += member->standing == STANDING_PLACED ? (uint32_t)later : 0;
     gang->held += member->standing == STANDING_HELD ? (uint32_t)later : 0;
     limits_book_gang(session, gang, 1);
+}
+
+static void book_eviction(const struct member *member, int sign)
+{
+    if (member->allowance)
+        member->allowance->left -= sign;
+    if (member->retries)
+        member->retries->retries.left -= sign * member_retry_cost(member);
+    if (!member->like_members)
+        return;
+    member->gang->kinds_evicted -= *member->like_members == 0;
+    *member->like_members -= (uint32_t)sign;
+    member->gang->kinds_evicted += *member->like_members == 0;
 }
 
 static void book(struct session *session, const struct member *member, int sign)
@@ -51,8 +67,8 @@ static void book(struct session *session, const struct member *member, int sign)
     if (member->node != NOWHERE)
         book_on_node(session, member, now, later);
     book_in_gang(session, member, now, later);
-    if (standing == STANDING_EVICTED && member->allowance)
-        member->allowance->left -= sign;
+    if (standing == STANDING_EVICTED)
+        book_eviction(member, sign);
 }
 
 static void relist(struct session *session, struct member *member)
@@ -102,9 +118,9 @@ void statement_shift_room(struct session *session, uint32_t node, uint32_t colum
 {
     if (amount == 0)
         return;
-    limits_book_node(session, node, -1);
+    claims_book_node(session, node, -1);
     session->room.future[node_table_cell(session->nodes, column, node)] += amount;
-    limits_book_node(session, node, 1);
+    claims_book_node(session, node, 1);
     rankings_touch(session, node);
 }
 

@@ -173,6 +173,16 @@ static bool was_backing_off(const struct job *job, const struct group_status *st
            (!status->waiting || status->waiting->reason == REASON_WAITING_FOR_MEMBERS);
 }
 
+static void restore_losses(struct job *draft, millis now)
+{
+    for (enum task_state state = TASK_LEAVING; state <= TASK_FAILED; state++)
+        FOR_EACH_IN_SET (task, draft->tasks[state]) {
+            millis at = MIN(task->deletion_began ?: task->ended, now);
+            if (state != TASK_SUCCEEDED && task->node && at + REPLACEMENT_TIME > now)
+                job_note_loss(draft, task, at);
+        }
+}
+
 void lifecycle_restore(struct job *draft, struct moment moment)
 {
     const struct group_status *status =
@@ -184,6 +194,8 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     draft->attempts = status->attempts;
     draft->releases = status->releases;
     draft->admitted = status->phase >= PHASE_ADMITTED;
+    draft->admitted_at = moment.now;
+    restore_losses(draft, moment.now);
     restore_successes(draft, status->successes);
     if (!status->successes)
         restore_count(draft, status->succeeded);
@@ -276,20 +288,40 @@ static void cancel_if_due(struct job *draft, millis now)
     }
 }
 
+void lifecycle_release(struct job *draft)
+{
+    draft->transitions |= 1U << TRANSITION_RELEASED;
+    /* A release that an earlier process began has been counted. */
+    if (draft->released_count == 0 || draft->releases == 0)
+        draft->releases++;
+    if (is_exhausted(draft))
+        shut(draft, JOB_FAILED, exhaustion(draft));
+}
+
 static atom release(struct job *draft, struct moment moment)
 {
     atom why = atom_printf(
         "Released gang %s/%s, which %s: it had %u of its %u members", draft->namespace, draft->name,
         job_is_degraded(draft) ? "stayed degraded beyond its repairTimeout" : "never became whole",
         job_member_count(draft), draft->minimum);
-    draft->transitions |= 1U << TRANSITION_RELEASED;
-    /* A release that an earlier process began has been counted. */
-    if (draft->released_count == 0 || draft->releases == 0)
-        draft->releases++;
+    lifecycle_release(draft);
     back_off(draft, moment);
-    if (is_exhausted(draft))
-        shut(draft, JOB_FAILED, exhaustion(draft));
     return why;
+}
+
+/* Returns when the next loss is forgotten. */
+static millis forget_losses(struct job *draft, millis now)
+{
+    millis due = NEVER;
+    struct task_set lost = {.root = REF(draft->lost.root)};
+    FOR_EACH_IN_SET (task, lost) {
+        if (job_is_degraded(draft) && task->ended + REPLACEMENT_TIME > now)
+            due = MIN(due, task->ended + REPLACEMENT_TIME);
+        else
+            task_set_remove(&draft->lost, task);
+    }
+    SET_CLEAR(lost);
+    return due;
 }
 
 static void set_timers(struct job *draft, struct moment moment)
@@ -300,11 +332,19 @@ static void set_timers(struct job *draft, struct moment moment)
     draft->waiting_since = waits ? draft->waiting_since ?: moment.now : 0;
     if (!waits && !draft->shut && !job_awaits_pods(draft))
         HAND_OVER(draft->verdict, NULL);
+    if (!waits || draft->shut) {
+        HAND_OVER(draft->excess.first, NULL);
+        HAND_OVER(draft->excess.verdict, NULL);
+    }
     if (!waits || draft->shut || (draft->state == JOB_RUNNING && !job_is_broken(draft)))
         HAND_OVER(draft->reservation, NULL);
 
     draft->due = MIN(expiry(draft), draft->backoff_until ?: NEVER);
     draft->due = MIN(draft->due, run_release_time(draft, moment));
+    millis next_loss = forget_losses(draft, moment.now);
+    draft->due = MIN(draft->due, next_loss);
+    if (job_degradation_is_news_at(draft) > moment.now)
+        draft->due = MIN(draft->due, job_degradation_is_news_at(draft));
     if (draft->state == JOB_RUNNING)
         draft->due = MIN(draft->due, draft->run->hold_until ?: NEVER);
 }

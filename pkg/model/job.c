@@ -97,6 +97,15 @@ void job_remove_task(struct job *draft, const struct task *task)
     task_set_remove(&draft->tasks[state], task);
 }
 
+void job_note_loss(struct job *draft, const struct task *task, millis at)
+{
+    SHARED_AUTO struct task *replacement = task_replacement(task);
+    ASSIGN(replacement->nomination, task->node);
+    HAND_OVER(replacement->mounts, NULL); /* its claims may have gone with it */
+    replacement->ended = at;
+    task_set_put(&draft->lost, replacement);
+}
+
 static int success_compare(const struct success *a, const struct success *b)
 {
     return atom_compare(a->controller, b->controller) ?: atom_compare(a->role, b->role);
@@ -174,6 +183,8 @@ const struct verdict *job_task_verdict(const struct job *job, const struct task 
         return task_obstacle(task);
     if (state == TASK_ACTIVE)
         return task->volume_wait;
+    if (state == TASK_PENDING && job->excess.first && task_compare(task, job->excess.first) >= 0)
+        return job->excess.verdict;
     return state == TASK_PENDING || state == TASK_BLOCKED ? job->verdict : NULL;
 }
 
@@ -210,12 +221,15 @@ static const struct verdict *group_verdict(const struct job *job)
     return job->verdict ?: blocked ? job_task_verdict(job, blocked) : job->spec->problem;
 }
 
+atom job_degradation(const struct job *job)
+{
+    return atom_printf("the gang was whole, and now has %u of the %u members that it needs",
+                       job_member_count(job), job->minimum);
+}
+
 const struct group_status *job_status(const struct job *job)
 {
-    SHARED_AUTO atom degraded = NULL;
-    if (job_is_degraded(job))
-        degraded = atom_printf("the gang was whole, and now has %u of the %u members that it needs",
-                               job_member_count(job), job->minimum);
+    SHARED_AUTO atom degraded = job_is_degraded(job) ? job_degradation(job) : NULL;
     return INTERN(&(struct group_status){
         .waiting = group_verdict(job),
         .degraded = degraded,

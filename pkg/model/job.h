@@ -4,6 +4,9 @@
 
 #include "model/task.h"
 
+/* How long a lost member's room waits. The Job controller's first back-offs are 10, 20 and 40 s. */
+#define REPLACEMENT_TIME MINUTE
+
 enum job_state {
     JOB_QUEUED,
     JOB_RUNNING, /* has an active task */
@@ -77,6 +80,18 @@ static inline bool reservation_is_held(const struct reservation *reservation)
 /* What is remembered once it has ended. Returns a new reference. Accepts NULL. */
 const struct reservation *reservation_ended(const struct reservation *reservation);
 
+/* The pending tasks from one on, which wait for another reason than the rest of their job. */
+struct excess {
+    const struct task *first; /* NULL if there are none */
+    const struct verdict *verdict;
+};
+
+static inline bool excesses_agree(struct excess a, struct excess b)
+{
+    return a.verdict == b.verdict &&
+           (a.first ? a.first->uid : NULL) == (b.first ? b.first->uid : NULL);
+}
+
 struct job {
     atom id;
     atom namespace;
@@ -95,7 +110,10 @@ struct job {
     const struct amount *active_roles; /* numbers of active tasks, with roles for names */
     const struct success *successes;
     const struct verdict *verdict; /* why its pending tasks wait; NULL if not known yet */
-    atom warned;                   /* the last Event about settings that have no effect */
+    struct excess excess;
+    struct task_set
+        lost;    /* replacements for members that it has lately lost; see job_note_loss() */
+    atom warned; /* the last Event about settings that have no effect */
     const struct reservation *reservation;
     PLAIN_DATA;
     enum job_kind kind;
@@ -117,10 +135,11 @@ struct job {
     uint32_t ungranted_count;   /* tasks that hold room; 0 once the draft is settled */
     uint32_t lingering_count;
     int32_t priority;
-    bool ours;        /* its PodGroup is ours to write to */
-    bool admitted;    /* its operator may create pods */
-    bool shut;        /* cancelled or exhausted: new pods do not reopen it */
-    bool has_yielded; /* the room that was last held for it went to another job */
+    bool ours;          /* its PodGroup is ours to write to */
+    bool is_controlled; /* it is the gang of one controller, so no other can come by its id */
+    bool admitted;      /* its operator may create pods */
+    bool shut;          /* cancelled or exhausted: new pods do not reopen it */
+    bool has_yielded;   /* the room that was last held for it went to another job */
     bool never_preempts;
     bool unevictable;         /* by its own PriorityClass */
     bool overstates_priority; /* it names a system priority that its pods lack */
@@ -130,8 +149,10 @@ struct job {
     millis first_loan_end;
     millis last_created; /* none was created later */
     millis waiting_since;
+    millis admitted_at;
     millis verdict_at;
     millis yielded_at;
+    millis degradation_announced; /* its run's `broken_since`, once an Event has said so */
     millis backoff_until;
     millis due; /* when time alone will next change it */
 };
@@ -140,6 +161,10 @@ struct job {
  * task. */
 void job_add_task(struct job *draft, const struct task *task);
 void job_remove_task(struct job *draft, const struct task *task);
+
+/* Notes a member that has failed or was deleted. Its replacement is nominated to its node, and has
+ * the time of the loss for its `ended`. */
+void job_note_loss(struct job *draft, const struct task *task, millis at);
 
 /* Sets the tally for one controller and role. */
 void job_set_successes(struct job *draft, atom controller, atom role, int64_t count);
@@ -212,6 +237,14 @@ static inline bool job_is_degraded(const struct job *job)
     return job_is_broken(job) && job->run->state == RUN_WHOLE;
 }
 
+/* A job that is deleted pod by pod is degraded for a moment, which is no news. */
+static inline millis job_degradation_is_news_at(const struct job *job)
+{
+    return job_is_degraded(job) && job->degradation_announced != job->run->broken_since
+               ? job->run->broken_since + 2 * SECOND
+               : NEVER;
+}
+
 /* The operator of a Volcano group may create no pods until the group is admitted. */
 static inline bool job_needs_admission(const struct job *job)
 {
@@ -259,6 +292,9 @@ const struct task *job_spokesman(const struct job *job);
 
 /* Why a task of the job waits; NULL if there is nothing to say. Borrowed from the two. */
 const struct verdict *job_task_verdict(const struct job *job, const struct task *task);
+
+/* For a degraded job. Returns a new reference. */
+atom job_degradation(const struct job *job);
 
 /* What its PodGroup should show. Returns a new reference. */
 const struct group_status *job_status(const struct job *job);

@@ -40,8 +40,10 @@ struct decision {
     const struct job *job; /* as the session saw it */
     VECTOR(struct placement) binds;
     VECTOR(struct placement) holds; /* with `renominate`, all the room that is held for the job */
-    VECTOR(struct victim) victims;  /* in the order in which to evict them */
-    const struct verdict *verdict;  /* why the rest of it waits, or NULL */
+    VECTOR(struct victim)
+    victims; /* in the order in which to evict them; its own, if it restarts */
+    const struct verdict *verdict; /* why the rest of it waits, or NULL */
+    struct excess excess;
     const struct reservation *reservation; /* replaces the job's */
     bool borrows;         /* the binds go into room that is reserved for another job */
     bool is_beyond_share; /* the binds end a reservation, and take the queue above its deserved */

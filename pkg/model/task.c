@@ -17,6 +17,24 @@ enum task_state task_state(const struct task *task)
     return task_obstacle(task) ? TASK_BLOCKED : TASK_PENDING;
 }
 
+struct task *task_replacement(const struct task *task)
+{
+    SHARED_AUTO atom uid = atom_printf("%s/replacement", task->uid);
+    return SHARE(&(struct task){.uid = uid,
+                                .namespace = task->namespace,
+                                .name = task->name,
+                                .labels = task->labels,
+                                .shape = task->shape,
+                                .mounts = task->mounts,
+                                .membership = task->membership,
+                                .role = task->role,
+                                .job = task->job,
+                                .created = task->created,
+                                .priority = task->priority,
+                                .rank = task->rank,
+                                .unevictable = task->unevictable});
+}
+
 int task_compare_seniority(const struct task *a, const struct task *b)
 {
     if (a->uid == b->uid)

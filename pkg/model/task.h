@@ -23,6 +23,16 @@ enum job_kind {
     JOB_ANNOTATED,    /* the pods alone declare the gang */
 };
 
+/* The kinds of controller that Muster reads. */
+enum owner_kind {
+    OWNER_OTHER, /* or none */
+    OWNER_JOB,
+    OWNER_REPLICA_SET,
+    OWNER_STATEFUL_SET,
+    OWNER_DAEMON_SET,
+    OWNER_KIND_COUNT,
+};
+
 BEGIN_INTERNED
 
 /* What one of our pods says about its job. */
@@ -30,10 +40,12 @@ struct membership {
     atom name;       /* of the group or the gang; for a lone pod, of its controller, if any */
     atom key;        /* for JOB_ANNOTATED: tells the gang from all others in the namespace */
     atom controller; /* its UID; NULL for a bare pod */
-    const struct job_spec *spec; /* from the pod's annotations; never NULL */
+    atom controller_name;
+    const struct job_spec *spec; /* from the annotations; never NULL */
     PLAIN_DATA;
-    uint32_t kind;    /* enum job_kind */
-    uint32_t service; /* the controller is a ReplicaSet, StatefulSet or DaemonSet */
+    uint32_t kind;       /* enum job_kind */
+    uint16_t owner_kind; /* enum owner_kind */
+    uint16_t service;    /* the controller is some project's ReplicaSet, StatefulSet or DaemonSet */
 };
 
 /* Facts about a run that travel on each Binding, so that they outlive the process. */
@@ -76,7 +88,9 @@ struct task {
 
     /* Decided. */
     atom job;
-    const struct grant *grant; /* every pod of ours that holds room has one */
+    const struct membership *own_membership; /* as observed; `membership` gains its owner's */
+    const struct verdict *owner_wait;        /* why its owner keeps it waiting */
+    const struct grant *grant;               /* every pod of ours that holds room has one */
     atom nomination;
     const struct verdict *refusal;     /* its last bind was refused; cleared at `retry_at` */
     const struct verdict *volume_wait; /* why its claims keep it from any node, or from `node` */
@@ -92,8 +106,10 @@ struct task {
     millis max_runtime;    /* its activeDeadlineSeconds; 0 for none */
     millis grace;          /* its terminationGracePeriodSeconds */
     int32_t priority;
-    int32_t rank; /* its index within its job or role; 0 if it has none */
+    int32_t rank;            /* its index within its job or role; 0 if it has none */
+    uint32_t index_failures; /* of earlier pods of its index, in a Job that counts them */
     enum pod_phase phase;
+    bool is_leader; /* a driver, head or launcher, for which no other pod can stand in */
     bool gated;
     bool ready;
     bool never_preempts;
@@ -107,9 +123,10 @@ struct task {
     bool held;        /* only inside a session: waits for room on `node` */
     bool stuck;       /* terminating for so long that nobody should wait for its room */
     uint8_t refusal_count;
-    millis ungated_at; /* 0 unless this process saw its last gate go */
-    millis evicted_at; /* when we decided to evict or delete it; else 0 */
-    millis retry_at;   /* until then it is not bound, or if it is bound, not evicted */
+    millis own_max_runtime; /* as observed; `max_runtime` heeds its Job's too */
+    millis ungated_at;      /* 0 unless this process saw its last gate go */
+    millis evicted_at;      /* when we decided to evict or delete it; else 0 */
+    millis retry_at;        /* until then it is not bound, or if it is bound, not evicted */
 };
 
 enum task_state {
@@ -128,7 +145,7 @@ enum task_state task_state(const struct task *task);
 /* What keeps it from being scheduled, whatever the nodes are like; NULL if nothing does. */
 static inline const struct verdict *task_obstacle(const struct task *task)
 {
-    return task->problem ?: task->volume_wait ?: task->refusal;
+    return task->problem ?: task->owner_wait ?: task->volume_wait ?: task->refusal;
 }
 
 static inline bool task_holds_room(const struct task *task)
@@ -153,6 +170,9 @@ static inline bool task_owes_grant(const struct task *task)
 {
     return task->grant && !task->reported_grant && !task->assumed && task_holds_room(task);
 }
+
+/* A draft of a pending pod like this one, as its controller would make it. */
+struct task *task_replacement(const struct task *task);
 
 /* Rank, age, name: the order of a job's pods where no plugin has an opinion. */
 int task_compare_seniority(const struct task *a, const struct task *b);

@@ -22,6 +22,8 @@ extern const struct plugin layout_plugin;
 extern const struct plugin volumes_plugin;
 extern const struct plugin numa_plugin;
 extern const struct plugin reserved_plugin;
+extern const struct plugin claimed_plugin;
+extern const struct plugin nominated_plugin;
 extern const struct plugin pod_affinity_plugin;
 extern const struct plugin spread_plugin;
 

@@ -58,8 +58,9 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 }
 
 static const struct plugin *const parts[] = {
-    &layout_plugin, &volumes_plugin,  &spread_plugin, &pod_affinity_plugin,
-    &numa_plugin,   &reserved_plugin, NULL,
+    &layout_plugin,       &volumes_plugin,   &spread_plugin,
+    &pod_affinity_plugin, &numa_plugin,      &reserved_plugin,
+    &claimed_plugin,      &nominated_plugin, NULL,
 };
 
 const struct plugin predicates_plugin = {

@@ -23,6 +23,8 @@ PRIORITY_CLASSES = {"low": 10, "high": 20}
 
 # What tests create, apart from pods and other projects' CRDs.
 LITTER = [
+    collection("apps/v1", "Deployment"),
+    collection("apps/v1", "ReplicaSet"),
     collection("batch/v1", "Job"),
     collection("policy/v1", "PodDisruptionBudget"),
     collection(objects.MUSTER, "PodGroup"),

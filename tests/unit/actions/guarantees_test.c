@@ -214,6 +214,19 @@ SCENARIO(a_name_that_means_nothing_is_reported)
     assert_contains(cluster_events(cluster, "near"), "no node has the label \"rakc\"");
 }
 
+SCENARIO(held_room_is_not_refused_for_what_its_own_evictions_changed)
+{
+    ADD_NODE(cluster, "n", "nvidia.com/gpu=2");
+    ADD_NODE(cluster, "tainted", "nvidia.com/gpu=2", .taints = "special:NoSchedule");
+    ADD_QUEUE(cluster, "kept", .unreclaimable = true);
+    ADD_QUEUE(cluster, "owed", .guarantee = "nvidia.com/gpu=1");
+    ADD_GANG(cluster, "low", 3, "nvidia.com/gpu=1", .queue = "kept", .tolerations = "special");
+    settle(cluster);
+    ADD_POD(cluster, "high", "nvidia.com/gpu=2", .queue = "kept", .priority = 9);
+    settle(cluster);
+    assert_bound(cluster, "high", 1);
+}
+
 int main(void)
 {
     return run_scenarios();

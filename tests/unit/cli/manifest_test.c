@@ -28,7 +28,7 @@ static const struct row {
      "spec: " SPEC("{}") "\r\n---\r\n",
      "other/7(0 pods=1) "},
     {"a Job runs no more pods than it has completions", JOB("parallelism: 9, completions: 2"),
-     "lab/x-0(0 pods=1) lab/x-1(0 pods=1) "},
+     "lab/x lab/x-0(0 pods=1) lab/x-1(0 pods=1) "},
     {"a class may follow the pod that names it",
      HEAD("Pod", "v1") "spec: {schedulerName: muster, priorityClassName: x, containers: [{}]}\n"
                        "---\n" HEAD("PriorityClass", "scheduling.k8s.io/v1") "value: 7",

@@ -86,6 +86,18 @@ const struct report *cache_take_report(struct cache *cache, millis *due)
     return shared_ref(g_queue_pop_head(&cache->reports));
 }
 
+/* Owners are tested on the model cluster. */
+bool cache_end_owner_search(struct cache *cache G_GNUC_UNUSED,
+                            const struct task *orphan G_GNUC_UNUSED, bool is_absent G_GNUC_UNUSED)
+{
+    g_assert_not_reached();
+}
+
+bool cache_is_suspended(struct cache *cache G_GNUC_UNUSED, const struct owner *job G_GNUC_UNUSED)
+{
+    g_assert_not_reached();
+}
+
 void cache_end_report(struct cache *cache G_GNUC_UNUSED, const struct report *report G_GNUC_UNUSED,
                       bool retry)
 {

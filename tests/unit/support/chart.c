@@ -48,12 +48,51 @@ void chart_reserve(struct chart *chart, const struct entry *entry, struct crew c
             chart->reserved[team][good] += asked_by(entry, crew, good);
 }
 
+static int all_claims(const struct chart *chart)
+{
+    int claimed = 0;
+    for (int team = 0; team < chart->world->team_count; team++)
+        claimed += chart->claimed[team];
+    return claimed;
+}
+
+/* On the hosts that the job may use, or for NULL on all. */
+static int idle_cpus(const struct chart *chart, const struct entry *entry)
+{
+    int idle = 0;
+    for (int host = 0; host < chart->world->host_count; host++) {
+        const struct host *node = &chart->world->hosts[host];
+        int left =
+            node->offers[GOOD_CPU] - node->foreign[GOOD_CPU] - chart->on_host[host][GOOD_CPU];
+        if (!chart->is_closed[host] && (!entry || entry_may_use(entry, node, false)))
+            idle += MAX(left, 0);
+    }
+    return idle;
+}
+
+void chart_claim(struct chart *chart, const struct entry *entry)
+{
+    chart->claimed[entry->team] += WORLD_CLAIM;
+    chart->members[entry->index].claims = true;
+}
+
+/* For a pod that has just been seated. */
+static bool takes_claimed_room(const struct chart *chart, const struct part *part, int host)
+{
+    const struct world *world = chart->world;
+    for (const struct entry *other = world->entries; other < world->entries + world->entry_count;
+         other++)
+        if (chart->members[other->index].claims && part->request[GOOD_CPU] > 0 &&
+            entry_may_use(other, &world->hosts[host], false) &&
+            idle_cpus(chart, other) < all_claims(chart))
+            return true;
+    return false;
+}
+
 bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew)
 {
     const struct world *world = chart->world;
-    int claimed = 0;
-    for (int team = 0; team < world->team_count; team++)
-        claimed += chart->claimed[team];
+    int claimed = all_claims(chart);
     for (int team = entry->team; team != NOT_GIVEN; team = world->teams[team].parent)
         for (enum good good = 0; good < GOOD_COUNT; good++) {
             int limit = world->teams[team].capability[good];
@@ -62,13 +101,7 @@ bool chart_limits_allow(const struct chart *chart, const struct entry *entry, st
             if (limit != NOT_GIVEN && asked_by(entry, crew, good) > MAX(limit - taken, 0))
                 return false;
         }
-    int idle = 0;
-    for (int host = 0; host < world->host_count; host++) {
-        const struct host *node = &world->hosts[host];
-        int left =
-            node->offers[GOOD_CPU] - node->foreign[GOOD_CPU] - chart->on_host[host][GOOD_CPU];
-        idle += chart->is_closed[host] ? 0 : MAX(left, 0);
-    }
+    int idle = idle_cpus(chart, entry->has_claim ? entry : NULL);
     return asked_by(entry, crew, GOOD_CPU) <= MAX(idle - claimed, 0);
 }
 
@@ -159,7 +192,8 @@ static bool can_seat_from(struct chart *chart, const struct entry *entry, struct
         if (chart->is_closed[host] || chart_objection(chart, part, host))
             continue;
         chart_seat(chart, part, host, 1);
-        is_seated = can_seat_from(chart, entry, crew, crew.pods[index] > 0 ? host : 0);
+        is_seated = !takes_claimed_room(chart, part, host) &&
+                    can_seat_from(chart, entry, crew, crew.pods[index] > 0 ? host : 0);
         chart_seat(chart, part, host, -1);
     }
     return is_seated;

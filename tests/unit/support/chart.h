@@ -29,6 +29,7 @@ struct chart {
         struct crew succeeded;
         int on_host[WORLD_MAX_HOSTS];
         int in_zone[WORLD_ZONES];
+        bool claims;
     } members[WORLD_MAX_ENTRIES];
 };
 
@@ -38,6 +39,9 @@ void chart_occupy(struct chart *chart, const struct part *part, int host, int si
 void chart_seat(struct chart *chart, const struct part *part, int host, int sign);
 
 void chart_unseat_all(struct chart *chart, const struct entry *entry);
+
+/* Holds back the job's minResources, on the hosts that it may use. */
+void chart_claim(struct chart *chart, const struct entry *entry);
 
 /* Holds back quota for the crew. */
 void chart_reserve(struct chart *chart, const struct entry *entry, struct crew crew);

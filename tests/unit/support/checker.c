@@ -173,12 +173,28 @@ static void pass_on_debt(struct checker *checker, const struct plan *plan,
     }
 }
 
+static char *describe_plan(const struct plan *plan)
+{
+    GString *text = g_string_new("in the plan");
+    FOR_EACH_IN_VECTOR (decision, plan->decisions) {
+        FOR_EACH_IN_VECTOR (victim, decision->victims)
+            g_string_append_printf(text, " -%s", victim->task->name);
+        FOR_EACH_IN_VECTOR (hold, decision->holds)
+            g_string_append_printf(text, " %s?%s", hold->task->name, hold->node->name);
+        FOR_EACH_IN_VECTOR (bind, decision->binds)
+            g_string_append_printf(text, " %s:%s", bind->task->name, bind->node->name);
+    }
+    return g_string_free(text, false);
+}
+
 static void planned(struct observer *self, const struct snapshot *snapshot, const struct plan *plan)
 {
     struct checker *checker = (struct checker *)self;
     g_autofree char *finding = plan_judge(checker->world, snapshot, plan);
-    if (finding)
-        find(checker, finding, "in a plan");
+    if (finding) {
+        g_autofree char *moves = describe_plan(plan);
+        find(checker, finding, "%s", moves);
+    }
     if (checker->cluster->faults.dice)
         return;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
@@ -188,7 +204,7 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
             pass_on_debt(checker, plan, entry);
     }
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
-        if (decision->victims.count > 0)
+        if (decision->victims.count > 0 && decision->victims.items->job != decision->job)
             owe(checker, decision);
 }
 

@@ -61,11 +61,13 @@ struct cluster *cluster_new(void)
     cluster->policy.gang_repair_timeout = 2 * MINUTE;
     cluster->policy.reserve_after = 5 * MINUTE;
     cluster->policy.reclaim_grace = 5 * MINUTE;
+    cluster->policy.degraded_timeout = 15 * MINUTE;
     config_load_default(&builtin_registry, &cluster->policy);
     cluster->settings = (struct cache_settings){.clock = &process->clock,
                                                 .ids = &process->ids,
                                                 .outbox_waker = &process->waker,
                                                 .default_queue = "default",
+                                                .awaits_owners = true,
                                                 .check_invariants = true};
     return cluster;
 }

@@ -33,6 +33,7 @@ struct conduct {
 enum removal {
     REMOVAL_NONE,
     REMOVAL_BY_USER,
+    REMOVAL_BY_JOB,  /* for a suspension, or because it has failed */
     REMOVAL_EVICTED, /* these two are the scheduler's */
     REMOVAL_DELETED,
 };
@@ -43,6 +44,7 @@ struct pod {
     const struct task *recipe; /* as it was submitted, so with all of its shape */
     atom family;               /* its name without the index */
     struct conduct conduct;
+    struct batch_job *job; /* NULL unless one controls it */
     enum removal removal;
     bool is_disruption_target;
     bool gone;
@@ -55,6 +57,10 @@ enum verb {
     VERB_TRY_EVICTION, /* a dry run */
     VERB_MARK,
     VERB_DELETE,
+    VERB_FIND_OWNER,
+    VERB_SUSPEND,
+    VERB_RESET_START,
+    VERB_RESUME,
     VERB_REPORT_TASK,
     VERB_NOMINATE,
     VERB_REPORT_GRANT,
@@ -100,6 +106,7 @@ struct cluster {
     /* A test may set these. The first two count from the scheduler's next start. */
     struct policy policy;
     struct cache_settings settings; /* its repair time-out follows the policy's */
+    bool owners_paused;             /* it hears of no change to an owner */
     bool watches_paused;            /* the scheduler hears of no change meanwhile */
     uint64_t restart_at_step;       /* 0 for never */
     struct faults faults;

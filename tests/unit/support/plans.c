@@ -54,7 +54,7 @@ static void read_job(struct belief *belief, const struct job *job)
     FOR_EACH (success, job->successes)
         chart->members[entry->index].succeeded.pods[!success->role] += (int)success->count;
     if (entry->has_claim && job->state == JOB_RUNNING && job->run->hold_until)
-        chart->claimed[entry->team] += WORLD_CLAIM;
+        chart_claim(chart, entry);
     read_reservation(chart, job, job->reservation);
 
     struct crew waiting = crew_of(chart->world, job->tasks[TASK_PENDING]);
@@ -119,12 +119,17 @@ static void follow_job(struct hearing *hearing, const struct job *job)
         if (task->nomination && !is_renominated && !is_bound_by(decision, task))
             seat(&hearing->after, task, task->nomination, 1);
     }
+    FOR_EACH_IN_SET (lost, job->lost) {
+        const struct part *part = part_called(hearing->world, lost->name);
+        chart_occupy(&hearing->fullest, part, host_called(lost->nomination), 1);
+        chart_occupy(&hearing->after, part, host_called(lost->nomination), 1);
+    }
     if (!decision)
         return;
     const struct entry *entry = entry_called(hearing->world, job->name);
     if (entry->has_claim) {
-        hearing->fullest.claimed[entry->team] += WORLD_CLAIM;
-        hearing->after.claimed[entry->team] += WORLD_CLAIM;
+        chart_claim(&hearing->fullest, entry);
+        chart_claim(&hearing->after, entry);
     }
     FOR_EACH_IN_VECTOR (victim, decision->victims) {
         seat(&hearing->after, victim->task, victim->task->node, -1);
@@ -142,6 +147,17 @@ static void follow_job(struct hearing *hearing, const struct job *job)
         }
 }
 
+/* A leader and a worker cannot stand in for each other, so a job that stays keeps one of each. */
+static bool may_stay(const struct chart *chart, const struct job *job)
+{
+    const struct entry *entry = entry_called(chart->world, job->name);
+    struct crew before = crew_of(chart->world, job->tasks[TASK_ACTIVE]);
+    for (int part = 0; part < 2; part++)
+        if (before.pods[part] > 0 && chart->members[entry->index].seated.pods[part] == 0)
+            return false;
+    return chart_is_whole(chart, entry);
+}
+
 /* Whether the gainer could have its held pods seated, anywhere, with that victim left in peace: by
  * itself if its job can do with that, and otherwise with the job's other victims. */
 static bool could_be_spared(struct chart chart, const struct decision *decision,
@@ -153,8 +169,7 @@ static bool could_be_spared(struct chart chart, const struct decision *decision,
         held.pods[part_index(part_called(world, hold->task->name))]++;
         seat(&chart, hold->task, hold->node->name, -1);
     }
-    const struct entry *loser = entry_called(world, victim->job->name);
-    bool is_alone = chart_is_whole(&chart, loser);
+    bool is_alone = may_stay(&chart, victim->job);
     FOR_EACH_IN_VECTOR (other, decision->victims) {
         if (is_alone ? other != victim : other->job != victim->job)
             continue;
@@ -165,7 +180,7 @@ static bool could_be_spared(struct chart chart, const struct decision *decision,
     }
     const struct entry *gainer = entry_called(world, decision->job->name);
     /* Its own queue's victim may have gone to make way under another's guarantee. */
-    return chart_is_whole(&chart, loser) && !shares_may_hold_back(world, gainer) &&
+    return may_stay(&chart, victim->job) && !shares_may_hold_back(world, gainer) &&
            chart_can_seat(&chart, gainer, held);
 }
 
@@ -182,12 +197,30 @@ static bool may_have_reclaimed(const struct plan *plan, const struct decision *d
     return false;
 }
 
+static const char *judge_release(const struct hearing *hearing, const struct victim *victim)
+{
+    const struct entry *loser = entry_called(hearing->world, victim->job->name);
+    const int *left = hearing->after.members[loser->index].seated.pods;
+    millis oldest = NEVER;
+    FOR_EACH_IN_SET (task, victim->job->tasks[TASK_PENDING])
+        oldest = MIN(oldest, task->created);
+    if (loser->unevictable || chart_is_whole(&hearing->before.chart, loser))
+        return "forbidden release";
+    if (oldest > hearing->snapshot->now - hearing->world->degraded_timeout)
+        return "early release";
+    return left[0] + left[1] > 0 ? "partial release" : NULL;
+}
+
 static const char *judge_victim(const struct hearing *hearing, const struct decision *decision,
                                 const struct victim *victim)
 {
     const struct world *world = hearing->world;
     const struct entry *gainer = entry_called(world, decision->job->name);
     const struct entry *loser = entry_called(world, victim->job->name);
+    if (victim->cause == CAUSE_RELEASE)
+        return judge_release(hearing, victim)
+                   ?: could_be_spared(hearing->after, decision, victim) ? "needless release"
+                                                                        : NULL;
     bool is_preempted = gainer->team == loser->team && victim->cause != CAUSE_OVERSTAY;
     if (loser->unevictable || (is_preempted && loser->opts_out) ||
         (victim->cause != CAUSE_OVERSTAY && !entry_may_evict(gainer, loser)))
@@ -201,6 +234,10 @@ static const char *judge_victim(const struct hearing *hearing, const struct deci
     if (victim->overrides_budget && victim->cause != CAUSE_OVERSTAY &&
         (is_preempted || oldest->created + world->reclaim_grace > hearing->snapshot->now))
         return "budget overridden too soon";
+    const int *left = hearing->after.members[loser->index].seated.pods;
+    if (left[0] + left[1] > 0 && victim->cause != CAUSE_OVERSTAY &&
+        !may_stay(&hearing->after, victim->job))
+        return "eviction of a pod that none can stand in for";
     bool has_shed = is_preempted && may_have_reclaimed(hearing->plan, decision);
     return !has_shed && could_be_spared(hearing->after, decision, victim)
                ? "victim that could be spared"
@@ -220,7 +257,7 @@ static const char *judge_reclaim(const struct hearing *hearing, const struct dec
                                     .gainer = entry_called(world, decision->job->name),
                                     .donor = donor};
     FOR_EACH_IN_VECTOR (victim, decision->victims)
-        if (victim->cause != CAUSE_OVERSTAY &&
+        if (victim->cause != CAUSE_OVERSTAY && victim->cause != CAUSE_RELEASE &&
             entry_called(world, victim->job->name)->team == donor)
             seat(&lost, victim->task, victim->task->node, 1);
     reclaiming.gained = hearing->before.backlog.possible[reclaiming.gainer->index];
@@ -231,6 +268,8 @@ static const char *judge_reclaim(const struct hearing *hearing, const struct dec
 static char *judge_decision(const struct hearing *hearing, const struct decision *decision)
 {
     const struct entry *gainer = entry_called(hearing->world, decision->job->name);
+    if (decision->victims.items->job == decision->job)
+        return g_strdup(judge_release(hearing, decision->victims.items));
     if (decision->holds.count == 0 || !chart_is_whole(&hearing->after, gainer))
         return g_strdup_printf("eviction without a start: no room is held for %s", gainer->name);
     FOR_EACH_IN_VECTOR (victim, decision->victims) {

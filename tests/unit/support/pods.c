@@ -174,6 +174,8 @@ void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal)
     } else {
         vanish(cluster, pod);
     }
+    if (pod->job)
+        batch_job_hear_of_removal(cluster, pod);
     if (pod->conduct.replacement == REPLACE_AT_ONCE && pod->task->phase != POD_SUCCEEDED)
         replace(cluster, pod);
 }

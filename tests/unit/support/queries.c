@@ -109,8 +109,10 @@ size_t cluster_count_writes(const struct cluster *cluster, enum verb verb)
 const char *cluster_history(struct cluster *cluster)
 {
     static const char *const verbs[VERB_COUNT] = {
-        "bind",   "bind claim", "evict",        "try to evict", "mark",         "delete",
-        "report", "nominate",   "report grant", "report group", "report queue", "event on"};
+        "bind",    "bind claim",        "evict",        "try to evict",       "mark",
+        "delete",  "find the owner of", "suspend",      "reset the start of", "resume",
+        "report",  "nominate",          "report grant", "report group",       "report queue",
+        "event on"};
     static const char *const outcomes[] = {"", " (stale)", " (refused)"};
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH_IN_VECTOR (entry, cluster->journal)

@@ -49,6 +49,8 @@ static const struct membership *membership_of(struct arena *arena, const struct 
     struct membership membership = {
         .name = controller,
         .controller = controller,
+        .controller_name = controller,
+        .owner_kind = (uint16_t)recipe->owner_kind,
         .spec = spec_of(arena, recipe->group ? &(struct job_recipe){0} : recipe)};
     if (recipe->group) {
         membership.kind = recipe->dialect == DIALECT_COSCHEDULING ? JOB_COSCHEDULING : JOB_GROUP;
@@ -84,26 +86,33 @@ static void resolve_priority(const struct cluster *cluster, struct task *task)
     }
 }
 
-struct pod *cluster_add_pods(struct cluster *cluster, const struct job_recipe *recipe)
+struct task *cluster_pod_template(const struct cluster *cluster, struct arena *arena,
+                                  const struct job_recipe *recipe)
 {
-    ARENA_AUTO struct arena arena = {0};
-    atom family = atom_from(&cluster->arena, recipe->name);
-    struct task *task = ARENA_NEW(&arena, struct task, 1);
+    struct task *task = ARENA_NEW(arena, struct task, 1);
     if (recipe->task)
         *task = *recipe->task;
-    task->namespace = atom_from(&arena, recipe->namespace ?: "default");
-    task->labels = labels_from(&arena, recipe->labels);
-    task->shape = shape_of(&arena, recipe);
-    task->membership = recipe->foreign ? NULL : membership_of(&arena, recipe);
-    task->foreign_group = recipe->foreign ? atom_from(&arena, recipe->group) : NULL;
-    task->role = atom_from(&arena, recipe->role);
-    task->priority_class = atom_from(&arena, recipe->priority_class);
-    task->node = atom_from(&arena, recipe->node);
-    task->created = server_timestamp(cluster) - recipe->age;
+    task->namespace = atom_from(arena, recipe->namespace ?: "default");
+    task->labels = labels_from(arena, recipe->labels);
+    task->shape = shape_of(arena, recipe);
+    task->membership = recipe->foreign ? NULL : membership_of(arena, recipe);
+    task->foreign_group = recipe->foreign ? atom_from(arena, recipe->group) : NULL;
+    task->role = atom_from(arena, recipe->role);
+    task->priority_class = atom_from(arena, recipe->priority_class);
+    task->node = atom_from(arena, recipe->node);
     task->priority = recipe->priority;
     task->never_preempts = recipe->never_preempts;
     task->gated = recipe->gated;
     resolve_priority(cluster, task);
+    return task;
+}
+
+struct pod *cluster_add_pods(struct cluster *cluster, const struct job_recipe *recipe)
+{
+    ARENA_AUTO struct arena arena = {0};
+    atom family = atom_from(&cluster->arena, recipe->name);
+    struct task *task = cluster_pod_template(cluster, &arena, recipe);
+    task->created = server_timestamp(cluster) - recipe->age;
 
     struct pod *pod = NULL;
     for (uint32_t i = 0; i < MAX(recipe->count, 1); i++) {

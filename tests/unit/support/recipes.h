@@ -50,6 +50,7 @@ struct job_recipe {
     /* The job that the pods join. */
     const char *group; /* a PodGroup's name; without it, `minimum` makes a gang by annotation */
     const char *controller;
+    enum owner_kind owner_kind;
     enum dialect dialect;
 
     /* Its spec, which stands on the PodGroup if there is one, and otherwise on the pods. */
@@ -86,6 +87,9 @@ struct budget_recipe {
 };
 
 void cluster_add_nodes(struct cluster *cluster, const struct node_recipe *recipe);
+/* A pod as the recipe would submit it, without a name. The arena keeps it. */
+struct task *cluster_pod_template(const struct cluster *cluster, struct arena *arena,
+                                  const struct job_recipe *recipe);
 /* Returns the last pod. */
 struct pod *cluster_add_pods(struct cluster *cluster, const struct job_recipe *recipe);
 void cluster_add_group(struct cluster *cluster, const struct job_recipe *recipe);

@@ -10,6 +10,7 @@ struct request {
     enum verb verb;
     struct write *write;
     const struct task *task;
+    const struct owner *owner;
     const struct promise *promise;
     const struct verdict *verdict;
     enum cause cause; /* these two are an eviction's */
@@ -130,6 +131,18 @@ static enum outcome serve_deletion(struct cluster *cluster, struct request *requ
     return OUTCOME_DONE;
 }
 
+static enum outcome serve_search(struct cluster *cluster, struct request *request)
+{
+    const struct membership *membership = request->task->membership;
+    const struct change *known = cluster_find(cluster, KIND_OWNER, membership->controller_name);
+    return known && known->uid == membership->controller ? OUTCOME_DONE : OUTCOME_STALE;
+}
+
+static enum outcome serve_job(struct cluster *cluster, struct request *request)
+{
+    return batch_job_serve(cluster, request->verb, request->owner);
+}
+
 static enum outcome serve_grant(struct cluster *cluster, struct request *request)
 {
     struct task *draft = SHARE(request->pod->task);
@@ -203,6 +216,8 @@ static enum outcome serve_event(struct cluster *cluster, struct request *request
 
 static atom subject_of(const struct request *request)
 {
+    if (request->owner)
+        return request->owner->name;
     if (request->promise)
         return request->promise->claim->name;
     const struct event *event = request->event;
@@ -221,6 +236,10 @@ static enum outcome serve(struct cluster *cluster, struct request *request)
         [VERB_MARK] = serve_mark,
         [VERB_REPORT_GRANT] = serve_grant,
         [VERB_DELETE] = serve_deletion,
+        [VERB_FIND_OWNER] = serve_search,
+        [VERB_SUSPEND] = serve_job,
+        [VERB_RESET_START] = serve_job,
+        [VERB_RESUME] = serve_job,
         [VERB_REPORT_TASK] = serve_pod_status,
         [VERB_NOMINATE] = serve_pod_status,
         [VERB_REPORT_GROUP] = serve_group_status,
@@ -230,7 +249,7 @@ static enum outcome serve(struct cluster *cluster, struct request *request)
     if (request->task)
         request->pod = g_hash_table_lookup(cluster->server->pods_by_uid, request->task->uid);
     struct journal_entry entry = {.at = cluster->now, .verb = request->verb, .pod = request->pod};
-    bool gone = request->pod && request->pod->gone;
+    bool gone = request->pod && request->pod->gone && request->verb != VERB_FIND_OWNER;
     entry.outcome = gone ? OUTCOME_STALE : handlers[request->verb](cluster, request);
     entry.subject = KEEP(&cluster->arena, REF(subject_of(request)));
     entry.detail = KEEP(&cluster->arena, REF(request->detail));
@@ -289,8 +308,9 @@ static void send(struct cluster *cluster, struct request fields)
 {
     struct request *request = ARENA_NEW(&cluster->arena, struct request, 1);
     *request = fields;
-    const void *arguments[] = {fields.task,  fields.verdict,      fields.group, fields.group_status,
-                               fields.queue, fields.queue_status, fields.event, fields.promise};
+    const void *arguments[] = {fields.task,         fields.verdict, fields.group,
+                               fields.group_status, fields.queue,   fields.queue_status,
+                               fields.event,        fields.promise, fields.owner};
     for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
         KEEP(&request->arena, shared_ref(arguments[i]));
     g_queue_push_tail(&cluster->server->requests, request);
@@ -371,6 +391,30 @@ static void delete_pod(struct evictor *self, struct write *write, const struct e
     remove_pod(self, write, eviction, VERB_DELETE);
 }
 
+static void find_owner(struct binder *self, struct write *write, const struct task *task)
+{
+    send(CLUSTER_OF(self, binder),
+         (struct request){.verb = VERB_FIND_OWNER, .write = write, .task = task});
+}
+
+static void suspend_job(struct evictor *self, struct write *write, const struct owner *job)
+{
+    send(CLUSTER_OF(self, evictor),
+         (struct request){.verb = VERB_SUSPEND, .write = write, .owner = job});
+}
+
+static void reset_start(struct evictor *self, struct write *write, const struct owner *job)
+{
+    send(CLUSTER_OF(self, evictor),
+         (struct request){.verb = VERB_RESET_START, .write = write, .owner = job});
+}
+
+static void resume_job(struct evictor *self, struct write *write, const struct owner *job)
+{
+    send(CLUSTER_OF(self, evictor),
+         (struct request){.verb = VERB_RESUME, .write = write, .owner = job});
+}
+
 static void report_grant(struct reporter *self, struct write *write, const struct task *task)
 {
     send(CLUSTER_OF(self, reporter),
@@ -417,8 +461,13 @@ struct writers requests_writers(struct cluster *cluster)
 {
     struct gateway *gateway = ARENA_NEW(&cluster->arena, struct gateway, 1);
     *gateway = (struct gateway){
-        .binder = {.bind = bind_pod, .bind_claim = bind_claim},
-        .evictor = {.evict = evict_pod, .mark = mark_pod, .delete = delete_pod},
+        .binder = {.bind = bind_pod, .bind_claim = bind_claim, .find_owner = find_owner},
+        .evictor = {.evict = evict_pod,
+                    .mark = mark_pod,
+                    .delete = delete_pod,
+                    .suspend = suspend_job,
+                    .reset_start = reset_start,
+                    .resume = resume_job},
         .reporter = {.report_task = report_task,
                      .nominate = nominate,
                      .report_grant = report_grant,

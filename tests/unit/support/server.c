@@ -63,6 +63,7 @@ struct server *server_new(void)
     struct server *server = g_new0(struct server, 1);
     server->objects = g_tree_new_full(by_kind_and_name, NULL, news_free, NULL);
     server->pods_by_uid = g_hash_table_new(NULL, NULL);
+    server->batch_jobs = g_hash_table_new(NULL, NULL);
     server->family_sizes = g_hash_table_new(NULL, NULL);
     server->event_keys = g_hash_table_new(NULL, NULL);
     server->watches = g_tree_new_full(by_number, NULL, NULL, watch_free);
@@ -74,6 +75,7 @@ void server_free(struct server *server)
 {
     g_tree_unref(server->objects);
     g_hash_table_unref(server->pods_by_uid);
+    g_hash_table_unref(server->batch_jobs);
     g_hash_table_unref(server->family_sizes);
     g_hash_table_unref(server->event_keys);
     g_tree_unref(server->watches);
@@ -145,17 +147,17 @@ void server_announce(struct cluster *cluster, const struct change *change)
     g_queue_push_tail(watch, news_new(change, cluster->now + server_delay(cluster)));
 }
 
-static millis next_news_on(GQueue *watch)
+static millis next_news_on(const struct cluster *cluster, GQueue *watch)
 {
     const struct news *news = g_queue_peek_head(watch);
-    return news ? news->due : NEVER;
+    return news && !(cluster->owners_paused && news->change.kind == KIND_OWNER) ? news->due : NEVER;
 }
 
 millis server_next_news(const struct cluster *cluster)
 {
     millis due = NEVER;
     for (GTreeNode *at = g_tree_node_first(cluster->server->watches); at; at = g_tree_node_next(at))
-        due = MIN(due, next_news_on(g_tree_node_value(at)));
+        due = MIN(due, next_news_on(cluster, g_tree_node_value(at)));
     return cluster->watches_paused ? NEVER : due;
 }
 
@@ -173,7 +175,7 @@ void server_take_news(struct cluster *cluster, struct batch *batch)
     for (GTreeNode *at = g_tree_node_first(cluster->server->watches); at;
          at = g_tree_node_next(at)) {
         GQueue *watch = g_tree_node_value(at);
-        while (next_news_on(watch) <= cluster->now && !server_chance(cluster, 300)) {
+        while (next_news_on(cluster, watch) <= cluster->now && !server_chance(cluster, 300)) {
             struct news *news = g_queue_pop_head(watch);
             add_to_batch(batch, &news->change);
             news_free(news);

@@ -9,12 +9,14 @@ struct appointment {
     uint64_t serial;
     void (*keep)(struct cluster *cluster, const struct appointment *appointment);
     struct pod *pod;
+    struct batch_job *job;
     struct request *request;
 };
 
 struct server {
     GTree *objects;          /* all but pods, as changes, by kind and name */
     GHashTable *pods_by_uid; /* also those that are gone */
+    GHashTable *batch_jobs;  /* by UID */
     GHashTable *family_sizes;
     GHashTable *event_keys;
     GTree *watches; /* by kind, each a queue of changes on their way */
@@ -60,6 +62,11 @@ void pods_bind(struct cluster *cluster, struct pod *pod, const struct task *assu
 /* As a deletion that names a grace period does, also to a pod that is terminating. 0 for none. */
 void pods_shorten_grace(struct cluster *cluster, struct pod *pod, millis grace);
 void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal);
+
+/* batch_jobs.c */
+void batch_job_hear_of_removal(struct cluster *cluster, struct pod *pod);
+/* `verb` is about an owner. */
+enum outcome batch_job_serve(struct cluster *cluster, enum verb verb, const struct owner *owner);
 
 /* storage.c */
 enum outcome storage_serve(struct cluster *cluster, const struct promise *promise);

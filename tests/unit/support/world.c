@@ -166,6 +166,7 @@ struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
     world->dice = g_rand_new_with_seed(seed);
     cluster->policy.reserve_after = roll(world, 0, 5) * MINUTE;
     cluster->policy.reclaim_grace = world->reclaim_grace = roll(world, 0, 5) * MINUTE;
+    cluster->policy.degraded_timeout = world->degraded_timeout = world->reclaim_grace / 5 + SECOND;
     world->has_claims = one_in(world, 6);
     world->is_gpu_bound = one_in(world, 2);
     world->goes_by_weight = one_in(world, 5);

@@ -103,6 +103,7 @@ struct world {
     bool replaces_victims; /* a test may clear this before it plays */
     struct tenant *tenant; /* or set this */
     millis reclaim_grace;
+    millis degraded_timeout;
     int submitted; /* entries so far */
     int incidents; /* submissions and lost pods so far */
 };

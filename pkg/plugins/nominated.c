@@ -1,0 +1,78 @@
+/* Another scheduler nominates a pod to a node once it has preempted there. If we gave that room to
+ * a pod of no higher priority, it would preempt that one too. */
+#include "framework/session.h"
+#include "plugins/plugins.h"
+
+struct nominees {
+    const struct task **items; /* the highest priority first */
+    size_t count;
+    size_t capacity;
+};
+
+struct plugin_state {
+    struct nominees *by_node;
+    int32_t highest;
+};
+
+static void open_nominees(struct plugin_context *self)
+{
+    struct session *session = self->session;
+    FOR_EACH_IN_SET (task, session->snapshot->foreign_nominees) {
+        uint32_t node = node_table_find(session->nodes, task->reported_nomination);
+        if (node == NOWHERE)
+            continue;
+        if (!self->state) {
+            self->state = ARENA_NEW(&session->arena, struct plugin_state, 1);
+            self->state->by_node =
+                ARENA_NEW(&session->arena, struct nominees, session->nodes->node_count);
+            self->state->highest = task->priority;
+        }
+        PUSH(&session->arena, self->state->by_node[node], task);
+    }
+}
+
+static unsigned prepare(struct plugin_context *self, const struct member *member,
+                        enum view view G_GNUC_UNUSED)
+{
+    return self->state && self->state->highest >= member->task->priority ? WILL_FILTER : 0;
+}
+
+static bool ports_clash(const struct shape *a, const struct shape *b)
+{
+    FOR_EACH (port, a->ports)
+        FOR_EACH (other, b->ports)
+            if (host_ports_clash(port, other))
+                return true;
+    return false;
+}
+
+/* The node's present room is asked about before this, and by a search for victims also after. */
+static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
+                          enum view view)
+{
+    const struct session *session = self->session;
+    const struct nominees nominees = self->state->by_node[node];
+    FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+        total nominated = 0;
+        bool clashes = false;
+        FOR_EACH_IN_VECTOR (nominee, nominees) {
+            if ((*nominee)->priority < member->task->priority)
+                break;
+            const struct shape *shape = (*nominee)->shape;
+            nominated += resources_get(shape->request, session->nodes->columns[charge->column]);
+            clashes |= ports_clash(shape, member->task->shape);
+        }
+        total room = session_room(session, view, charge->column, node);
+        if (clashes || (nominated > 0 && room - nominated < charge->amount))
+            return "node(s) had room that another scheduler has nominated";
+    }
+    return NULL;
+}
+
+const struct plugin nominated_plugin = {
+    .name = "nominated",
+    .holds_room_for = "pods that another scheduler has nominated",
+    .open = open_nominees,
+    .prepare = prepare,
+    .filter = filter,
+};
