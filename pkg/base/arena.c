@@ -31,7 +31,8 @@ void arena_clear(struct arena *arena)
 void *arena_allocate(struct arena *arena, size_t size, size_t count)
 {
     size_t wanted;
-    ASSERT(g_size_checked_mul(&wanted, size, count) && wanted < SIZE_MAX / 2);
+    bool fits = g_size_checked_mul(&wanted, size, count);
+    ASSERT(fits && wanted < SIZE_MAX / 2);
     wanted = (wanted + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena->block || wanted > arena->spare) {
         size_t usual =

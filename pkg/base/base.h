@@ -13,7 +13,7 @@
 
 #define MUST_USE __attribute__((warn_unused_result))
 
-/* Never for anything that a user can write. */
+/* Never for anything that a user can write. The condition must have no effect of its own. */
 #define ASSERT(condition) g_assert(condition)
 
 /* -1, 0 or 1. */
