@@ -1,5 +1,9 @@
-/* Rereads credential files and reruns plugins. Renewal happens under the mutex, so that many
- * requests that are rejected together cause one renewal. */
+/* Rereads credential files and reruns plugins.
+ *
+ * A plugin may take longer than a Lease lasts. So it runs on a thread of its own, one run at a
+ * time, and starts when half of the credentials' time is left. Only a caller whose credentials have
+ * expired or been rejected waits for it.
+ */
 #include "kube/authenticator.h"
 
 /* As in client-go. The kubelet replaces a token minutes before it expires. */
@@ -9,11 +13,15 @@
 
 struct authenticator {
     GMutex mutex;
+    GCond run_ended;
     struct user user;
     struct credentials *current;
-    millis tried_at;
     millis expires;
     bool failing; /* and the log has said so */
+
+    GThread *runner; /* of the plugin's latest run, until the next one joins it */
+    bool running;
+    millis tried_at; /* when that run began */
 };
 
 static void secret_clear(struct secret *secret)
@@ -57,18 +65,9 @@ static bool secret_reread(struct secret *secret, bool text_stands_in, GError **e
     return true;
 }
 
-static struct credentials *obtain(struct authenticator *authenticator, millis now, GError **error)
+static struct credentials *reread(struct authenticator *authenticator, millis now, GError **error)
 {
     struct user *user = &authenticator->user;
-    authenticator->tried_at = now;
-    if (user->exec) {
-        millis expires = 0;
-        struct credentials *credentials = exec_plugin_run(user->exec, &expires, error);
-        if (credentials)
-            authenticator->expires = expires;
-        return credentials;
-    }
-
     authenticator->expires = now + REREAD_PERIOD;
     bool first = !authenticator->current;
     if (!secret_reread(&user->token, first, error) ||
@@ -82,9 +81,13 @@ struct authenticator *authenticator_new(struct user *user, millis now, GError **
 {
     struct authenticator *authenticator = g_new0(struct authenticator, 1);
     g_mutex_init(&authenticator->mutex);
+    g_cond_init(&authenticator->run_ended);
     authenticator->user = *user;
     *user = (struct user){0};
-    authenticator->current = obtain(authenticator, now, error);
+    authenticator->tried_at = now;
+    const struct exec_plugin *plugin = authenticator->user.exec;
+    authenticator->current = plugin ? exec_plugin_run(plugin, &authenticator->expires, error)
+                                    : reread(authenticator, now, error);
     if (!authenticator->current)
         g_clear_pointer(&authenticator, authenticator_free);
     return authenticator;
@@ -94,16 +97,21 @@ void authenticator_free(struct authenticator *authenticator)
 {
     if (!authenticator)
         return;
+    if (authenticator->runner) {
+        authenticator->user.exec->cancelled = true;
+        g_thread_join(authenticator->runner);
+    }
     credentials_release(authenticator->current);
     user_clear(&authenticator->user);
+    g_cond_clear(&authenticator->run_ended);
     g_mutex_clear(&authenticator->mutex);
     g_free(authenticator);
 }
 
-static void renew(struct authenticator *authenticator, millis now)
+/* Takes over `fresh`, which is NULL after an error. */
+static void adopt(struct authenticator *authenticator, struct credentials *fresh,
+                  const GError *error)
 {
-    g_autoptr(GError) error = NULL;
-    struct credentials *fresh = obtain(authenticator, now, &error);
     if (!fresh && !authenticator->failing)
         g_warning("cannot renew the credentials, keeping the old ones: %s", error->message);
     authenticator->failing = !fresh;
@@ -117,15 +125,60 @@ static void renew(struct authenticator *authenticator, millis now)
     authenticator->current = fresh;
 }
 
+static gpointer run_plugin(gpointer data)
+{
+    struct authenticator *authenticator = data;
+    const struct exec_plugin *plugin = authenticator->user.exec;
+    g_autoptr(GError) error = NULL;
+    millis expires = 0;
+    struct credentials *fresh = exec_plugin_run(plugin, &expires, &error);
+
+    g_mutex_lock(&authenticator->mutex);
+    if (fresh)
+        authenticator->expires = expires;
+    if (fresh || !plugin->cancelled)
+        adopt(authenticator, fresh, error);
+    authenticator->running = false;
+    g_cond_broadcast(&authenticator->run_ended);
+    g_mutex_unlock(&authenticator->mutex);
+    return NULL;
+}
+
+/* A plugin may fail, or answer from its cache, so each further try halves the time that is left.
+ * The last one ends its pause before the expiry, when a run must be possible. */
+static bool is_due_early(const struct authenticator *authenticator, millis now)
+{
+    millis left = authenticator->expires - now;
+    return left >= EXEC_PAUSE && left <= now - authenticator->tried_at;
+}
+
+static void renew_by_plugin(struct authenticator *authenticator, bool stale, millis now)
+{
+    /* A thread that waited for the mutex brings a time from before the last try. */
+    bool pausing = ABS(now - authenticator->tried_at) < EXEC_PAUSE;
+    if (!authenticator->running && !pausing && (stale || is_due_early(authenticator, now))) {
+        g_clear_pointer(&authenticator->runner, g_thread_join);
+        authenticator->running = true;
+        authenticator->tried_at = now;
+        authenticator->runner = g_thread_new("credentials", run_plugin, authenticator);
+    }
+    millis run = authenticator->tried_at;
+    while (stale && authenticator->running && authenticator->tried_at == run)
+        g_cond_wait(&authenticator->run_ended, &authenticator->mutex);
+}
+
 struct credentials *authenticator_get(struct authenticator *authenticator,
                                       const struct credentials *rejected, millis now)
 {
     g_mutex_lock(&authenticator->mutex);
     bool stale = now >= authenticator->expires || rejected == authenticator->current;
-    /* A thread that waited for the mutex brings a time from before the last try. */
-    bool pausing = authenticator->user.exec && ABS(now - authenticator->tried_at) < EXEC_PAUSE;
-    if (stale && !pausing)
-        renew(authenticator, now);
+    if (authenticator->user.exec) {
+        renew_by_plugin(authenticator, stale, now);
+    } else if (stale) {
+        g_autoptr(GError) error = NULL;
+        struct credentials *fresh = reread(authenticator, now, &error);
+        adopt(authenticator, fresh, error);
+    }
     struct credentials *credentials = credentials_acquire(authenticator->current);
     g_mutex_unlock(&authenticator->mutex);
     return credentials;

@@ -27,11 +27,11 @@ struct authenticator;
 /* Takes over what `user` owns, also on failure, and obtains the first credentials. */
 struct authenticator *authenticator_new(struct user *user, millis now, GError **error);
 
-/* Accepts NULL. */
+/* Kills a plugin that is still running. Accepts NULL. */
 void authenticator_free(struct authenticator *authenticator);
 
 /* The credentials to use, renewed first if they are old or if they are `rejected`, which may be
- * NULL. The result is the same pointer for as long as they stay the same, and the old ones stay if
- * renewal fails. The caller releases the result. */
+ * NULL. Only then does it wait for a plugin. The result is the same pointer for as long as they
+ * stay the same, and the old ones stay if renewal fails. The caller releases the result. */
 struct credentials *authenticator_get(struct authenticator *authenticator,
                                       const struct credentials *rejected, millis now);

@@ -8,19 +8,24 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MAX_OUTPUT_BYTES ((size_t)1 << 20)
+#include "base/clock.h"
 
-static millis time_left(gint64 deadline)
+#define MAX_OUTPUT_BYTES ((size_t)1 << 20)
+#define CANCEL_CHECK_PERIOD_MS 100
+
+static bool is_overdue(const struct exec_plugin *plugin, millis started)
 {
-    return MAX(0, (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND);
+    return plugin->cancelled || monotonic_now() - started >= plugin->timeout;
 }
 
-static bool read_output(int from, gint64 deadline, GString *output, GError **error)
+static bool read_output(const struct exec_plugin *plugin, millis started, int from, GString *output,
+                        GError **error)
 {
     while (output->len <= MAX_OUTPUT_BYTES) {
-        struct pollfd readable = {.fd = from, .events = POLLIN};
-        if (TEMP_FAILURE_RETRY(poll(&readable, 1, (int)time_left(deadline))) <= 0)
+        if (is_overdue(plugin, started))
             return FAIL(error, "it did not finish in time");
+        if (poll(&(struct pollfd){.fd = from, .events = POLLIN}, 1, CANCEL_CHECK_PERIOD_MS) <= 0)
+            continue;
         char chunk[4096];
         ssize_t length = TEMP_FAILURE_RETRY(read(from, chunk, sizeof chunk));
         if (length <= 0)
@@ -30,12 +35,12 @@ static bool read_output(int from, gint64 deadline, GString *output, GError **err
     return FAIL(error, "it printed more than %zu bytes", MAX_OUTPUT_BYTES);
 }
 
-/* Kills it at the deadline. Returns its wait status. */
-static int reap(GPid child, gint64 deadline)
+/* Kills it once it is overdue. Returns its wait status. */
+static int reap(const struct exec_plugin *plugin, millis started, GPid child)
 {
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
-        if (time_left(deadline) == 0)
+        if (is_overdue(plugin, started))
             kill(child, SIGKILL);
         g_usleep(G_TIME_SPAN_MILLISECOND);
     }
@@ -53,10 +58,12 @@ static bool capture(const struct exec_plugin *plugin, GString *output, GError **
             g_prefix_error(error, "%s: ", plugin->install_hint);
         return false;
     }
-    gint64 deadline = g_get_monotonic_time() + plugin->timeout * G_TIME_SPAN_MILLISECOND;
-    bool complete = read_output(from, deadline, output, error);
+    millis started = monotonic_now();
+    bool complete = read_output(plugin, started, from, output, error);
     close(from);
-    int status = reap(child, complete ? deadline : 0);
+    if (!complete)
+        kill(child, SIGKILL);
+    int status = reap(plugin, started, child);
     return complete && g_spawn_check_wait_status(status, error);
 }
 

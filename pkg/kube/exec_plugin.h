@@ -12,6 +12,7 @@ struct exec_plugin {
     char *api_version;
     char *install_hint; /* may be NULL */
     millis timeout;
+    _Atomic bool cancelled; /* set from any thread, to end a run as a time-out does */
 };
 
 /* Runs the program, with no shell and no input, and waits for it. `*expires` is NEVER if it names

@@ -116,6 +116,89 @@ static void reruns_a_rejected_plugin_at_most_once_a_second(void **state G_GNUC_U
     authenticator_free(authenticator);
 }
 
+/* Counts its runs, and does not answer while the file "hold" exists. */
+#define SLOW_PLUGIN                                                 \
+    "echo >> runs; while [ -e hold ]; do sleep 0.01; done; " PRINT( \
+        TOKEN_FROM_FILE ",\"expirationTimestamp\":\"1970-01-01T00:10:00Z\"")
+
+static size_t count_runs(void)
+{
+    GStatBuf status;
+    return g_stat("runs", &status) == 0 ? (size_t)status.st_size : 0;
+}
+
+static void await_runs(size_t count)
+{
+    gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_MINUTE; /* turns a hang into a failure */
+    while (count_runs() < count && g_get_monotonic_time() < deadline)
+        g_usleep(1000);
+    assert_int_equal(count_runs(), count);
+}
+
+/* It has the token "old", and its plugin's next run is held before it gives "new". */
+static struct authenticator *from_slow_plugin(void)
+{
+    g_remove("runs");
+    g_remove("hold");
+    scratch_write("token", "old");
+    struct authenticator *authenticator = from_plugin(SLOW_PLUGIN, NEVER, NULL);
+    scratch_write("token", "new");
+    scratch_write("hold", "");
+    return authenticator;
+}
+
+static void renews_ahead_of_expiry_while_callers_go_on(void **state G_GNUC_UNUSED)
+{
+    struct authenticator *authenticator = from_slow_plugin();
+    expect_token(authenticator, NULL, 5 * MINUTE, "old");
+    await_runs(2);
+    for (millis now = 5 * MINUTE; now < 10 * MINUTE; now += SECOND)
+        expect_token(authenticator, NULL, now, "old");
+    assert_int_equal(count_runs(), 2);
+    g_remove("hold");
+    expect_token(authenticator, NULL, 10 * MINUTE, "new");
+    authenticator_free(authenticator);
+}
+
+struct rejection {
+    struct authenticator *authenticator;
+    struct credentials *credentials;
+};
+
+static gpointer report_rejection(gpointer data)
+{
+    const struct rejection *rejection = data;
+    return authenticator_get(rejection->authenticator, rejection->credentials, MINUTE);
+}
+
+static void only_the_rejected_wait_and_they_share_one_run(void **state G_GNUC_UNUSED)
+{
+    struct authenticator *authenticator = from_slow_plugin();
+    struct rejection rejection = {authenticator, authenticator_get(authenticator, NULL, 0)};
+    GThread *callers[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++)
+        callers[i] = g_thread_new("caller", report_rejection, &rejection);
+    await_runs(2);
+    expect_token(authenticator, NULL, 2 * MINUTE, "old");
+    g_remove("hold");
+    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
+        struct credentials *fresh = g_thread_join(callers[i]);
+        assert_string_equal(fresh->token, "new");
+        credentials_release(fresh);
+    }
+    assert_int_equal(count_runs(), 2);
+    credentials_release(rejection.credentials);
+    authenticator_free(authenticator);
+}
+
+static void a_plugin_that_hangs_does_not_hold_up_the_exit(void **state G_GNUC_UNUSED)
+{
+    struct authenticator *authenticator = from_slow_plugin();
+    expect_token(authenticator, NULL, 5 * MINUTE, "old");
+    await_runs(2);
+    authenticator_free(authenticator);
+}
+
 static const struct bad_plugin {
     const char *name;
     const char *script;
@@ -154,6 +237,9 @@ int main(void)
         cmocka_unit_test(starts_without_the_file_only_if_a_token_is_given_too),
         cmocka_unit_test(reruns_a_plugin_when_its_token_expires),
         cmocka_unit_test(reruns_a_rejected_plugin_at_most_once_a_second),
+        cmocka_unit_test(renews_ahead_of_expiry_while_callers_go_on),
+        cmocka_unit_test(only_the_rejected_wait_and_they_share_one_run),
+        cmocka_unit_test(a_plugin_that_hangs_does_not_hold_up_the_exit),
     };
     char *scratch = scratch_enter();
     int failures =
