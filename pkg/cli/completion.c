@@ -39,6 +39,7 @@ static void offer_words(char *const *before, const char *typed)
     struct invocation invocation = {0};
     /* It fails if the last word is a flag that waits for its value. */
     if (invocation_parse(&invocation, cli_commands, before, NULL)) {
+        invocation.is_completion = true;
         if (*typed == '-')
             offer_flags(&invocation, typed);
         else if (!invocation.command)

@@ -7,11 +7,19 @@ enum {
     MOST_RIGHTS_NAMED = 4
 };
 
+static enum attendance attendance_of(const struct invocation *invocation)
+{
+    if (invocation->is_completion)
+        return UNATTENDED;
+    const char *const *files = (const char *const *)invocation->files;
+    return files && g_strv_contains(files, "-") ? ATTENDED_STDIN_TAKEN : ATTENDED;
+}
+
 bool connection_open(struct connection *connection, const struct invocation *invocation,
                      GError **error)
 {
-    connection->config =
-        kube_config_load_for_user(invocation->kubeconfig, invocation->context, error);
+    connection->config = kube_config_load_for_user(invocation->kubeconfig, invocation->context,
+                                                   attendance_of(invocation), error);
     if (!connection->config)
         return false;
     connection->client = kube_client_new(connection->config);

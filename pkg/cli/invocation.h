@@ -50,6 +50,7 @@ struct invocation {
     char *job_set;
     char *queue;
     GStrv files;
+    bool is_completion; /* a shell asks, and shows nothing but the answer */
     char *to;
     gboolean wants_help;
     gboolean wants_version;

@@ -149,7 +149,8 @@ static gpointer run_plugin(gpointer data)
 static bool is_due_early(const struct authenticator *authenticator, millis now)
 {
     millis left = authenticator->expires - now;
-    return left >= EXEC_PAUSE && left <= now - authenticator->tried_at;
+    return !authenticator->user.exec->attended && left >= EXEC_PAUSE &&
+           left <= now - authenticator->tried_at;
 }
 
 static void renew_by_plugin(struct authenticator *authenticator, bool stale, millis now)

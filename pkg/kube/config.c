@@ -97,7 +97,7 @@ struct kube_config *kube_config_load(const char *kubeconfig, const char *master,
 {
     master = unless_empty(master);
     if (unless_empty(kubeconfig))
-        return kubeconfig_load((const char *[]){kubeconfig, NULL}, NULL, master, error);
+        return kubeconfig_load((const char *[]){kubeconfig, NULL}, NULL, master, UNATTENDED, error);
 
     g_autofree char *server = in_cluster_server();
     if (server)
@@ -105,7 +105,7 @@ struct kube_config *kube_config_load(const char *kubeconfig, const char *master,
 
     g_auto(GStrv) paths = default_kubeconfigs();
     if (paths[0])
-        return kubeconfig_load((const char *const *)paths, NULL, master, error);
+        return kubeconfig_load((const char *const *)paths, NULL, master, UNATTENDED, error);
     if (master)
         return anonymous(master, error);
     g_set_error(error, MUSTER_ERROR, 0,
@@ -116,13 +116,13 @@ struct kube_config *kube_config_load(const char *kubeconfig, const char *master,
 }
 
 struct kube_config *kube_config_load_for_user(const char *kubeconfig, const char *context,
-                                              GError **error)
+                                              enum attendance attendance, GError **error)
 {
     context = unless_empty(context);
     g_auto(GStrv) paths = unless_empty(kubeconfig) ? g_strdupv((char *[]){(char *)kubeconfig, NULL})
                                                    : default_kubeconfigs();
     if (paths[0])
-        return kubeconfig_load((const char *const *)paths, context, NULL, error);
+        return kubeconfig_load((const char *const *)paths, context, NULL, attendance, error);
     if (!context)
         return kube_config_load(NULL, NULL, error);
     g_set_error(error, MUSTER_ERROR, 0, "there is no kubeconfig to hold the context \"%s\"",

@@ -51,9 +51,10 @@ static bool capture(const struct exec_plugin *plugin, GString *output, GError **
 {
     GPid child = 0;
     int from = -1;
+    GSpawnFlags input = plugin->interactive ? G_SPAWN_CHILD_INHERITS_STDIN : 0;
     if (!g_spawn_async_with_pipes(NULL, plugin->argv, plugin->environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                  &child, NULL, &from, NULL, error)) {
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | input, NULL,
+                                  NULL, &child, NULL, &from, NULL, error)) {
         if (plugin->install_hint)
             g_prefix_error(error, "%s: ", plugin->install_hint);
         return false;

@@ -10,13 +10,15 @@ struct exec_plugin {
     char **argv;
     char **environment; /* whole, KUBERNETES_EXEC_INFO included */
     char *api_version;
-    char *install_hint; /* may be NULL */
-    millis timeout;
+    char *install_hint;     /* may be NULL */
+    millis timeout;         /* may be NEVER */
+    bool interactive;       /* it gets our stdin */
+    bool attended;          /* a person may have to log in, so it runs only when it must */
     _Atomic bool cancelled; /* set from any thread, to end a run as a time-out does */
 };
 
-/* Runs the program, with no shell and no input, and waits for it. `*expires` is NEVER if it names
- * no time. The caller releases the result. */
+/* Runs the program, with no shell and with our stderr, and waits for it. `*expires` is NEVER if it
+ * names no time. The caller releases the result. */
 struct credentials *exec_plugin_run(const struct exec_plugin *plugin, millis *expires,
                                     GError **error);
 

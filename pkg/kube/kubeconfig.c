@@ -4,6 +4,7 @@
 #include "kube/kubeconfig.h"
 
 #include <jansson.h>
+#include <unistd.h>
 
 #include "base/yaml.h"
 #include "kube/access.h"
@@ -181,20 +182,45 @@ static bool read_exec_environment(const struct entry *exec, struct exec_plugin *
     return true;
 }
 
-static bool read_exec_protocol(const struct entry *exec, struct exec_plugin *plugin, GError **error)
+static bool read_exec_version(const struct entry *exec, struct exec_plugin *plugin, GError **error)
 {
-    const char *mode = NULL;
-    if (!get_copy(exec->body, "apiVersion", &plugin->api_version, error) ||
-        !get_text(exec->body, "interactiveMode", &mode, error))
+    if (!get_copy(exec->body, "apiVersion", &plugin->api_version, error))
         return false;
     if (g_strcmp0(plugin->api_version, EXEC_API "/v1") != 0 &&
         g_strcmp0(plugin->api_version, EXEC_API "/v1beta1") != 0)
         return YAML_FAIL(error,
                          plugin->api_version ? yaml_get(exec->body, "apiVersion") : exec->body,
                          "exec needs the apiVersion " EXEC_API "/v1 or " EXEC_API "/v1beta1");
-    if (mode && !g_str_equal(mode, "Never") && !g_str_equal(mode, "IfAvailable"))
-        return YAML_FAIL(error, yaml_get(exec->body, "interactiveMode"),
-                         "interactiveMode must be Never or IfAvailable: plugins get no terminal");
+    return true;
+}
+
+/* NULL if a plugin can have the terminal. */
+static const char *why_no_terminal(enum attendance attendance)
+{
+    if (attendance == UNATTENDED)
+        return "the scheduler gives plugins no terminal";
+    if (attendance == ATTENDED_STDIN_TAKEN)
+        return "standard input is taken by a manifest";
+    return isatty(STDIN_FILENO) ? NULL : "standard input is not a terminal";
+}
+
+static bool read_exec_mode(const struct entry *exec, enum attendance attendance,
+                           struct exec_plugin *plugin, GError **error)
+{
+    static const char *const modes[] = {"Never", "IfAvailable", "Always", NULL};
+    const struct yaml_value *field = yaml_get(exec->body, "interactiveMode");
+    const char *mode = NULL;
+    if (!get_text(exec->body, "interactiveMode", &mode, error))
+        return false;
+    mode = mode ?: "IfAvailable";
+    if (!g_strv_contains(modes, mode))
+        return YAML_FAIL(error, field, "interactiveMode must be Never, IfAvailable or Always");
+    const char *obstacle = why_no_terminal(attendance);
+    if (obstacle && g_str_equal(mode, "Always"))
+        return YAML_FAIL(error, field, "interactiveMode is Always, but %s", obstacle);
+    plugin->interactive = !obstacle && !g_str_equal(mode, "Never");
+    plugin->attended = attendance != UNATTENDED;
+    plugin->timeout = plugin->attended ? NEVER : EXEC_PLUGIN_TIMEOUT;
     return true;
 }
 
@@ -232,22 +258,22 @@ static json_t *describe_cluster(const struct yaml_value *cluster, const struct e
 }
 
 /* `cluster` is what a plugin is told about the cluster, if it asks. */
-static bool read_exec(const struct entry *exec, json_t *cluster, struct exec_plugin *plugin,
-                      GError **error)
+static bool read_exec(const struct entry *exec, json_t *cluster, enum attendance attendance,
+                      struct exec_plugin *plugin, GError **error)
 {
     bool wants_cluster = false;
     if (!read_exec_argv(exec, plugin, error) || !read_exec_environment(exec, plugin, error) ||
-        !read_exec_protocol(exec, plugin, error) ||
+        !read_exec_version(exec, plugin, error) ||
+        !read_exec_mode(exec, attendance, plugin, error) ||
         !get_copy(exec->body, "installHint", &plugin->install_hint, error) ||
         !yaml_get_bool(exec->body, "provideClusterInfo", &wants_cluster, error))
         return false;
 
     json_auto_t *info = json_pack("{s:s, s:s, s:{s:b, s:O*}}", "apiVersion", plugin->api_version,
-                                  "kind", "ExecCredential", "spec", "interactive", false, "cluster",
-                                  wants_cluster ? cluster : NULL);
+                                  "kind", "ExecCredential", "spec", "interactive",
+                                  plugin->interactive, "cluster", wants_cluster ? cluster : NULL);
     g_autofree char *text = json_dumps(info, JSON_COMPACT);
     plugin->environment = g_environ_setenv(plugin->environment, "KUBERNETES_EXEC_INFO", text, true);
-    plugin->timeout = EXEC_PLUGIN_TIMEOUT;
     return true;
 }
 
@@ -276,7 +302,8 @@ static bool refuse_unsupported(const struct yaml_value *user, GError **error)
     return true;
 }
 
-static bool read_user(const struct entry *entry, json_t *cluster, struct user *user, GError **error)
+static bool read_user(const struct entry *entry, json_t *cluster, enum attendance attendance,
+                      struct user *user, GError **error)
 {
     struct entry exec = {.directory = entry->directory};
     struct secret *certificate = &user->certificate;
@@ -293,7 +320,7 @@ static bool read_user(const struct entry *entry, json_t *cluster, struct user *u
         certificate->file)
         return true;
     user->exec = g_new0(struct exec_plugin, 1);
-    return read_exec(&exec, cluster, user->exec, error);
+    return read_exec(&exec, cluster, attendance, user->exec, error);
 }
 
 /* Merging */
@@ -379,14 +406,15 @@ static bool find_parties(const GArray *sources, struct entry context, const char
 }
 
 static struct kube_config *read_current(const struct entry *cluster, const struct entry *user_entry,
-                                        const char *master, GError **error)
+                                        const char *master, enum attendance attendance,
+                                        GError **error)
 {
     struct endpoint endpoint = {0};
     struct user user = {0};
     struct kube_config *config = NULL;
     if (read_cluster(cluster, master, &endpoint, error)) {
         json_auto_t *description = describe_cluster(cluster->body, &endpoint);
-        if (read_user(user_entry, description, &user, error)) {
+        if (read_user(user_entry, description, attendance, &user, error)) {
             config = kube_config_new(&endpoint, &user, error);
             if (!config)
                 locate(error, user_entry->body);
@@ -398,7 +426,7 @@ static struct kube_config *read_current(const struct entry *cluster, const struc
 }
 
 struct kube_config *kubeconfig_load(const char *const *paths, const char *context_name,
-                                    const char *master, GError **error)
+                                    const char *master, enum attendance attendance, GError **error)
 {
     g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct source));
     g_array_set_clear_func(sources, source_clear);
@@ -412,7 +440,7 @@ struct kube_config *kubeconfig_load(const char *const *paths, const char *contex
         !get_text(context.body, "namespace", &namespace, error) ||
         !find_parties(sources, context, master, &cluster, &user, error))
         return NULL;
-    struct kube_config *config = read_current(&cluster, &user, master, error);
+    struct kube_config *config = read_current(&cluster, &user, master, attendance, error);
     if (config)
         config->namespace = g_strdup(namespace);
     return config;

@@ -7,4 +7,4 @@
  * is ended by NULL. The first file to define a name, or the current context, wins. `master`, if not
  * NULL, replaces the server. The caller frees the result. */
 struct kube_config *kubeconfig_load(const char *const *paths, const char *context_name,
-                                    const char *master, GError **error);
+                                    const char *master, enum attendance attendance, GError **error);

@@ -16,6 +16,11 @@ from harness.waiting import until
 
 USAGE, NOT_FOUND, FORBIDDEN, WOULD_WAIT = 2, 3, 4, 5
 SET = {"muster.dev/job-set": "sweep"}
+EXEC_API = "client.authentication.k8s.io/v1beta1"
+CREDENTIAL = json.dumps(
+    {"apiVersion": EXEC_API, "kind": "ExecCredential", "status": {"token": "%s"}}
+)
+PROMPT = f"""echo "$KUBERNETES_EXEC_INFO Token:" >&2; read token && printf '{CREDENTIAL}' $token"""
 
 
 class PluginCase(Case):
@@ -59,6 +64,41 @@ class PluginCase(Case):
             self.create(pod_group(name, minMember=1))
             self.cluster.add_members(name, requests={"cpu": "2"})
             self.cluster.await_reason(name, "Unschedulable")
+
+
+class Login(PluginCase):
+    def setUp(self):
+        super().setUp()
+        self.keyboard, self.terminal = pty.openpty()
+        self.addCleanup(os.close, self.keyboard)
+        self.addCleanup(os.close, self.terminal)
+
+    def login(self, mode):
+        """A kubeconfig whose plugin asks for the token."""
+        config = json.loads(self.plane.admin_kubeconfig.read_text())
+        plugin = {"apiVersion": EXEC_API, "command": "sh", "args": ["-c", PROMPT]}
+        config["users"][0]["user"] = {"exec": plugin | {"interactiveMode": mode}}
+        return self.plane.file("kubeconfig", json.dumps(config))
+
+    def test_a_credential_plugin_asks_at_the_terminal(self):
+        for mode in ("Always", "IfAvailable", None):
+            os.write(self.keyboard, f"{self.plane.admin_token}\n".encode())
+            said = self.muster("jobs", user=self.login(mode), stdin=self.terminal).stderr
+            self.assertIn('"interactive":true', said)
+            self.assertEqual(said.count("Token:"), 1)
+
+    def test_a_credential_plugin_gets_no_input_unless_a_terminal_is_free_and_wanted(self):
+        piped = {"input": f"{self.plane.admin_token}\n"}
+        typed = {"stdin": self.terminal}
+        for mode, arguments, options, wanted in (
+            ("Never", ["jobs"], typed, '"interactive":false'),
+            ("IfAvailable", ["jobs"], piped, '"interactive":false'),
+            ("IfAvailable", ["what-if", "-f", "-"], typed, '"interactive":false'),
+            ("Always", ["jobs"], piped, "standard input is not a terminal"),
+            ("Always", ["what-if", "-f", "-"], typed, "standard input is taken by a manifest"),
+        ):
+            result = self.muster(*arguments, status=1, user=self.login(mode), **options)
+            self.assertIn(wanted, result.stderr)
 
 
 class Reading(PluginCase):

@@ -180,6 +180,8 @@ static const struct row refused[] = {
     {"a plugin of an old version", USER("exec: {command: x, apiVersion: v1alpha1}"),
      "6: exec needs the apiVersion*"},
     {"a plugin that needs a terminal", USER(EXEC("command: x, interactiveMode: Always")),
+     "6: interactiveMode is Always, but the scheduler gives plugins no terminal"},
+    {"a plugin of an unknown mode", USER(EXEC("command: x, interactiveMode: Often")),
      "6: interactiveMode must be*"},
     {"a plugin with a bad variable", USER(EXEC("command: x, env: [{name: a=SECRET}]")),
      "6: a variable needs a name*"},
@@ -216,6 +218,28 @@ static void a_plugin_that_asks_is_told_about_the_cluster(void **state G_GNUC_UNU
                         "'kind':'ExecCredential','spec':{'interactive':false,'cluster':{"
                         "'server':'https://api.test:6443','insecure-skip-tls-verify':false,"
                         "'config':{'audience':'us'}}}}");
+}
+
+static bool clock_races;
+
+/* Stands in for GLib's. While it races, an hour passes between any two looks at the clock. */
+gint64 g_get_monotonic_time(void)
+{
+    static gint64 now;
+    return now += clock_races ? G_TIME_SPAN_HOUR : 1;
+}
+
+static void only_an_unattended_plugin_has_a_time_limit(void **state G_GNUC_UNUSED)
+{
+    scratch_write("etc/config", USER(EXEC("command: ./plugin, args: [t]")));
+    clock_races = true;
+    g_autoptr(GError) error = NULL;
+    struct kube_config *attended = kube_config_load_for_user("etc/config", NULL, ATTENDED, NULL);
+    struct kube_config *unattended = kube_config_load("etc/config", NULL, &error);
+    clock_races = false;
+    expect(attended, "https://api.test:6443 token=t");
+    assert_null(unattended);
+    assert_contains(error->message, "did not finish in time");
 }
 
 static void the_first_file_to_define_a_name_wins_whole(void **state G_GNUC_UNUSED)
@@ -259,6 +283,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(master_replaces_only_the_server),
         cmocka_unit_test(a_plugin_that_asks_is_told_about_the_cluster),
+        cmocka_unit_test(only_an_unattended_plugin_has_a_time_limit),
         cmocka_unit_test(the_first_file_to_define_a_name_wins_whole),
         cmocka_unit_test(with_no_kubeconfig_a_master_is_needed),
         cmocka_unit_test(a_kubeconfig_that_is_named_must_exist),
