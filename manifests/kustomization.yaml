@@ -5,6 +5,7 @@ resources:
   - crds/podgroups.yaml
   - crds/queues.yaml
   - rbac.yaml
+  - tenant-roles.yaml
   - deployment.yaml
 labels:
   - pairs:

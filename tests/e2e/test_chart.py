@@ -17,6 +17,8 @@ def installed(plane):
         metadata = item.pop("metadata")
         item.pop("status", None)
         if "muster" in metadata["name"]:
+            labels = metadata.get("labels", {})
+            item["aggregation"] = {key: labels[key] for key in labels if "aggregate-to" in key}
             found[item["kind"], metadata.get("namespace"), metadata["name"]] = item
     return found
 
@@ -33,7 +35,7 @@ class Chart(Case):
 
         install("--namespace=kube-system")
         wanted = installed(self.plane)
-        self.assertEqual(len(wanted), 10)
+        self.assertEqual(len(wanted), 12)
         self.assertEqual(installed(plane), wanted)
 
         values = "image.tag=9,replicas=3,extraArgs={--v=4},schedulerNames={volcano}"

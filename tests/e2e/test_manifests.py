@@ -4,6 +4,7 @@ from e2e.case import DEPLOYMENT, Case
 from harness.api import ApiError, collection_of
 from harness.control_plane import MANIFESTS
 from harness.objects import pod_group, queue, resource, with_metadata
+from harness.waiting import until_equal
 
 INVALID = {
     "spec.weight": queue("q", weight=0),
@@ -27,17 +28,19 @@ BEYOND_ITS_RIGHTS = [
     ("patch", "scheduling.muster.dev", "queues", ""),
 ]
 
+READING = {"get", "list", "watch"}
+WRITING = {"create", "update", "patch", "delete", "deletecollection"}
+TENANT_VERBS = {"view": READING, "edit": READING | WRITING, "admin": READING | WRITING}
+
 
 class Manifests(Case):
     def dry_run(self, item):
         return self.api.post(f"{collection_of(item)}?dryRun=All", item)
 
-    def may(self, verb, group, kind, namespace):
-        attributes = {"verb": verb, "group": group, "resource": kind, "namespace": namespace}
-        spec = {
-            "user": "system:serviceaccount:kube-system:muster",
-            "resourceAttributes": attributes,
-        }
+    def may(self, verb, group, kind, namespace, user="system:serviceaccount:kube-system:muster"):
+        kind, _, part = kind.partition("/")
+        attributes = {"verb": verb, "group": group, "resource": kind, "subresource": part}
+        spec = {"user": user, "resourceAttributes": attributes | {"namespace": namespace}}
         review = self.api.post("/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": spec})
         return review["status"]["allowed"]
 
@@ -95,3 +98,22 @@ class Manifests(Case):
     def test_the_service_account_cannot_read_secrets_or_change_specs(self):
         self.assertTrue(self.may("get", "", "configmaps", "kube-system"))
         self.assertEqual([right for right in BEYOND_ITS_RIGHTS if self.may(*right)], [])
+
+    def test_a_namespaces_roles_reach_its_pod_groups_and_nothing_else(self):
+        def verbs(user, kind="podgroups", namespace="default"):
+            asked = ("scheduling.muster.dev", kind, namespace, user)
+            return {verb for verb in READING | WRITING if self.may(verb, *asked)}
+
+        self.start_controllers("clusterrole-aggregation")
+        for role in TENANT_VERBS:
+            self.plane.kubectl(
+                "create", "rolebinding", role, f"--clusterrole={role}", f"--user={role}"
+            )
+            self.addCleanup(self.plane.kubectl, "delete", "rolebinding", role)
+        until_equal(lambda: {role: verbs(role) for role in TENANT_VERBS}, TENANT_VERBS, "the verbs")
+        self.plane.kubectl("--as=edit", "apply", "-f", MANIFESTS / "examples/gang.yaml")
+        for role in TENANT_VERBS:
+            self.assertEqual(verbs(role, "podgroups/status"), set())
+            self.assertEqual(verbs(role, namespace="kube-system"), set())
+            # Asked within the namespace, so that it shows what a ClusterRoleBinding would give.
+            self.assertEqual(verbs(role, "queues") | verbs(role, "queues/status"), set())
