@@ -12,8 +12,10 @@ COPY pkg pkg
 RUN make -j"$(nproc)" bin/muster && strip bin/muster
 
 FROM ${BASE_IMAGE}
+# A kubeconfig that names no authority relies on the system's, which libcurl4 only recommends.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
+        ca-certificates \
         libcurl4 libglib2.0-0 libjansson4 libssl3 libwebsockets17 libyaml-0-2 libzstd1 \
     && apt-get clean && rm -rf /var/lib/apt/lists/*
 COPY LICENSE /usr/share/doc/muster/LICENSE

@@ -95,6 +95,10 @@ class Manifests(Case):
         with self.assertRaisesRegex(ApiError, "violates PodSecurity"):
             self.dry_run(pod)
 
+    def test_the_images_last_stage_installs_the_systems_roots(self):
+        stage = (MANIFESTS.parent / "Dockerfile").read_text().rpartition("\nFROM ")[2]
+        self.assertRegex(stage.replace("\\\n", ""), r"apt-get install [^&\n]* ca-certificates ")
+
     def test_the_service_account_cannot_read_secrets_or_change_specs(self):
         self.assertTrue(self.may("get", "", "configmaps", "kube-system"))
         self.assertEqual([right for right in BEYOND_ITS_RIGHTS if self.may(*right)], [])
