@@ -1,6 +1,8 @@
 /* Each edit keeps the parts of a snapshot in step with each other, as the cache would. */
 #include "explain/supposition.h"
 
+#include "explain/twins.h"
+
 static struct job_view *edit_jobs(struct snapshot *copy)
 {
     struct job_view *jobs = SHARE(copy->jobs);
@@ -63,22 +65,6 @@ void suppose_capability(struct snapshot *copy, const struct queue *queue, atom r
     copy->queues.root = KEEP(&copy->arena, queues.root);
 }
 
-/* No real node has a "#" in its name. */
-static const struct node *twin_of(struct arena *arena, const struct node *model, uint32_t number)
-{
-    struct node twin = *model;
-    twin.name = KEEP(arena, atom_printf("%s#%u", model->name, number));
-    size_t count = list_length(model->labels);
-    struct label *labels = ARENA_NEW(arena, struct label, count);
-    for (size_t i = 0; i < count; i++) {
-        labels[i] = model->labels[i];
-        if (g_str_equal(labels[i].key, "kubernetes.io/hostname"))
-            labels[i].value = twin.name;
-    }
-    twin.labels = KEEP(arena, INTERN_LIST(labels, count));
-    return KEEP(arena, INTERN(&twin));
-}
-
 void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_t count)
 {
     struct arena *arena = &copy->arena;
@@ -86,8 +72,9 @@ void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_
     VECTOR(const struct node *) all = {0};
     FOR_EACH (row, old->rows)
         PUSH(arena, all, row->node);
+    const struct node **twins = twins_make(copy, model, count);
     for (uint32_t number = 0; number < count; number++)
-        PUSH(arena, all, twin_of(arena, model, number));
+        PUSH(arena, all, twins[number]);
     const struct node_table *table = KEEP(arena, node_table_new(all.items, (uint32_t)all.count));
 
     size_t cells = node_table_cell_count(table);

@@ -2,6 +2,7 @@
 #include "explain/explanation.h"
 
 #include "support/scenario.h"
+#include "support/storage.h"
 
 #define GPU "nvidia.com/gpu"
 
@@ -197,6 +198,81 @@ SCENARIO(a_cluster_without_nodes)
 {
     ADD_POD(cluster, "alone", "cpu=1");
     assert_string_equal(why(cluster, "alone"), "Waiting, 1 of 1, 1 of 1 in its queue\n-\nheld by");
+}
+
+/* The node "n", with two NUMA zones of 4 CPUs, all of them in use. */
+static void add_full_numa_node(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->arena;
+    ADD_NODE(cluster, "n", "cpu=8");
+    ADD_POD(cluster, "old", "cpu=8", .node = "n");
+    const struct numa_zone zone = {.allocatable = resources_from(arena, "cpu=4")};
+    const struct numa_zone zones[] = {zone, zone};
+    SHARED_AUTO const struct numa_report *report =
+        numa_report_new(KEEP(arena, INTERN_LIST(zones, 2)), false, NULL);
+    cluster_apply(cluster, &(struct change){.kind = KIND_NUMA_REPORT,
+                                            .name = atom_from(arena, "n"),
+                                            .numa_report = report});
+}
+
+static const struct shape *pinned(struct cluster *cluster, const char *request)
+{
+    struct arena *arena = &cluster->arena;
+    const struct amount *amounts = resources_from(arena, request);
+    const struct pin *pins =
+        KEEP(arena, INTERN(&(struct pin){.peak = amounts, .lasting = amounts}));
+    return KEEP(arena,
+                SHARE(&(struct shape){.request = request_from(arena, request), .pins = pins}));
+}
+
+SCENARIO(no_nodes_are_advised_whose_zones_are_too_small)
+{
+    add_full_numa_node(cluster);
+    ADD_POD(cluster, "wide", NULL, .shape = pinned(cluster, "cpu=5"));
+    assert_null(strstr(why(cluster, "wide"), "more node"));
+}
+
+SCENARIO(new_nodes_are_counted_by_their_empty_zones)
+{
+    add_full_numa_node(cluster);
+    ADD_GANG(cluster, "train", 5, NULL, .shape = pinned(cluster, "cpu=2500m"));
+    assert_contains(why(cluster, "train"), "3 more nodes like");
+}
+
+SCENARIO(new_nodes_attach_no_more_volumes_than_their_model)
+{
+    ADD_NODE(cluster, "n", "cpu=8");
+    cluster_limit_attachments(cluster, "n", "ebs=1");
+    ADD_DISK(cluster, "a", .driver = "ebs");
+    ADD_DISK(cluster, "b", .driver = "ebs");
+    ADD_POD(cluster, "old", "cpu=8", .node = "n");
+    ADD_POD(cluster, "one", "cpu=1", .task = mounting(cluster, "a"));
+    assert_contains(why(cluster, "one"), "1 more node like");
+    ADD_POD(cluster, "both", "cpu=1", .task = mounting(cluster, "a b"));
+    assert_null(strstr(why(cluster, "both"), "more node"));
+}
+
+SCENARIO(new_nodes_cannot_reach_their_models_local_volumes)
+{
+    ADD_NODE(cluster, "n", "cpu=8", .labels = "lvm/node=n");
+    ADD_DISK(cluster, "local", .place = "lvm/node=n");
+    ADD_POD(cluster, "old", "cpu=8", .node = "n");
+    ADD_POD(cluster, "user", "cpu=1", .task = mounting(cluster, "local"));
+    assert_null(strstr(why(cluster, "user"), "more node"));
+}
+
+SCENARIO(new_nodes_bring_local_storage_of_their_own)
+{
+    ADD_NODE(cluster, "n", "cpu=8");
+    ADD_CLASS(cluster, "lvm", .provisioner = "csi");
+    cluster_add_pool(cluster, "pool", "lvm", HOSTNAME "=n", 10);
+    ADD_CLAIM(cluster, "a", "lvm", 6);
+    ADD_CLAIM(cluster, "b", "lvm", 6);
+    ADD_POD(cluster, "old", "cpu=8", .node = "n");
+    ADD_GROUP(cluster, "train", .minimum = 2);
+    ADD_POD(cluster, "first", "cpu=1", .group = "train", .task = mounting(cluster, "a"));
+    ADD_POD(cluster, "second", "cpu=1", .group = "train", .task = mounting(cluster, "b"));
+    assert_contains(why(cluster, "train"), "2 more nodes like");
 }
 
 SCENARIO(asking_changes_nothing)
