@@ -23,6 +23,7 @@ static const struct skim_field container_status_fields[] = {
     WHOLE("name"),
     WHOLE("allocatedResources"),
     PARTS("resources", WHOLE("requests")),
+    PARTS("state", PARTS("terminated", WHOLE("finishedAt"))),
     {0},
 };
 
@@ -121,6 +122,21 @@ static void read_deletion(json_t *metadata, struct task *task)
     task->deletion_began = MAX(task->deletion_due - grace * SECOND, 1);
 }
 
+/* When its last container ended; 0 if none says. A node's clock may lag behind the bind's. */
+static millis end_of(json_t *status, millis started)
+{
+    static const char *const lists[] = {"initContainerStatuses", "containerStatuses"};
+    millis ended = 0;
+    size_t i;
+    json_t *container;
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        json_array_foreach (AT(status, lists[list]), i, container) {
+            millis finished = time_of(AT(container, "state", "terminated", "finishedAt"));
+            ended = MAX(ended, finished);
+        }
+    return ended ? MAX(ended, started) : 0;
+}
+
 static void read_status(struct arena *arena, json_t *status, struct task *task)
 {
     json_t *conditions = AT(status, "conditions");
@@ -132,6 +148,7 @@ static void read_status(struct arena *arena, json_t *status, struct task *task)
         json_t *scheduled = condition_with(conditions, "PodScheduled", "True");
         task->started =
             time_of(AT(scheduled, "lastTransitionTime")) ?: time_of(AT(status, "startTime"));
+        task->ended = task->phase >= POD_SUCCEEDED ? end_of(status, task->started) : 0;
     } else {
         task->reported = verdict_of(arena, condition_with(conditions, "PodScheduled", "False"));
         task->reported_nomination = atom_of(arena, AT(status, "nominatedNodeName"));

@@ -236,6 +236,26 @@ static void a_grace_period_beyond_the_calendar_still_terminates(void **state G_G
     assert_int_equal(task_state(our_pod(&arena, parts)), TASK_LEAVING);
 }
 
+#define FINISHED(time) "{'state':{'terminated':{'finishedAt':'1970-01-01T" time "Z'}}}"
+#define CONTAINERS                                                                       \
+    "'initContainerStatuses':[" FINISHED("00:01:00") "],'containerStatuses':[" FINISHED( \
+        "00:07:00") "," FINISHED("00:05:00") "]"
+
+static millis end_with(const char *status)
+{
+    ARENA_AUTO struct arena arena = {0};
+    return our_pod(&arena, (struct parts){.spec = BOUND, .status = status})->ended;
+}
+
+static void a_pod_ends_with_its_last_container(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(end_with("'phase':'Failed'," CONTAINERS), 7 * MINUTE);
+    assert_int_equal(end_with("'phase':'Running'," CONTAINERS), 0);
+    assert_int_equal(end_with("'phase':'Failed','startTime':'1970-01-01T00:08:00Z'"), 0);
+    assert_int_equal(end_with("'phase':'Failed','startTime':'1970-01-01T00:08:00Z'," CONTAINERS),
+                     8 * MINUTE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +269,7 @@ int main(void)
         cmocka_unit_test(a_waiting_pod_shows_what_it_was_told),
         cmocka_unit_test(a_leaving_pod_shows_its_times_and_its_mark),
         cmocka_unit_test(a_grace_period_beyond_the_calendar_still_terminates),
+        cmocka_unit_test(a_pod_ends_with_its_last_container),
     };
     return RUN_TABLE(check_selection, selections) + RUN_TABLE(check_toleration, tolerations) +
            RUN_TABLE(check_unsupported, unsupported) + cmocka_run_group_tests(tests, NULL, NULL);
