@@ -11,7 +11,8 @@
 
 /* No thread sleeps longer, so that the monitor can tell one that is stuck. */
 #define LONGEST_SLEEP (10 * SECOND)
-#define RECORD_PERIOD (10 * SECOND)
+#define RECORD_PERIOD (2 * SECOND)
+#define RECORD_SAMPLING (10 * SECOND)
 #define RECORD_ROTATION (15 * MINUTE)
 #define STOP_GRACE (3 * SECOND)
 #define LEASE_CHECK_US 100000
@@ -192,8 +193,8 @@ struct scheduler *scheduler_start(const struct setup *setup)
     dashboard_attach(setup->dashboard, scheduler->cache);
     if (options->record_dir)
         scheduler->recorder = recorder_start(
-            scheduler->cache,
-            (struct recorder_settings){options->record_dir, RECORD_PERIOD, RECORD_ROTATION});
+            scheduler->cache, (struct recorder_settings){options->record_dir, RECORD_PERIOD,
+                                                         RECORD_ROTATION, RECORD_SAMPLING});
 
     static const GThreadFunc loops[LOOP_COUNT] = {
         [LOOP_WATCH] = run_watch, [LOOP_SESSION] = run_sessions, [LOOP_WRITE] = run_writes};

@@ -38,9 +38,8 @@ void journal_note_job(struct cache *cache, const struct job *before, const struc
         arena_clear(&cache->moves_arena);
 }
 
-struct journal cache_take_journal(struct cache *cache)
+static struct journal take(struct cache *cache)
 {
-    cache_lock(cache);
     struct journal journal = cache->journal;
     cache->journal = (struct journal){0};
     struct arena *arena = &journal.arena;
@@ -52,6 +51,25 @@ struct journal cache_take_journal(struct cache *cache)
     KEEP(arena, REF(cache->findings.root));
     FOR_EACH_IN_SET (finding, cache->findings)
         PUSH(arena, journal.findings, (struct queue_report){finding->name, finding->status});
+    return journal;
+}
+
+struct journal cache_take_journal(struct cache *cache)
+{
+    cache_lock(cache);
+    struct journal journal = take(cache);
+    cache_unlock(cache);
+    return journal;
+}
+
+struct journal cache_take_journal_with_tasks(struct cache *cache)
+{
+    cache_lock(cache);
+    struct journal journal = take(cache);
+    if (cache->synced)
+        FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+            if (task->job && task->node && !task->assumed)
+                PUSH(&journal.arena, journal.bound, KEEP(&journal.arena, REF(task)));
     cache_unlock(cache);
     return journal;
 }

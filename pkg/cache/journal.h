@@ -16,7 +16,9 @@ struct journal {
     const struct node_table *nodes;
     struct queue_set queues;
     VECTOR(struct queue_report) findings; /* of the last session, in order of name */
+    VECTOR(const struct task *) bound;    /* our pods that have a node, ended or not, in no order */
 };
 
-/* The caller clears the arena. */
+/* The caller clears the arena. Only the second fills `bound`, which costs a look at every pod. */
 struct journal cache_take_journal(struct cache *cache);
+struct journal cache_take_journal_with_tasks(struct cache *cache);

@@ -141,12 +141,9 @@ static void list_queues(struct sink_feed *feed, struct survey *survey, struct cy
     SET_CLEAR(earlier);
 }
 
-bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
-               GError **error)
+bool feed_cycle(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
+                GError **error)
 {
-    FOR_EACH_IN_VECTOR (record, journal->records)
-        if (!sink->on_transitions(sink, *record, error))
-            return false;
     g_autoptr(GHashTable) branches = g_hash_table_new(NULL, NULL);
     struct survey survey = {.journal = journal, .branches = branches};
     struct cycle cycle = {.at = journal->now, .pool = feed->pool};
@@ -155,4 +152,13 @@ bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sin
     bool is_taken = sink->on_cycle_end(sink, &cycle, error);
     arena_clear(&survey.arena);
     return is_taken;
+}
+
+bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
+               GError **error)
+{
+    FOR_EACH_IN_VECTOR (record, journal->records)
+        if (!sink->on_transitions(sink, *record, error))
+            return false;
+    return feed_cycle(feed, journal, sink, error);
 }

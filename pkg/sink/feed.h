@@ -15,3 +15,7 @@ void feed_clear(struct sink_feed *feed);
 /* Gives the sink every record, and then ends a cycle. */
 MUST_USE bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
                         GError **error);
+
+/* Only ends a cycle, in which the records count. */
+MUST_USE bool feed_cycle(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
+                         GError **error);

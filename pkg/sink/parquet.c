@@ -34,7 +34,7 @@ static const int32_t physical_types[] = {[PARQUET_INT32] = 1,
 struct parquet_writer {
     char *path;
     char *draft_path; /* NULL while there is no such file */
-    int file;
+    int file;         /* -1 if it writes to memory */
     int64_t written;
     GString *unwritten;
     ZSTD_CCtx *compressor;
@@ -78,20 +78,12 @@ static bool flush(struct parquet_writer *writer, GError **error)
     return true;
 }
 
-struct parquet_writer *parquet_open(const char *path, const struct parquet_column *columns,
-                                    size_t column_count, GError **error)
+struct parquet_writer *parquet_open_in_memory(const struct parquet_column *columns,
+                                              size_t column_count)
 {
-    g_autofree char *draft_path = g_strconcat(path, ".part-XXXXXX", NULL);
-    int file = g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, 0666);
-    if (file < 0) {
-        g_set_error(error, MUSTER_ERROR, 0, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
     struct parquet_writer *writer = g_new(struct parquet_writer, 1);
     *writer = (struct parquet_writer){
-        .path = g_strdup(path),
-        .draft_path = g_steal_pointer(&draft_path),
-        .file = file,
+        .file = -1,
         .unwritten = g_string_new(MAGIC),
         .compressor = ZSTD_createCCtx(),
         .columns = g_new(struct column, column_count),
@@ -104,11 +96,28 @@ struct parquet_writer *parquet_open(const char *path, const struct parquet_colum
     return writer;
 }
 
+struct parquet_writer *parquet_open(const char *path, const struct parquet_column *columns,
+                                    size_t column_count, GError **error)
+{
+    g_autofree char *draft_path = g_strconcat(path, ".part-XXXXXX", NULL);
+    int file = g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, 0666);
+    if (file < 0) {
+        g_set_error(error, MUSTER_ERROR, 0, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    struct parquet_writer *writer = parquet_open_in_memory(columns, column_count);
+    writer->path = g_strdup(path);
+    writer->draft_path = g_steal_pointer(&draft_path);
+    writer->file = file;
+    return writer;
+}
+
 void parquet_discard(struct parquet_writer *writer)
 {
     if (!writer)
         return;
-    close(writer->file);
+    if (writer->file >= 0)
+        close(writer->file);
     if (writer->draft_path)
         g_unlink(writer->draft_path);
     for (size_t i = 0; i < writer->column_count; i++)
@@ -240,7 +249,7 @@ bool parquet_add_row(struct parquet_writer *writer, const union cell *row, GErro
     if (writer->columns[0].count < PARQUET_GROUP_ROWS && bytes < PARQUET_GROUP_BYTES)
         return true;
     end_group(writer);
-    return flush(writer, error);
+    return writer->file < 0 || flush(writer, error);
 }
 
 /* A union whose first member, an empty struct, is the one chosen. */
@@ -293,6 +302,18 @@ static void add_footer(struct parquet_writer *writer)
     uint32_t size = GUINT32_TO_LE((uint32_t)(offset(writer) - start));
     g_string_append_len(writer->unwritten, (const char *)&size, sizeof size);
     g_string_append(writer->unwritten, MAGIC);
+}
+
+GBytes *parquet_contents(struct parquet_writer *writer)
+{
+    ASSERT(writer->file < 0);
+    if (writer->columns[0].count > 0)
+        end_group(writer);
+    size_t pages_size = writer->unwritten->len;
+    add_footer(writer);
+    GBytes *contents = g_bytes_new(writer->unwritten->str, writer->unwritten->len);
+    g_string_truncate(writer->unwritten, pages_size);
+    return contents;
 }
 
 static bool publish(struct parquet_writer *writer, GError **error)

@@ -35,6 +35,14 @@ struct parquet_writer;
 struct parquet_writer *parquet_open(const char *path, const struct parquet_column *columns,
                                     size_t column_count, GError **error);
 
+/* The same without a file. It never fails, and is discarded instead of closed. */
+struct parquet_writer *parquet_open_in_memory(const struct parquet_column *columns,
+                                              size_t column_count);
+
+/* Ends the row group of a writer in memory, and returns a whole file of the rows so far. Later
+ * contents have the same pages at the same offsets. The caller releases the result. */
+GBytes *parquet_contents(struct parquet_writer *writer);
+
 /* `row` has one cell for each column. After a failure, the writer can only be discarded. */
 MUST_USE bool parquet_add_row(struct parquet_writer *writer, const union cell *row, GError **error);
 

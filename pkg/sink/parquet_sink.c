@@ -46,10 +46,19 @@ static const char *const states[] = {[ENDING_SUCCEEDED] = "SUCCEEDED",
                                      [ENDING_FAILED] = "FAILED",
                                      [ENDING_CANCELLED] = "CANCELLED"};
 
+static const struct {
+    const char *file_name;
+    const struct parquet_column *columns;
+    size_t column_count;
+} tables[TABLE_COUNT] = {
+    [TABLE_JOBS] = {"jobs.parquet", job_columns, G_N_ELEMENTS(job_columns)},
+    [TABLE_QUEUES] = {"queue_stats.parquet", queue_columns, G_N_ELEMENTS(queue_columns)},
+};
+
 struct parquet_sink {
     struct sink sink;
-    struct parquet_writer *jobs;
-    struct parquet_writer *queues;
+    struct parquet_writer *writers[TABLE_COUNT][EDITION_COUNT]; /* on disk, only the final one */
+    size_t rows[TABLE_COUNT];
     millis origin;
     bool has_failed;
     struct arena arena; /* keeps the names below */
@@ -62,6 +71,18 @@ struct parquet_sink {
 static union cell seconds(const struct parquet_sink *self, millis time)
 {
     return (union cell){.integer = (time - self->origin) / SECOND};
+}
+
+static bool add_row(struct parquet_sink *self, enum sink_table table, const union cell *row,
+                    GError **error)
+{
+    self->rows[table]++;
+    for (enum edition edition = 0; edition < EDITION_COUNT; edition++) {
+        struct parquet_writer *writer = self->writers[table][edition];
+        if (writer && !parquet_add_row(writer, row, error))
+            return false;
+    }
+    return true;
 }
 
 static bool add_stay(struct parquet_sink *self, const struct transitions *record,
@@ -87,7 +108,7 @@ static bool add_stay(struct parquet_sink *self, const struct transitions *record
         seconds(self, task->started ?: task->created),
         seconds(self, stay->ended ?: record->at),
     };
-    return parquet_add_row(self->jobs, row, error);
+    return add_row(self, TABLE_JOBS, row, error);
 }
 
 static bool on_transitions(struct sink *sink, const struct transitions *record, GError **error)
@@ -136,43 +157,81 @@ static bool on_cycle_end(struct sink *sink, const struct cycle *cycle, GError **
             {.integer = queue->preempted_pods},
             {.integer = queue->preempted_pods}, /* no eviction is only a trial */
         };
-        self->has_failed = self->has_failed || !parquet_add_row(self->queues, row, error);
+        self->has_failed = self->has_failed || !add_row(self, TABLE_QUEUES, row, error);
     }
     return !self->has_failed;
+}
+
+static bool discard_sink(struct sink *sink, GError **error G_GNUC_UNUSED)
+{
+    struct parquet_sink *self = (struct parquet_sink *)sink;
+    for (enum sink_table table = 0; table < TABLE_COUNT; table++)
+        for (enum edition edition = 0; edition < EDITION_COUNT; edition++)
+            parquet_discard(self->writers[table][edition]);
+    arena_clear(&self->arena);
+    g_free(self);
+    return true;
 }
 
 static bool close_sink(struct sink *sink, GError **error)
 {
     struct parquet_sink *self = (struct parquet_sink *)sink;
-    bool is_closed = self->has_failed || (parquet_close(g_steal_pointer(&self->jobs), error) &&
-                                          parquet_close(g_steal_pointer(&self->queues), error));
-    parquet_discard(self->jobs);
-    parquet_discard(self->queues);
-    arena_clear(&self->arena);
-    g_free(self);
+    bool is_closed = true;
+    for (enum sink_table table = 0; table < TABLE_COUNT && is_closed && !self->has_failed; table++)
+        is_closed = parquet_close(g_steal_pointer(&self->writers[table][EDITION_FINAL]), error);
+    discard_sink(sink, NULL);
     return is_closed;
 }
 
-struct sink *parquet_sink_new(const char *directory, millis origin, GError **error)
+static struct parquet_sink *sink_new(millis origin)
 {
-    g_autofree char *jobs_path = g_build_filename(directory, "jobs.parquet", NULL);
-    g_autofree char *queues_path = g_build_filename(directory, "queue_stats.parquet", NULL);
-    struct parquet_writer *jobs =
-        parquet_open(jobs_path, job_columns, G_N_ELEMENTS(job_columns), error);
-    struct parquet_writer *queues =
-        jobs ? parquet_open(queues_path, queue_columns, G_N_ELEMENTS(queue_columns), error) : NULL;
-    if (!queues) {
-        parquet_discard(jobs);
-        return NULL;
-    }
     struct parquet_sink *self = g_new(struct parquet_sink, 1);
-    *self = (struct parquet_sink){.sink = {on_transitions, on_cycle_end, close_sink},
-                                  .jobs = jobs,
-                                  .queues = queues,
-                                  .origin = origin};
+    *self =
+        (struct parquet_sink){.sink = {on_transitions, on_cycle_end, close_sink}, .origin = origin};
     self->cpu = KEEP(&self->arena, atom_new(RESOURCE_CPU));
     self->memory = KEEP(&self->arena, atom_new(RESOURCE_MEMORY));
     self->gpu = KEEP(&self->arena, atom_new(RESOURCE_GPU));
     self->storage = KEEP(&self->arena, atom_new("ephemeral-storage"));
+    return self;
+}
+
+struct sink *parquet_sink_new(const char *directory, millis origin, GError **error)
+{
+    struct parquet_sink *self = sink_new(origin);
+    for (enum sink_table table = 0; table < TABLE_COUNT; table++) {
+        g_autofree char *path = g_build_filename(directory, tables[table].file_name, NULL);
+        self->writers[table][EDITION_FINAL] =
+            parquet_open(path, tables[table].columns, tables[table].column_count, error);
+        if (!self->writers[table][EDITION_FINAL]) {
+            discard_sink(&self->sink, NULL);
+            return NULL;
+        }
+    }
     return &self->sink;
+}
+
+struct sink *memory_sink_new(void)
+{
+    struct parquet_sink *self = sink_new(0);
+    self->sink.close = discard_sink;
+    for (enum sink_table table = 0; table < TABLE_COUNT; table++)
+        for (enum edition edition = 0; edition < EDITION_COUNT; edition++)
+            self->writers[table][edition] =
+                parquet_open_in_memory(tables[table].columns, tables[table].column_count);
+    return &self->sink;
+}
+
+size_t memory_sink_rows(const struct sink *sink, enum sink_table table)
+{
+    return ((const struct parquet_sink *)sink)->rows[table];
+}
+
+GBytes *memory_sink_contents(struct sink *sink, enum sink_table table, enum edition edition)
+{
+    return parquet_contents(((struct parquet_sink *)sink)->writers[table][edition]);
+}
+
+const char *sink_table_file_name(enum sink_table table)
+{
+    return tables[table].file_name;
 }

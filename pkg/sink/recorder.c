@@ -1,4 +1,4 @@
-/* The recording thread: takes the journal once a period, and rotates the files. */
+/* The recording thread: takes the journal once a period, samples the queues, and rotates. */
 #include "sink/recorder.h"
 
 #include <errno.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "sink/feed.h"
+#include "sink/stretch.h"
 
 struct recorder {
     struct cache *cache;
@@ -14,11 +15,11 @@ struct recorder {
     GThread *thread;
     GAsyncQueue *stop; /* anything on it ends the thread */
 
+    int lock;                /* -1 until it first records */
+    struct stretch *stretch; /* NULL between stretches */
     struct sink_feed feed;
-    struct sink *sink; /* NULL between stretches */
-    char *stretch;     /* its directory */
-    millis opened;
-    uint64_t stays; /* rows of jobs.parquet that are not safe yet */
+    struct journal unsampled; /* only the records, of the time since `sampled` */
+    millis sampled;
 };
 
 bool recorder_prepare(const char *directory, GError **error)
@@ -27,70 +28,104 @@ bool recorder_prepare(const char *directory, GError **error)
            FAIL(error, "%s: %s", directory, g_strerror(errno));
 }
 
-static bool open_stretch(struct recorder *self, millis now, GError **error)
+static bool open_stretch(struct recorder *self, const struct journal *journal, GError **error)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(now / SECOND);
-    g_autofree char *name = g_date_time_format(time, "%Y%m%dT%H%M%SZ-XXXXXX");
-    self->stretch = g_build_filename(self->settings.directory, name, NULL);
-    self->opened = now;
-    if (!recorder_prepare(self->settings.directory, error))
-        return false;
-    if (!g_mkdtemp_full(self->stretch, 0777))
-        return FAIL(error, "%s: %s", self->settings.directory, g_strerror(errno));
-    self->sink = parquet_sink_new(self->stretch, 0, error);
-    return self->sink != NULL;
+    if (self->lock < 0)
+        self->lock = checkpoint_lock(self->settings.directory, error);
+    if (self->lock >= 0)
+        self->stretch = stretch_open(self->settings.directory, journal, error);
+    return self->stretch != NULL;
 }
 
-/* Takes over `failure`, which is NULL if all is well so far. */
-static void close_stretch(struct recorder *self, GError *failure)
+static void forget_unsampled(struct recorder *self)
 {
-    g_autoptr(GError) error = failure;
-    struct sink *sink = g_steal_pointer(&self->sink);
-    if (sink)
-        sink->close(sink, error ? NULL : &error);
-    if (error) {
-        g_warning("recording: %s; up to %" PRIu64 " ended pods and the queues' figures are lost",
-                  error->message, self->stays);
-        g_rmdir(self->stretch);
-    }
-    g_clear_pointer(&self->stretch, g_free);
-    self->stays = 0;
+    arena_clear(&self->unsampled.arena);
+    self->unsampled = (struct journal){0};
 }
 
-static void record(struct recorder *self, const struct journal *journal)
+static bool sample_if_due(struct recorder *self, const struct journal *journal, bool is_last,
+                          GError **error)
 {
-    if (journal->lost > 0)
-        g_warning("recording: fell behind, and lost %" PRIu64 " records", journal->lost);
+    struct arena *arena = &self->unsampled.arena;
     FOR_EACH_IN_VECTOR (record, journal->records)
-        self->stays += list_length((*record)->stays);
-    GError *error = NULL;
-    bool is_recorded = (self->sink || open_stretch(self, journal->now, &error)) &&
-                       feed_sink(&self->feed, journal, self->sink, &error);
-    if (!is_recorded || journal->now - self->opened >= self->settings.rotation)
-        close_stretch(self, error);
+        PUSH(arena, self->unsampled.records, KEEP(arena, REF(*record)));
+    if (!is_last && ABS(journal->now - self->sampled) < self->settings.sampling)
+        return true;
+    struct journal cycle = *journal;
+    cycle.records = self->unsampled.records;
+    bool is_fed = feed_cycle(&self->feed, &cycle, self->stretch->sink, error);
+    forget_unsampled(self);
+    self->sampled = journal->now;
+    return is_fed;
+}
+
+static bool record(struct recorder *self, const struct journal *journal, bool is_last,
+                   GError **error)
+{
+    if (!self->stretch && !open_stretch(self, journal, error))
+        return false;
+    stretch_add_pods(self->stretch, journal);
+    if (!sample_if_due(self, journal, is_last, error))
+        return false;
+    bool ends = is_last || stretch_is_full(self->stretch) ||
+                journal->now - self->stretch->opened >= self->settings.rotation;
+    if (!stretch_publish(self->stretch, ends ? EDITION_FINAL : EDITION_INTERIM, error))
+        return false;
+    if (ends)
+        g_clear_pointer(&self->stretch, stretch_free);
+    return true;
+}
+
+static void report_failure(const struct journal *journal, const GError *error)
+{
+    size_t stays = 0;
+    FOR_EACH_IN_VECTOR (record, journal->records)
+        stays += list_length((*record)->stays);
+    g_warning("recording: %s; the queues' figures are lost, and so are up to %zu ended pods if "
+              "they are deleted before recording resumes",
+              error->message, stays);
+}
+
+/* False after a failure. Each stretch begins with a look at all pods, which finds those that ended
+ * while nothing was recorded. */
+static bool take_turn(struct recorder *self, bool is_last)
+{
+    struct journal journal = self->stretch ? cache_take_journal(self->cache)
+                                           : cache_take_journal_with_tasks(self->cache);
+    if (journal.lost > 0)
+        g_warning("recording: fell behind, and lost %" PRIu64 " records", journal.lost);
+    /* Without a session there is nothing to tell, as on a standby. */
+    bool has_news = self->stretch || journal.findings.count > 0 || journal.records.count > 0;
+    g_autoptr(GError) error = NULL;
+    if (has_news && !record(self, &journal, is_last, &error)) {
+        report_failure(&journal, error);
+        g_clear_pointer(&self->stretch, stretch_abandon);
+    }
+    arena_clear(&journal.arena);
+    return !error;
 }
 
 static gpointer run(gpointer data)
 {
     struct recorder *self = data;
-    guint64 period = (guint64)self->settings.period * G_TIME_SPAN_MILLISECOND;
+    const struct recorder_settings *settings = &self->settings;
+    millis pause = settings->period;
     for (bool is_last = false; !is_last;) {
-        is_last = g_async_queue_timeout_pop(self->stop, period) != NULL;
-        struct journal journal = cache_take_journal(self->cache);
-        /* Without a session there is nothing to tell, as on a standby. */
-        if (journal.findings.count > 0)
-            record(self, &journal);
-        arena_clear(&journal.arena);
+        is_last = g_async_queue_timeout_pop(self->stop, (guint64)pause * G_TIME_SPAN_MILLISECOND);
+        pause =
+            take_turn(self, is_last) ? settings->period : MAX(settings->period, settings->sampling);
     }
-    close_stretch(self, NULL);
     return NULL;
 }
 
 struct recorder *recorder_start(struct cache *cache, struct recorder_settings settings)
 {
     struct recorder *self = g_new(struct recorder, 1);
-    *self = (struct recorder){
-        .cache = cache, .settings = settings, .stop = g_async_queue_new(), .feed.pool = "default"};
+    *self = (struct recorder){.cache = cache,
+                              .settings = settings,
+                              .stop = g_async_queue_new(),
+                              .lock = -1,
+                              .feed.pool = "default"};
     self->thread = g_thread_new("recorder", run, self);
     return self;
 }
@@ -102,6 +137,9 @@ void recorder_stop(struct recorder *self)
     g_async_queue_push(self->stop, self);
     g_thread_join(self->thread);
     g_async_queue_unref(self->stop);
+    if (self->lock >= 0)
+        close(self->lock);
+    forget_unsampled(self);
     feed_clear(&self->feed);
     g_free(self);
 }

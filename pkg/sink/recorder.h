@@ -12,8 +12,9 @@ enum {
 
 struct recorder_settings {
     const char *directory;
-    millis period;   /* between cycles */
-    millis rotation; /* after which the files are closed, and so appear */
+    millis period;   /* between writes */
+    millis rotation; /* after which a stretch ends, and its files change no more */
+    millis sampling; /* between rows of the queues' figures, and between tries after a failure */
 };
 
 struct recorder;

@@ -37,3 +37,27 @@ struct sink *null_sink_new(void);
 /* Writes jobs.parquet and queue_stats.parquet into a directory that exists. Their times count
  * seconds from `origin`. */
 struct sink *parquet_sink_new(const char *directory, millis origin, GError **error);
+
+enum sink_table {
+    TABLE_JOBS,
+    TABLE_QUEUES,
+    TABLE_COUNT,
+};
+
+const char *sink_table_file_name(enum sink_table table);
+
+/* A reader may take the footer from one edition of a file and the pages from the next. So an
+ * interim edition only adds a row group to the one before, and only the final one is compact. */
+enum edition {
+    EDITION_INTERIM,
+    EDITION_FINAL,
+    EDITION_COUNT,
+};
+
+/* Keeps both tables in memory, with times since 1970. It never fails. */
+struct sink *memory_sink_new(void);
+
+size_t memory_sink_rows(const struct sink *sink, enum sink_table table);
+
+/* A whole Parquet file of the rows so far. The caller releases the result. */
+GBytes *memory_sink_contents(struct sink *sink, enum sink_table table, enum edition edition);

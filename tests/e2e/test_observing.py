@@ -14,7 +14,7 @@ from harness.control_plane import MANIFESTS
 from harness.kubelets import PODS
 from harness.objects import MUSTER, queue
 from harness.scheduler import ELECTION
-from harness.waiting import until
+from harness.waiting import until, until_equal
 
 ALERTS = MANIFESTS / "monitoring/alerts.yaml"
 
@@ -58,6 +58,32 @@ class Observing(Case):
             "SELECT queue, sum(num_scheduled)::INT FROM 'records/*/queue_stats.parquet' GROUP BY 1"
         )
         self.assertEqual(duckdb(queues, directory), [("default", 4)])
+
+    def test_records_survive_a_kill_and_take_in_what_ended_meanwhile(self):
+        directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        flag = f"--record-dir={directory}"
+
+        def rows():
+            query = "SELECT count(*), count(DISTINCT job_id) FROM '*/jobs.parquet'"
+            return duckdb(query, directory) if any(directory.glob("*/jobs.parquet")) else None
+
+        self.cluster.add_nodes(1, cpu=6)
+        self.start_scheduler(flag)
+        for name in ("deleted", "seen", "unseen"):
+            self.cluster.add_gang(name, 2)
+        self.cluster.await_running(deleted=2, seen=2, unseen=2)
+        self.cluster.remove("deleted")
+        until_equal(rows, [(2, 2)], "the rows of the open stretch")
+        self.cluster.finish("seen")
+        until_equal(rows, [(4, 4)], "the rows of the open stretch")
+        self.kill_scheduler()
+        self.assertEqual(len(list(directory.glob("*/*.parquet"))), 2)
+
+        self.cluster.finish("unseen")
+        self.start_scheduler(flag)
+        until_equal(rows, [(6, 6)], "the rows after a restart")
+        self.stop_scheduler()
+        self.assertEqual(rows(), [(6, 6)])
 
     def test_sigusr2_dumps_the_cache_and_scheduling_goes_on(self):
         self.cluster.add_nodes(1, cpu=1)

@@ -1,7 +1,13 @@
 /* What the two tables say about a model cluster, and how the recorder copes with its disk. */
 #include "sink/recorder.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "reading.h"
+#include "sink/stretch.h"
 #include "support/scenario.h"
 
 #define JOBS "read_parquet('records/*/jobs.parquet')"
@@ -26,7 +32,51 @@ static char *begin(struct cluster *cluster)
 static void record_once(struct cluster *cluster)
 {
     recorder_stop(
-        recorder_start(cluster->cache, (struct recorder_settings){"records", HOUR, HOUR}));
+        recorder_start(cluster->cache, (struct recorder_settings){"records", HOUR, HOUR, HOUR}));
+}
+
+static void run_shell(const char *script)
+{
+    const char *argv[] = {"sh", "-c", script, NULL};
+    int status = 1;
+    g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
+                 NULL);
+    g_assert(status == 0);
+}
+
+static _Atomic bool keeps_images;
+static unsigned image_count;
+
+/* What kill -9 would leave at this moment. */
+static void keep_image(void)
+{
+    g_autofree char *script = g_strdup_printf("cp -a records image-%u", image_count);
+    if (keeps_images) {
+        run_shell(script);
+        image_count++;
+    }
+}
+
+/* These two stand in for libc's, also within GLib. One of them follows each change on disk. */
+int fsync(int fd)
+{
+    keep_image();
+    return (int)syscall(SYS_fsync, fd);
+}
+
+int rename(const char *old, const char *new)
+{
+    int result = renameat(AT_FDCWD, old, AT_FDCWD, new);
+    int cause = errno;
+    keep_image();
+    errno = cause;
+    return result;
+}
+
+static void restart(struct cluster *cluster)
+{
+    cluster_restart(cluster);
+    settle(cluster);
 }
 
 SCENARIO(the_tables_have_armadas_columns)
@@ -121,28 +171,179 @@ SCENARIO(rotation_loses_no_row_and_repeats_none)
     run_for(cluster, MINUTE);
     struct recorder *recorder =
         recorder_start(cluster->cache, (struct recorder_settings){"records", .period = 1});
-    while (count_entries("records") < 3)
+    while (count_entries("records") < 4)
         g_usleep(1000);
     recorder_stop(recorder);
     assert_rows("SELECT count(*), count(DISTINCT job_id) FROM " JOBS, "4|4");
     scratch_leave(scratch);
 }
 
-SCENARIO(a_full_disk_costs_records_and_says_so)
+SCENARIO(an_open_stretch_can_be_read_and_grows_in_place)
+{
+    char *scratch = begin(cluster);
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_PODS(cluster, "short", 2, "cpu=1", .conduct.runtime = SECOND);
+    run_for(cluster, MINUTE);
+    struct journal first = cache_take_journal_with_tasks(cluster->cache);
+    ADD_PODS(cluster, "later", 2, "cpu=1", .conduct.runtime = SECOND);
+    run_for(cluster, MINUTE);
+    struct journal second = cache_take_journal(cluster->cache);
+
+    struct stretch *stretch = stretch_open("records", &first, NULL);
+    stretch_add_pods(stretch, &first);
+    assert_true(stretch_publish(stretch, EDITION_INTERIM, NULL));
+    assert_rows("SELECT count(*) FROM " JOBS, "2");
+    /* All but the footer, whose size stands before the last four bytes. */
+    run_shell("cp records/*/jobs.parquet early; "
+              "truncate -s -$(($(tail -c 8 early | od -An -N4 -tu4) + 8)) early");
+    stretch_add_pods(stretch, &second);
+    assert_true(stretch_publish(stretch, EDITION_INTERIM, NULL));
+    assert_rows("SELECT count(DISTINCT job_id) FROM " JOBS, "4");
+    run_shell("cmp -n $(wc -c < early) early records/*/jobs.parquet");
+
+    assert_true(stretch_publish(stretch, EDITION_FINAL, NULL));
+    assert_rows(
+        "SELECT num_rows, num_row_groups FROM parquet_file_metadata('records/*/jobs.parquet')",
+        "4|1");
+    stretch_free(stretch);
+    arena_clear(&first.arena);
+    arena_clear(&second.arena);
+    scratch_leave(scratch);
+}
+
+SCENARIO(pods_that_ended_unseen_are_recorded_once)
+{
+    char *scratch = begin(cluster);
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_QUEUE(cluster, "lab");
+    ADD_POD(cluster, "seen", "cpu=1", .conduct.runtime = SECOND);
+    ADD_GANG(cluster, "done", 2, "cpu=1", .queue = "lab");
+    ADD_POD(cluster, "crashed", "cpu=1");
+    run_for(cluster, MINUTE);
+    record_once(cluster);
+    cluster_restart(cluster);
+    cluster_finish_pods(cluster, "done", POD_SUCCEEDED);
+    cluster_finish_pods(cluster, "crashed", POD_FAILED);
+    for (int start = 0; start < 2; start++) {
+        restart(cluster);
+        record_once(cluster);
+        assert_rows("SELECT job_id, queue, state, count(*) OVER (PARTITION BY run_id) FROM " JOBS
+                    " ORDER BY 1",
+                    "default/crashed|default|FAILED|1\ndefault/done-0|lab|SUCCEEDED|2\n"
+                    "default/done-1|lab|SUCCEEDED|2\ndefault/seen|default|SUCCEEDED|1");
+    }
+    scratch_leave(scratch);
+}
+
+SCENARIO(a_kill_at_any_step_loses_no_pod_that_exists_and_repeats_none)
+{
+    char *scratch = begin(cluster);
+    ADD_NODE(cluster, "n", "cpu=4");
+    keeps_images = true;
+    for (int start = 0; start < 2; start++) {
+        ADD_PODS(cluster, "short", 2, "cpu=1", .conduct.runtime = SECOND);
+        run_for(cluster, MINUTE);
+        record_once(cluster);
+    }
+    keeps_images = false;
+    assert_true(image_count >= 20);
+    for (unsigned image = 0; image < image_count; image++) {
+        g_autofree char *script = g_strdup_printf("rm -r records; mv image-%u records", image);
+        run_shell(script);
+        restart(cluster);
+        record_once(cluster);
+        assert_rows("SELECT count(*), count(DISTINCT job_id) FROM " JOBS, "4|4");
+        assert_int_equal(count_entries("records/.checkpoint"), 2);
+    }
+    scratch_leave(scratch);
+}
+
+SCENARIO(a_commit_that_was_cut_short_does_not_count)
+{
+    char *scratch = begin(cluster);
+    ADD_NODE(cluster, "n", "cpu=4");
+    const struct pod *pod = ADD_POD(cluster, "short", "cpu=1");
+    settle(cluster);
+    record_once(cluster);
+    cluster_finish_pods(cluster, "short", POD_SUCCEEDED);
+    g_autofree char *script =
+        g_strdup_printf("printf '%s\\n=2023' >> records/.checkpoint/pods", pod->task->uid);
+    run_shell(script);
+    restart(cluster);
+    record_once(cluster);
+    assert_rows("SELECT job_id FROM " JOBS, "default/short");
+    scratch_leave(scratch);
+}
+
+SCENARIO(the_checkpoint_outlasts_pruning_and_forgets_deleted_pods)
+{
+    char *scratch = begin(cluster);
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_PODS(cluster, "short", 4, "cpu=1", .conduct.runtime = SECOND);
+    run_for(cluster, MINUTE);
+    record_once(cluster);
+    run_shell("rm -r records/*");
+    restart(cluster);
+    record_once(cluster);
+    assert_rows("SELECT count(*) FROM " JOBS, "0");
+    cluster_remove_pods(cluster, "short");
+    settle(cluster);
+    record_once(cluster);
+    run_shell("[ $(cat records/.checkpoint/pods) = = ]");
+    scratch_leave(scratch);
+}
+
+SCENARIO(tables_without_a_checkpoint_are_not_repeated)
+{
+    char *scratch = begin(cluster);
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_POD(cluster, "before", "cpu=1", .conduct.runtime = SECOND);
+    struct pod *after = ADD_POD(cluster, "after", "cpu=1");
+    run_for(cluster, MINUTE);
+    record_once(cluster);
+    run_shell("rm -r records/.checkpoint; touch -d @1700000060 records/*/jobs.parquet");
+    cluster_restart(cluster);
+    struct task *draft = SHARE(after->task);
+    draft->phase = POD_SUCCEEDED;
+    draft->ended = CLUSTER_EPOCH + 61 * SECOND;
+    cluster_update_pod(cluster, after, draft);
+    run_for(cluster, HOUR);
+    record_once(cluster);
+    assert_rows("SELECT job_id, finished_time FROM " JOBS " ORDER BY 2",
+                "default/before|1700000001\ndefault/after|1700000061");
+    scratch_leave(scratch);
+}
+
+SCENARIO(two_processes_do_not_record_in_one_directory)
+{
+    char *scratch = begin(cluster);
+    settle(cluster);
+    int lock = checkpoint_lock("records", NULL);
+    record_once(cluster);
+    close(lock);
+    g_autofree char *warning = g_async_queue_try_pop(warnings);
+    assert_contains(warning, "another process records there");
+    assert_int_equal(count_entries("records"), 1);
+    scratch_leave(scratch);
+}
+
+SCENARIO(a_full_disk_costs_only_deleted_pods_and_says_so)
 {
     char *scratch = begin(cluster);
     ADD_NODE(cluster, "n", "cpu=4");
     ADD_PODS(cluster, "lost", 4, "cpu=1", .conduct.runtime = SECOND);
     ADD_POD(cluster, "long", "cpu=1");
     run_for(cluster, MINUTE);
+    cluster_remove_pods(cluster, "lost-0");
+    settle(cluster);
     limit_files(10);
     struct recorder *recorder =
         recorder_start(cluster->cache, (struct recorder_settings){"records", .period = 1});
     g_autofree char *warning = g_async_queue_pop(warnings);
     limit_files(RLIM_INFINITY);
     recorder_stop(recorder);
-    assert_contains(warning, "jobs.parquet: File too large; up to 4 ended pods");
-    assert_rows("SELECT count(*) FROM " JOBS, "0");
+    assert_contains(warning, "File too large; the queues' figures are lost, and so are up to 4 ");
+    assert_rows("SELECT count(*), count(DISTINCT job_id) FROM " JOBS, "3|3");
     assert_rows("SELECT DISTINCT allocated_cpu FROM " QUEUES, "1");
     for (char *later; (later = g_async_queue_try_pop(warnings));)
         g_free(later);
