@@ -85,9 +85,9 @@ static total committed(const struct promises *promises, const struct account *ac
 static total part_of_limit(const struct promises *promises, const struct account *branch,
                            uint32_t column)
 {
-    total weights = 0;
+    total weights = branch->spec->weight;
     FOR_EACH_IN_VECTOR (sibling, branch->parent->children)
-        if (*sibling == branch || committed(promises, *sibling, column) > 0)
+        if (*sibling != branch && committed(promises, *sibling, column) > 0)
             weights += (*sibling)->spec->weight;
     return account_limit(branch->parent, column) * branch->spec->weight / weights;
 }

@@ -24,7 +24,7 @@ static bool relieves(const struct candidate *candidate, struct shortage shortage
     const struct gang *gang = candidate->member->gang;
     bool holds = footprint_charge(candidate->member->footprint, shortage.column) > 0;
     bool claims = gang_claim(gang, shortage.column) > 0;
-    if (shortage.account)
+    if (!shortage.scope)
         return (holds || claims) && account_is_below(gang->account, shortage.account);
     return (holds && node_set_has(shortage.scope->nodes, candidate->node)) ||
            (claims && node_set_includes(shortage.scope->nodes, gang->nodes));

@@ -133,6 +133,7 @@ static enum outcome serve_deletion(struct cluster *cluster, struct request *requ
 
 static enum outcome serve_search(struct cluster *cluster, struct request *request)
 {
+    ASSERT(request->task);
     const struct membership *membership = request->task->membership;
     const struct change *known = cluster_find(cluster, KIND_OWNER, membership->controller_name);
     return known && known->uid == membership->controller ? OUTCOME_DONE : OUTCOME_STALE;
