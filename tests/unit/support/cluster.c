@@ -2,8 +2,10 @@
 #include "support/server.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "config/config.h"
+#include "support/queries.h"
 
 /* Longer than the pace of status writes and the default grace period. */
 #define QUIET_TIME (3 * SECOND)
@@ -72,8 +74,21 @@ struct cluster *cluster_new(void)
     return cluster;
 }
 
+/* With HISTORY=file, two builds can be shown to make the same writes in every test. */
+static void record_history(struct cluster *cluster)
+{
+    const char *path = g_getenv("HISTORY");
+    if (!path)
+        return;
+    FILE *file = fopen(path, "a");
+    ASSERT(file);
+    fprintf(file, "%s--\n", cluster_history(cluster));
+    fclose(file);
+}
+
 void cluster_free(struct cluster *cluster)
 {
+    record_history(cluster);
     cluster->faults.dice = NULL;
     cluster_restart(cluster);
     FOR_EACH_IN_VECTOR (pod, cluster->pods)
