@@ -17,6 +17,8 @@ static void book_on_node(struct session *session, const struct member *member, i
         size_t cell = node_table_cell(session->nodes, charge->column, member->node);
         session->room.idle[cell] -= now * charge->amount;
         session->room.future[cell] -= later * charge->amount;
+        if (member->task->endless || member->task->stuck)
+            session->room.drained[cell] -= later * charge->amount;
     }
     claims_book_node(session, member->node, 1);
     rankings_touch(session, member->node);

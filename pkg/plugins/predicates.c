@@ -57,10 +57,11 @@ static const char *filter(struct plugin_context *self, const struct member *memb
     return is_taken ? "node(s) didn't have free ports for the requested pod ports" : NULL;
 }
 
+static const struct plugin ports_plugin = {.name = "ports", .prepare = prepare, .filter = filter};
+
 static const struct plugin *const parts[] = {
-    &layout_plugin,       &volumes_plugin,   &spread_plugin,
-    &pod_affinity_plugin, &numa_plugin,      &reserved_plugin,
-    &claimed_plugin,      &nominated_plugin, NULL,
+    &layout_plugin, &ports_plugin,    &volumes_plugin, &spread_plugin,    &pod_affinity_plugin,
+    &numa_plugin,   &reserved_plugin, &claimed_plugin, &nominated_plugin, NULL,
 };
 
 const struct plugin predicates_plugin = {
@@ -69,6 +70,4 @@ const struct plugin predicates_plugin = {
     .parts = parts,
     .is_mandatory = true,
     .screen = screen,
-    .prepare = prepare,
-    .filter = filter,
 };
