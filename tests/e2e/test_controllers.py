@@ -144,6 +144,9 @@ class JobTest(ControllerCase):
 
 class DeploymentTest(ControllerCase):
     def test_a_rolling_update_ends(self):
+        # These controllers also act on Muster's own Deployment.
+        for api_version, kind in (("v1", "Pod"), ("apps/v1", "ReplicaSet")):
+            self.addCleanup(self.api.delete, collection(api_version, kind, "kube-system"))
         self.start_controllers("deployment", "replicaset")
         self.start_scheduler()
         spec = {
