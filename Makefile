@@ -6,12 +6,13 @@ PROGRAMS := $(patsubst cmd/%,bin/%,$(wildcard cmd/*))
 PREFIX ?= /usr/local
 
 # The deciding core links without an HTTP or JSON library; its tests prove that.
-CORE_PACKAGES := base model jobdb cache framework plugins actions config explain dispatch
-EDGE_PACKAGES := sink kube apis server dashboard
+CORE_PACKAGES := base api status state allocators jobdb store binding cache framework plugins \
+                 scheduler actions config explain dispatch
+EDGE_PACKAGES := sink kube codec client output server dashboard
 CORE_LIBRARIES := glib-2.0 yaml-0.1
 EDGE_LIBRARIES := libcurl jansson openssl libwebsockets libzstd
 
-sources = $(wildcard $(foreach package,$(1),pkg/$(package)/*.c))
+sources = $(wildcard $(foreach package,$(1),pkg/$(package)/*.c pkg/$(package)/*/*.c))
 objects = $(patsubst %.c,$(OBJ)/$(1)/%.o,$(2))
 libraries = $(shell pkg-config --libs $(1)) -lm -pthread
 
@@ -218,7 +219,7 @@ $(OBJ)/checked/muster-sim: $(call objects,checked,$(SIM_SOURCES)) $(OBJ)/checked
 	$(CC) $(CHECKED) $^ -o $@ $(SIM_LINK)
 
 PLUGIN_LINK = $(call libraries,libcurl jansson openssl $(CORE_LIBRARIES))
-PLUGIN_NEEDS := $(PLUGIN_SOURCES) $(call sources,kube apis) $(CORE_SOURCES)
+PLUGIN_NEEDS := $(PLUGIN_SOURCES) $(call sources,kube codec client output) $(CORE_SOURCES)
 
 # kubectl looks for a plugin's completion under the second name.
 bin/kubectl-muster: $(call objects,release,$(PLUGIN_NEEDS))

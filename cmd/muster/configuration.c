@@ -1,7 +1,7 @@
 /* The configuration is read once, at start. */
 #include "configuration.h"
 
-#include "apis/rest.h"
+#include "client/rest.h"
 #include "config/config.h"
 #include "signals.h"
 

@@ -1,11 +1,11 @@
 /* Wires the packages together. The threads meet in the cache, and report to the monitor. */
 #include "scheduler.h"
 
-#include "apis/rest.h"
-#include "apis/watch.h"
 #include "base/clock.h"
+#include "client/rest.h"
+#include "client/watch.h"
 #include "dispatch/null_writers.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 #include "sink/recorder.h"
 #include "write_log.h"
 

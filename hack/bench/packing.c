@@ -5,9 +5,9 @@
  * score can see what comes next. A pod that fits nowhere is withdrawn, and no other pod leaves.
  */
 #include "config/config.h"
-#include "framework/engine.h"
 #include "plugins/load.h"
 #include "plugins/plugins.h"
+#include "scheduler/cycle/engine.h"
 
 #include <csv.h>
 #include <inttypes.h>

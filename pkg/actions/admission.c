@@ -1,10 +1,10 @@
 /* Admits jobs in each queue's order. */
 #include "actions/admission.h"
 
-#include "actions/setback.h"
 #include "framework/feasibility.h"
-#include "framework/gangs.h"
+#include "framework/job_info.h"
 #include "framework/limits.h"
+#include "scheduler/placement/fit_error.h"
 
 /* By account, then column: the minResources of admitted jobs that have not started. */
 struct promises {

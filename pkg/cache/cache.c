@@ -1,6 +1,6 @@
 /* The mutex, and the cycle of apply, wait and snapshot. */
+#include "api/pdb.h"
 #include "cache/state.h"
-#include "model/budget.h"
 
 struct cache *cache_new(const struct cache_settings *settings)
 {

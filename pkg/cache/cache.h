@@ -1,9 +1,9 @@
 /* The scheduler's picture of the cluster: what was observed, plus what was decided and not yet
- * seen. One mutex guards it, so any thread may call any function. cache/outbox.h is its side
+ * seen. One mutex guards it, so any thread may call any function. store/outbox.h is its side
  * towards dispatch. */
 #pragma once
 
-#include "cache/change.h"
+#include "api/change.h"
 #include "cache/snapshot.h"
 #include "jobdb/lifecycle.h"
 

@@ -1,14 +1,14 @@
 /* The cluster at one moment: all that a session may know. */
 #pragma once
 
+#include "allocators/numa/numa_node.h"
+#include "allocators/volumes/storage.h"
+#include "api/objects.h"
+#include "api/owner.h"
+#include "api/plan.h"
 #include "jobdb/jobdb.h"
-#include "model/census.h"
-#include "model/node_table.h"
-#include "model/numa.h"
-#include "model/objects.h"
-#include "model/owner.h"
-#include "model/plan.h"
-#include "model/storage.h"
+#include "state/census.h"
+#include "state/node_table.h"
 
 /* The arena keeps everything that the snapshot points to. Only `room` is a copy. */
 struct snapshot {

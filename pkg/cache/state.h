@@ -1,9 +1,9 @@
 /* The inside of the cache, shared by its files. Every function here needs the mutex held. */
 #pragma once
 
-#include "cache/journal.h"
-#include "cache/ledger.h"
-#include "cache/outbox.h"
+#include "store/journal.h"
+#include "store/outbox.h"
+#include "store/pending_usage.h"
 
 /* A node, or only its name if pods are all that is known of it. */
 struct node_record {

@@ -3,8 +3,8 @@
  * A claim that is being provisioned draws on its pool, whoever chose its node. The pool shows that
  * only some time after the claim is bound, so the draw lasts until the pool next changes.
  */
+#include "allocators/volumes/binder.h"
 #include "cache/state.h"
-#include "model/mounts.h"
 
 /* The pool may have changed before the claim was seen bound. A provisioner polls this often. */
 #define POOL_LAG MINUTE

@@ -1,12 +1,12 @@
 /* `kubectl muster cancel` and `reprioritize`. Each edits what a user could edit by hand: the
  * PodGroup, or where there is none, the annotations of the pods and of their controller. The
  * scheduler does the rest. */
-#include "apis/call.h"
-#include "apis/dialect.h"
-#include "apis/insight.h"
 #include "cli/commands.h"
 #include "cli/replica.h"
 #include "cli/terminal.h"
+#include "client/call.h"
+#include "codec/dialect.h"
+#include "output/insight.h"
 
 struct amendment {
     const char *outcome;

@@ -1,7 +1,7 @@
 /* Turns replies into values, or into errors for a person. */
 #include "cli/connection.h"
 
-#include "apis/json.h"
+#include "codec/json.h"
 
 enum {
     MOST_RIGHTS_NAMED = 4

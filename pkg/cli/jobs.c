@@ -1,9 +1,9 @@
 /* `kubectl muster jobs`: the line, then what waits outside it, then what runs and what has ended.
  */
-#include "apis/insight.h"
 #include "cli/commands.h"
 #include "cli/replica.h"
 #include "cli/wording.h"
+#include "output/insight.h"
 
 static void add_job(struct table *table, const struct invocation *invocation,
                     const struct prospect *prospect, millis now)

@@ -1,10 +1,10 @@
 /* YAML to JSON, and that through the scheduler's own decoders. */
 #include "cli/manifest.h"
 
-#include "apis/decode.h"
-#include "apis/dialect.h"
-#include "apis/quantity.h"
 #include "base/yaml.h"
+#include "codec/decode.h"
+#include "codec/dialect.h"
+#include "codec/quantity.h"
 
 #define GIVEN_UID "what-if/%zu"
 

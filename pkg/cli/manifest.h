@@ -2,7 +2,7 @@
  * `kubectl apply`: a Job becomes its pods, with the defaults that bear on scheduling. */
 #pragma once
 
-#include "cache/change.h"
+#include "api/change.h"
 #include "cache/snapshot.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* `kubectl muster queues`: a row for each queue, and a column for each resource that is in play. */
-#include "apis/insight.h"
 #include "cli/commands.h"
 #include "cli/replica.h"
 #include "cli/terminal.h"
+#include "output/insight.h"
 
 static int accelerators_first(gconstpointer left, gconstpointer right)
 {

@@ -1,9 +1,9 @@
 /* Lists with the scheduler's own decoders, and finds jobs by the names that users give. */
 #include "cli/replica.h"
 
-#include "apis/watch.h"
 #include "base/clock.h"
 #include "cli/terminal.h"
+#include "client/watch.h"
 #include "explain/survey.h"
 
 static struct clock steady_clock = {read_steady_clock};

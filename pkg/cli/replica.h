@@ -4,7 +4,7 @@
 
 #include "cli/setup.h"
 #include "explain/outlook.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 
 enum reach {
     REACH_JOBS,     /* only the pods and PodGroups of the invocation's namespaces */

@@ -1,10 +1,10 @@
 /* Reads the scheduler's command line with the scheduler's own parser. */
 #include "cli/setup.h"
 
-#include "apis/call.h"
-#include "apis/json.h"
-#include "apis/rest.h"
 #include "cli/terminal.h"
+#include "client/call.h"
+#include "client/rest.h"
+#include "codec/json.h"
 #include "config/config.h"
 
 #define DEPLOYMENT "muster"

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "model/resources.h"
+#include "api/resources.h"
 
 enum style {
     STYLE_PLAIN,

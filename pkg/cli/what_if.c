@@ -1,10 +1,10 @@
 /* `kubectl muster what-if`: applies manifests to the replica, and compares the engine's plans. */
-#include "apis/insight.h"
 #include "cli/commands.h"
 #include "cli/manifest.h"
 #include "cli/replica.h"
 #include "cli/wording.h"
 #include "explain/survey.h"
+#include "output/insight.h"
 
 enum {
     MOST_EXPLAINED = 3 /* each takes dozens of sessions */

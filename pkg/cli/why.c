@@ -1,9 +1,9 @@
 /* `kubectl muster why`: the engine's explanation, or what the scheduler wrote if that is all that
  * the user may read. */
-#include "apis/insight.h"
 #include "cli/commands.h"
 #include "cli/replica.h"
 #include "cli/wording.h"
+#include "output/insight.h"
 
 enum {
     MOST_PODS_SHOWN = 5

@@ -1,7 +1,7 @@
 /* An explanation, top to bottom: the job, why it waits, who is in its way, and what would help. */
 #include "cli/wording.h"
 
-#include "apis/json.h"
+#include "codec/json.h"
 
 enum {
     MOST_NAMES_SHOWN = 6,

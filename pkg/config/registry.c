@@ -1,8 +1,8 @@
 /* Every action and plugin that a configuration may name, and what runs without one. */
 #include "config/registry.h"
 
-#include "actions/actions.h"
 #include "plugins/plugins.h"
+#include "scheduler/cycle/actions.h"
 
 static const struct action *const actions[] = {
     &enqueue_action,

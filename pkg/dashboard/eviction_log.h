@@ -1,7 +1,7 @@
 /* The last few evictions, with the pods that one job lost for one reason counted together. */
 #pragma once
 
-#include "model/task.h"
+#include "api/task.h"
 
 enum {
     EVICTION_LOG_LENGTH = 12

@@ -4,9 +4,9 @@
  */
 #include "dashboard/frame.h"
 
-#include "apis/insight.h"
-#include "apis/json.h"
+#include "codec/json.h"
 #include "explain/occupancy.h"
+#include "output/insight.h"
 
 enum node_state {
     NODE_OPEN,

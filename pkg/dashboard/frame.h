@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dashboard/eviction_log.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 
 enum {
     FRAME_MAX_LINE = 100,

@@ -2,8 +2,8 @@
  * outcome calls for it. It has no thread and no I/O of its own, and belongs to one thread. */
 #pragma once
 
-#include "cache/outbox.h"
 #include "dispatch/writers.h"
+#include "store/outbox.h"
 
 struct dispatch;
 

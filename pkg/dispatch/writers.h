@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "cache/outbox.h"
+#include "store/outbox.h"
 
 struct write;
 

@@ -7,8 +7,8 @@
 
 #include <inttypes.h>
 
-#include "actions/placement.h"
 #include "framework/feasibility.h"
+#include "scheduler/placement/placement.h"
 
 struct inquiry {
     struct session *session;

@@ -1,7 +1,7 @@
 /* Two plans are compared pod by pod, by UID. */
 #include "explain/consequences.h"
 
-#include "explain/supposition.h"
+#include "explain/what_if.h"
 
 static struct plan plan_for(struct engine *engine, const struct snapshot *snapshot)
 {

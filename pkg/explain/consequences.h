@@ -1,7 +1,7 @@
 /* What a change to the cluster would set off: the plan with it, less the plan without it. */
 #pragma once
 
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 
 struct start {
     const struct job *job;

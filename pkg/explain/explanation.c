@@ -1,7 +1,7 @@
 /* One session tells how things stand, and more of them what would change that. */
 #include "explain/explanation.h"
 
-#include "explain/supposition.h"
+#include "explain/what_if.h"
 
 static void measure_line(struct explanation *explanation, struct prospects prospects)
 {

@@ -1,9 +1,9 @@
 /* Places come from the line that the actions use, formed before anything has moved. */
 #include "explain/outlook.h"
 
-#include "actions/line.h"
-#include "actions/request.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
+#include "scheduler/cycle/job_queue.h"
+#include "scheduler/placement/request.h"
 
 const char *outlook_name(enum outlook outlook)
 {

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "explain/outlook.h"
-#include "explain/supposition.h"
+#include "explain/what_if.h"
 
 enum {
     MOST_NEW_NODES = 1024,

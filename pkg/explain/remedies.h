@@ -3,7 +3,7 @@
 #pragma once
 
 #include "explain/holders.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 
 struct remedy {
     const char *kind; /* static, such as "minMember" */

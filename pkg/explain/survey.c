@@ -1,8 +1,8 @@
 /* Runs a session on a copy, and keeps what an onlooker wants of it. */
 #include "explain/survey.h"
 
-#include "explain/supposition.h"
-#include "framework/accounts.h"
+#include "explain/what_if.h"
+#include "framework/queue_info.h"
 
 /* Taking each status out of the table passes over the child that stands for a parent's own jobs. */
 static void list_queues(struct survey *survey, GHashTable *statuses, const struct account *parent,

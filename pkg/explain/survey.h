@@ -3,7 +3,7 @@
 
 #include "explain/idleness.h"
 #include "explain/outlook.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 
 struct queue_entry {
     atom name;

@@ -1,10 +1,10 @@
 /* Tells the jobs that can never run from those that only wait. */
 #include "framework/feasibility.h"
 
-#include "framework/gangs.h"
+#include "allocators/affinity/terms.h"
+#include "framework/job_info.h"
 #include "framework/ranking.h"
 #include "framework/usable.h"
-#include "model/pod_rules.h"
 
 /* Counts no further than it must, and resumes there. */
 static int64_t slots_up_to(struct session *session, struct footprint *footprint, int64_t enough)

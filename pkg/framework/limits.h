@@ -2,7 +2,7 @@
  * that minResources claims. */
 #pragma once
 
-#include "framework/claims.h"
+#include "framework/min_resources.h"
 #include "framework/session.h"
 
 struct shortage {

@@ -2,8 +2,8 @@
  * changes, and never alters a plan. */
 #pragma once
 
-#include "model/node_table.h"
-#include "model/shape.h"
+#include "api/shape.h"
+#include "state/node_table.h"
 
 struct session;
 

@@ -1,8 +1,8 @@
 /* Why a pod may not be evicted for a job. */
 #pragma once
 
-#include "model/job.h"
-#include "model/objects.h"
+#include "api/job.h"
+#include "api/objects.h"
 
 struct account;
 

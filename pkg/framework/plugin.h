@@ -2,10 +2,10 @@
  * session alone. Where several plugins have one, they are asked in the configured order. */
 #pragma once
 
+#include "api/plan.h"
 #include "framework/obstacle.h"
 #include "framework/policy.h"
-#include "model/node_set.h"
-#include "model/plan.h"
+#include "state/node_set.h"
 
 struct account;
 struct footprint;

@@ -1,7 +1,7 @@
 /* Books a member's standing in the nodes, its gang, its queues and the census. */
 #include "framework/statement.h"
 
-#include "framework/gangs.h"
+#include "framework/job_info.h"
 #include "framework/limits.h"
 #include "framework/ranking.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/job.h"
+#include "api/job.h"
 
 /* Priority, then seniority. */
 int job_compare_scheduling(const struct job *a, const struct job *b);

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "model/plan.h"
+#include "api/plan.h"
 
 #include "base/clock.h"
 

@@ -2,8 +2,8 @@
  * so they cannot disagree. */
 #pragma once
 
+#include "api/job.h"
 #include "base/arena.h"
-#include "model/job.h"
 
 enum ending {
     ENDING_SUCCEEDED,

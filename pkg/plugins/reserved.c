@@ -1,8 +1,8 @@
 /* A reservation withholds plain resources. This keeps off its nodes the pods that could take what
  * no column counts: a NUMA zone, an attach slot, or the holder's right to be there. */
+#include "allocators/affinity/terms.h"
+#include "allocators/volumes/binder.h"
 #include "framework/session.h"
-#include "model/mounts.h"
-#include "model/pod_rules.h"
 #include "plugins/plugins.h"
 
 static bool repels(const struct session *session, const struct task *task, const struct task *other)

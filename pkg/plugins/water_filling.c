@@ -1,7 +1,7 @@
 /* Finds the highest level that the supply can pay for, by bisection. */
 #include "plugins/water_filling.h"
 
-#include "model/queue.h"
+#include "api/queue.h"
 
 /* A level counts this many parts to a unit, so that one step adds at most a unit to any share. */
 enum {

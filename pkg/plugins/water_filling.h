@@ -1,7 +1,7 @@
 /* Divides one resource by weight, between floors and ceilings, in whole units. */
 #pragma once
 
-#include "model/resources.h"
+#include "api/resources.h"
 
 struct claim {
     uint32_t weight; /* from 1 to QUEUE_MAX_WEIGHT */

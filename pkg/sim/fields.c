@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "apis/quantity.h"
-#include "apis/shape.h"
 #include "base/duration.h"
+#include "codec/quantity.h"
+#include "codec/shape.h"
 
 bool reader_run(struct scenario *scenario, const char *path,
                 void (*read)(struct reader *reader, const struct yaml_value *root), GError **error)

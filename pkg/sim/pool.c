@@ -4,7 +4,7 @@
 #include "config/config.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/null_writers.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 #include "sink/feed.h"
 
 #define POOL_OF(pointer, member) CONTAINER_OF(pointer, struct node_pool, member)

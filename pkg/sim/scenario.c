@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "apis/decode.h"
+#include "codec/decode.h"
 
 /* For a node that states no limit of its own. */
 #define UNLIMITED_PODS "1000000"

@@ -3,10 +3,10 @@
 
 #include <jansson.h>
 
+#include "api/objects.h"
+#include "api/queue.h"
+#include "api/task.h"
 #include "base/arena.h"
-#include "model/objects.h"
-#include "model/queue.h"
-#include "model/task.h"
 
 enum {
     SCENARIO_MAX_POOLS = 64,

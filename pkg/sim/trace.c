@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "apis/quantity.h"
+#include "codec/quantity.h"
 #include "sim/cells.h"
 #include "sim/sheet.h"
 #include "sink/sink.h"

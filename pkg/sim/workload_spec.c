@@ -1,5 +1,5 @@
 /* Armada's workload file: queues, their job templates, and the order among those. */
-#include "apis/json.h"
+#include "codec/json.h"
 #include "sim/fields.h"
 #include "sim/specs.h"
 

@@ -1,8 +1,8 @@
 /* The input is a configuration file of any form. It is refused with its place and changes nothing,
  * or it gives a policy that an engine takes. */
 #include "config/config.h"
-#include "framework/engine.h"
 #include "fuzz.h"
+#include "scheduler/cycle/engine.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* The input is the body of a list, and then of a watch. What a reflector makes of it must not
  * depend on where the network cut it, and whatever jansson accepts must be skimmed to the same. */
-#include "apis/decode.h"
+#include "codec/decode.h"
 #include "fuzz.h"
 #include "kube/reflector.h"
 

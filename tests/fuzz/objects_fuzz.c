@@ -4,12 +4,12 @@
  * object with nothing but metadata is a deletion. Any other line lets time pass and runs a session.
  * Only what the API server itself guarantees is put right: identities and versions.
  */
-#include "apis/json.h"
-#include "apis/watch.h"
+#include "client/watch.h"
+#include "codec/json.h"
 #include "config/config.h"
-#include "framework/engine.h"
 #include "fuzz.h"
 #include "kube/store.h"
+#include "scheduler/cycle/engine.h"
 
 struct collection {
     struct kube_collection declared;

@@ -1,5 +1,5 @@
 /* A quantity agrees with floating point as far as that is exact, and survives being written. */
-#include "apis/quantity.h"
+#include "codec/quantity.h"
 #include "fuzz.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* One JSON object is read as every form of selector, and matched against its own `labels`. A label
  * selector must match just when each of its expressions does, and a node selector just when one of
  * its terms does. */
-#include "apis/selector.h"
+#include "codec/selector.h"
 #include "fuzz.h"
 #include "kube/skim.h"
 

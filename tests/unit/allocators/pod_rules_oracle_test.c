@@ -1,9 +1,9 @@
 /* Compares the filters and ratings of pod affinity and spread with a naive reading of
  * kube-scheduler's rules, which looks at every pod for every question. Clusters and moves are
  * random, and the cluster changes between sessions. */
-#include "framework/accounts.h"
 #include "framework/fit.h"
-#include "framework/gangs.h"
+#include "framework/job_info.h"
+#include "framework/queue_info.h"
 #include "framework/statement.h"
 #include "plugins/plugins.h"
 #include "support/rules.h"

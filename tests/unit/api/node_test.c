@@ -1,5 +1,5 @@
 /* Selectors, tolerations and the node table. */
-#include "model/node_table.h"
+#include "state/node_table.h"
 #include "support/notation.h"
 #include "support/test.h"
 

@@ -1,5 +1,5 @@
 /* Arithmetic on lists of resources, and how they are written. */
-#include "model/resources.h"
+#include "api/resources.h"
 #include "support/notation.h"
 #include "support/test.h"
 

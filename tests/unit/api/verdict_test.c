@@ -1,5 +1,5 @@
 /* When two verdicts count as the same news. */
-#include "model/verdict.h"
+#include "status/condition.h"
 #include "support/test.h"
 
 static const struct agreement_case {

@@ -1,5 +1,5 @@
 /* The record of transitions, as a reader of the journal sees it. */
-#include "cache/journal.h"
+#include "store/journal.h"
 
 #include "support/test.h"
 

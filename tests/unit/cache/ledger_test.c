@@ -1,5 +1,5 @@
 /* Pending usage: what is decided counts from then until the cluster shows it. */
-#include "cache/ledger.h"
+#include "store/pending_usage.h"
 #include "support/drafts.h"
 #include "support/scenario.h"
 

@@ -1,7 +1,7 @@
 /* What each write sends, and what each reply means. */
-#include "apis/call.h"
+#include "client/call.h"
 
-#include "apis/run_note.h"
+#include "codec/run_note.h"
 #include "decoding.h"
 
 #define POD_PATH "/api/v1/namespaces/ns/pods/x"

@@ -1,5 +1,5 @@
 /* The writers on the wire: how a write ends, and where status goes. */
-#include "apis/rest.h"
+#include "client/rest.h"
 
 #include "decoding.h"
 #include "kube/loopback.h"

@@ -1,6 +1,6 @@
 /* A custom resource may have no schema, so every value of an object is replaced in turn by values
  * of every type. Each result must decode to something that the rest of the scheduler can use. */
-#include "apis/status.h"
+#include "codec/status.h"
 #include "decoding.h"
 
 static const char wrong_values[] = "[null,true,-1,0.5,1e300,9223372036854775807,'','\\u0000','=,','"

@@ -2,7 +2,7 @@
  * JSON is written with ' for ". */
 #pragma once
 
-#include "apis/decode.h"
+#include "codec/decode.h"
 #include "support/test.h"
 
 /* Rows leave out the members that are empty. */

@@ -1,5 +1,5 @@
 /* The message of the condition muster.dev/Granted, which later releases must go on reading. */
-#include "apis/grant.h"
+#include "codec/grant.h"
 #include "support/notation.h"
 #include "support/test.h"
 

@@ -1,5 +1,5 @@
 /* What is read of Jobs and ReplicaSets, and what their pods inherit. */
-#include "apis/owner.h"
+#include "codec/owner.h"
 
 #include "decoding.h"
 

@@ -1,5 +1,5 @@
 /* Quantities: examples, and agreement with plain fractions on random ones. */
-#include "apis/quantity.h"
+#include "codec/quantity.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Status is written, merged as the API server merges it, and read back. */
-#include "apis/status.h"
+#include "codec/status.h"
 
-#include "apis/quantity.h"
+#include "codec/quantity.h"
 #include "decoding.h"
 
 struct stored {

@@ -1,5 +1,5 @@
 /* A pod's volumes and the objects of storage, and the writes that bind a claim. */
-#include "apis/call.h"
+#include "client/call.h"
 #include "decoding.h"
 
 #define GI (INT64_C(1) << 30)

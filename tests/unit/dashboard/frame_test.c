@@ -1,7 +1,7 @@
 /* What bounds a frame: the length of the line, of the log of evictions, and of the answers. */
 #include "dashboard/frame.h"
 
-#include "apis/json.h"
+#include "codec/json.h"
 #include "support/scenario.h"
 
 static json_t *paint(struct cluster *cluster, struct eviction_log *log, char *const *questions)

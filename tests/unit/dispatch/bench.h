@@ -1,6 +1,6 @@
 /* Dispatch between a scripted outbox and writers that the test answers by hand. Both write what
  * they are told into one transcript. The outbox here stands in for the cache's at link time,
- * so it must define every function of cache/outbox.h that dispatch calls. */
+ * so it must define every function of store/outbox.h that dispatch calls. */
 #pragma once
 
 #include "dispatch/dispatch.h"

@@ -5,9 +5,9 @@
  */
 #include <stdio.h>
 
-#include "actions/eviction.h"
-#include "actions/setback.h"
-#include "framework/dormancy.h"
+#include "scheduler/cycle/unschedulable.h"
+#include "scheduler/placement/fit_error.h"
+#include "scheduler/preemption/preemption.h"
 #include "support/seeds.h"
 #include "support/test.h"
 #include "support/world.h"

@@ -1,6 +1,6 @@
 /* The statement: every move can be taken back, and only what is committed reaches the plan. Each
  * test runs as the only action of a session. */
-#include "framework/gangs.h"
+#include "framework/job_info.h"
 #include "framework/statement.h"
 #include "jobdb/jobdb.h"
 #include "support/scenario.h"

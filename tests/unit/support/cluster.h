@@ -8,7 +8,7 @@
 #pragma once
 
 #include "dispatch/dispatch.h"
-#include "framework/engine.h"
+#include "scheduler/cycle/engine.h"
 
 #define CLUSTER_EPOCH (INT64_C(1700000000) * SECOND)
 

@@ -1,7 +1,7 @@
 /* Tasks and jobs made by hand, for tests below the cache. The arena keeps each. */
 #pragma once
 
-#include "model/job.h"
+#include "api/job.h"
 #include "support/notation.h"
 
 /* A queued job without tasks, in the queue "q", with its name for an id. */

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "api/group.h"
+#include "api/shape.h"
 #include "base/arena.h"
-#include "model/group.h"
-#include "model/shape.h"
 
 atom atom_from(struct arena *arena, const char *text);
 

@@ -1,7 +1,0 @@
-/* A bounded search for an arrangement that greedy placement missed. */
-#pragma once
-
-#include "actions/request.h"
-
-/* Tries the request's first choice only. All or nothing. */
-bool place_by_backtracking(struct request *request, struct scope scope);

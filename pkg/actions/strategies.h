@@ -1,0 +1,32 @@
+/* One turn: a request tries idle room, then room that is being vacated, then eviction. */
+#pragma once
+
+#include "scheduler/preemption/preemption.h"
+
+/* How far a gang has got in this pass. */
+struct progress {
+    size_t next;                      /* the pending member to try next */
+    const struct footprint *hopeless; /* a shape for which there was no room */
+    const struct footprint *hunted;   /* a shape for which there were no victims */
+    const struct mount *mounts;       /* of the pod that those two are about */
+    bool minimum_is_held;             /* so nothing of it may be bound yet */
+    bool is_holder;
+};
+
+/* Pods of one shape may be tied to different nodes by their volumes. */
+static inline bool progress_is_about(const struct progress *progress,
+                                     const struct footprint *footprint, const struct member *member)
+{
+    return member->footprint == footprint &&
+           (!progress->mounts || member->task->mounts == progress->mounts);
+}
+
+/* Places or holds the request by the evictions' means, or else gives its gang a verdict. It may
+ * leave reservations lifted. */
+bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress);
+
+/* False if a turn is sure to find no room, short of reclaim. Changes nothing. */
+bool turn_may_find_room(struct request *request, const struct evictions *evictions);
+
+/* Holds again what earlier sessions held for the gang, as far as that is still to be had. */
+void turn_renew_holds(struct session *session, struct gang *gang);

@@ -1,0 +1,103 @@
+/* Counts by node of the pods that affinity and spread rules cannot tell apart. A rule is matched
+ * once against such a cohort, so 10,000 replicas on 100 nodes cost 100 steps.
+ *
+ * Every set here is ordered by address. Take counts from them, never an order.
+ */
+#pragma once
+
+#include "allocators/affinity/terms.h"
+#include "api/task.h"
+
+/* How a pod is on its node. */
+enum presence {
+    PRESENCE_STAYING,
+    PRESENCE_HELD,      /* waits for room there */
+    PRESENCE_CONDEMNED, /* will be evicted, and is not terminating yet */
+    PRESENCE_TERMINATING,
+    PRESENCE_STUCK, /* terminating, with no end in sight */
+    PRESENCE_COUNT,
+};
+
+BEGIN_INTERNED
+
+/* What the pods of a cohort share: a namespace and some labels, or else one term of their own. */
+struct trait {
+    atom namespace;
+    const struct label *labels;
+    const struct pod_term *term; /* interned alone, so its address stands for it */
+    PLAIN_DATA;
+};
+
+END_INTERNED
+
+struct headcount {
+    atom node;
+    PLAIN_DATA;
+    int32_t pods[PRESENCE_COUNT];
+};
+
+static inline int headcount_compare(const struct headcount *a, const struct headcount *b)
+{
+    return COMPARE((uintptr_t)a->node, (uintptr_t)b->node);
+}
+
+DEFINE_SET(headcount_set, struct headcount, headcount_compare);
+
+struct cohort {
+    const struct trait *trait;
+    struct headcount_set nodes; /* never empty */
+    PLAIN_DATA;
+};
+
+static inline int cohort_compare(const struct cohort *a, const struct cohort *b)
+{
+    return COMPARE((uintptr_t)a->trait, (uintptr_t)b->trait);
+}
+
+static inline int trait_compare(const struct trait *a, const struct trait *b)
+{
+    return COMPARE((uintptr_t)a, (uintptr_t)b);
+}
+
+DEFINE_SET(cohort_set, struct cohort, cohort_compare);
+DEFINE_SET(trait_set, struct trait, trait_compare);
+
+/* The traits that are filed under one mark. */
+struct posting {
+    atom key;
+    atom value;
+    struct trait_set traits; /* never empty */
+    PLAIN_DATA;
+};
+
+static inline int posting_compare(const struct posting *a, const struct posting *b)
+{
+    int order = COMPARE((uintptr_t)a->key, (uintptr_t)b->key);
+    return order ?: COMPARE((uintptr_t)a->value, (uintptr_t)b->value);
+}
+
+DEFINE_SET(trait_index, struct posting, posting_compare);
+
+/* Three shared pointers, to be a field of a shared struct. Zeroed, it is empty. */
+struct cohorts {
+    struct cohort_set all;
+    struct trait_index by_label; /* under each of their marks */
+    struct trait_index by_term;  /* under one mark of the term's query */
+};
+
+enum presence task_presence(const struct task *task);
+
+/* Returns a new reference to the trait of the pods that have this term. */
+const struct trait *trait_of_term(const struct pod_term *term);
+
+/* Counts a task that has a node into the trait's cohort, or with -1 out of it. */
+void cohorts_count(struct cohorts *cohorts, const struct trait *trait, const struct task *task,
+                   int sign);
+void cohorts_clear(struct cohorts *cohorts);
+
+/* Both are empty if there are none, and borrowed until the cohorts change. */
+struct headcount_set cohorts_nodes(const struct cohorts *cohorts, const struct trait *trait);
+struct trait_set trait_index_get(struct trait_index index, struct mark mark);
+
+/* The query's mark under which the index has least. */
+struct mark trait_index_rarest(struct trait_index index, const struct pod_query *query);

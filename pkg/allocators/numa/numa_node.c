@@ -1,0 +1,92 @@
+/* Sorts a node's pods into those that its report shows and those that it does not. */
+#include "allocators/numa/numa_node.h"
+
+static total lasting_amount(const struct pin *pins, atom resource)
+{
+    total sum = 0;
+    FOR_EACH (pin, pins)
+        sum += resources_get(pin->lasting, resource);
+    return sum;
+}
+
+/* Takes the task's pins out of what the report shows in use, if that much is left unexplained. */
+static bool explains(const struct task *task, struct amount *unexplained, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (lasting_amount(task->shape->pins, unexplained[i].name) > unexplained[i].value)
+            return false;
+    for (size_t i = 0; i < count; i++)
+        unexplained[i].value -= lasting_amount(task->shape->pins, unexplained[i].name);
+    return true;
+}
+
+static int by_arrival(const void *left, const void *right)
+{
+    const struct task *a = *(const struct task *const *)left;
+    const struct task *b = *(const struct task *const *)right;
+    return COMPARE(a->started, b->started) ?: task_compare(a, b);
+}
+
+const struct numa_node *numa_node_new(atom name, const struct numa_report *report,
+                                      const struct census *census, const struct numa_node *earlier,
+                                      millis now)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(const struct task *) tasks = {0};
+    FOR_EACH_IN_SET (task, census_pinned_on(census, name))
+        PUSH(&arena, tasks, task);
+    SORT(tasks, by_arrival);
+
+    struct numa_node *node = SHARE(&(struct numa_node){.name = name, .report = report});
+    size_t count = list_length(report->used);
+    g_autofree struct amount *unexplained = g_memdup2(report->used, count * sizeof *unexplained);
+    FOR_EACH_IN_VECTOR (task, tasks)
+        if (task_has_arrived(*task) && explains(*task, unexplained, count))
+            task_set_put(&node->shown, *task);
+    if (earlier && numa_node_overdue_at(earlier) > now) {
+        node->departed_at = earlier->departed_at;
+        FOR_EACH_IN_SET (task, earlier->departed)
+            if (explains(task, unexplained, count))
+                task_set_put(&node->departed, task);
+    }
+    /* The watch of pods may be behind that of reports. */
+    FOR_EACH_IN_VECTOR (task, tasks)
+        if (!task_has_arrived(*task) && explains(*task, unexplained, count))
+            task_set_put(&node->shown, *task);
+    bool is_current = SET_SIZE(node->shown) == tasks.count && SET_SIZE(node->departed) == 0;
+    node->has_turnover = earlier && earlier->has_turnover && !is_current;
+    return node;
+}
+
+static bool needs_a_zone(const struct numa_report *report, const struct pin *pins)
+{
+    FOR_EACH (pin, pins)
+        FOR_EACH (amount, pin->peak)
+            if (resources_find(report->used, amount->name))
+                return true;
+    return false;
+}
+
+bool numa_node_admits(const struct numa_node *node, const struct census *census,
+                      const struct pin *pins, bool leaving_counts)
+{
+    if (!needs_a_zone(node->report, pins))
+        return true;
+    ARENA_AUTO struct arena arena = {0};
+    struct numa_traffic traffic = {.has_turnover = node->has_turnover};
+    FOR_EACH_IN_SET (task, census_pinned_on(census, node->name)) {
+        bool is_shown = task_has_arrived(task) && task_set_find(node->shown, task);
+        bool goes = !leaving_counts && task_is_releasing(task);
+        enum turn turn = is_shown                 ? TURN_LEAVING
+                         : task_has_arrived(task) ? TURN_ADMITTED
+                                                  : TURN_COMING;
+        /* The report is right about one that it shows and that stays, or that it lacks and goes. */
+        if (is_shown == goes)
+            PUSH(&arena, traffic.pods[turn], task->shape->pins);
+    }
+    if (!leaving_counts)
+        FOR_EACH_IN_SET (task, node->departed)
+            PUSH(&arena, traffic.pods[TURN_LEAVING], task->shape->pins);
+    PUSH(&arena, traffic.pods[TURN_COMING], pins);
+    return topology_manager_admits(node->report, &traffic);
+}

@@ -1,0 +1,236 @@
+/* Keeps the indexes of storage.
+ *
+ * A cluster with local disks has a volume or a pool for every node. Those are filed under a label
+ * that their nodes must have, so that a node's candidates are found without reading the others.
+ */
+#include "allocators/volumes/storage.h"
+
+static int by_address(atom a, atom b)
+{
+    return COMPARE((uintptr_t)a, (uintptr_t)b);
+}
+
+int listing_compare(const struct listing *a, const struct listing *b)
+{
+    int order = by_address(a->key, b->key) ?: by_address(a->site_key, b->site_key);
+    order = order ?: by_address(a->site_value, b->site_value);
+    return order ?: COMPARE(a->bytes, b->bytes) ?: atom_compare(a->name, b->name);
+}
+
+const struct listing *listing_of(struct listing_set index, atom key)
+{
+    static const struct listing absent;
+    return listing_set_find(index, &(struct listing){.key = key}) ?: &absent;
+}
+
+const struct listing *listing_next(struct listing_set index, atom key, const struct listing *last)
+{
+    const struct listing *next =
+        listing_set_seek(index, last ?: &(struct listing){.key = key}, last != NULL);
+    return next && next->key == key ? next : NULL;
+}
+
+const struct listing *listing_next_near(struct listing_set index, atom key, const struct node *node,
+                                        const struct listing *last)
+{
+    const struct listing *next = listing_next(index, key, last);
+    while (next) {
+        atom value = labels_get(node->labels, next->site_key);
+        if (value == next->site_value)
+            break;
+        /* On to the node's own site, or past every site of this label. */
+        bool is_ahead = by_address(value, next->site_value) > 0;
+        const struct listing probe = {.key = key,
+                                      .site_key = next->site_key,
+                                      .site_value = is_ahead ? value : (atom)UINTPTR_MAX};
+        next = listing_next(index, key, &probe);
+    }
+    return next;
+}
+
+static void edit(struct listing_set *index, struct listing listing, bool present)
+{
+    if (present) {
+        SHARED_AUTO const struct listing *shared = SHARE(&listing);
+        listing_set_put(index, shared);
+    } else {
+        listing_set_remove(index, &listing);
+    }
+}
+
+static struct listing sited(struct listing listing, const struct node_term *terms)
+{
+    if (list_length(terms) != 1 || !terms->selector)
+        return listing;
+    FOR_EACH (requirement, terms->selector->requirements)
+        if (requirement_is_equality(requirement)) {
+            listing.site_key = requirement->key;
+            listing.site_value = requirement->values[0];
+        }
+    return listing;
+}
+
+static void index_volume(struct storage *storage, const struct volume *volume, bool present)
+{
+    struct listing listing = {.key = volume->claim ?: volume->class,
+                              .name = volume->name,
+                              .volume = volume,
+                              .bytes = volume->traits.bytes};
+    if (volume->claim)
+        edit(&storage->reserved_volumes, listing, present);
+    else if (volume_is_free(volume))
+        edit(&storage->free_volumes, sited(listing, volume->affinity), present);
+}
+
+void storage_set_volume(struct storage *storage, atom name, const struct volume *volume)
+{
+    const struct volume *old = listing_of(storage->volumes, name)->volume;
+    if (old)
+        index_volume(storage, old, false);
+    if (volume)
+        index_volume(storage, volume, true);
+    edit(&storage->volumes, (struct listing){.key = name, .volume = volume}, volume != NULL);
+}
+
+void storage_set_claim(struct storage *storage, atom id, const struct volume_claim *claim)
+{
+    edit(&storage->claims, (struct listing){.key = id, .claim = claim}, claim != NULL);
+}
+
+void storage_set_class(struct storage *storage, atom name, const struct storage_class *class)
+{
+    edit(&storage->classes, (struct listing){.key = name, .class = class}, class != NULL);
+}
+
+void storage_set_driver(struct storage *storage, atom name, const struct metered_driver *driver)
+{
+    edit(&storage->drivers, (struct listing){.key = name, .driver = driver}, driver != NULL);
+}
+
+static void count_limits(struct storage *storage, const struct attach_limits *limits, int sign)
+{
+    FOR_EACH (limit, limits ? limits->limits : NULL) {
+        SHARED_AUTO const struct amount *one =
+            SHARE(&(struct amount){.name = limit->name, .value = 1});
+        resources_add(&storage->limited_drivers, one, sign);
+    }
+}
+
+void storage_set_limits(struct storage *storage, atom node, const struct attach_limits *limits)
+{
+    count_limits(storage, listing_of(storage->limits, node)->limits, -1);
+    count_limits(storage, limits, 1);
+    edit(&storage->limits, (struct listing){.key = node, .limits = limits}, limits != NULL);
+}
+
+static void index_attachment(struct storage *storage, const struct attachment *attachment,
+                             bool present)
+{
+    if (attachment)
+        edit(&storage->node_attachments,
+             (struct listing){
+                 .key = attachment->node, .name = attachment->name, .attachment = attachment},
+             present);
+}
+
+void storage_set_attachment(struct storage *storage, atom name, const struct attachment *attachment)
+{
+    index_attachment(storage, listing_of(storage->attachments, name)->attachment, false);
+    index_attachment(storage, attachment, true);
+    edit(&storage->attachments, (struct listing){.key = name, .attachment = attachment},
+         attachment != NULL);
+}
+
+static void index_pool(struct storage *storage, const struct pool *pool, bool present)
+{
+    if (pool)
+        edit(&storage->class_pools,
+             sited((struct listing){.key = pool->class, .name = pool->uid, .pool = pool},
+                   pool->topology),
+             present);
+}
+
+void storage_set_pool(struct storage *storage, atom uid, const struct pool *pool)
+{
+    index_pool(storage, listing_of(storage->pools, uid)->pool, false);
+    index_pool(storage, pool, true);
+    edit(&storage->pools, (struct listing){.key = uid, .pool = pool}, pool != NULL);
+}
+
+static void set_aside(struct storage *storage, const struct promise *promise, int sign)
+{
+    const struct volume *volume =
+        promise->volume ? listing_of(storage->volumes, promise->volume->name)->volume : NULL;
+    if (volume && volume_is_free(volume))
+        index_volume(storage, volume, sign < 0);
+    if (!promise->pool)
+        return;
+    total drawn = listing_of(storage->draws, promise->pool)->count +
+                  (total)sign * promise->claim->traits.bytes;
+    edit(&storage->draws, (struct listing){.key = promise->pool, .count = drawn}, drawn > 0);
+}
+
+void storage_book(struct storage *storage, const struct promise *promise, int sign)
+{
+    const struct listing *known = listing_of(storage->promises, promise->claim->id);
+    SHARED_AUTO const struct promise *standing = REF(known->promise) ?: SHARE(promise);
+    total count = known->count + sign;
+    if (known->count == 0 || count == 0)
+        set_aside(storage, standing, sign);
+    edit(&storage->promises,
+         (struct listing){.key = standing->claim->id, .promise = standing, .count = count},
+         count > 0);
+}
+
+bool storage_pool_has_room(const struct storage *storage, const struct pool *pool, int64_t bytes,
+                           total beside)
+{
+    total drawn = listing_of(storage->draws, pool->uid)->count + beside;
+    /* A thin pool can give one volume that is larger than the pool itself. */
+    return bytes <= pool->largest_volume && (drawn == 0 || drawn + bytes <= pool->bytes);
+}
+
+enum promise_state storage_judge(const struct storage *storage, const struct promise *promise)
+{
+    const struct volume_claim *claim = listing_of(storage->claims, promise->claim->id)->claim;
+    if (!claim || claim->uid != promise->claim->uid)
+        return PROMISE_BROKEN;
+    if (claim->volume || (promise->node && claim->selected_node == promise->node))
+        return PROMISE_SHOWN;
+    if (claim->selected_node)
+        return PROMISE_BROKEN;
+    if (promise->node)
+        return PROMISE_OPEN;
+    const struct volume *volume = listing_of(storage->volumes, promise->volume->name)->volume;
+    if (volume && volume_is_reserved_for(volume, claim))
+        return PROMISE_SHOWN;
+    return volume && volume_is_free(volume) ? PROMISE_OPEN : PROMISE_BROKEN;
+}
+
+static atom volume_name(const struct promise *promise)
+{
+    return promise->volume ? promise->volume->name : NULL;
+}
+
+static bool is_on_offer(const struct storage *storage, const struct volume *volume)
+{
+    const struct listing listing = {
+        .key = volume->class, .name = volume->name, .bytes = volume->traits.bytes};
+    const struct listing probe = sited(listing, volume->affinity);
+    return listing_set_find(storage->free_volumes, &probe) != NULL;
+}
+
+bool storage_can_keep(const struct storage *storage, const struct promise *promise)
+{
+    enum promise_state state = storage_judge(storage, promise);
+    const struct promise *standing = listing_of(storage->promises, promise->claim->id)->promise;
+    if (state != PROMISE_OPEN)
+        return state == PROMISE_SHOWN;
+    if (standing)
+        return standing->node == promise->node && volume_name(standing) == volume_name(promise);
+    if (promise->volume)
+        return is_on_offer(storage, promise->volume);
+    const struct pool *pool = listing_of(storage->pools, promise->pool)->pool;
+    return !promise->pool ||
+           (pool && storage_pool_has_room(storage, pool, promise->claim->traits.bytes, 0));
+}

@@ -1,0 +1,96 @@
+/* The cluster's storage, indexed, and the promises that have been made of it.
+ *
+ * The cache keeps one and each session edits a copy, so a volume or a byte that is promised is gone
+ * for every later decision. What is looked up is borrowed until the storage changes.
+ */
+#pragma once
+
+#include "allocators/volumes/objects.h"
+#include "base/set.h"
+
+/* One entry of an index. Which of its parts are set depends on the index. */
+struct listing {
+    atom key;
+    atom site_key; /* a label that every node within the object's reach has; may be NULL */
+    atom site_value;
+    atom name;
+    union {
+        const struct volume_claim *claim;
+        const struct volume *volume;
+        const struct storage_class *class;
+        const struct metered_driver *driver;
+        const struct attach_limits *limits;
+        const struct attachment *attachment;
+        const struct pool *pool;
+        const struct promise *promise;
+    };
+    PLAIN_DATA;
+    int64_t bytes;
+    total count; /* not part of the order */
+};
+
+/* Keys and sites are ordered by address, so only the order within one of each means anything. */
+int listing_compare(const struct listing *a, const struct listing *b);
+
+DEFINE_SET(listing_set, struct listing, listing_compare);
+
+/* A shared value, so SHARE() copies it in O(1). */
+struct storage {
+    /* By name, id or UID. */
+    struct listing_set claims;
+    struct listing_set volumes;
+    struct listing_set classes;
+    struct listing_set drivers;
+    struct listing_set limits;
+    struct listing_set attachments;
+    struct listing_set pools;
+
+    struct listing_set free_volumes;      /* by class and site, smallest first; none is promised */
+    struct listing_set reserved_volumes;  /* by the claim that they name */
+    struct listing_set class_pools;       /* by class and site */
+    struct listing_set node_attachments;  /* by node */
+    const struct amount *limited_drivers; /* the number of nodes that limit each */
+
+    struct listing_set promises; /* by claim; `count` is of those who rely on it */
+    struct listing_set draws;    /* by pool; `count` is of the bytes promised */
+    PLAIN_DATA;
+};
+
+/* These add or replace an object, and remove it if it is NULL. */
+void storage_set_claim(struct storage *storage, atom id, const struct volume_claim *claim);
+void storage_set_volume(struct storage *storage, atom name, const struct volume *volume);
+void storage_set_class(struct storage *storage, atom name, const struct storage_class *class);
+void storage_set_driver(struct storage *storage, atom name, const struct metered_driver *driver);
+void storage_set_limits(struct storage *storage, atom node, const struct attach_limits *limits);
+void storage_set_attachment(struct storage *storage, atom name,
+                            const struct attachment *attachment);
+void storage_set_pool(struct storage *storage, atom uid, const struct pool *pool);
+
+/* Never NULL: a key that is not listed has an entry without an object. */
+const struct listing *listing_of(struct listing_set index, atom key);
+
+/* Steps through the entries of one key, from NULL to NULL. */
+const struct listing *listing_next(struct listing_set index, atom key, const struct listing *last);
+
+/* The same, but only through those whose site the node is in. */
+const struct listing *listing_next_near(struct listing_set index, atom key, const struct node *node,
+                                        const struct listing *last);
+
+/* Counts one more, or one fewer, who relies on the promise. The first for a claim stands. */
+void storage_book(struct storage *storage, const struct promise *promise, int sign);
+
+/* Whether the pool can give `bytes` on top of what is promised and of `beside`. */
+bool storage_pool_has_room(const struct storage *storage, const struct pool *pool, int64_t bytes,
+                           total beside);
+
+enum promise_state {
+    PROMISE_OPEN,  /* it has yet to be written */
+    PROMISE_SHOWN, /* the cluster shows it, or the claim is bound */
+    PROMISE_BROKEN,
+};
+
+/* Judges by the objects alone. */
+enum promise_state storage_judge(const struct storage *storage, const struct promise *promise);
+
+/* Whether it agrees with the objects and with every promise that is booked. */
+bool storage_can_keep(const struct storage *storage, const struct promise *promise);

@@ -1,0 +1,66 @@
+/* What the cache is told about the cluster: batches of objects that came, changed or went. */
+#pragma once
+
+#include "allocators/numa/topology_manager.h"
+#include "api/objects.h"
+#include "api/owner.h"
+#include "api/queue.h"
+#include "api/task.h"
+#include "base/arena.h"
+
+enum object_kind {
+    KIND_POD,
+    KIND_NODE,
+    KIND_GROUP,
+    KIND_QUEUE,
+    KIND_BUDGET,
+    KIND_PRIORITY_CLASS,
+    KIND_NAMESPACE,
+    KIND_CLAIM,
+    KIND_VOLUME,
+    KIND_STORAGE_CLASS,
+    KIND_DRIVER,
+    KIND_ATTACH_LIMITS,
+    KIND_ATTACHMENT,
+    KIND_POOL,
+    KIND_NUMA_REPORT,
+    KIND_OWNER,
+};
+
+struct change {
+    enum object_kind kind;
+    enum dialect dialect; /* of a group or a queue */
+    atom namespace;       /* NULL if it is cluster-scoped */
+    atom name;
+    atom uid;
+    union { /* the object as it is now; NULL if it is gone */
+        const struct task *task;
+        const struct node *node;
+        const struct group *group;
+        const struct queue *queue;
+        const struct budget *budget;
+        const struct priority_class *priority_class;
+        const struct namespace *namespace_object;
+        const struct volume_claim *claim;
+        const struct volume *volume;
+        const struct storage_class *storage_class;
+        const struct metered_driver *driver;
+        const struct attach_limits *attach_limits;
+        const struct attachment *attachment;
+        const struct pool *pool;
+        const struct numa_report *numa_report;
+        const struct owner *owner;
+    };
+};
+
+/* The arena keeps everything that the changes point to. A zeroed batch is empty. */
+struct batch {
+    struct arena arena;
+    VECTOR(struct change) changes;
+};
+
+static inline void batch_clear(struct batch *batch)
+{
+    arena_clear(&batch->arena);
+    *batch = (struct batch){0};
+}

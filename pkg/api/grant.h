@@ -1,0 +1,30 @@
+/* The terms on which a pod was bound.
+ *
+ * A tenant can edit a running job's PodGroup, labels and annotations, but not a pod's status. So
+ * the terms are fixed at the bind and kept in a condition of the pod, and a restart reads them
+ * there.
+ */
+#pragma once
+
+#include "api/group.h"
+
+BEGIN_INTERNED
+
+struct grant {
+    atom job; /* its id; NULL if the pod declared no gang */
+    atom queue;
+    const struct role_minimum *roles;
+    const struct amount *resources; /* the most that the run has held, with its minResources */
+    PLAIN_DATA;
+    millis loan; /* the run time for which the pod was lent reserved room; else 0 */
+    uint32_t minimum;
+    uint16_t unevictable; /* by the job's PriorityClass */
+    uint16_t reserved;    /* the run started from a reservation, beyond its queue's share */
+};
+
+END_INTERNED
+
+/* Each of the granted minimums, or the declared one where that is lower. Returns a new reference.
+ */
+const struct role_minimum *roles_lowered(const struct role_minimum *granted,
+                                         const struct role_minimum *declared);

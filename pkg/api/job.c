@@ -1,0 +1,259 @@
+/* A job's bookkeeping of its tasks, and what follows from it. */
+#include "api/job.h"
+
+const struct reservation *reservation_ended(const struct reservation *reservation)
+{
+    if (!reservation)
+        return NULL;
+    return INTERN(&(struct reservation){.first_estimate = reservation->first_estimate,
+                                        .lapsed_at = reservation->lapsed_at,
+                                        .defeated_at = reservation->defeated_at,
+                                        .lapses = reservation->lapses,
+                                        .defeats = reservation->defeats});
+}
+
+/* These bounds need not be tight, so a task that leaves does not raise them. */
+static void bound_times(struct job *draft, const struct task *task)
+{
+    if (job_count(draft, TASK_ACTIVE) == 0)
+        draft->first_start = draft->first_deadline = draft->first_loan_end = draft->last_created =
+            0;
+    draft->last_created = MAX(draft->last_created, task->created);
+    if (!task->started)
+        return;
+    draft->first_start = MIN(draft->first_start ?: NEVER, task->started);
+    if (task_loan(task))
+        draft->first_loan_end =
+            MIN(draft->first_loan_end ?: NEVER, task->started + task_loan(task));
+    if (task->max_runtime)
+        draft->first_deadline =
+            MIN(draft->first_deadline ?: NEVER, task->started + task->max_runtime);
+}
+
+millis job_task_end(const struct job *job, const struct task *task)
+{
+    millis runtime = job_task_runtime(job, task);
+    return runtime && task->started ? task->started + runtime : NEVER;
+}
+
+millis job_first_end(const struct job *job)
+{
+    if (job->state != JOB_RUNNING || !job->first_start)
+        return NEVER;
+    millis declared = job->spec->max_runtime ? job->first_start + job->spec->max_runtime
+                                             : job->first_deadline ?: NEVER;
+    return MIN(declared, job->first_loan_end ?: NEVER);
+}
+
+static void tally(struct job *draft, const struct task *task, int sign)
+{
+    enum task_state state = task_state(task);
+    const struct amount *request = task->shape->request;
+    if (state == TASK_PENDING)
+        resources_add(&draft->requested, request, sign);
+    else if (task_is_releasing(task))
+        resources_add(&draft->releasing, request, sign);
+    else if (task_holds_room(task))
+        resources_add(&draft->allocated, request, sign);
+
+    if (task->stuck || (state == TASK_ACTIVE && task->endless))
+        resources_add(&draft->lasting, request, sign);
+
+    uint32_t step = (uint32_t)sign;
+    draft->ungranted_count += task_holds_room(task) && !task->grant ? step : 0;
+    draft->lingering_count += task_lingers(task) ? step : 0;
+    draft->nominated_count += task->nomination ? step : 0;
+    if (state != TASK_ACTIVE)
+        return;
+    draft->running_count += task->phase == POD_RUNNING ? step : 0;
+    draft->assumed_count += task->assumed ? step : 0;
+    draft->released_count += task->released ? step : 0;
+    draft->borrowed_count += task_loan(task) ? step : 0;
+    draft->unevictable_count += task->unevictable ? step : 0;
+    if (task->role) {
+        SHARED_AUTO const struct amount *one =
+            SHARE(&(struct amount){.name = task->role, .value = 1});
+        resources_add(&draft->active_roles, one, sign);
+    }
+}
+
+void job_add_task(struct job *draft, const struct task *task)
+{
+    enum task_state state = task_state(task);
+    if (state == TASK_GONE)
+        return;
+    tally(draft, task, 1);
+    if (state == TASK_ACTIVE)
+        bound_times(draft, task);
+    task_set_put(&draft->tasks[state], task);
+}
+
+void job_remove_task(struct job *draft, const struct task *task)
+{
+    enum task_state state = task_state(task);
+    if (state == TASK_GONE)
+        return;
+    tally(draft, task, -1);
+    task_set_remove(&draft->tasks[state], task);
+}
+
+void job_note_loss(struct job *draft, const struct task *task, millis at)
+{
+    SHARED_AUTO struct task *replacement = task_replacement(task);
+    ASSIGN(replacement->nomination, task->node);
+    HAND_OVER(replacement->mounts, NULL); /* its claims may have gone with it */
+    replacement->ended = at;
+    task_set_put(&draft->lost, replacement);
+}
+
+static int success_compare(const struct success *a, const struct success *b)
+{
+    return atom_compare(a->controller, b->controller) ?: atom_compare(a->role, b->role);
+}
+
+const struct success *successes_find(const struct success *successes, atom controller, atom role)
+{
+    FOR_EACH (success, successes)
+        if (success->controller == controller && success->role == role)
+            return success;
+    return NULL;
+}
+
+void job_set_successes(struct job *draft, atom controller, atom role, int64_t count)
+{
+    struct success entry = {.controller = controller, .role = role, .count = count};
+    g_autofree struct success *list = g_new(struct success, list_length(draft->successes) + 1);
+    size_t length = 0;
+    FOR_EACH (success, draft->successes)
+        if (success_compare(success, &entry) < 0)
+            list[length++] = *success;
+    list[length++] = entry;
+    FOR_EACH (success, draft->successes)
+        if (success_compare(success, &entry) > 0)
+            list[length++] = *success;
+    HAND_OVER(draft->successes, INTERN_LIST(list, length));
+
+    /* Tallies are read back from a status that a user can edit. */
+    total sum = 0;
+    FOR_EACH (success, draft->successes)
+        sum += success->count;
+    draft->succeeded = (uint32_t)CLAMP(sum, 0, INT32_MAX);
+}
+
+void job_count_success(struct job *draft, const struct task *task)
+{
+    atom controller = task->membership->controller;
+    const struct success *known = successes_find(draft->successes, controller, task->role);
+    job_set_successes(draft, controller, task->role, known ? MIN(known->count, INT32_MAX) + 1 : 1);
+}
+
+int64_t job_role_member_count(const struct job *job, atom role)
+{
+    total count = resources_get(job->active_roles, role);
+    FOR_EACH (success, job->successes)
+        if (success->role == role)
+            count += success->count;
+    return (int64_t)MIN(count, INT32_MAX);
+}
+
+bool job_is_complete(const struct job *job)
+{
+    FOR_EACH (role, job->roles)
+        if (job_role_member_count(job, role->role) < role->count)
+            return false;
+    return job_member_count(job) >= job->minimum;
+}
+
+const struct task *job_spokesman(const struct job *job)
+{
+    /* Active first, so that a newcomer cannot move a running job to another queue. */
+    static const enum task_state preference[] = {TASK_ACTIVE,  TASK_PENDING, TASK_GATED,
+                                                 TASK_BLOCKED, TASK_LEAVING, TASK_SUCCEEDED,
+                                                 TASK_FAILED};
+    for (size_t i = 0; i < G_N_ELEMENTS(preference); i++)
+        if (job_count(job, preference[i]) > 0)
+            return SET_FIRST(job->tasks[preference[i]]);
+    return NULL;
+}
+
+const struct verdict *job_task_verdict(const struct job *job, const struct task *task)
+{
+    enum task_state state = task_state(task);
+    if (state == TASK_BLOCKED && !job->shut)
+        return task_obstacle(task);
+    if (state == TASK_ACTIVE)
+        return task->volume_wait;
+    if (state == TASK_PENDING && job->excess.first && task_compare(task, job->excess.first) >= 0)
+        return job->excess.verdict;
+    return state == TASK_PENDING || state == TASK_BLOCKED ? job->verdict : NULL;
+}
+
+static enum phase phase_of(const struct job *job)
+{
+    switch (job->state) {
+    case JOB_RUNNING:
+        if (job->run->state == RUN_WHOLE)
+            return PHASE_RUNNING;
+        break;
+    case JOB_SUCCEEDED:
+        return PHASE_SUCCEEDED;
+    case JOB_FAILED:
+        return PHASE_FAILED;
+    case JOB_CANCELLED:
+        return PHASE_CANCELLED;
+    case JOB_QUEUED:
+        break;
+    }
+    if (job->kind == JOB_COSCHEDULING &&
+        job_member_count(job) + job_unbound_count(job) >= job->minimum)
+        return PHASE_ADMITTED;
+    return job->admitted && job_needs_admission(job) ? PHASE_ADMITTED : PHASE_PENDING;
+}
+
+/* Elastic pods that wait do not make their group unschedulable. */
+static const struct verdict *group_verdict(const struct job *job)
+{
+    if (job->shut)
+        return job->verdict;
+    if (job_is_finished(job) || (job->state == JOB_RUNNING && !job_is_broken(job)))
+        return NULL;
+    const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
+    return job->verdict ?: blocked ? job_task_verdict(job, blocked) : job->spec->problem;
+}
+
+atom job_degradation(const struct job *job)
+{
+    return atom_printf("the gang was whole, and now has %u of the %u members that it needs",
+                       job_member_count(job), job->minimum);
+}
+
+const struct group_status *job_status(const struct job *job)
+{
+    SHARED_AUTO atom degraded = job_is_degraded(job) ? job_degradation(job) : NULL;
+    return INTERN(&(struct group_status){
+        .waiting = group_verdict(job),
+        .degraded = degraded,
+        .successes = job->successes,
+        .estimate = job_estimate(job),
+        .phase = phase_of(job),
+        .running = job->running_count,
+        .succeeded = job->succeeded,
+        .failed = job_count(job, TASK_FAILED),
+        .attempts = job->attempts,
+        .releases = job->releases,
+    });
+}
+
+int job_compare_age(const struct job *a, const struct job *b)
+{
+    if (a->id == b->id)
+        return 0;
+    return COMPARE(a->created, b->created) ?: atom_compare(a->name, b->name) ?: atom_compare(a->id, b->id);
+}
+
+int job_compare_seniority(const struct job *a, const struct job *b)
+{
+    if (a->id == b->id)
+        return 0;
+    return COMPARE(a->spec->queue_priority, b->spec->queue_priority) ?: job_compare_age(a, b);
+}

@@ -1,0 +1,307 @@
+/* A job is a gang of our pods; a lone pod is a gang of one. A run is one stay on the cluster.
+ * Both are shared values. Only a draft, which nobody else can see yet, is ever edited. */
+#pragma once
+
+#include "api/task.h"
+
+/* How long a lost member's room waits. The Job controller's first back-offs are 10, 20 and 40 s. */
+#define REPLACEMENT_TIME MINUTE
+
+enum job_state {
+    JOB_QUEUED,
+    JOB_RUNNING, /* has an active task */
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_CANCELLED,
+};
+
+enum run_state {
+    RUN_LEASED, /* its minimum has never been seen bound */
+    RUN_WHOLE,  /* it has, though members may have been lost since */
+    RUN_SUCCEEDED,
+    RUN_FAILED,
+    RUN_CANCELLED,
+    RUN_RETURNED, /* the job went back to its queue */
+};
+
+/* What can happen to a job. */
+enum transition {
+    TRANSITION_QUEUED, /* at first, or again */
+    TRANSITION_SCHEDULED,
+    TRANSITION_RUNNING, /* its run has become whole */
+    TRANSITION_PREEMPTED,
+    TRANSITION_RELEASED,
+    TRANSITION_SUCCEEDED,
+    TRANSITION_FAILED,
+    TRANSITION_CANCELLED,
+    TRANSITION_COUNT,
+};
+
+struct run {
+    atom id;
+    const struct run_note *note; /* NULL if a crash cannot cut it */
+    PLAIN_DATA;
+    enum run_state state;
+    bool attempted; /* a pod of it has been seen bound */
+    bool cut;       /* a bind of it came to nothing, or came too late */
+    bool adopted;   /* it began without this process */
+    millis started;
+    millis noticed;      /* when this process learnt of it; timers restart here */
+    millis broken_since; /* 0 while it has its minimum */
+    millis hold_until;   /* when its claim to the rest of minResources lapses; 0 for no claim */
+};
+
+BEGIN_INTERNED
+
+/* A waiting job's reservation, or what is remembered of the last. A time that it lacks is 0. */
+struct reservation {
+    const atom *nodes; /* NULL while it holds none */
+    atom queue;        /* in whose capability it holds room instead of on nodes, or NULL */
+    PLAIN_DATA;
+    millis start;    /* by declared run times */
+    millis estimate; /* the same, as users are told: in whole seconds, and seldom changed */
+    millis estimated_at;
+    millis first_estimate;
+    millis progress_at; /* without a start: when `lack` last fell */
+    int64_t lack;
+    millis lapsed_at;
+    millis defeated_at;
+    int32_t lapses;
+    int32_t defeats; /* how often another job has taken it over */
+};
+
+END_INTERNED
+
+static inline bool reservation_is_held(const struct reservation *reservation)
+{
+    return reservation && (reservation->nodes || reservation->queue);
+}
+
+/* What is remembered once it has ended. Returns a new reference. Accepts NULL. */
+const struct reservation *reservation_ended(const struct reservation *reservation);
+
+/* The pending tasks from one on, which wait for another reason than the rest of their job. */
+struct excess {
+    const struct task *first; /* NULL if there are none */
+    const struct verdict *verdict;
+};
+
+static inline bool excesses_agree(struct excess a, struct excess b)
+{
+    return a.verdict == b.verdict &&
+           (a.first ? a.first->uid : NULL) == (b.first ? b.first->uid : NULL);
+}
+
+struct job {
+    atom id;
+    atom namespace;
+    atom name;
+    atom queue;
+    const struct group *group; /* NULL if it has no PodGroup, or that is missing */
+    const struct job_spec *spec;
+    const struct grant *grant;        /* of the run whose pods hold room, or NULL */
+    const struct role_minimum *roles; /* the minimums by role that bind it */
+    const struct run *run;            /* the latest, or NULL */
+    struct task_set tasks[TASK_GONE]; /* by state */
+    const struct amount *requested;   /* by its pending tasks */
+    const struct amount *allocated;   /* to its active tasks, and to those stuck terminating */
+    const struct amount *releasing;
+    const struct amount *lasting;      /* the part of `allocated` that is not known to end */
+    const struct amount *active_roles; /* numbers of active tasks, with roles for names */
+    const struct success *successes;
+    const struct verdict *verdict; /* why its pending tasks wait; NULL if not known yet */
+    struct excess excess;
+    struct task_set
+        lost;    /* replacements for members that it has lately lost; see job_note_loss() */
+    atom warned; /* the last Event about settings that have no effect */
+    const struct reservation *reservation;
+    PLAIN_DATA;
+    enum job_kind kind;
+    enum job_state state;
+    uint32_t queued_version; /* gains one with each lease and each return */
+    uint32_t transitions;    /* made in the transaction that drafted it, one bit each */
+    uint32_t run_count;
+    uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
+    uint32_t releases; /* runs that were released as broken */
+    uint32_t yields;   /* how often its held room went to another job, since it was last bound */
+    uint32_t minimum;  /* at least 1 */
+    uint32_t succeeded;
+    uint32_t running_count; /* active tasks whose containers run */
+    uint32_t assumed_count;
+    uint32_t nominated_count;
+    uint32_t released_count; /* active tasks that carry the mark of a release */
+    uint32_t borrowed_count;
+    uint32_t unevictable_count; /* of its active tasks */
+    uint32_t ungranted_count;   /* tasks that hold room; 0 once the draft is settled */
+    uint32_t lingering_count;
+    int32_t priority;
+    bool ours;          /* its PodGroup is ours to write to */
+    bool is_controlled; /* it is the gang of one controller, so no other can come by its id */
+    bool admitted;      /* its operator may create pods */
+    bool shut;          /* cancelled or exhausted: new pods do not reopen it */
+    bool has_yielded;   /* the room that was last held for it went to another job */
+    bool never_preempts;
+    bool unevictable;         /* by its own PriorityClass */
+    bool overstates_priority; /* it names a system priority that its pods lack */
+    millis created;
+    millis first_start; /* no active task has an earlier start or deadline; 0 if none has one */
+    millis first_deadline;
+    millis first_loan_end;
+    millis last_created; /* none was created later */
+    millis waiting_since;
+    millis admitted_at;
+    millis verdict_at;
+    millis yielded_at;
+    millis degradation_announced; /* its run's `broken_since`, once an Event has said so */
+    millis backoff_until;
+    millis due; /* when time alone will next change it */
+};
+
+/* These two keep a draft's sets, sums and counts. A success is tallied apart, as it outlives the
+ * task. */
+void job_add_task(struct job *draft, const struct task *task);
+void job_remove_task(struct job *draft, const struct task *task);
+
+/* Notes a member that has failed or was deleted. Its replacement is nominated to its node, and has
+ * the time of the loss for its `ended`. */
+void job_note_loss(struct job *draft, const struct task *task, millis at);
+
+/* Sets the tally for one controller and role. */
+void job_set_successes(struct job *draft, atom controller, atom role, int64_t count);
+void job_count_success(struct job *draft, const struct task *task);
+
+/* NULL if there is no such tally. */
+const struct success *successes_find(const struct success *successes, atom controller, atom role);
+
+static inline uint32_t job_count(const struct job *job, enum task_state state)
+{
+    return SET_SIZE(job->tasks[state]);
+}
+
+static inline uint32_t job_unbound_count(const struct job *job)
+{
+    return job_count(job, TASK_PENDING) + job_count(job, TASK_BLOCKED) + job_count(job, TASK_GATED);
+}
+
+/* Active and succeeded. */
+static inline uint32_t job_member_count(const struct job *job)
+{
+    return job_count(job, TASK_ACTIVE) + job->succeeded;
+}
+
+/* Whether a PriorityClass keeps its run from being evicted whole. */
+static inline bool job_is_unevictable(const struct job *job)
+{
+    return job->unevictable || job->unevictable_count > 0;
+}
+
+/* `task` may be NULL. */
+static inline bool job_opts_out(const struct job *job, const struct task *task)
+{
+    return job->spec->opts_out || (task && task->membership->spec->opts_out);
+}
+
+/* Since when a pending task has waited. By its age too, so that a restart does not forget it. Time
+ * behind a scheduling gate, or before its PodGroup existed, is no wait. */
+static inline millis job_waiting_since(const struct job *job, const struct task *task)
+{
+    millis due = MAX(MAX(task->created, task->ungated_at), job->created);
+    return MIN(MAX(job->waiting_since, due), due + SECOND);
+}
+
+int64_t job_role_member_count(const struct job *job, atom role);
+
+/* Whether it has its minimum, in all and in each role. */
+bool job_is_complete(const struct job *job);
+
+static inline bool job_is_finished(const struct job *job)
+{
+    return job->state >= JOB_SUCCEEDED;
+}
+
+/* Its pods name a PodGroup that does not exist. */
+static inline bool job_lacks_group(const struct job *job)
+{
+    return !job->group && (job->kind == JOB_GROUP || job->kind == JOB_COSCHEDULING);
+}
+
+/* It holds room, but is below its minimum. */
+static inline bool job_is_broken(const struct job *job)
+{
+    return job->state == JOB_RUNNING && job->run->broken_since != 0;
+}
+
+/* It is broken, and once was whole. */
+static inline bool job_is_degraded(const struct job *job)
+{
+    return job_is_broken(job) && job->run->state == RUN_WHOLE;
+}
+
+/* A job that is deleted pod by pod is degraded for a moment, which is no news. */
+static inline millis job_degradation_is_news_at(const struct job *job)
+{
+    return job_is_degraded(job) && job->degradation_announced != job->run->broken_since
+               ? job->run->broken_since + 2 * SECOND
+               : NEVER;
+}
+
+/* The operator of a Volcano group may create no pods until the group is admitted. */
+static inline bool job_needs_admission(const struct job *job)
+{
+    return job->group && job->group->dialect == DIALECT_VOLCANO;
+}
+
+static inline bool job_awaits_pods(const struct job *job)
+{
+    return job->ours && job->state == JOB_QUEUED && job_needs_admission(job) &&
+           job_unbound_count(job) == 0;
+}
+
+/* The nodes that are reserved for it, or NULL. */
+static inline const atom *job_reserved_nodes(const struct job *job)
+{
+    return job->reservation ? job->reservation->nodes : NULL;
+}
+
+/* When it is expected to start, or 0. */
+static inline millis job_estimate(const struct job *job)
+{
+    return job->reservation ? job->reservation->estimate : 0;
+}
+
+static inline millis task_loan(const struct task *task)
+{
+    return task->grant ? task->grant->loan : 0;
+}
+
+/* How long the task is declared to run at most, or 0. No edit lengthens a loan. */
+static inline millis job_task_runtime(const struct job *job, const struct task *task)
+{
+    millis declared = job->spec->max_runtime ?: task->max_runtime;
+    return task_loan(task) ? MIN(task_loan(task), declared ?: NEVER) : declared;
+}
+
+/* When an active task is declared to end, or NEVER. */
+millis job_task_end(const struct job *job, const struct task *task);
+
+/* None of its active tasks is declared to end sooner. */
+millis job_first_end(const struct job *job);
+
+/* The task that speaks for a job without a PodGroup, or NULL if it has none. */
+const struct task *job_spokesman(const struct job *job);
+
+/* Why a task of the job waits; NULL if there is nothing to say. Borrowed from the two. */
+const struct verdict *job_task_verdict(const struct job *job, const struct task *task);
+
+/* For a degraded job. Returns a new reference. */
+atom job_degradation(const struct job *job);
+
+/* What its PodGroup should show. Returns a new reference. */
+const struct group_status *job_status(const struct job *job);
+
+/* Age, then name: the order of jobs in different queues, which nothing that they declare affects.
+ */
+int job_compare_age(const struct job *a, const struct job *b);
+
+/* queuePriority, then age: the order within a queue where no plugin has an opinion. */
+int job_compare_seniority(const struct job *a, const struct job *b);

@@ -1,0 +1,74 @@
+/* A node as it is declared, and what a pod may ask of one. */
+#pragma once
+
+#include "api/resources.h"
+#include "api/selector.h"
+
+enum taint_effect {
+    EFFECT_ANY, /* in a toleration only */
+    EFFECT_NO_SCHEDULE,
+    EFFECT_PREFER_NO_SCHEDULE,
+    EFFECT_NO_EXECUTE,
+};
+
+enum {
+    PRESSURE_MEMORY = 1,
+    PRESSURE_DISK = 2,
+    PRESSURE_PID = 4,
+};
+
+BEGIN_INTERNED
+
+struct taint {
+    atom key;
+    atom value; /* "" if it has none */
+    PLAIN_DATA;
+    int64_t effect; /* enum taint_effect */
+};
+
+/* Interned, so that a heartbeat, which changes none of this, changes nothing. */
+struct node {
+    atom name;
+    const struct label *labels;
+    const struct taint *taints;
+    const struct amount *allocatable;
+    PLAIN_DATA;
+    uint32_t cordoned;
+    uint32_t pressures; /* the PRESSURE_* conditions that are true */
+};
+
+struct toleration {
+    atom key;   /* NULL for any */
+    atom value; /* "" if it has none */
+    PLAIN_DATA;
+    int32_t match;  /* MATCH_IN for Equal; MATCH_EXISTS, _GREATER, _LESS or _NOTHING */
+    int32_t effect; /* enum taint_effect */
+};
+
+struct node_term {
+    const struct selector *selector;
+    PLAIN_DATA;
+    int64_t weight; /* of a preferred term */
+};
+
+/* What a pod asks that depends on the node alone. Never NULL in a shape. */
+struct node_rules {
+    const struct selector *node_selector; /* NULL if the pod has none */
+    const struct node_term *required;     /* one must match, if there are any */
+    const struct node_term *preferred;
+    const struct toleration *tolerations;
+    PLAIN_DATA;
+};
+
+END_INTERNED
+
+bool node_rules_tolerate(const struct node_rules *rules, const struct taint *taint);
+
+/* Whether every NoSchedule and NoExecute taint of the node is tolerated. */
+bool node_rules_tolerate_node(const struct node_rules *rules, const struct node *node);
+
+/* Whether the node selector and the required node affinity both hold. */
+bool node_rules_select(const struct node_rules *rules, const struct node *node);
+
+/* Whether any of the terms matches. */
+bool node_terms_match(const struct node_term *terms, const struct node *node);

@@ -1,0 +1,90 @@
+/* What pods inherit from their controller, and what their eviction costs it. */
+#include "api/owner.h"
+
+const struct owner_info *owner_of(struct owner_set owners, const struct task *task)
+{
+    if (!task->membership || task->membership->owner_kind == OWNER_OTHER)
+        return NULL;
+    return owner_set_find(owners, &(struct owner_info){.uid = task->membership->controller});
+}
+
+/* Returns a new reference. */
+static const struct job_spec *spec_inherit(const struct job_spec *own, const struct job_spec *base)
+{
+    struct job_spec spec = *own;
+#define INHERIT(field) spec.field = own->field ?: base->field
+    INHERIT(queue);
+    INHERIT(priority_class);
+    INHERIT(job_set);
+    INHERIT(roles);
+    INHERIT(min_resources);
+    INHERIT(required_topology);
+    INHERIT(preferred_topology);
+    INHERIT(ignored);
+    INHERIT(repair_timeout);
+    INHERIT(queue_ttl);
+    INHERIT(max_runtime);
+    INHERIT(min_member);
+    INHERIT(queue_priority);
+    INHERIT(max_per_node);
+    INHERIT(max_attempts);
+    INHERIT(cancel);
+    INHERIT(cancelled_with_set);
+    INHERIT(opts_out);
+#undef INHERIT
+    return INTERN(&spec);
+}
+
+const struct membership *membership_inherit(const struct membership *own, const struct owner *owner)
+{
+    const struct membership *base = owner->membership;
+    SHARED_AUTO const struct job_spec *spec = spec_inherit(own->spec, base->spec);
+    struct membership membership = *own;
+    membership.spec = spec;
+
+    bool is_gang_of_owner = own->kind == JOB_ANNOTATED && own->key == own->controller;
+    if (is_gang_of_owner || (own->kind == JOB_LONE && base->kind != JOB_LONE)) {
+        membership.kind = base->kind != JOB_LONE ? base->kind : own->kind;
+        membership.name = base->name;
+        membership.key = base->key;
+    }
+    return INTERN(&membership);
+}
+
+millis owner_max_runtime(const struct owner *owner, const struct task *task, millis own)
+{
+    if (!owner->max_runtime)
+        return own;
+    millis spent = task->started && owner->started ? MAX(task->started - owner->started, 0) : 0;
+    return MIN(MAX(owner->max_runtime - spent, SECOND), own ?: NEVER);
+}
+
+struct retries owner_retries(const struct owner_info *info)
+{
+    const struct retries unlimited = {.left = UNLIMITED_RETRIES};
+    if (!info || !info->owner || !info->owner->backoff_limit || info->is_gone || info->is_contested)
+        return unlimited;
+
+    /* A tenant can edit a Job's pods into several gangs or queues. No one victim stands for those,
+     * so they could never go whole. */
+    const struct task *first = NULL;
+    bool is_one_job = true;
+    bool are_lone = true;
+    FOR_EACH_IN_SET (task, info->tasks) {
+        if (task_state(task) != TASK_ACTIVE || !task->grant)
+            continue;
+        first = first ?: task;
+        is_one_job &= task->job == first->job;
+        are_lone &= task->job == task->uid && task->grant->queue == first->grant->queue;
+    }
+    if (!is_one_job && !are_lone)
+        return unlimited;
+    return (struct retries){MAX((int64_t)info->owner->backoff_limit - info->failed, 0),
+                            !is_one_job};
+}
+
+int64_t owner_retries_for(const struct owner *owner, const struct task *task)
+{
+    uint32_t limit = owner->backoff_limit_per_index;
+    return limit && task->index_failures >= limit ? (int64_t)owner->backoff_limit + 1 : 1;
+}

@@ -1,0 +1,73 @@
+/* What a session decided. Nothing in a plan has happened yet: the cache takes or drops each
+ * decision whole. */
+#pragma once
+
+#include "api/drain.h"
+#include "api/job.h"
+#include "api/queue.h"
+#include "base/arena.h"
+
+enum cause {
+    CAUSE_PREEMPT,
+    CAUSE_RECLAIM,
+    CAUSE_RELEASE, /* of a broken gang */
+    CAUSE_CANCEL,
+    CAUSE_OVERSTAY, /* in reserved room */
+    CAUSE_COUNT,
+};
+
+static inline const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSE_COUNT] = {"preempt", "reclaim", "release", "cancel",
+                                                   "overstay"};
+    return names[cause];
+}
+
+struct placement {
+    const struct task *task;
+    const struct node *node;
+    const struct promise *promises; /* of a bind: one for each claim that is not bound */
+};
+
+struct victim {
+    const struct task *task;
+    const struct job *job;
+    enum cause cause;
+    bool overrides_budget;
+};
+
+struct decision {
+    const struct job *job; /* as the session saw it */
+    VECTOR(struct placement) binds;
+    VECTOR(struct placement) holds; /* with `renominate`, all the room that is held for the job */
+    VECTOR(struct victim)
+    victims; /* in the order in which to evict them; its own, if it restarts */
+    const struct verdict *verdict; /* why the rest of it waits, or NULL */
+    struct excess excess;
+    const struct reservation *reservation; /* replaces the job's */
+    bool borrows;         /* the binds go into room that is reserved for another job */
+    bool is_beyond_share; /* the binds end a reservation, and take the queue above its deserved */
+    bool renominate;
+    bool yields; /* the room that was held for it goes to another job */
+    bool admit;
+};
+
+struct queue_report {
+    atom name;
+    const struct queue_status *status;
+};
+
+/* The arena keeps everything that the plan points to. A zeroed plan is empty. */
+struct plan {
+    struct arena arena;
+    VECTOR(struct decision) decisions; /* a later one may rely on an earlier one */
+    VECTOR(struct queue_report) queues;
+    VECTOR(struct drain) drains; /* only `queue` and `idleness` */
+    millis wake_at;              /* when time alone would give another plan; 0 for never */
+};
+
+static inline void plan_clear(struct plan *plan)
+{
+    arena_clear(&plan->arena);
+    *plan = (struct plan){0};
+}

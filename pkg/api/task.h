@@ -1,0 +1,183 @@
+/* A task is a pod: what the API server showed of it, and what has been decided about it since. */
+#pragma once
+
+#include "allocators/volumes/objects.h"
+#include "api/grant.h"
+#include "api/shape.h"
+#include "base/set.h"
+
+/* Kubernetes keeps priorities above this for its own critical pods. */
+enum {
+    HIGHEST_USER_PRIORITY = 1000000000
+};
+
+/* A pod chooses its own grace period. Other jobs wait no longer than this for its room. */
+#define LONGEST_TERMINATION (10 * MINUTE)
+/* The grace period that is left to a pod which has had that time already. */
+#define FINAL_GRACE (30 * SECOND)
+
+enum job_kind {
+    JOB_LONE,         /* one pod, unless a disruption budget makes a gang of its controller's */
+    JOB_GROUP,        /* names a PodGroup by annotation */
+    JOB_COSCHEDULING, /* names a coscheduling PodGroup by label */
+    JOB_ANNOTATED,    /* the pods alone declare the gang */
+};
+
+/* The kinds of controller that Muster reads. */
+enum owner_kind {
+    OWNER_OTHER, /* or none */
+    OWNER_JOB,
+    OWNER_REPLICA_SET,
+    OWNER_STATEFUL_SET,
+    OWNER_DAEMON_SET,
+    OWNER_KIND_COUNT,
+};
+
+BEGIN_INTERNED
+
+/* What one of our pods says about its job. */
+struct membership {
+    atom name;       /* of the group or the gang; for a lone pod, of its controller, if any */
+    atom key;        /* for JOB_ANNOTATED: tells the gang from all others in the namespace */
+    atom controller; /* its UID; NULL for a bare pod */
+    atom controller_name;
+    const struct job_spec *spec; /* from the annotations; never NULL */
+    PLAIN_DATA;
+    uint32_t kind;       /* enum job_kind */
+    uint16_t owner_kind; /* enum owner_kind */
+    uint16_t service;    /* the controller is some project's ReplicaSet, StatefulSet or DaemonSet */
+};
+
+/* Facts about a run that travel on each Binding, so that they outlive the process. */
+struct run_note {
+    atom id;
+    PLAIN_DATA;
+    millis started;
+    millis newest_member; /* when the youngest pod that the job then had was created */
+    uint64_t roster;      /* a digest of the UIDs of the pods that it then had */
+};
+
+END_INTERNED
+
+enum pod_phase {
+    POD_PENDING,
+    POD_RUNNING, /* or Unknown */
+    POD_SUCCEEDED,
+    POD_FAILED,
+};
+
+struct task {
+    /* Observed. */
+    atom uid;
+    atom namespace;
+    atom name;
+    atom version; /* NULL once it is bound, so that a kubelet's reports change nothing */
+    const struct label *labels;
+    const struct shape *shape;
+    const struct mount *mounts;
+    const struct membership *membership; /* NULL for another scheduler's pod */
+    atom foreign_group;                  /* the PodGroup that such a pod names, if any */
+    atom role;
+    atom priority_class;
+    const struct verdict *problem;  /* why it cannot be scheduled as it is written */
+    const struct verdict *reported; /* its condition PodScheduled, if that is false */
+    atom reported_nomination;
+    const struct run_note *run_note;
+    const struct grant *reported_grant;
+    atom node; /* also a node that is only assumed or held */
+
+    /* Decided. */
+    atom job;
+    const struct membership *own_membership; /* as observed; `membership` gains its owner's */
+    const struct verdict *owner_wait;        /* why its owner keeps it waiting */
+    const struct grant *grant;               /* every pod of ours that holds room has one */
+    atom nomination;
+    const struct verdict *refusal;     /* its last bind was refused; cleared at `retry_at` */
+    const struct verdict *volume_wait; /* why its claims keep it from any node, or from `node` */
+
+    PLAIN_DATA;
+
+    /* Observed. */
+    millis created;
+    millis started;        /* when it was bound; 0 if unknown */
+    millis ended;          /* when it succeeded or failed; 0 if unknown */
+    millis deletion_began; /* 0 unless it is terminating */
+    millis deletion_due;   /* when its grace period ends */
+    millis max_runtime;    /* its activeDeadlineSeconds; 0 for none */
+    millis grace;          /* its terminationGracePeriodSeconds */
+    int32_t priority;
+    int32_t rank;            /* its index within its job or role; 0 if it has none */
+    uint32_t index_failures; /* of earlier pods of its index, in a Job that counts them */
+    enum pod_phase phase;
+    bool is_leader; /* a driver, head or launcher, for which no other pod can stand in */
+    bool gated;
+    bool ready;
+    bool never_preempts;
+    bool endless;  /* a service, which ends only when somebody deletes it */
+    bool borrowed; /* was bound into reserved room, on the strength of its declared run time */
+    bool released; /* carries the mark that we set on a whole gang before deleting it */
+
+    /* Decided. */
+    bool unevictable; /* it is system-critical, or its PriorityClass is not preemptible */
+    bool assumed;     /* sent to `node`, and not yet seen there */
+    bool held;        /* only inside a session: waits for room on `node` */
+    bool stuck;       /* terminating for so long that nobody should wait for its room */
+    uint8_t refusal_count;
+    millis own_max_runtime; /* as observed; `max_runtime` heeds its Job's too */
+    millis ungated_at;      /* 0 unless this process saw its last gate go */
+    millis evicted_at;      /* when we decided to evict or delete it; else 0 */
+    millis retry_at;        /* until then it is not bound, or if it is bound, not evicted */
+};
+
+enum task_state {
+    TASK_PENDING, /* can be scheduled now */
+    TASK_BLOCKED, /* has an obstacle of its own */
+    TASK_GATED,
+    TASK_ACTIVE,  /* bound or assumed */
+    TASK_LEAVING, /* holds room, but is no member */
+    TASK_SUCCEEDED,
+    TASK_FAILED,
+    TASK_GONE, /* is being deleted, and holds no room */
+};
+
+enum task_state task_state(const struct task *task);
+
+/* What keeps it from being scheduled, whatever the nodes are like; NULL if nothing does. */
+static inline const struct verdict *task_obstacle(const struct task *task)
+{
+    return task->problem ?: task->owner_wait ?: task->volume_wait ?: task->refusal;
+}
+
+static inline bool task_holds_room(const struct task *task)
+{
+    return task->node && task->phase < POD_SUCCEEDED;
+}
+
+/* Whether its room will soon be free. */
+static inline bool task_is_releasing(const struct task *task)
+{
+    return task_state(task) == TASK_LEAVING && !task->stuck;
+}
+
+/* Whether it was deleted long ago, and runs on in a grace period that is longer still. */
+static inline bool task_lingers(const struct task *task)
+{
+    return task->stuck && task->deletion_due > task->deletion_began + LONGEST_TERMINATION;
+}
+
+/* Whether its grant has yet to be written to its status. */
+static inline bool task_owes_grant(const struct task *task)
+{
+    return task->grant && !task->reported_grant && !task->assumed && task_holds_room(task);
+}
+
+/* A draft of a pending pod like this one, as its controller would make it. */
+struct task *task_replacement(const struct task *task);
+
+/* Rank, age, name: the order of a job's pods where no plugin has an opinion. */
+int task_compare_seniority(const struct task *a, const struct task *b);
+
+/* Priority, then seniority. */
+int task_compare(const struct task *a, const struct task *b);
+
+DEFINE_SET(task_set, struct task, task_compare);

@@ -1,8 +1,0 @@
-/* What the containers of a pod would have to get from one NUMA zone. */
-#pragma once
-
-#include "apis/json.h"
-#include "model/shape.h"
-
-/* `request` is the whole pod's. The arena keeps the list, which is NULL for most pods. */
-const struct pin *pins_of(struct arena *arena, json_t *pod, const struct amount *request);

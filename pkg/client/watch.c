@@ -1,0 +1,126 @@
+/* The table of collections. To follow another kind, give it an object_type and a row here. */
+#include "client/watch.h"
+
+#include "client/call.h"
+#include "codec/decode.h"
+#include "codec/dialect.h"
+
+/* Those besides pods, PodGroups and Queues. Pods are not narrowed by a selector: every scheduler's
+ * pods take room, and ours count toward their gangs after they have ended. */
+static const struct {
+    const char *path;
+    const struct object_type *type;
+    bool optional;
+} collections[] = {
+    {"/api/v1/nodes", &node_type, false},
+    {"/api/v1/namespaces", &namespace_type, false},
+    {"/apis/policy/v1/poddisruptionbudgets", &budget_type, false},
+    {"/apis/scheduling.k8s.io/v1/priorityclasses", &priority_class_type, false},
+    {"/api/v1/persistentvolumeclaims", &claim_type, false},
+    {"/api/v1/persistentvolumes", &volume_type, false},
+    {"/apis/storage.k8s.io/v1/storageclasses", &storage_class_type, false},
+    {"/apis/storage.k8s.io/v1/csidrivers", &driver_type, false},
+    {"/apis/storage.k8s.io/v1/csinodes", &attach_limits_type, false},
+    {"/apis/storage.k8s.io/v1/volumeattachments", &attachment_type, false},
+    {"/apis/storage.k8s.io/v1/csistoragecapacities", &pool_type, false},
+    {"/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies", &numa_type, true},
+};
+
+struct watch {
+    struct batch batch;
+    struct decoder decoder;
+    struct arena arena; /* keeps the feeds and their paths */
+};
+
+/* What the callbacks of one collection need to know. */
+struct feed {
+    struct watch *watch;
+    const struct object_type *type;
+    enum dialect dialect;
+};
+
+static void on_changed(void *context, json_t *object)
+{
+    const struct feed *feed = context;
+    struct batch *batch = &feed->watch->batch;
+    PUSH(&batch->arena, batch->changes,
+         decode(&feed->watch->decoder, feed->type, feed->dialect, object));
+}
+
+static void on_removed(void *context, const struct kube_identity *object)
+{
+    const struct feed *feed = context;
+    struct batch *batch = &feed->watch->batch;
+    struct change change = {
+        .kind = feed->type->kind,
+        .dialect = feed->dialect,
+        .namespace = KEEP(&batch->arena, atom_new(object->namespace)),
+        .name = KEEP(&batch->arena, atom_new(object->name)),
+        .uid = KEEP(&batch->arena, atom_new(object->uid)),
+    };
+    PUSH(&batch->arena, batch->changes, change);
+}
+
+static void follow(struct kube_informers *informers, const char *path, bool optional,
+                   struct feed feed)
+{
+    struct feed *kept = ARENA_NEW(&feed.watch->arena, struct feed, 1);
+    *kept = feed;
+    kube_informers_add(informers, &(struct kube_collection){.path = path,
+                                                            .optional = optional,
+                                                            .fields = feed.type->fields,
+                                                            .changed = on_changed,
+                                                            .removed = on_removed,
+                                                            .context = kept});
+}
+
+/* Takes over `path`. */
+static void follow_made(struct kube_informers *informers, char *path, bool optional,
+                        struct feed feed)
+{
+    follow(informers, KEEP(&feed.watch->arena, atom_new(path)), optional, feed);
+    g_free(path);
+}
+
+static void follow_custom(struct kube_informers *informers, const char *namespace,
+                          const char *plural, struct feed feed)
+{
+    follow_made(informers, dialect_path(feed.dialect, namespace, plural, NULL), true, feed);
+}
+
+struct watch *watch_new(struct kube_informers *informers, const struct watch_settings *settings)
+{
+    struct watch *watch = g_new0(struct watch, 1);
+    watch->decoder = (struct decoder){&watch->batch.arena, settings->scheduler_names};
+    const char *namespace = settings->jobs_only ? settings->namespace : NULL;
+    follow_made(informers, resource_path("/api/v1", namespace, "pods", NULL, ""), false,
+                (struct feed){.watch = watch, .type = &pod_type});
+    for (size_t i = 0; i < G_N_ELEMENTS(collections) && !settings->jobs_only; i++)
+        if (collections[i].type != &priority_class_type || settings->priority_classes)
+            follow(informers, collections[i].path, collections[i].optional,
+                   (struct feed){.watch = watch, .type = collections[i].type});
+    for (enum owner_kind kind = OWNER_JOB; kind < OWNER_KIND_COUNT; kind++)
+        follow_made(informers, owner_path(kind, namespace, NULL, ""), false,
+                    (struct feed){.watch = watch, .type = &owner_types[kind]});
+    for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++) {
+        follow_custom(informers, namespace, "podgroups",
+                      (struct feed){watch, &group_type, dialect});
+        if (dialects[dialect].queue_keys && !settings->jobs_only)
+            follow_custom(informers, NULL, "queues", (struct feed){watch, &queue_type, dialect});
+    }
+    return watch;
+}
+
+void watch_free(struct watch *watch)
+{
+    if (!watch)
+        return;
+    batch_clear(&watch->batch);
+    arena_clear(&watch->arena);
+    g_free(watch);
+}
+
+struct batch *watch_batch(struct watch *watch)
+{
+    return &watch->batch;
+}

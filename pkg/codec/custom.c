@@ -1,0 +1,64 @@
+/* PodGroups and Queues, of any dialect, to the model. */
+#include "codec/condition.h"
+#include "codec/decode.h"
+#include "codec/spec.h"
+#include "codec/status.h"
+
+/* The spec is kept whole, so that a field which has no effect can be named. */
+static const struct skim_field custom_fields[] = {
+    PARTS("metadata", IDENTITY_FIELDS, WHOLE("creationTimestamp"),
+          PARTS("labels", WHOLE(JOB_SET_LABEL), WHOLE("volcano.sh/preemptable")),
+          PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("volcano.sh/hierarchy*"))),
+    WHOLE("spec"),
+    WHOLE("status"),
+    {0},
+};
+
+static void decode_group(const struct decoder *decoder, json_t *object, struct change *change)
+{
+    struct arena *arena = decoder->arena;
+    json_t *metadata = AT(object, "metadata");
+    struct declaration declaration = {.arena = arena};
+    declare_fields(&declaration, AT(object, "spec"), dialects[change->dialect].group_keys);
+    declare_annotations(&declaration, AT(metadata, "annotations"), job_annotations);
+    declare_aliases(&declaration, AT(metadata, "labels"), job_labels);
+    struct job_spec spec = job_spec_of(&declaration, change->dialect);
+    spec.problem = declaration.problem;
+
+    struct group *group = ARENA_NEW(arena, struct group, 1);
+    group->namespace = change->namespace;
+    group->name = change->name;
+    group->uid = change->uid;
+    group->version = atom_of(arena, AT(metadata, "resourceVersion"));
+    group->spec = KEEP(arena, INTERN(&spec));
+    group->status = group_status_of(arena, AT(object, "status"), change->dialect);
+    group->conditions = conditions_save(arena, AT(object, "status", "conditions"));
+    group->created = time_of(AT(metadata, "creationTimestamp"));
+    group->dialect = change->dialect;
+    change->group = KEEP(arena, SHARE(group));
+}
+
+const struct object_type group_type = {KIND_GROUP, custom_fields, decode_group};
+
+static void decode_queue(const struct decoder *decoder, json_t *object, struct change *change)
+{
+    struct arena *arena = decoder->arena;
+    json_t *metadata = AT(object, "metadata");
+    struct declaration declaration = {.arena = arena};
+    declare_fields(&declaration, AT(object, "spec"), dialects[change->dialect].queue_keys);
+    declare_annotations(&declaration, AT(metadata, "annotations"), queue_annotations);
+    struct queue_spec spec = queue_spec_of(&declaration, change->dialect);
+
+    struct queue *queue = ARENA_NEW(arena, struct queue, 1);
+    queue->name = change->name;
+    queue->uid = change->uid;
+    queue->version = atom_of(arena, AT(metadata, "resourceVersion"));
+    queue->spec = KEEP(arena, INTERN(&spec));
+    queue->status = queue_status_of(arena, AT(object, "status"), change->dialect);
+    queue->conditions = conditions_save(arena, AT(object, "status", "conditions"));
+    queue->created = time_of(AT(metadata, "creationTimestamp"));
+    queue->dialect = change->dialect;
+    change->queue = KEEP(arena, SHARE(queue));
+}
+
+const struct object_type queue_type = {KIND_QUEUE, custom_fields, decode_queue};

@@ -1,0 +1,43 @@
+/* How each project spells a PodGroup and a Queue, and what their status can show. */
+#pragma once
+
+#include "codec/declaration.h"
+
+/* A row of a table, which an empty row ends. A phase is written as the first row that has it, and
+ * a name is read as the first row that has it. */
+struct phase_name {
+    enum phase phase;
+    const char *name;
+};
+
+struct dialect_table {
+    const char *api_version;
+    const struct setting_key *group_keys;
+    const struct setting_key *queue_keys; /* NULL if it has no queues */
+    const char *root_queue;               /* a parent that stands for the top level */
+    const struct phase_name *phases;
+    bool roles_within_minimum; /* minTaskMember is void if it adds up to more than minMember */
+    bool may_lack_subresource; /* its CRDs may keep status in the main resource */
+    bool shows_conditions;     /* on a group */
+    bool shows_queue_counts;
+    bool shows_everything;
+};
+
+extern const struct dialect_table dialects[DIALECT_COUNT];
+
+/* The annotations that stand in for fields, in any dialect. */
+extern const struct setting_key job_annotations[];
+extern const struct setting_key job_labels[];
+extern const struct setting_key queue_annotations[];
+
+/* These count on a pod that has Armada's gang id. */
+extern const struct setting_key armada_annotations[];
+
+/* Gives a job's setting in a merge patch: as a field if `fields` has one for it, and else as an
+ * annotation. `fields` is NULL for a pod. Takes over `value`. */
+void patch_setting(json_t *patch, const struct setting_key *fields, enum setting setting,
+                   json_t *value);
+
+/* PHASE_NONE and NULL for what the dialect does not know. */
+enum phase dialect_phase(enum dialect dialect, const char *name);
+const char *dialect_phase_name(enum dialect dialect, enum phase phase);

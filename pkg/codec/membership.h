@@ -1,0 +1,28 @@
+/* Which job a pod belongs to, and its place there, from its metadata. */
+#pragma once
+
+#include "api/task.h"
+#include "codec/json.h"
+
+#define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
+
+/* Sets `*problem` to what is wrong with the annotations, or to NULL. The arena keeps both. */
+const struct membership *membership_of(struct arena *arena, json_t *metadata,
+                                       const struct verdict **problem);
+
+/* The same for what an owner declares for its pods. Its name and key are those of their gang, even
+ * if it declares none. */
+const struct membership *membership_of_owner(struct arena *arena, json_t *metadata,
+                                             enum owner_kind kind, const struct verdict **problem);
+
+/* NULL for none. The arena keeps it. */
+atom role_of(struct arena *arena, json_t *metadata);
+
+bool is_leader(json_t *metadata);
+int32_t rank_of(json_t *metadata);
+
+/* The owner reference that names an object's controller, or NULL. Borrowed from `metadata`. */
+json_t *controller_of(json_t *metadata);
+
+/* Whether a controller keeps its pods running for ever. */
+bool runs_a_service(json_t *controller);

@@ -1,0 +1,53 @@
+/* Nodes to the model. */
+#include "codec/condition.h"
+#include "codec/decode.h"
+#include "codec/quantity.h"
+#include "codec/selector.h"
+#include "codec/shape.h"
+
+static const struct skim_field node_fields[] = {
+    PARTS("metadata", IDENTITY_FIELDS, WHOLE("labels")),
+    PARTS("spec", WHOLE("unschedulable"), WHOLE("taints")),
+    PARTS("status", WHOLE("allocatable"), PARTS("conditions", WHOLE("type"), WHOLE("status"))),
+    {0},
+};
+
+static const struct taint *taints_of(struct arena *arena, json_t *array)
+{
+    VECTOR(struct taint) taints = {0};
+    size_t i;
+    json_t *element;
+    json_array_foreach (array, i, element) {
+        struct taint taint = {
+            .key = atom_of(arena, AT(element, "key")),
+            .value = KEEP(arena, atom_new(text_of(AT(element, "value")) ?: "")),
+            .effect = taint_effect_of(AT(element, "effect")),
+        };
+        if (taint.key && taint.effect != EFFECT_ANY)
+            PUSH(arena, taints, taint);
+    }
+    return KEEP(arena, INTERN_LIST(taints.items, taints.count));
+}
+
+static uint32_t pressures_of(json_t *conditions)
+{
+    return (condition_with(conditions, "MemoryPressure", "True") ? PRESSURE_MEMORY : 0U) |
+           (condition_with(conditions, "DiskPressure", "True") ? PRESSURE_DISK : 0U) |
+           (condition_with(conditions, "PIDPressure", "True") ? PRESSURE_PID : 0U);
+}
+
+static void decode_node(const struct decoder *decoder, json_t *object, struct change *change)
+{
+    struct arena *arena = decoder->arena;
+    struct node node = {
+        .name = change->name,
+        .labels = labels_of(arena, AT(object, "metadata", "labels")),
+        .taints = taints_of(arena, AT(object, "spec", "taints")),
+        .allocatable = resources_of(arena, AT(object, "status", "allocatable")),
+        .cordoned = json_is_true(AT(object, "spec", "unschedulable")),
+        .pressures = pressures_of(AT(object, "status", "conditions")),
+    };
+    change->node = KEEP(arena, INTERN(&node));
+}
+
+const struct object_type node_type = {KIND_NODE, node_fields, decode_node};

@@ -1,0 +1,242 @@
+/* Pods to tasks. */
+#include "codec/condition.h"
+#include "codec/decode.h"
+#include "codec/grant.h"
+#include "codec/membership.h"
+#include "codec/mounts.h"
+#include "codec/request.h"
+#include "codec/run_note.h"
+#include "codec/selector.h"
+#include "codec/shape.h"
+
+#define INDEX_FAILURES_ANNOTATION "batch.kubernetes.io/job-index-failure-count"
+
+static const struct skim_field container_fields[] = {
+    WHOLE("name"),
+    WHOLE("restartPolicy"),
+    PARTS("resources", WHOLE("requests")),
+    PARTS("ports", WHOLE("hostPort"), WHOLE("hostIP"), WHOLE("protocol")),
+    {0},
+};
+
+static const struct skim_field container_status_fields[] = {
+    WHOLE("name"),
+    WHOLE("allocatedResources"),
+    PARTS("resources", WHOLE("requests")),
+    PARTS("state", PARTS("terminated", WHOLE("finishedAt"))),
+    {0},
+};
+
+static const struct skim_field metadata_fields[] = {
+    IDENTITY_FIELDS,
+    OWNER_FIELDS,
+    WHOLE("labels"),
+    WHOLE("creationTimestamp"),
+    WHOLE("deletionTimestamp"),
+    WHOLE("deletionGracePeriodSeconds"),
+    PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("armadaproject.io/gang*"),
+          WHOLE("volcano.sh/task-spec"), WHOLE("jobset.sigs.k8s.io/replicatedjob-name"),
+          WHOLE("batch.kubernetes.io/job-completion-index"), WHOLE(INDEX_FAILURES_ANNOTATION)),
+    {0},
+};
+
+static const struct skim_field volume_fields[] = {
+    WHOLE("name"), WHOLE("persistentVolumeClaim"), WHOLE("ephemeral"), DISK_FIELDS, {0},
+};
+
+static const struct skim_field spec_fields[] = {
+    {"containers", container_fields},
+    {"initContainers", container_fields},
+    PARTS("resources", WHOLE("requests")),
+    WHOLE("overhead"),
+    WHOLE("schedulerName"),
+    WHOLE("restartPolicy"),
+    WHOLE("activeDeadlineSeconds"),
+    WHOLE("terminationGracePeriodSeconds"),
+    WHOLE("schedulingGates"),
+    WHOLE("nodeName"),
+    WHOLE("priority"),
+    WHOLE("priorityClassName"),
+    WHOLE("preemptionPolicy"),
+    WHOLE("nodeSelector"),
+    WHOLE("affinity"),
+    WHOLE("topologySpreadConstraints"),
+    PARTS("tolerations", WHOLE("key"), WHOLE("operator"), WHOLE("value"), WHOLE("effect")),
+    WHOLE("resourceClaims"),
+    WHOLE("schedulingGroup"),
+    WHOLE("workloadRef"),
+    {"volumes", volume_fields},
+    {0},
+};
+
+static const struct skim_field status_fields[] = {
+    WHOLE("phase"),
+    WHOLE("qosClass"),
+    WHOLE("startTime"),
+    WHOLE("nominatedNodeName"),
+    PARTS("conditions", WHOLE("type"), WHOLE("status"), WHOLE("reason"), WHOLE("message"),
+          WHOLE("lastTransitionTime")),
+    {"containerStatuses", container_status_fields},
+    {"initContainerStatuses", container_status_fields},
+    WHOLE("resize"),
+    WHOLE("allocatedResources"),
+    PARTS("resources", WHOLE("requests")),
+    {0},
+};
+
+static const struct skim_field pod_fields[] = {
+    {"metadata", metadata_fields},
+    {"spec", spec_fields},
+    {"status", status_fields},
+    {0},
+};
+
+/* A hard constraint that no plugin evaluates. Returns a new reference, or NULL. */
+static const struct verdict *unsupported_constraint(json_t *spec)
+{
+    static const char *const fields[] = {"resourceClaims", "schedulingGroup", "workloadRef"};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        if (!is_blank(AT(spec, fields[i])))
+            return verdict_new(REASON_UNSUPPORTED,
+                               "spec.%s is a constraint that Muster cannot check", fields[i]);
+    return NULL;
+}
+
+static enum pod_phase phase_of(json_t *phase)
+{
+    if (text_is(phase, "Succeeded"))
+        return POD_SUCCEEDED;
+    if (text_is(phase, "Failed"))
+        return POD_FAILED;
+    return text_is(phase, "Running") || text_is(phase, "Unknown") ? POD_RUNNING : POD_PENDING;
+}
+
+static void read_deletion(json_t *metadata, struct task *task)
+{
+    json_t *due = AT(metadata, "deletionTimestamp");
+    if (!text_of(due))
+        return;
+    /* A grace period can be long enough to put the timestamp beyond the calendar. */
+    task->deletion_due = time_of(due) ?: LATEST_TIME;
+    int64_t grace = integer_of(AT(metadata, "deletionGracePeriodSeconds"), 0, LATEST_TIME / SECOND);
+    task->deletion_began = MAX(task->deletion_due - grace * SECOND, 1);
+}
+
+/* When its last container ended; 0 if none says. A node's clock may lag behind the bind's. */
+static millis end_of(json_t *status, millis started)
+{
+    static const char *const lists[] = {"initContainerStatuses", "containerStatuses"};
+    millis ended = 0;
+    size_t i;
+    json_t *container;
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        json_array_foreach (AT(status, lists[list]), i, container) {
+            millis finished = time_of(AT(container, "state", "terminated", "finishedAt"));
+            ended = MAX(ended, finished);
+        }
+    return ended ? MAX(ended, started) : 0;
+}
+
+static void read_status(struct arena *arena, json_t *status, struct task *task)
+{
+    json_t *conditions = AT(status, "conditions");
+    json_t *disruption = condition_with(conditions, "DisruptionTarget", "True");
+    task->phase = phase_of(AT(status, "phase"));
+    task->ready = condition_with(conditions, "Ready", "True") != NULL;
+    task->released = text_is(AT(disruption, "reason"), RELEASED_REASON);
+    if (task->node) {
+        json_t *scheduled = condition_with(conditions, "PodScheduled", "True");
+        task->started =
+            time_of(AT(scheduled, "lastTransitionTime")) ?: time_of(AT(status, "startTime"));
+        task->ended = task->phase >= POD_SUCCEEDED ? end_of(status, task->started) : 0;
+    } else {
+        task->reported = verdict_of(arena, condition_with(conditions, "PodScheduled", "False"));
+        task->reported_nomination = atom_of(arena, AT(status, "nominatedNodeName"));
+    }
+}
+
+/* Each of these costs every session some work for every node. */
+static const struct verdict *excess_of(const struct shape *shape)
+{
+    const struct {
+        const char *name;
+        size_t count;
+    } lists[] = {
+        {"kinds of resource", list_length(shape->request)},
+        {"pod affinity terms", list_length(shape->pod_terms)},
+        {"topology spread constraints", list_length(shape->spreads)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (lists[i].count > SHAPE_MAX_ENTRIES)
+            return verdict_new(REASON_INVALID_SPEC, "the pod has %zu %s, and the limit is %d",
+                               lists[i].count, lists[i].name, SHAPE_MAX_ENTRIES);
+    return NULL;
+}
+
+/* What matters only if the pod is ours. `overflow` is as request_of() left it. */
+static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct task *task)
+{
+    json_t *metadata = AT(pod, "metadata");
+    const struct verdict *problem;
+    task->membership = membership_of(arena, metadata, &problem);
+    task->role = role_of(arena, metadata);
+    task->is_leader = is_leader(metadata);
+    task->rank = rank_of(metadata);
+    const char *failures = text_of(AT(metadata, "annotations", INDEX_FAILURES_ANNOTATION));
+    task->index_failures = (uint32_t)MIN(g_ascii_strtoull(failures ?: "", NULL, 10), INT32_MAX);
+    task->max_runtime = integer_of(AT(pod, "spec", "activeDeadlineSeconds"), 0, INT32_MAX) * SECOND;
+    task->endless = !task->max_runtime && (task->membership->service ||
+                                           text_is(AT(pod, "spec", "restartPolicy"), "Always"));
+    task->grace =
+        integer_of(AT(pod, "spec", "terminationGracePeriodSeconds"), 0, INT32_MAX) * SECOND;
+    if (task->node) {
+        json_t *granted = condition_with(AT(pod, "status", "conditions"), GRANT_CONDITION, "True");
+        task->reported_grant = grant_parse(arena, text_of(AT(granted, "message")));
+        task->borrowed = text_is(AT(metadata, "annotations", BORROWED_ANNOTATION), "true");
+        /* On a pod that waits, a note could only be a copy of some other pod's. */
+        task->run_note =
+            run_note_parse(arena, text_of(AT(metadata, "annotations", RUN_ANNOTATION)));
+    } else if (overflow) {
+        task->problem = KEEP(arena, verdict_new(REASON_INVALID_SPEC,
+                                                "the request for \"%s\" is too large", overflow));
+    } else {
+        task->problem =
+            problem
+                ?: KEEP(arena, excess_of(task->shape) ?: unsupported_constraint(AT(pod, "spec")));
+    }
+}
+
+static void decode_pod(const struct decoder *decoder, json_t *pod, struct change *change)
+{
+    struct arena *arena = decoder->arena;
+    json_t *metadata = AT(pod, "metadata");
+    json_t *spec = AT(pod, "spec");
+    bool ours = g_strv_contains(decoder->scheduler_names, text_of(AT(spec, "schedulerName")) ?: "");
+
+    struct task task;
+    memset(&task, 0, sizeof task); /* the cache compares tasks as bytes */
+    task.uid = change->uid;
+    task.namespace = change->namespace;
+    task.name = change->name;
+    task.node = atom_of(arena, AT(spec, "nodeName"));
+    task.version = task.node ? NULL : atom_of(arena, AT(metadata, "resourceVersion"));
+    task.labels = labels_of(arena, AT(metadata, "labels"));
+    task.created = time_of(AT(metadata, "creationTimestamp"));
+    task.priority = (int32_t)integer_of(AT(spec, "priority"), INT32_MIN, INT32_MAX);
+    task.priority_class = atom_of(arena, AT(spec, "priorityClassName"));
+    task.never_preempts = text_is(AT(spec, "preemptionPolicy"), "Never");
+    task.gated = json_array_size(AT(spec, "schedulingGates")) > 0;
+
+    atom overflow;
+    task.shape = shape_of(arena, pod, request_of(arena, pod, &overflow), ours);
+    task.mounts = mounts_of(arena, pod);
+    read_deletion(metadata, &task);
+    read_status(arena, AT(pod, "status"), &task);
+    if (ours)
+        read_ours(arena, pod, overflow, &task);
+    else
+        task.foreign_group = atom_of(arena, AT(metadata, "annotations", GROUP_NAME_ANNOTATION));
+    change->task = KEEP(arena, SHARE(&task));
+}
+
+const struct object_type pod_type = {KIND_POD, pod_fields, decode_pod};

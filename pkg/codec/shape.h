@@ -1,0 +1,12 @@
+/* A pod's constraints, from JSON. */
+#pragma once
+
+#include "api/shape.h"
+#include "codec/json.h"
+
+/* Of another scheduler's pod, only what affects others is read. The arena keeps the result. */
+const struct shape *shape_of(struct arena *arena, json_t *pod, const struct amount *request,
+                             bool is_ours);
+
+/* EFFECT_ANY if it is absent or unknown. */
+enum taint_effect taint_effect_of(json_t *effect);

@@ -1,0 +1,275 @@
+/* Gives turns, in two rounds. A job that would take its queue beyond its share waits for the
+ * second, or it could start in room that another queue would reclaim at once. */
+#include "scheduler/cycle/pass.h"
+
+#include "actions/strategies.h"
+#include "framework/shares.h"
+#include "framework/usable.h"
+#include "scheduler/cycle/job_queue.h"
+#include "scheduler/cycle/scale_up.h"
+#include "scheduler/placement/fit_error.h"
+#include "scheduler/preemption/degraded.h"
+#include "scheduler/reservation/quota.h"
+#include "scheduler/reservation/reserve.h"
+
+/* The nodes for which one queue's jobs wait for the second round. */
+struct deferral {
+    const struct node_set *nodes;
+    bool exists;
+};
+
+struct pass {
+    struct session *session;
+    struct request request;
+    struct evictions evictions;
+    struct progress *progress; /* by gang */
+
+    struct deferral *deferrals; /* by account; NULL outside the first round */
+    struct gangs deferred;
+    struct gangs unreserved; /* have had their turns, and have yet to ask for a reservation */
+};
+
+enum round {
+    ROUND_THIS,
+    ROUND_NEXT,
+    ROUND_NEXT_TO_RESERVE, /* it finds no room, so its turn harms nobody */
+};
+
+static enum round round_for(struct pass *pass)
+{
+    struct request *request = &pass->request;
+    const struct gang *gang = request->gang;
+    if (!pass->deferrals || gang->job->nominated_count > 0)
+        return ROUND_THIS;
+    struct deferral *deferral = &pass->deferrals[gang->account->index];
+    const struct node_set *nodes = footprint_usable_nodes(pass->session, request_lead(request));
+    /* A later job of the same queue must not take the room first. */
+    if (deferral->exists && node_sets_overlap(deferral->nodes, nodes))
+        return ROUND_NEXT;
+    size_t mark = reserve_mark(pass->session);
+    reserve_lift(request, LIFT_OWN);
+    enum round round = ROUND_THIS;
+    if (share_after(pass->session, request_share(request)) != SHARE_WITHIN)
+        round = turn_may_find_room(request, &pass->evictions) ? ROUND_NEXT : ROUND_NEXT_TO_RESERVE;
+    reserve_enforce(pass->session, mark);
+    if (round == ROUND_NEXT)
+        *deferral = (struct deferral){
+            deferral->exists ? KEEP(&pass->session->arena, node_set_union(deferral->nodes, nodes))
+                             : nodes,
+            true};
+    return round;
+}
+
+/* False if the request is put off. */
+static bool admit_to_round(struct pass *pass, enum round *round)
+{
+    *round = round_for(pass);
+    if (*round == ROUND_NEXT)
+        PUSH(&pass->session->arena, pass->deferred, pass->request.gang);
+    return *round != ROUND_NEXT;
+}
+
+static void release_holds(struct session *session, struct gang *gang)
+{
+    FOR_EACH_IN_VECTOR (member, gang->pending)
+        if (member->standing == STANDING_HELD)
+            statement_unplace(session, member);
+}
+
+static void note_holder(struct pass *pass, struct gang *gang)
+{
+    struct progress *progress = &pass->progress[gang->index];
+    if (gang->held == 0 || gang->job->state != JOB_QUEUED || progress->is_holder)
+        return;
+    progress->is_holder = true;
+    PUSH(&pass->session->arena, pass->evictions.holders, gang);
+}
+
+static bool restart(struct pass *pass, struct gang *gang)
+{
+    if (!gang->is_overdue)
+        return false;
+    reserve_lift(&pass->request, LIFT_OWN);
+    bool restarts = degraded_restart(pass->session, gang);
+    reserve_enforce(pass->session, 0);
+    if (restarts)
+        reserve_end(pass->session, gang);
+    return restarts;
+}
+
+/* These two are true if the gang may have another turn in this round. */
+
+static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progress *progress)
+{
+    struct session *session = pass->session;
+    struct request *request = &pass->request;
+    enum round round;
+    release_holds(session, gang);
+    degraded_free_room(session, gang);
+    request_minimum(request, gang);
+    if (!admit_to_round(pass, &round))
+        return false;
+    bool is_overdue = reserve_lift(request, LIFT_OWN) &&
+                      share_after(session, request_share(request)) == SHARE_OVERDUE;
+    reserve_enforce(session, 0);
+    if (turn_take(request, &pass->evictions, progress)) {
+        gang->is_beyond_share = is_overdue;
+        reserve_end(session, gang);
+        turn_renew_holds(session, gang);
+        return true;
+    }
+    reserve_enforce(session, 0);
+    if (restart(pass, gang))
+        return false;
+    /* A reservation in its own queue costs no other queue anything. */
+    if (round == ROUND_NEXT_TO_RESERVE && quota_in_the_way(request) != gang->account)
+        PUSH(&session->arena, pass->unreserved, gang);
+    else if (session->means & MEANS_RESERVE)
+        reserve_offer(request);
+    return false;
+}
+
+static bool ask_for_elastic(struct pass *pass, struct member *member, struct progress *progress)
+{
+    enum round round;
+    if (member->standing == STANDING_HELD)
+        statement_unplace(pass->session, member);
+    request_elastic(&pass->request, member);
+    if (!admit_to_round(pass, &round))
+        return false;
+    progress->next++;
+    turn_take(&pass->request, &pass->evictions, progress);
+    return true;
+}
+
+/* The next pending member that may gain by a turn, or NULL. */
+static struct member *next_elastic(struct gang *gang, struct progress *progress)
+{
+    for (; progress->next < gang->pending.count; progress->next++) {
+        struct member *member = &gang->pending.items[progress->next];
+        if (member->standing == STANDING_WAITING
+                ? !progress_is_about(progress, progress->hopeless, member)
+                : member->standing == STANDING_HELD && !progress->minimum_is_held)
+            return member;
+    }
+    return NULL;
+}
+
+/* True if the gang wants another. */
+static bool take_turn(struct pass *pass, struct gang *gang)
+{
+    struct progress *progress = &pass->progress[gang->index];
+    if (gang->has_lost)
+        return false;
+    bool may_grow = true;
+    if (!gang->is_started && !job_is_complete(gang->job))
+        may_grow = ask_for_minimum(pass, gang, progress);
+    else if (next_elastic(gang, progress))
+        may_grow = ask_for_elastic(pass, next_elastic(gang, progress), progress);
+    if (!gang->is_started && !gang->has_gained && gang->victims.count == 0)
+        degraded_hold_room(pass->session, gang);
+    statement_commit(pass->session, gang);
+    reserve_enforce(pass->session, 0);
+    note_holder(pass, gang);
+    if (gang->held > 0)
+        gang_explain(pass->session, gang,
+                     verdict_new(REASON_PREEMPTING,
+                                 "room is held for job \"%s\", which waits for pods to leave it",
+                                 gang->job->name));
+    return may_grow && next_elastic(gang, progress);
+}
+
+static void renew_all_holds(struct pass *pass)
+{
+    struct session *session = pass->session;
+    struct gangs nominees = {0};
+    FOR_EACH_IN_VECTOR (gang, session->gangs)
+        if ((*gang)->is_valid && (*gang)->job->nominated_count > 0)
+            PUSH(&session->arena, nominees, *gang);
+    gangs_sort(session, nominees);
+    FOR_EACH_IN_VECTOR (gang, nominees) {
+        if (!session->has_renewed_holds)
+            turn_renew_holds(session, *gang);
+        statement_commit(session, *gang);
+        note_holder(pass, *gang);
+    }
+    for (size_t i = 0; !session->has_renewed_holds && i < session->degraded.count; i++) {
+        degraded_hold_room(session, session->degraded.items[i]);
+        statement_commit(session, session->degraded.items[i]);
+    }
+    session->has_renewed_holds = true;
+}
+
+static void run_round(struct pass *pass, struct gangs gangs)
+{
+    if (gangs.count == 0)
+        return;
+    struct line *line = line_new(pass->session);
+    FOR_EACH_IN_VECTOR (gang, gangs)
+        line_join(line, *gang);
+    for (struct gang *gang; (gang = line_front(line));)
+        line_advance(line, take_turn(pass, gang));
+}
+
+static bool queues_compete(const struct session *session)
+{
+    size_t waiting = 0;
+    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+        waiting += SET_SIZE(queue->waiting) > 0;
+    return waiting > 1;
+}
+
+static void run_rounds(struct pass *pass, struct gangs gangs)
+{
+    struct session *session = pass->session;
+    if (queues_compete(session))
+        pass->deferrals = ARENA_NEW(&session->arena, struct deferral, session->accounts.count);
+    run_round(pass, gangs);
+    pass->deferrals = NULL;
+    for (size_t i = 0; (session->means & MEANS_RESERVE) && i < pass->unreserved.count; i++) {
+        if (pass->unreserved.items[i]->has_lost)
+            continue;
+        request_minimum(&pass->request, pass->unreserved.items[i]);
+        reserve_offer(&pass->request);
+    }
+    run_round(pass, pass->deferred);
+}
+
+void pass_run(struct session *session, unsigned means,
+              bool (*takes_part)(const struct session *session, const struct gang *gang))
+{
+    struct gangs broken = {0};
+    struct gangs others = {0};
+    FOR_EACH_IN_VECTOR (entry, session->gangs) {
+        struct gang *gang = *entry;
+        if (!gang->is_valid || gang->pending.count == 0 || !takes_part(session, gang))
+            continue;
+        gang->verdict = setback_unoffered(session, gang);
+        gang->is_repairing = request_is_repair(session, gang);
+        struct gangs *kind = gang->is_repairing ? &broken : &others;
+        if (!gang->verdict)
+            PUSH(&session->arena, *kind, gang);
+    }
+    if (broken.count + others.count == 0) {
+        limit_scale_up(session);
+        return;
+    }
+
+    struct pass pass = {.session = session,
+                        .request.session = session,
+                        .evictions.means = means,
+                        .progress =
+                            ARENA_NEW(&session->arena, struct progress, session->gangs.count)};
+    renew_all_holds(&pass);
+    reserve_renew(&pass.request);
+    reserve_open_pass(session);
+    gangs_sort(session, broken);
+    FOR_EACH_IN_VECTOR (gang, broken)
+        if (take_turn(&pass, *gang))
+            PUSH(&session->arena, others, *gang);
+    run_rounds(&pass, others);
+    evictions_review(&pass.evictions);
+    reserve_close_pass(session);
+    evictions_clear(&pass.evictions);
+    limit_scale_up(session);
+}

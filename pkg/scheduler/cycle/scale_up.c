@@ -1,0 +1,103 @@
+/* Counts by name, since an autoscaler may start from no node that has the resource. */
+#include "scheduler/cycle/scale_up.h"
+
+#include "framework/job_info.h"
+#include "scheduler/cycle/job_queue.h"
+
+struct tally {
+    struct session *session;
+    total **left; /* by account, then by the entries of its capability; NULL until it is needed */
+};
+
+static total *left_in(const struct tally *tally, const struct account *account)
+{
+    struct session *session = tally->session;
+    const struct amount *capability = account->spec->capability;
+    total **left = &tally->left[account->index];
+    if (*left)
+        return *left;
+    *left = ARENA_NEW(&session->arena, total, list_length(capability));
+    for (size_t i = 0; i < list_length(capability); i++) {
+        uint32_t column = node_table_column(session->nodes, capability[i].name);
+        (*left)[i] =
+            capability[i].value - (column == NOWHERE ? 0 : account->used[VIEW_FUTURE][column]);
+    }
+    return *left;
+}
+
+static const struct verdict *word(const struct account *account, const struct amount *limit)
+{
+    g_autoptr(GString) amount = g_string_new(NULL);
+    amount_format(amount, limit->name, limit->value);
+    return verdict_new(
+        REASON_QUEUE_LIMIT,
+        "there is no room, and more nodes would not help: with the pods ahead of this "
+        "one, queue \"%s\" reaches its capability of %s %s",
+        account->name, amount->str, limit->name);
+}
+
+/* Takes the request from each capability above the gang, or from none and says why. */
+static const struct verdict *charge(const struct tally *tally, const struct gang *gang,
+                                    const struct amount *request)
+{
+    for (int is_taking = 0; is_taking <= 1; is_taking++)
+        for (const struct account *account = gang->account; account; account = account->parent)
+            FOR_EACH (limit, account->spec->capability) {
+                total *left = &left_in(tally, account)[limit - account->spec->capability];
+                total asked = resources_get(request, limit->name);
+                if (asked > MAX(*left, 0))
+                    return KEEP(&tally->session->arena, word(account, limit));
+                *left -= is_taking ? asked : 0;
+            }
+    return NULL;
+}
+
+/* Its minimum counts as one request, and so does each pod beyond that. */
+static void count(const struct tally *tally, struct gang *gang)
+{
+    SHARED_AUTO const struct amount *request = NULL;
+    const struct amount *floor = gang->present == 0 ? gang->job->spec->min_resources : NULL;
+    uint32_t needed = gang_deficit(gang);
+    uint32_t counted = 0;
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        if (member->standing != STANDING_WAITING)
+            continue;
+        resources_add(&request, member->task->shape->request, 1);
+        if (++counted < needed)
+            continue;
+        bool is_first = counted == MAX(needed, 1);
+        SHARED_AUTO const struct amount *asked = resources_most(request, is_first ? floor : NULL);
+        const struct verdict *limit = charge(tally, gang, asked);
+        if (limit && gang->verdict->reason == REASON_UNSCHEDULABLE) {
+            gang->verdict = is_first ? limit : gang->verdict;
+            gang->excess = is_first ? (struct excess){0} : (struct excess){member->task, limit};
+        }
+        if (limit)
+            return;
+        HAND_OVER(request, NULL);
+    }
+}
+
+static bool takes_part(const struct gang *gang)
+{
+    return gang->is_valid && gang->verdict && !gang->has_lost && account_is_capped(gang->account) &&
+           (gang->verdict->reason == REASON_UNSCHEDULABLE ||
+            gang->verdict->reason == REASON_RESERVED);
+}
+
+void limit_scale_up(struct session *session)
+{
+    struct line *line = NULL;
+    FOR_EACH_IN_VECTOR (gang, session->gangs)
+        if (takes_part(*gang)) {
+            line = line ?: line_new(session);
+            line_join(line, *gang);
+        }
+    if (!line)
+        return;
+    session->has_limited_scale_up = true;
+    const struct tally tally = {session,
+                                ARENA_NEW(&session->arena, total *, session->accounts.count)};
+    for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
+        count(&tally, gang);
+}

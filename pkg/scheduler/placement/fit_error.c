@@ -1,0 +1,157 @@
+/* Replays a placement up to the member that does not fit, and asks each node about that one. */
+#include "scheduler/placement/fit_error.h"
+
+#include "framework/guarantees.h"
+#include "scheduler/placement/domains.h"
+#include "scheduler/placement/placement.h"
+#include "scheduler/reservation/quota.h"
+
+bool setback_is_certain(const struct request *request)
+{
+    const struct shortfall *known = &request_lead(request)->shortfall;
+    return known->generation == request->session->generation && request_is_rigid(request) &&
+           request->lead_count > known->fitted;
+}
+
+bool setback_will_last(const struct request *request)
+{
+    return !request->is_elastic && request_is_rigid(request) &&
+           (setback_is_certain(request) || quota_in_the_way(request));
+}
+
+/* These three return a new reference. */
+
+static const struct verdict *word(const struct request *request, uint32_t fitted, const char *why)
+{
+    if (request->needed == 1)
+        return verdict_new(REASON_UNSCHEDULABLE, "%s", why);
+    if (domains_to_choose_from(request, false))
+        return verdict_new(
+            REASON_UNSCHEDULABLE,
+            "no domain of \"%s\" has room for the %zu pods that the gang needs; after %u, %s",
+            request->gang->job->spec->required_topology, request->needed, fitted, why);
+    return verdict_new(REASON_UNSCHEDULABLE,
+                       "there is room for %u of the %zu pods that the gang needs; for the next, %s",
+                       fitted, request->needed, why);
+}
+
+static const struct verdict *recall(const struct request *request)
+{
+    struct shortfall *known = &request_lead(request)->shortfall;
+    if (known->needed != request->needed) {
+        known->needed = request->needed;
+        known->verdict = KEEP(&request->session->arena, word(request, known->fitted, known->why));
+    }
+    return REF(known->verdict);
+}
+
+/* The shortage, if it alone keeps the member off a node that has the room. */
+static struct shortage guarantee_in_the_way(const struct request *request,
+                                            const struct member *member)
+{
+    struct session *session = request->session;
+    struct fence fence = guarantees_check_nodes(session, member);
+    for (uint32_t node = 0; fence.shortage.exists && node < session->nodes->node_count; node++)
+        if (fence_closes(session, &fence, node) &&
+            footprint_fits(session, member->footprint, node, request->view))
+            return fence.shortage;
+    return (struct shortage){0};
+}
+
+static bool may_be_fenced(const struct request *request)
+{
+    const struct footprint *last = NULL;
+    FOR_EACH_IN_VECTOR (member, request->members) {
+        if ((*member)->footprint != last &&
+            guarantees_check_nodes(request->session, *member).applies)
+            return true;
+        last = (*member)->footprint;
+    }
+    return false;
+}
+
+static const struct verdict *replay(struct request *request)
+{
+    struct session *session = request->session;
+    struct scope everywhere = {0};
+    size_t mark = statement_mark(session);
+    struct misfit misfit = {0};
+    place_greedily(request, everywhere, &misfit);
+    uint32_t fitted = (uint32_t)(statement_mark(session) - mark);
+    const char *why = "no arrangement of its pods was found";
+    if (misfit.member && !misfit.shortage.exists)
+        misfit.shortage = guarantee_in_the_way(request, misfit.member);
+    if (misfit.member && !misfit.shortage.exists) {
+        struct probe probe = probe_new(session, misfit.member, request->view);
+        why = probe_explain(&probe);
+        if (misfit.member->footprint == request_lead(request) && request_is_rigid(request) &&
+            !probe.filters)
+            request_lead(request)->shortfall =
+                (struct shortfall){.generation = session->generation, .fitted = fitted, .why = why};
+    }
+    statement_roll_back(session, mark);
+    return misfit.shortage.exists ? limits_explain(session, request->gang, misfit.shortage)
+                                  : word(request, fitted, why);
+}
+
+const struct verdict *setback_explain(struct request *request)
+{
+    struct session *session = request->session;
+    request->view = session->has_leavers ? VIEW_FUTURE : VIEW_NOW;
+    struct shortage shortage =
+        limits_check(session, request->gang, request->amounts, request->view);
+    const struct verdict *verdict;
+    if (shortage.exists)
+        verdict = limits_explain(session, request->gang, shortage);
+    else if (setback_is_certain(request) && !domains_to_choose_from(request, false) &&
+             !may_be_fenced(request))
+        verdict = recall(request);
+    else
+        verdict = replay(request);
+    return KEEP(&session->arena, verdict);
+}
+
+/* No choice of the members that it needs next asks for less. */
+static total least_need(const struct gang *gang, atom resource)
+{
+    total sum = 0;
+    total least = gang->pending.count > 0 ? UNLIMITED : 0;
+    FOR_EACH_IN_VECTOR (member, gang->pending) {
+        total amount = resources_get(member->task->shape->request, resource);
+        sum += amount;
+        least = MIN(least, amount);
+    }
+    uint32_t deficit = gang_deficit(gang);
+    total need = deficit == gang->pending.count ? sum : least * MAX(deficit, 1);
+    total floor = gang->present == 0 ? resources_get(gang->job->spec->min_resources, resource) : 0;
+    return MAX(need, floor);
+}
+
+/* A resource without a column escapes the usual limits, and an autoscaler that starts from no such
+ * node would buy some for a job that may never use them. */
+const struct verdict *setback_beyond_capability(const struct session *session,
+                                                const struct gang *gang)
+{
+    for (const struct account *account = gang->account; account; account = account->parent)
+        FOR_EACH (limit, account->spec->capability)
+            if (node_table_column(session->nodes, limit->name) == NOWHERE &&
+                least_need(gang, limit->name) > limit->value)
+                return verdict_new(REASON_QUEUE_LIMIT,
+                                   "job \"%s\" needs more %s than the capability of queue \"%s\"",
+                                   gang->job->name, limit->name, account->name);
+    return NULL;
+}
+
+const struct verdict *setback_unoffered(struct session *session, const struct gang *gang)
+{
+    const struct verdict *limit = setback_beyond_capability(session, gang);
+    if (limit)
+        return KEEP(&session->arena, limit);
+    FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)
+        if (node_table_column(session->nodes, amount->name) == NOWHERE)
+            return KEEP(&session->arena,
+                        verdict_new(REASON_UNSCHEDULABLE,
+                                    "job \"%s\" needs %s for its minResources, and no node has any",
+                                    gang->job->name, amount->name));
+    return NULL;
+}

@@ -1,0 +1,221 @@
+/* Chooses the members of a request, and seats them where they are told. */
+#include "scheduler/placement/request.h"
+
+#include "framework/usable.h"
+
+static void begin(struct request *request, struct gang *gang, bool is_elastic)
+{
+    struct session *session = request->session;
+    request->gang = gang;
+    request->is_elastic = is_elastic;
+    request->met_filter = false;
+    request->share.account = NULL;
+    request->members.count = 0;
+    request->amounts = request->amounts ?: session_new_amounts(session);
+    memset(request->amounts, 0, session->nodes->column_count * sizeof *request->amounts);
+}
+
+static void measure(struct request *request)
+{
+    request->is_uniform = true;
+    request->lead_count = 0;
+    for (size_t i = 0; i < request->members.count; i++) {
+        const struct footprint *footprint = request->members.items[i]->footprint;
+        request->is_uniform &= footprint == request_lead(request);
+        if (i < request->needed) {
+            footprint_add(footprint, request->amounts);
+            request->lead_count += footprint == request_lead(request);
+        }
+    }
+}
+
+/* Members lie in task order in their gang's array. */
+static int largest_first(const void *left, const void *right)
+{
+    const struct member *a = *(const struct member *const *)left;
+    const struct member *b = *(const struct member *const *)right;
+    return COMPARE(b->footprint->size, a->footprint->size)
+               ?: COMPARE(a->kind, b->kind) ?: COMPARE(a, b);
+}
+
+void request_minimum(struct request *request, struct gang *gang)
+{
+    struct arena *arena = &request->session->arena;
+    begin(request, gang, false);
+    size_t role_count = gang->role_counts ? list_length(gang->job->roles) : 0;
+    g_autofree int64_t *role_counts = g_memdup2(gang->role_counts, role_count * sizeof(int64_t));
+    g_autofree bool *is_chosen = g_new0(bool, gang->pending.count);
+    uint32_t open_places = gang_deficit(gang) - gang_role_deficit(gang);
+    for (size_t i = 0; i < gang->pending.count; i++) {
+        struct member *member = &gang->pending.items[i];
+        if (member->role != NOWHERE &&
+            role_counts[member->role] < gang->job->roles[member->role].count)
+            role_counts[member->role]++;
+        else if (open_places > 0)
+            open_places--;
+        else
+            continue;
+        is_chosen[i] = true;
+        PUSH(arena, request->members, member);
+    }
+    request->needed = request->members.count;
+    SORT(request->members, largest_first);
+    for (size_t i = 0; i < gang->pending.count; i++)
+        if (!is_chosen[i])
+            PUSH(arena, request->members, &gang->pending.items[i]);
+    measure(request);
+}
+
+void request_elastic(struct request *request, struct member *member)
+{
+    begin(request, member->gang, true);
+    PUSH(&request->session->arena, request->members, member);
+    request->needed = 1;
+    request->seats = member->gang->placed + member->gang->held + 1;
+    measure(request);
+}
+
+void request_held(struct request *request, struct gang *gang)
+{
+    begin(request, gang, true);
+    FOR_EACH_IN_VECTOR (member, gang->pending)
+        if (member->standing == STANDING_HELD)
+            PUSH(&request->session->arena, request->members, member);
+    SORT(request->members, largest_first);
+    request->needed = gang->held;
+    request->seats = gang->placed + gang->held;
+    request->view = VIEW_FUTURE;
+    measure(request);
+}
+
+bool request_is_repair(struct session *session, struct gang *gang)
+{
+    const struct job *job = gang->job;
+    if (!job_is_broken(job))
+        return false;
+    struct request request = {.session = session};
+    request_minimum(&request, gang);
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (request.amounts[column] > 0 &&
+            resources_get(job->allocated, session->nodes->columns[column]) +
+                    request.amounts[column] >
+                resources_get(job->grant->resources, session->nodes->columns[column]))
+            return false;
+    return true;
+}
+
+static struct share_request share_request_new(struct session *session)
+{
+    return (struct share_request){
+        .amounts = session_new_amounts(session),
+        .nodes = ARENA_NEW(&session->arena, const struct node_set *, session->nodes->column_count)};
+}
+
+/* A resource that only minResources names may be used anywhere. Among equal pods, the first one's
+ * volumes stand for all. */
+static void find_usable_nodes(struct request *request)
+{
+    struct session *session = request->session;
+    const struct node_set **sets = request->share.nodes;
+    g_autofree bool *is_first = g_new(bool, session->nodes->column_count);
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        sets[column] = NULL;
+        is_first[column] = true;
+    }
+    for (size_t i = 0; i < request->members.count; i++) {
+        struct member *const *member = &request->members.items[i];
+        if (i > 0 && member[0]->footprint == member[-1]->footprint)
+            continue;
+        const struct node_set *nodes = member_usable_nodes(session, *member);
+        FOR_EACH_IN_VECTOR (charge, (*member)->footprint->charges) {
+            const struct node_set **set = &sets[charge->column];
+            *set = is_first[charge->column] ? nodes
+                                            : KEEP(&session->arena, node_set_union(*set, nodes));
+            is_first[charge->column] = false;
+        }
+    }
+}
+
+const struct share_request *request_share(struct request *request)
+{
+    struct session *session = request->session;
+    struct share_request *share = &request->share;
+    if (share->account)
+        return share;
+    if (!share->amounts)
+        *share = share_request_new(session);
+    share->account = request->gang->account;
+    share->since = 0;
+    for (size_t i = 0; i < request->needed; i++)
+        share->since = MAX(share->since,
+                           job_waiting_since(request->gang->job, request->members.items[i]->task));
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        share->amounts[column] = limits_rise(request->gang, column, request->amounts[column]);
+    find_usable_nodes(request);
+    return share;
+}
+
+void request_keep_share(struct request *request)
+{
+    const struct share_request *share = request_share(request);
+    struct share_request *kept = &request->gang->asked;
+    uint32_t columns = request->session->nodes->column_count;
+    *kept = share_request_new(request->session);
+    kept->account = share->account;
+    kept->since = share->since;
+    memcpy(kept->amounts, share->amounts, columns * sizeof *kept->amounts);
+    memcpy(kept->nodes, share->nodes, columns * sizeof *kept->nodes);
+}
+
+bool request_wants(const struct request *request, const struct member *member)
+{
+    const struct gang *gang = request->gang;
+    return member->standing == STANDING_WAITING &&
+           (request->is_elastic || gang_lacks_role_of(gang, member) ||
+            gang_deficit(gang) > gang_role_deficit(gang));
+}
+
+bool request_try_seat(const struct request *request, struct member *member, uint32_t node)
+{
+    if (node == NOWHERE || limits_check_member(request->session, member, request->view).exists)
+        return false;
+    struct probe probe = probe_new(request->session, member, request->view);
+    if (!probe_fits(&probe, node))
+        return false;
+    request_seat(request, member, node);
+    return true;
+}
+
+void request_unseat(const struct request *request)
+{
+    FOR_EACH_IN_VECTOR (member, request->members)
+        if ((*member)->standing != STANDING_WAITING)
+            statement_unplace(request->session, *member);
+}
+
+bool request_reseat(const struct request *request, const uint32_t *nodes)
+{
+    size_t mark = statement_mark(request->session);
+    request_unseat(request);
+    /* One member may fit only beside another that comes later. */
+    for (bool has_progress = true; has_progress && !request_is_met(request);) {
+        has_progress = false;
+        for (size_t i = 0; i < request->members.count; i++) {
+            struct member *member = request->members.items[i];
+            has_progress |=
+                request_wants(request, member) && request_try_seat(request, member, nodes[i]);
+        }
+    }
+    if (request_is_met(request))
+        return true;
+    statement_roll_back(request->session, mark);
+    return false;
+}
+
+uint32_t *request_nodes(const struct request *request)
+{
+    uint32_t *nodes = g_new(uint32_t, request->members.count);
+    for (size_t i = 0; i < request->members.count; i++)
+        nodes[i] = request->members.items[i]->node;
+    return nodes;
+}

@@ -1,0 +1,99 @@
+/* Stands in for pods that do not exist yet: replacements, and a released gang's next run. */
+#include "scheduler/preemption/degraded.h"
+
+#include "scheduler/placement/domains.h"
+#include "scheduler/preemption/release.h"
+
+void degraded_hold_room(struct session *session, struct gang *gang)
+{
+    const struct request holding = {.session = session, .view = VIEW_FUTURE};
+    FOR_EACH_IN_VECTOR (member, gang->lost)
+        if (member->standing == STANDING_WAITING)
+            request_try_seat(&holding, member,
+                             node_table_find(session->nodes, member->task->nomination));
+}
+
+bool degraded_free_room(struct session *session, struct gang *gang)
+{
+    size_t mark = statement_mark(session);
+    FOR_EACH_IN_VECTOR (member, gang->lost)
+        if (member->standing == STANDING_HELD)
+            statement_unplace(session, member);
+    return statement_mark(session) > mark;
+}
+
+/* Evicts all of its pods, or none if one is protected. */
+static struct forfeit release(struct session *session, struct gang *gang)
+{
+    struct forfeit forfeit = {0};
+    gang_list_active(session, gang);
+    FOR_EACH_IN_VECTOR (member, gang->active)
+        if (member->standing != STANDING_RUNNING ||
+            !forfeit_may_take(session, member, CAUSE_RELEASE))
+            return forfeit;
+    FOR_EACH_IN_VECTOR (member, gang->active)
+        forfeit_take(session, &forfeit, member);
+    return forfeit;
+}
+
+/* A gang whose own turn is still to come may find a place in it. */
+static bool is_beyond_repair(const struct gang *gang)
+{
+    return gang->is_overdue && !gang->has_gained && gang->held == 0 &&
+           (gang->verdict || !gang->is_repairing);
+}
+
+bool degraded_release_for(struct request *request)
+{
+    struct session *session = request->session;
+    struct forfeits forfeits = {.mark = statement_mark(session)};
+    FOR_EACH_IN_VECTOR (gang, session->degraded)
+        if (*gang != request->gang && is_beyond_repair(*gang))
+            PUSH(&session->arena, forfeits, release(session, *gang));
+    return forfeits_use(forfeits, request, CAUSE_RELEASE);
+}
+
+/* The job as it would be once its controller had replaced every pod. The session keeps it. */
+static const struct job *next_run_of(struct session *session, const struct job *job)
+{
+    struct job *next = KEEP(&session->arena, SHARE(job));
+    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
+        SHARED_AUTO struct task *replacement = task_replacement(task);
+        job_remove_task(next, task);
+        job_add_task(next, replacement);
+    }
+    next->state = JOB_QUEUED;
+    next->minimum = MAX(job->minimum, job->spec->min_member);
+    return next;
+}
+
+static bool would_start(struct session *session, const struct gang *gang)
+{
+    struct gang *next = gang_on_trial(session, gang->account, next_run_of(session, gang->job));
+    struct request request = {.session = session, .view = VIEW_FUTURE};
+    if (gang_deficit(next) > next->pending.count)
+        return false;
+    size_t mark = statement_mark(session);
+    request_minimum(&request, next);
+    bool fits = request.needed > 0 && place_request(&request);
+    statement_roll_back(session, mark);
+    return fits;
+}
+
+bool degraded_restart(struct session *session, struct gang *gang)
+{
+    const struct job *job = gang->job;
+    bool is_last_attempt = job->spec->max_attempts && job->releases + 1 >= job->spec->max_attempts;
+    if (!gang->is_overdue || is_last_attempt)
+        return false;
+    size_t mark = statement_mark(session);
+    struct forfeit forfeit = release(session, gang);
+    if (forfeit.members.count == 0 || !would_start(session, gang)) {
+        statement_roll_back(session, mark);
+        return false;
+    }
+    FOR_EACH_IN_VECTOR (member, forfeit.members)
+        PUSH(&session->arena, gang->victims,
+             (struct victim){(*member)->task, job, CAUSE_RELEASE, true});
+    return true;
+}

@@ -1,0 +1,29 @@
+/* The one victim search behind reclaim and preempt.
+ *
+ * It looks at the 256 most dispensable pods first, or 16 for each pod that is needed, and at eight
+ * times as many after each failure. Once a session has spent its effort, searches stop widening.
+ */
+#pragma once
+
+#include "scheduler/preemption/refusal.h"
+#include "scheduler/preemption/victims.h"
+
+/* What the searches of one pass share. Zeroed, given its means, it is ready. */
+struct evictions {
+    unsigned means;
+    struct gangs holders; /* see struct hunt */
+    struct hunt hunt;
+    GHashTable *failures;
+    size_t successes;
+};
+
+void evictions_clear(struct evictions *evictions);
+
+/* Holds room for the whole request, and adds the victims to its gang's. If it fails it changes
+ * nothing, and may set `*refusal` to what was in the way, which lives in the session's arena. */
+bool evict_for(struct evictions *evictions, struct request *request, struct refusal **refusal);
+
+bool evictions_may_preempt(const struct evictions *evictions, const struct request *request);
+
+/* Once every turn is over: spares the victims that a later eviction has made needless. */
+void evictions_review(struct evictions *evictions);

@@ -1,0 +1,170 @@
+/* Chooses nodes to drain when nobody has said when their pods will end. */
+#include "base/heap.h"
+#include "framework/queue_info.h"
+#include "scheduler/placement/domains.h"
+#include "scheduler/placement/placement.h"
+#include "scheduler/reservation/simulation.h"
+
+struct offer {
+    int64_t lack;
+    uint32_t node;
+};
+
+static int offer_compare(struct offer a, struct offer b)
+{
+    return COMPARE(a.lack, b.lack) ?: COMPARE(a.node, b.node);
+}
+
+DEFINE_HEAP(offers, struct offer, offer_compare);
+
+struct draining {
+    struct rehearsal *rehearsal;
+    struct session *session;
+    int64_t *ending; /* by cell: what pods that will end hold, and no gain has counted yet */
+    struct footprint *footprint; /* that the offers are for */
+    struct offers offers;
+    int64_t lack;
+};
+
+static int64_t deficit(const struct draining *drain, const struct charge *charge, uint32_t node)
+{
+    return MAX(charge->amount - session_room(drain->session, VIEW_FUTURE, charge->column, node), 0);
+}
+
+static void make_offer(struct draining *drain, uint32_t node)
+{
+    struct offer offer = {.node = node};
+    if (footprint_screening(drain->session, drain->footprint)->barriers[node])
+        return;
+    FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
+        int64_t missing = deficit(drain, charge, node);
+        if (missing > drain->ending[node_table_cell(drain->session->nodes, charge->column, node)])
+            return;
+        offer.lack += (int64_t)fraction_of(MIN(missing, charge->amount), charge->amount);
+    }
+    offers_push(&drain->rehearsal->arena, &drain->offers, offer);
+}
+
+static void accept(struct draining *drain, struct member *member, struct offer offer)
+{
+    FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
+        struct gain gain = {offer.node, charge->column, deficit(drain, charge, offer.node)};
+        drain->ending[node_table_cell(drain->session->nodes, gain.column, gain.node)] -=
+            gain.amount;
+        rehearsal_gain(drain->rehearsal, gain);
+    }
+    request_seat(drain->rehearsal->request, member, offer.node);
+    drain->lack += offer.lack;
+    make_offer(drain, offer.node);
+}
+
+static bool accept_best(struct draining *drain, struct member *member)
+{
+    struct probe probe = probe_new(drain->session, member, VIEW_FUTURE);
+    while (drain->offers.count > 0) {
+        struct offer offer = offers_pop(&drain->offers);
+        if (!probe_filter(&probe, offer.node)) {
+            accept(drain, member, offer);
+            return true;
+        }
+        drain->rehearsal->request->met_filter = true;
+    }
+    return false;
+}
+
+/* When the offers run out they are made again, as a filter may have changed its mind. */
+static bool seat(struct draining *drain, struct member *member, struct scope scope)
+{
+    if (member->footprint == drain->footprint && accept_best(drain, member))
+        return true;
+    drain->footprint = member->footprint;
+    drain->offers.count = 0;
+    for (uint32_t i = 0; i < scope_size(drain->session, scope); i++)
+        make_offer(drain, scope_node(scope, i));
+    return accept_best(drain, member);
+}
+
+static bool drain_scope(struct draining *drain, struct scope scope)
+{
+    struct request *request = drain->rehearsal->request;
+    const struct footprint *hopeless = NULL;
+    drain->footprint = NULL;
+    drain->lack = 0;
+    FOR_EACH_IN_VECTOR (member, request->members) {
+        const struct footprint *footprint = (*member)->footprint;
+        if (footprint != hopeless && request_wants(request, *member) &&
+            (footprint->unoffered || !seat(drain, *member, scope)))
+            hopeless = footprint;
+    }
+    return request_is_met(request);
+}
+
+static void undo(struct draining *drain)
+{
+    FOR_EACH_IN_VECTOR (gain, drain->rehearsal->gains)
+        drain->ending[node_table_cell(drain->session->nodes, gain->column, gain->node)] +=
+            gain->amount;
+    rehearsal_undo(drain->rehearsal);
+}
+
+static bool drain_best_domain(struct draining *drain, const struct topology *topology)
+{
+    struct offer best = {INT64_MAX, NOWHERE};
+    for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
+        if (drain_scope(drain, scope_of_domain(topology, domain)) && drain->lack < best.lack)
+            best = (struct offer){drain->lack, domain};
+        undo(drain);
+    }
+    return best.node != NOWHERE && drain_scope(drain, scope_of_domain(topology, best.node));
+}
+
+/* The rest of a broken gang waits for the request, and so will not end before it. */
+static void keep_own_pods(struct draining *drain, struct gang *gang)
+{
+    gang_list_active(drain->session, gang);
+    FOR_EACH_IN_VECTOR (member, gang->active) {
+        if (member->node == NOWHERE || member->task->endless)
+            continue;
+        FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+            int64_t *ending =
+                &drain
+                     ->ending[node_table_cell(drain->session->nodes, charge->column, member->node)];
+            *ending = MAX(*ending - charge->amount, 0);
+        }
+    }
+}
+
+bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
+{
+    struct session *session = rehearsal->request->session;
+    size_t cells = node_table_cell_count(session->nodes);
+    struct draining drain = {.rehearsal = rehearsal,
+                             .session = session,
+                             .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
+    for (size_t cell = 0; cell < cells; cell++)
+        drain.ending[cell] = MAX(session->room.drained[cell] - session->room.future[cell], 0);
+    keep_own_pods(&drain, rehearsal->request->gang);
+    const struct topology *topology = domains_to_choose_from(rehearsal->request, true);
+    bool is_met =
+        topology ? drain_best_domain(&drain, topology) : drain_scope(&drain, (struct scope){0});
+    *lack = drain.lack;
+    return is_met;
+}
+
+static void end_all(struct session *session, struct gang *gang)
+{
+    gang_list_active(session, gang);
+    FOR_EACH_IN_VECTOR (member, gang->active)
+        if (member->standing == STANDING_RUNNING && !member->task->endless)
+            statement_move(session, member, STANDING_EVICTED, member->node);
+}
+
+bool rehearse_emptying(struct rehearsal *rehearsal)
+{
+    struct session *session = rehearsal->request->session;
+    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+        FOR_EACH_IN_SET (job, queue->running)
+            if (job != rehearsal->request->gang->job)
+                end_all(session, gang_of(session, account_of_job(session, job), job));
+    return place_request(rehearsal->request);
+}

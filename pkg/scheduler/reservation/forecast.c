@@ -1,0 +1,73 @@
+/* Rehearses the future, and notes where the request landed. */
+#include "scheduler/reservation/forecast.h"
+
+#include "scheduler/reservation/simulation.h"
+
+/* Emptying the cluster costs a move for each pod, so a session that has done this much does not. */
+enum {
+    MAX_EFFORT_BEFORE_EMPTYING = 1 << 18
+};
+
+bool forecast_is_worth_making(const struct request *request)
+{
+    struct session *session = request->session;
+    struct footprint *lead = request_lead(request);
+    if (!lead->has_drained_slots)
+        for (uint32_t node = 0; node < session->nodes->node_count; node++)
+            lead->drained_slots += footprint_slots(session, lead, node, VIEW_DRAINED);
+    lead->has_drained_slots = true;
+    return !request_is_rigid(request) || lead->drained_slots >= (int64_t)request->lead_count;
+}
+
+/* Whether a pod that takes none of the request's room could still keep it off a node. */
+static bool is_touchy(const struct request *request)
+{
+    FOR_EACH_IN_VECTOR (member, request->members)
+        if ((*member)->task->shape->ports || (*member)->task->shape->pod_terms)
+            return true;
+    return false;
+}
+
+static int by_index(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void stake_out(const struct request *request, bool is_exclusive, struct forecast *forecast)
+{
+    struct session *session = request->session;
+    uint32_t columns = session->nodes->column_count;
+    g_autofree uint32_t *nodes = request_nodes(request);
+    qsort(nodes, request->members.count, sizeof *nodes, by_index);
+    for (size_t i = 0; i < request->members.count && nodes[i] != NOWHERE; i++) {
+        if (i > 0 && nodes[i] == nodes[i - 1])
+            continue;
+        struct stake stake = {nodes[i], ARENA_NEW(&session->arena, int64_t, columns)};
+        for (uint32_t column = 0; column < columns && !is_exclusive; column++)
+            stake.spare[column] = MAX(session_room(session, VIEW_FUTURE, column, stake.node), 0);
+        PUSH(&session->arena, forecast->stakes, stake);
+    }
+}
+
+bool forecast_make(struct request *request, struct forecast *forecast)
+{
+    struct session *session = request->session;
+    struct rehearsal rehearsal = {.request = request, .mark = statement_mark(session)};
+    request->view = VIEW_FUTURE;
+    *forecast = (struct forecast){.start = rehearse_endings(&rehearsal)};
+    bool fits = forecast->start != 0;
+    if (!fits) {
+        rehearsal_undo(&rehearsal);
+        fits = rehearse_draining(&rehearsal, &forecast->lack);
+    }
+    bool is_blocked = !fits && request->met_filter && session->effort < MAX_EFFORT_BEFORE_EMPTYING;
+    if (is_blocked) {
+        rehearsal_undo(&rehearsal);
+        fits = rehearse_emptying(&rehearsal);
+    }
+    if (fits)
+        stake_out(request, is_blocked || is_touchy(request), forecast);
+    rehearsal_undo(&rehearsal);
+    arena_clear(&rehearsal.arena);
+    return fits;
+}

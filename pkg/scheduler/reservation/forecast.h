@@ -1,0 +1,39 @@
+/* Where a request that does not fit would fit soonest, if running pods were left to end. */
+#pragma once
+
+#include "scheduler/placement/request.h"
+
+/* A node on which the request would be placed. */
+struct stake {
+    uint32_t node;
+    int64_t *spare; /* by column: what others may take for good without delaying the request */
+};
+
+/* Lives in the session's arena. */
+struct forecast {
+    VECTOR(struct stake) stakes; /* in the order of the nodes */
+    millis start;                /* by declared run times; 0 if they do not tell */
+    int64_t lack;                /* without a start: the room that has yet to come free, in pods */
+};
+
+/* A pod that is later than this has an unknown end, unless it can be evicted for overstaying. */
+#define LATEST_OVERRUN MINUTE
+
+/* The declared end of a task, or NEVER if it is not to be believed any more. */
+static inline millis forecast_end_of(const struct session *session, const struct task *task,
+                                     millis end)
+{
+    return end == NEVER || (!task_loan(task) && end + LATEST_OVERRUN <= session->now) ? NEVER : end;
+}
+
+/* Asks for a session for when such an end will no longer be believed. */
+static inline void forecast_count_on(struct session *session, millis end)
+{
+    session_has_reached(session, end + LATEST_OVERRUN);
+}
+
+/* Whether the nodes would have the room for its largest pods, once every pod that ends had. */
+bool forecast_is_worth_making(const struct request *request);
+
+/* The members must all be waiting, and are left so. False if waiting would not help. */
+bool forecast_make(struct request *request, struct forecast *forecast);

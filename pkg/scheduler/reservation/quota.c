@@ -1,0 +1,133 @@
+/* Plays the declared ends of a queue's pods forward, until its capability holds the request. */
+#include "scheduler/reservation/quota.h"
+
+#include "base/heap.h"
+
+struct release {
+    millis at;
+    const struct amount *request;
+};
+
+static int release_compare(struct release a, struct release b)
+{
+    return COMPARE(a.at, b.at);
+}
+
+DEFINE_HEAP(releases, struct release, release_compare);
+
+/* Of one queue and those below it. */
+struct outlook {
+    struct arena arena;
+    struct session *session;
+    const struct job *job; /* whose own pods will not end while it waits */
+    total *lasting;        /* by column */
+    struct releases releases;
+};
+
+static total excess_in(const struct request *request, const struct account *account,
+                       uint32_t column)
+{
+    total rise = limits_rise(request->gang, column, request->amounts[column]);
+    total excess = account->used[VIEW_FUTURE][column] + rise - account_limit(account, column);
+    return rise > 0 ? MAX(excess, 0) : 0;
+}
+
+static bool is_short(const struct request *request, const struct account *account)
+{
+    for (uint32_t column = 0; account->capability && column < request->session->nodes->column_count;
+         column++)
+        if (excess_in(request, account, column) > 0)
+            return true;
+    return false;
+}
+
+struct account *quota_in_the_way(const struct request *request)
+{
+    struct account *highest = NULL;
+    for (struct account *account = request->gang->account; account; account = account->parent)
+        highest = is_short(request, account) ? account : highest;
+    return highest;
+}
+
+static void list_releases(struct outlook *outlook, const struct job *job)
+{
+    if (job == outlook->job || job_first_end(job) == NEVER)
+        return;
+    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
+        millis end = forecast_end_of(outlook->session, task, job_task_end(job, task));
+        if (end != NEVER)
+            releases_push(&outlook->arena, &outlook->releases,
+                          (struct release){end, task->shape->request});
+    }
+}
+
+static void survey(struct outlook *outlook, const struct account *account)
+{
+    FOR_EACH_IN_VECTOR (child, account->children)
+        survey(outlook, *child);
+    if (!account->jobs)
+        return;
+    session_add_resources(outlook->session, outlook->lasting, account->jobs->lasting, 1);
+    if (SET_SIZE(outlook->session->snapshot->jobs->ending) > 0)
+        FOR_EACH_IN_SET (job, account->jobs->running)
+            list_releases(outlook, job);
+}
+
+static bool is_covered(const struct session *session, const total *excess)
+{
+    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        if (excess[column] > 0)
+            return false;
+    return true;
+}
+
+/* When the excess will have ended; NEVER if nobody has said. */
+static millis play(struct outlook *outlook, total *excess)
+{
+    struct session *session = outlook->session;
+    millis time = session->now;
+    while (!is_covered(session, excess)) {
+        if (outlook->releases.count == 0)
+            return NEVER;
+        struct release release = releases_pop(&outlook->releases);
+        forecast_count_on(session, release.at);
+        time = release.at;
+        session_add_resources(session, excess, release.request, -1);
+    }
+    return time;
+}
+
+static bool forecast_in(const struct request *request, const struct account *account,
+                        struct forecast *forecast)
+{
+    struct session *session = request->session;
+    struct outlook outlook = {.session = session, .job = request->gang->job};
+    outlook.lasting = ARENA_NEW(&outlook.arena, total, session->nodes->column_count);
+    total *excess = ARENA_NEW(&outlook.arena, total, session->nodes->column_count);
+    survey(&outlook, account);
+    session_add_resources(session, outlook.lasting, outlook.job->allocated, 1);
+    session_add_resources(session, outlook.lasting, outlook.job->lasting, -1);
+    bool will_fit = true;
+    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        excess[column] = excess_in(request, account, column);
+        will_fit &= excess[column] == 0 ||
+                    excess[column] <= account->used[VIEW_FUTURE][column] - outlook.lasting[column];
+        total wanted = MAX(request->amounts[column], excess[column]);
+        forecast->lack += (int64_t)fraction_of(excess[column], wanted);
+    }
+    millis start = play(&outlook, excess);
+    forecast->start = MAX(forecast->start, start);
+    arena_clear(&outlook.arena);
+    return will_fit;
+}
+
+bool quota_forecast(const struct request *request, struct forecast *forecast)
+{
+    *forecast = (struct forecast){0};
+    for (const struct account *account = request->gang->account; account; account = account->parent)
+        if (is_short(request, account) && !forecast_in(request, account, forecast))
+            return false;
+    if (forecast->start == NEVER)
+        forecast->start = 0;
+    return true;
+}

@@ -1,0 +1,100 @@
+/* Keeps a gang's `reservation`. */
+#include "scheduler/reservation/renewal.h"
+
+/* How long a reservation without an estimate may make no progress. It doubles with each lapse, so
+ * that a job outlasts any pod that does end. */
+#define FIRST_PATIENCE (10 * 60 * MINUTE)
+#define MAX_DOUBLINGS 7
+/* The API server keeps whole seconds, so an estimate moves a little when a bind is confirmed. */
+#define ESTIMATE_TOLERANCE (2 * SECOND)
+
+static millis waiting_since(const struct job *job)
+{
+    return job_waiting_since(job, SET_FIRST(job->tasks[TASK_PENDING]));
+}
+
+millis reservation_due(const struct session *session, const struct job *job)
+{
+    millis since = MAX(waiting_since(job), job->reservation ? job->reservation->lapsed_at : 0);
+    return since + session->policy->reserve_after;
+}
+
+void reservation_withdraw(struct session *session, struct gang *gang)
+{
+    gang->reservation = KEEP(&session->arena, reservation_ended(gang->reservation));
+}
+
+static void update_estimate(struct session *session, struct reservation *draft)
+{
+    /* The job starts in this session, or one that goes ahead takes the room: neither is news. */
+    if (draft->start == session->now)
+        return;
+    millis fresh = (draft->start + SECOND - 1) / SECOND * SECOND;
+    if (fresh && draft->estimate) {
+        if (ABS(fresh - draft->estimate) <= ESTIMATE_TOLERANCE)
+            return;
+        if (draft->estimated_at + RENUMBER_INTERVAL > session->now) {
+            session_wake_at(session, draft->estimated_at + RENUMBER_INTERVAL);
+            return;
+        }
+    }
+    draft->estimate = fresh;
+    draft->estimated_at = fresh ? session->now : 0;
+    draft->first_estimate = draft->first_estimate ?: fresh;
+}
+
+/* Tenants declare the run times, so a start that is far off is waited for only while that is cheap.
+ */
+static bool is_worth_the_wait(struct session *session, const struct job *job,
+                              const struct reservation *draft)
+{
+    if (draft->start <= session->now + FIRST_PATIENCE)
+        return true;
+    session_wake_at(session, session->now + FIRST_PATIENCE);
+    millis since = waiting_since(job);
+    return drains_allow_at(session->snapshot->drains, draft->queue, since, session->now) <=
+           session->now;
+}
+
+/* False if it has made none for too long. */
+static bool update_progress(struct session *session, const struct job *job,
+                            struct reservation *draft, int64_t lack)
+{
+    if (draft->start && is_worth_the_wait(session, job, draft)) {
+        draft->progress_at = draft->lack = 0;
+        return true;
+    }
+    if (!draft->progress_at || lack < draft->lack) {
+        draft->progress_at = session->now;
+        draft->lack = lack;
+    }
+    millis deadline = draft->progress_at + (FIRST_PATIENCE << MIN(draft->lapses, MAX_DOUBLINGS));
+    if (deadline > session->now)
+        session_wake_at(session, deadline);
+    return deadline > session->now;
+}
+
+bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast,
+                       atom queue)
+{
+    const struct reservation *last = gang->job->reservation;
+    struct reservation draft = last ? *last : (struct reservation){0};
+    if (draft.queue != queue) /* the lack is of another kind */
+        draft.progress_at = 0;
+    draft.queue = queue;
+    draft.start = forecast->start;
+    update_estimate(session, &draft);
+    if (!update_progress(session, gang->job, &draft, forecast->lack)) {
+        draft.lapses++;
+        draft.lapsed_at = session->now;
+        gang->reservation = KEEP(&session->arena, reservation_ended(&draft));
+        session_wake_at(session, session->now + session->policy->reserve_after);
+        return false;
+    }
+    g_autofree atom *nodes = g_new(atom, forecast->stakes.count);
+    for (size_t i = 0; i < forecast->stakes.count; i++)
+        nodes[i] = session_node(session, forecast->stakes.items[i].node)->name;
+    draft.nodes = KEEP(&session->arena, atom_list_new(nodes, forecast->stakes.count));
+    gang->reservation = KEEP(&session->arena, INTERN(&draft));
+    return true;
+}

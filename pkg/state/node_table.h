@@ -1,0 +1,64 @@
+/* The nodes, numbered in order of name, and the resources that they offer, numbered as columns.
+ * A table is a shared value that is rebuilt when a node changes, so what is derived from one stays
+ * true for as long as it is the same table. */
+#pragma once
+
+#include "api/node.h"
+#include "base/arena.h"
+
+/* An index that stands for none. */
+#define NOWHERE UINT32_MAX
+
+/* No node offers more of anything, and no pod is charged more than one above it, so that a
+ * column cannot overflow. In bytes, this is 4 PiB. */
+#define COLUMN_LIMIT (INT64_C(1) << 52)
+
+struct node_row {
+    const struct node *node;
+    PLAIN_DATA;
+    bool in_service; /* neither cordoned nor down, so that its room is there to be shared */
+};
+
+struct node_table {
+    const struct node_row *rows;
+    const atom *columns;     /* sorted */
+    const int64_t *capacity; /* see node_table_cell() */
+    const uint32_t *slots;   /* a hash table from name to index */
+    PLAIN_DATA;
+    uint32_t node_count;
+    uint32_t column_count;
+};
+
+/* Reorders `nodes`. Returns a new reference. */
+const struct node_table *node_table_new(const struct node **nodes, uint32_t count);
+
+/* These two return NOWHERE if there is none. */
+uint32_t node_table_find(const struct node_table *table, atom name);
+uint32_t node_table_column(const struct node_table *table, const char *resource);
+
+/* Each resource is one contiguous column, so that a scan of the nodes reads memory in order. */
+static inline size_t node_table_cell(const struct node_table *table, uint32_t column, uint32_t node)
+{
+    return (size_t)column * table->node_count + node;
+}
+
+static inline size_t node_table_cell_count(const struct node_table *table)
+{
+    return (size_t)table->column_count * table->node_count;
+}
+
+/* What a request counts for in a column. */
+static inline int64_t column_charge(total request)
+{
+    return (int64_t)MIN(request, COLUMN_LIMIT + 1);
+}
+
+/* Four answers to "how much room has this node?". Each is an array of cells. */
+struct room {
+    int64_t *idle;    /* capacity, less every pod there */
+    int64_t *future;  /* once the terminating pods have gone */
+    int64_t *drained; /* once every pod of ours that will end by itself has */
+    int64_t *empty;   /* if all of our own pods had gone too */
+};
+
+struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room);
