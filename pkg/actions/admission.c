@@ -18,7 +18,7 @@ struct promises {
 static bool expects_to_start(const struct gang *gang)
 {
     return job_needs_admission(gang->job) && gang->job->state == JOB_QUEUED &&
-           (gang->is_valid || gang->verdict->reason == REASON_WAITING_FOR_MEMBERS);
+           (gang->is_valid || reason_awaits_pods(gang->verdict));
 }
 
 /* An operator may never create the pods, as for a suspended job, or delete them at its end. */
@@ -130,7 +130,7 @@ static struct shortage find_shortage(struct promises *promises, const struct gan
 static void consider(struct promises *promises, struct gang *gang)
 {
     struct shortage shortage = find_shortage(promises, gang);
-    SHARED_AUTO const struct verdict *refusal =
+    SHARED_AUTO const struct reason *refusal =
         shortage.exists ? limits_explain(promises->session, gang, shortage)
                         : setback_beyond_capability(promises->session, gang);
     gang->is_admitted = !refusal;

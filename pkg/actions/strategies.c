@@ -142,7 +142,7 @@ static bool obtain(struct request *request, struct evictions *evictions,
 }
 
 /* For a request that only lost members' room keeps waiting; else NULL. It leaves that room free. */
-static const struct verdict *blame_lost_members(struct request *request)
+static const struct reason *blame_lost_members(struct request *request)
 {
     struct session *session = request->session;
     const struct gang *holder = NULL;
@@ -150,13 +150,12 @@ static const struct verdict *blame_lost_members(struct request *request)
         holder = degraded_free_room(session, *gang) ? *gang : holder;
     if (!holder || !would_fit(request))
         return NULL;
-    return verdict_new(REASON_RESERVED,
-                       "the room is held for the replacement of a lost pod, as for job \"%s/%s\"",
-                       holder->job->namespace, holder->job->name);
+    return REASON(REASON_KEPT_FOR_REPLACEMENT, .namespace = holder->job->namespace,
+                  .job = holder->job->name);
 }
 
 /* The same for a filter that keeps free room back. */
-static const struct verdict *blame_filter(struct request *request)
+static const struct reason *blame_filter(struct request *request)
 {
     struct session *session = request->session;
     FOR_EACH_HOOK (plugin, session, prepare) {
@@ -168,18 +167,17 @@ static const struct verdict *blame_filter(struct request *request)
         bool fits = would_fit(request);
         session->waived = NULL;
         if (fits)
-            return verdict_new(REASON_RESERVED, "the room is held for %s",
-                               plugin->hooks.holds_room_for);
+            return REASON(plugin->hooks.holds_room_for);
     }
     return NULL;
 }
 
 /* Setbacks are remembered only with nothing held back, so that they hold for every job. */
-static const struct verdict *explain(struct request *request, struct refusal *refusal)
+static const struct reason *explain(struct request *request, struct refusal *refusal)
 {
     struct session *session = request->session;
     size_t mark = statement_mark(session);
-    const struct verdict *verdict = NULL;
+    const struct reason *verdict = NULL;
     if (!is_hopeless(request) || domains_to_choose_from(request, false) ||
         limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists) {
         const struct gang *holder = reserve_lift(request, LIFT_ALL);

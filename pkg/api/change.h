@@ -29,8 +29,9 @@ enum object_kind {
 
 struct change {
     enum object_kind kind;
-    enum dialect dialect; /* of a group or a queue */
-    atom namespace;       /* NULL if it is cluster-scoped */
+    unsigned dialect; /* of a group or a queue */
+    atom job;         /* of a group: the id of its job */
+    atom namespace;   /* NULL if it is cluster-scoped */
     atom name;
     atom uid;
     union { /* the object as it is now; NULL if it is gone */

@@ -1,23 +1,27 @@
 /* What users declare about a gang, on a PodGroup or on its pods, and what they are told back. */
 #pragma once
 
+#include "api/condition.h"
+#include "api/reason.h"
 #include "api/resources.h"
-#include "status/condition.h"
 
-/* Whose API an object is written in. Where two share a name, the earlier one counts. */
-enum dialect {
-    DIALECT_MUSTER,
-    DIALECT_KUBE_BATCH,
-    DIALECT_KUBE_BATCH_V1ALPHA2,
-    DIALECT_VOLCANO,
-    DIALECT_COSCHEDULING, /* pods join its groups by label, so its names are apart */
-    DIALECT_COUNT,
+/* PodGroups and Queues come in several projects' APIs, which only the codec tells apart. It numbers
+ * them from 0, and of two objects with one name, the one with the lower number counts. */
+enum {
+    MAX_DIALECTS = 8
+};
+
+/* When a PodGroup without pods of ours is ours to write to. */
+enum group_ownership {
+    OURS_ONCE_USED,      /* if it has had pods of ours, and has no other scheduler's */
+    OURS_UNLESS_FOREIGN, /* if it has no other scheduler's pods */
+    OURS_ALWAYS,
 };
 
 enum phase {
     PHASE_NONE, /* nothing has been written, or nothing that we know */
     PHASE_PENDING,
-    PHASE_ADMITTED, /* Volcano's Inqueue; coscheduling's Scheduling */
+    PHASE_ADMITTED, /* it may have pods, or has all of them, and has yet to run */
     PHASE_RUNNING,
     PHASE_SUCCEEDED,
     PHASE_FAILED,
@@ -41,8 +45,8 @@ struct job_spec {
     const struct amount *min_resources; /* has no zeros */
     atom required_topology;
     atom preferred_topology;
-    const struct verdict *problem; /* a field that makes no sense */
-    atom ignored;                  /* the fields that have no effect, comma-separated */
+    const struct reason *problem; /* a field that makes no sense */
+    atom ignored;                 /* the fields that have no effect, comma-separated */
     PLAIN_DATA;
     millis repair_timeout;
     millis queue_ttl;
@@ -66,8 +70,8 @@ struct success {
 };
 
 struct group_status {
-    const struct verdict *waiting; /* the condition Unschedulable, if it is true */
-    atom degraded;                 /* the message of the condition Degraded, if it is true */
+    const struct condition *waiting; /* the condition Unschedulable, if it is true */
+    atom degraded;                   /* the message of the condition Degraded, if it is true */
     const struct success *successes;
     PLAIN_DATA;
     millis estimate; /* of its start; 0 for none */
@@ -83,6 +87,7 @@ END_INTERNED
 
 /* A PodGroup. */
 struct group {
+    atom job; /* the id of its job */
     atom namespace;
     atom name;
     atom uid;
@@ -92,5 +97,8 @@ struct group {
     atom conditions; /* status.conditions as last seen, kept for the writer; opaque here */
     PLAIN_DATA;
     millis created;
-    enum dialect dialect;
+    unsigned dialect;
+    enum group_ownership ownership;
+    bool needs_admission;        /* its operator creates no pods until it is admitted */
+    bool is_admitted_by_members; /* it shows PHASE_ADMITTED once its minimum exists */
 };

@@ -176,7 +176,7 @@ const struct task *job_spokesman(const struct job *job)
     return NULL;
 }
 
-const struct verdict *job_task_verdict(const struct job *job, const struct task *task)
+const struct reason *job_task_verdict(const struct job *job, const struct task *task)
 {
     enum task_state state = task_state(task);
     if (state == TASK_BLOCKED && !job->shut)
@@ -186,62 +186,6 @@ const struct verdict *job_task_verdict(const struct job *job, const struct task 
     if (state == TASK_PENDING && job->excess.first && task_compare(task, job->excess.first) >= 0)
         return job->excess.verdict;
     return state == TASK_PENDING || state == TASK_BLOCKED ? job->verdict : NULL;
-}
-
-static enum phase phase_of(const struct job *job)
-{
-    switch (job->state) {
-    case JOB_RUNNING:
-        if (job->run->state == RUN_WHOLE)
-            return PHASE_RUNNING;
-        break;
-    case JOB_SUCCEEDED:
-        return PHASE_SUCCEEDED;
-    case JOB_FAILED:
-        return PHASE_FAILED;
-    case JOB_CANCELLED:
-        return PHASE_CANCELLED;
-    case JOB_QUEUED:
-        break;
-    }
-    if (job->kind == JOB_COSCHEDULING &&
-        job_member_count(job) + job_unbound_count(job) >= job->minimum)
-        return PHASE_ADMITTED;
-    return job->admitted && job_needs_admission(job) ? PHASE_ADMITTED : PHASE_PENDING;
-}
-
-/* Elastic pods that wait do not make their group unschedulable. */
-static const struct verdict *group_verdict(const struct job *job)
-{
-    if (job->shut)
-        return job->verdict;
-    if (job_is_finished(job) || (job->state == JOB_RUNNING && !job_is_broken(job)))
-        return NULL;
-    const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
-    return job->verdict ?: blocked ? job_task_verdict(job, blocked) : job->spec->problem;
-}
-
-atom job_degradation(const struct job *job)
-{
-    return atom_printf("the gang was whole, and now has %u of the %u members that it needs",
-                       job_member_count(job), job->minimum);
-}
-
-const struct group_status *job_status(const struct job *job)
-{
-    SHARED_AUTO atom degraded = job_is_degraded(job) ? job_degradation(job) : NULL;
-    return INTERN(&(struct group_status){
-        .waiting = group_verdict(job),
-        .degraded = degraded,
-        .successes = job->successes,
-        .estimate = job_estimate(job),
-        .phase = phase_of(job),
-        .running = job->running_count,
-        .succeeded = job->succeeded,
-        .failed = job_count(job, TASK_FAILED),
-        .attempts = job->attempts,
-        .releases = job->releases,
-    });
 }
 
 int job_compare_age(const struct job *a, const struct job *b)

@@ -83,7 +83,7 @@ const struct reservation *reservation_ended(const struct reservation *reservatio
 /* The pending tasks from one on, which wait for another reason than the rest of their job. */
 struct excess {
     const struct task *first; /* NULL if there are none */
-    const struct verdict *verdict;
+    const struct reason *verdict;
 };
 
 static inline bool excesses_agree(struct excess a, struct excess b)
@@ -109,7 +109,7 @@ struct job {
     const struct amount *lasting;      /* the part of `allocated` that is not known to end */
     const struct amount *active_roles; /* numbers of active tasks, with roles for names */
     const struct success *successes;
-    const struct verdict *verdict; /* why its pending tasks wait; NULL if not known yet */
+    const struct reason *verdict; /* why its pending tasks wait; NULL if not known yet */
     struct excess excess;
     struct task_set
         lost;    /* replacements for members that it has lately lost; see job_note_loss() */
@@ -222,7 +222,7 @@ static inline bool job_is_finished(const struct job *job)
 /* Its pods name a PodGroup that does not exist. */
 static inline bool job_lacks_group(const struct job *job)
 {
-    return !job->group && (job->kind == JOB_GROUP || job->kind == JOB_COSCHEDULING);
+    return !job->group && job->kind == JOB_GROUP;
 }
 
 /* It holds room, but is below its minimum. */
@@ -245,10 +245,9 @@ static inline millis job_degradation_is_news_at(const struct job *job)
                : NEVER;
 }
 
-/* The operator of a Volcano group may create no pods until the group is admitted. */
 static inline bool job_needs_admission(const struct job *job)
 {
-    return job->group && job->group->dialect == DIALECT_VOLCANO;
+    return job->group && job->group->needs_admission;
 }
 
 static inline bool job_awaits_pods(const struct job *job)
@@ -291,13 +290,7 @@ millis job_first_end(const struct job *job);
 const struct task *job_spokesman(const struct job *job);
 
 /* Why a task of the job waits; NULL if there is nothing to say. Borrowed from the two. */
-const struct verdict *job_task_verdict(const struct job *job, const struct task *task);
-
-/* For a degraded job. Returns a new reference. */
-atom job_degradation(const struct job *job);
-
-/* What its PodGroup should show. Returns a new reference. */
-const struct group_status *job_status(const struct job *job);
+const struct reason *job_task_verdict(const struct job *job, const struct task *task);
 
 /* Age, then name: the order of jobs in different queues, which nothing that they declare affects.
  */

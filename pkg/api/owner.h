@@ -14,7 +14,7 @@ struct owner {
     atom name;
     atom uid;
     const struct membership *membership; /* what it declares for its pods, and its gang's name */
-    const struct verdict *problem;       /* with its annotations */
+    const struct reason *problem;        /* with its annotations */
     atom suspension;                     /* tells one of our suspensions from the next; or NULL */
     PLAIN_DATA;
     /* The rest is zero unless it is a Job. */

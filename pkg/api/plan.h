@@ -41,8 +41,8 @@ struct decision {
     VECTOR(struct placement) binds;
     VECTOR(struct placement) holds; /* with `renominate`, all the room that is held for the job */
     VECTOR(struct victim)
-    victims; /* in the order in which to evict them; its own, if it restarts */
-    const struct verdict *verdict; /* why the rest of it waits, or NULL */
+    victims;                      /* in the order in which to evict them; its own, if it restarts */
+    const struct reason *verdict; /* why the rest of it waits, or NULL */
     struct excess excess;
     const struct reservation *reservation; /* replaces the job's */
     bool borrows;         /* the binds go into room that is reserved for another job */

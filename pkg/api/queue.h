@@ -16,8 +16,8 @@ struct queue_spec {
     const struct amount *guarantee;
     const struct amount *capability; /* a zero is a limit too */
     const atom *namespaces;
-    atom problem; /* a field that makes no sense */
-    atom ignored; /* the fields that have no effect, comma-separated */
+    const struct reason *problem; /* a field that makes no sense */
+    atom ignored;                 /* the fields that have no effect, comma-separated */
     PLAIN_DATA;
     millis min_runtime;
     uint32_t weight; /* from 1 to QUEUE_MAX_WEIGHT */
@@ -45,7 +45,8 @@ struct queue {
     atom conditions; /* status.conditions as last seen, kept for the writer; opaque here */
     PLAIN_DATA;
     millis created;
-    enum dialect dialect;
+    unsigned dialect;
+    bool is_read_only; /* its status is another scheduler's to write */
 };
 
 static inline int queue_compare(const struct queue *a, const struct queue *b)

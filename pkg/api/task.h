@@ -17,10 +17,9 @@ enum {
 #define FINAL_GRACE (30 * SECOND)
 
 enum job_kind {
-    JOB_LONE,         /* one pod, unless a disruption budget makes a gang of its controller's */
-    JOB_GROUP,        /* names a PodGroup by annotation */
-    JOB_COSCHEDULING, /* names a coscheduling PodGroup by label */
-    JOB_ANNOTATED,    /* the pods alone declare the gang */
+    JOB_LONE,      /* one pod, unless a disruption budget makes a gang of its controller's */
+    JOB_GROUP,     /* names a PodGroup */
+    JOB_ANNOTATED, /* the pods alone declare the gang */
 };
 
 /* The kinds of controller that Muster reads. */
@@ -38,7 +37,7 @@ BEGIN_INTERNED
 /* What one of our pods says about its job. */
 struct membership {
     atom name;       /* of the group or the gang; for a lone pod, of its controller, if any */
-    atom key;        /* for JOB_ANNOTATED: tells the gang from all others in the namespace */
+    atom key;        /* a group's job id; for JOB_ANNOTATED, unique in the namespace */
     atom controller; /* its UID; NULL for a bare pod */
     atom controller_name;
     const struct job_spec *spec; /* from the annotations; never NULL */
@@ -76,11 +75,11 @@ struct task {
     const struct shape *shape;
     const struct mount *mounts;
     const struct membership *membership; /* NULL for another scheduler's pod */
-    atom foreign_group;                  /* the PodGroup that such a pod names, if any */
+    atom foreign_group; /* the job id of the PodGroup that such a pod names, if any */
     atom role;
     atom priority_class;
-    const struct verdict *problem;  /* why it cannot be scheduled as it is written */
-    const struct verdict *reported; /* its condition PodScheduled, if that is false */
+    const struct reason *problem;     /* why it cannot be scheduled as it is written */
+    const struct condition *reported; /* its condition PodScheduled, if that is false */
     atom reported_nomination;
     const struct run_note *run_note;
     const struct grant *reported_grant;
@@ -89,11 +88,11 @@ struct task {
     /* Decided. */
     atom job;
     const struct membership *own_membership; /* as observed; `membership` gains its owner's */
-    const struct verdict *owner_wait;        /* why its owner keeps it waiting */
+    const struct reason *owner_wait;         /* why its owner keeps it waiting */
     const struct grant *grant;               /* every pod of ours that holds room has one */
     atom nomination;
-    const struct verdict *refusal;     /* its last bind was refused; cleared at `retry_at` */
-    const struct verdict *volume_wait; /* why its claims keep it from any node, or from `node` */
+    const struct reason *refusal;     /* its last bind was refused; cleared at `retry_at` */
+    const struct reason *volume_wait; /* why its claims keep it from any node, or from `node` */
 
     PLAIN_DATA;
 
@@ -143,7 +142,7 @@ enum task_state {
 enum task_state task_state(const struct task *task);
 
 /* What keeps it from being scheduled, whatever the nodes are like; NULL if nothing does. */
-static inline const struct verdict *task_obstacle(const struct task *task)
+static inline const struct reason *task_obstacle(const struct task *task)
 {
     return task->problem ?: task->owner_wait ?: task->volume_wait ?: task->refusal;
 }

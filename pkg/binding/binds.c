@@ -45,7 +45,7 @@ struct orders cache_take_orders(struct cache *cache)
     return orders;
 }
 
-void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refusal, millis least)
+void outcomes_unassume(struct cache *cache, atom uid, const struct reason *refusal, millis least)
 {
     struct task *draft = SHARE(tasks_find(cache, uid));
     HAND_OVER(draft->node, NULL);
@@ -80,8 +80,8 @@ static void end_bind(struct cache *cache, struct ledger_entry *entry, enum order
     } else if (entry->doubt_until > cache->now) {
         ledger_resend_at(&cache->ledger, entry, entry->doubt_until);
     } else {
-        SHARED_AUTO const struct verdict *refusal =
-            verdict_new(REASON_INVALID_SPEC, "the API server refused to bind the pod: %s", message);
+        SHARED_AUTO const struct reason *refusal =
+            reason_printf(REASON_BIND_REFUSED, "%s", message);
         outcomes_unassume(cache, entry->task->uid, refusal, 0);
     }
 }

@@ -16,7 +16,7 @@ struct errand {
     const struct promise *promise;
     atom member; /* the UID of a task that relies on it */
     const struct claim_order *sent;
-    atom refusal;
+    const struct reason *refusal;
     millis write_at; /* NEVER while it is with dispatch, and once it is written */
     bool written;
 };
@@ -38,8 +38,8 @@ struct gate {
 
 /* What a look at a gate has found. */
 struct finding {
-    atom member;                   /* the UID of the task that it is about */
-    const struct verdict *verdict; /* a new reference; NULL if there is nothing to say */
+    atom member;                  /* the UID of the task that it is about */
+    const struct reason *verdict; /* a new reference; NULL if there is nothing to say */
     bool is_failure;
 };
 
@@ -128,12 +128,10 @@ void gates_book(const struct cache *cache, struct storage *storage)
         }
 }
 
-static struct finding failure(atom member, atom claim, const char *why)
+static struct finding failure(atom member, atom claim, const struct reason *why)
 {
-    return (struct finding){member,
-                            verdict_new(REASON_WAITING_FOR_MEMBERS,
-                                        "persistentvolumeclaim \"%s\" got no volume: %s", claim,
-                                        why),
+    SHARED_AUTO const struct reason *cause = why;
+    return (struct finding){member, REASON(REASON_PVC_NOT_BOUND, .name = claim, .cause = cause),
                             true};
 }
 
@@ -149,14 +147,14 @@ static struct finding run_errand(struct cache *cache, struct gate *gate, struct 
     atom name = promise.claim->name;
     enum promise_state state = storage_judge(storage, &promise);
     if (state == PROMISE_BROKEN)
-        return failure(errand->member, name, "it or the volume chosen for it has changed");
+        return failure(errand->member, name, REASON(REASON_PVC_CHANGED));
     if (state == PROMISE_SHOWN) {
         *errand =
             (struct errand){errand->promise, errand->member, .write_at = NEVER, .written = true};
         return (struct finding){0};
     }
     if (errand->refusal)
-        return failure(errand->member, name, errand->refusal);
+        return failure(errand->member, name, REF(errand->refusal));
 
     promise.claim = listing_of(storage->claims, promise.claim->id)->claim;
     if (promise.volume)
@@ -164,7 +162,7 @@ static struct finding run_errand(struct cache *cache, struct gate *gate, struct 
     /* The write was conditional, so every other version than the one that it named follows it. */
     if (errand->written &&
         (!errand->sent || version_of(errand->sent->promise) != version_of(&promise)))
-        return failure(errand->member, name, "the choice that was made for it has been withdrawn");
+        return failure(errand->member, name, REASON(REASON_PRE_BIND_WITHDRAWN));
     if (errand->write_at <= cache->now) {
         SHARED_AUTO const struct promise *current = SHARE(&promise);
         errand->sent =
@@ -184,18 +182,14 @@ static struct finding examine_mount(const struct cache *cache, const struct task
 {
     const struct volume_claim *claim = listing_of(cache->storage->claims, mount->id)->claim;
     if (!claim || claim->deleting || claim->lost)
-        return failure(task->uid, mount->claim, "it was deleted or lost");
+        return failure(task->uid, mount->claim, REASON(REASON_PVC_GONE));
     const struct volume *volume =
         claim->bound ? listing_of(cache->storage->volumes, claim->volume)->volume : NULL;
     if (!volume)
-        return (struct finding){
-            .member = task->uid,
-            .verdict = verdict_new(REASON_WAITING_FOR_MEMBERS,
-                                   "the job has its nodes, and waits for persistentvolumeclaim "
-                                   "\"%s\" to be bound",
-                                   mount->claim)};
+        return (struct finding){.member = task->uid,
+                                .verdict = REASON(REASON_PVC_BINDING, .name = mount->claim)};
     if (volume_refusal(volume, node))
-        return failure(task->uid, mount->claim, "its volume is out of the chosen node's reach");
+        return failure(task->uid, mount->claim, REASON(REASON_VOLUME_OUT_OF_REACH));
     return (struct finding){0};
 }
 
@@ -238,8 +232,7 @@ static struct finding examine(struct cache *cache, struct gate *gate)
     return finding;
 }
 
-static void tell_members(struct cache *cache, const struct gate *gate,
-                         const struct verdict *verdict)
+static void tell_members(struct cache *cache, const struct gate *gate, const struct reason *verdict)
 {
     FOR_EACH_IN_VECTOR (member, gate->members) {
         const struct task *task = tasks_find(cache, member->uid);
@@ -279,10 +272,7 @@ static void review(struct cache *cache, struct gate *gate)
     } else if (!finding.verdict) {
         let_through(cache, gate);
     } else if (gate->deadline <= cache->now) {
-        HAND_OVER(finding.verdict,
-                  verdict_new(REASON_WAITING_FOR_MEMBERS,
-                              "a claim of the pod was not bound in time, so its job has given its "
-                              "nodes back and will try again"));
+        HAND_OVER(finding.verdict, REASON(REASON_PRE_BIND_TIMEOUT));
         /* Others get the room for as long as this gang has had it. */
         send_back(cache, gate, finding, patience(cache));
     } else {
@@ -318,7 +308,7 @@ void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
         errand->written = result == ORDER_ACCEPTED;
         if (result == ORDER_REFUSED)
             errand->refusal =
-                KEEP(&gate->arena, atom_printf("the API server refused: %s", message));
+                KEEP(&gate->arena, reason_printf(REASON_PRE_BIND_REFUSED, "%s", message));
         else if (result == ORDER_IN_DOUBT)
             errand->write_at = cache->now + REWRITE_DELAY;
         cache->gates_due = cache->now;

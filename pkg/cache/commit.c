@@ -1,6 +1,7 @@
 /* Takes a plan into the cache. The cluster has moved on since the snapshot, so each decision is
  * checked again first. */
 #include "cache/state.h"
+#include "status/message.h"
 
 /* Jobs are compared as they were before this plan, since drafts are settled only at its end. */
 static bool job_is_as_seen(const struct cache *cache, const struct job *seen)
@@ -176,20 +177,16 @@ static void renominate(struct cache *cache, struct job *draft, const struct deci
 
 static atom explain_eviction(const struct job *gainer, const struct victim *victim)
 {
-    enum cause cause = victim->cause;
-    if (cause == CAUSE_RELEASE && victim->job == gainer)
-        return atom_printf("Released degraded gang %s/%s, which can start whole elsewhere",
-                           gainer->namespace, gainer->name);
-    if (cause == CAUSE_RELEASE)
-        return atom_printf("Released degraded gang %s/%s for job %s/%s of queue %s",
-                           victim->job->namespace, victim->job->name, gainer->namespace,
-                           gainer->name, gainer->queue);
-    if (cause == CAUSE_OVERSTAY)
-        return atom_printf("Outlived its declared run time in room that is reserved for job %s/%s",
-                           gainer->namespace, gainer->name);
-    return atom_printf("%s for job %s/%s of queue %s",
-                       cause == CAUSE_PREEMPT ? "Preempted" : "Reclaimed", gainer->namespace,
-                       gainer->name, gainer->queue);
+    static const enum reason_code codes[CAUSE_COUNT] = {[CAUSE_PREEMPT] = REASON_PREEMPTED,
+                                                        [CAUSE_RECLAIM] = REASON_RECLAIMED,
+                                                        [CAUSE_RELEASE] = REASON_RELEASED_FOR_JOB,
+                                                        [CAUSE_OVERSTAY] = REASON_OVERRAN};
+    bool restarts = victim->cause == CAUSE_RELEASE && victim->job == gainer;
+    SHARED_AUTO atom name = atom_printf("%s/%s", victim->job->namespace, victim->job->name);
+    SHARED_AUTO const struct reason *reason = REASON(
+        restarts ? REASON_RELEASED_TO_RESTART : codes[victim->cause],
+        .namespace = gainer->namespace, .job = gainer->name, .queue = gainer->queue, .name = name);
+    return reason_message(reason);
 }
 
 /* A tenant must not keep another queue waiting with a long grace period. */
@@ -274,7 +271,7 @@ static void carry_out(struct cache *cache, const struct decision *decision)
 static void announce_problem(struct cache *cache, atom name, atom problem)
 {
     const struct queue *queue = queue_set_find(cache->queues, &(struct queue){.name = name});
-    if (queue && cache_may_write_queue(cache, queue))
+    if (queue && !queue->is_read_only)
         objects_notice(cache,
                        &(struct notice){.queue = queue, .note = problem, .kind = NOTICE_INVALID});
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cache/state.h"
+#include "status/message.h"
 
 void cache_figures(struct cache *cache, struct cache_figures *figures)
 {
@@ -80,7 +81,7 @@ static void dump_job(GString *text, const struct cache *cache, const struct job 
     append_resources(text, "allocated", job->allocated);
     append_resources(text, "requested", job->requested);
     if (job->verdict)
-        g_string_append_printf(text, " %s", reason_name((enum reason)job->verdict->reason));
+        g_string_append_printf(text, " %s", condition_reason_name(reason_shown_as(job->verdict)));
     g_string_append_c(text, '\n');
     for (enum task_state state = 0; state < TASK_GONE; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])

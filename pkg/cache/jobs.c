@@ -1,16 +1,12 @@
 /* Drafts of the jobs that a transaction touches, and how they are settled at its end. */
 #include "cache/state.h"
+#include "status/group_status.h"
+#include "status/message.h"
 
 /* Jobs with neither pods nor a PodGroup whose successes are remembered. */
 enum {
     MAX_RETIRED = 1024
 };
-
-atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name)
-{
-    return atom_printf("%s/%s/%s", dialect == DIALECT_COSCHEDULING ? "coscheduling" : "group",
-                       namespace, name);
-}
 
 /* `spec` is the job's and `task` speaks for it. Either may be NULL. */
 static atom declared_queue(const struct cache *cache, atom namespace, const struct job_spec *spec,
@@ -30,9 +26,7 @@ atom jobs_id_of_task(const struct cache *cache, const struct task *task)
         return REF(grant->job);
     switch (grant ? JOB_LONE : (enum job_kind)membership->kind) {
     case JOB_GROUP:
-        return jobs_id_of_group(DIALECT_MUSTER, task->namespace, membership->name);
-    case JOB_COSCHEDULING:
-        return jobs_id_of_group(DIALECT_COSCHEDULING, task->namespace, membership->name);
+        return REF(membership->key);
     case JOB_ANNOTATED:
         return atom_printf("gang/%s/%s", task->namespace, membership->key);
     case JOB_LONE:
@@ -60,7 +54,7 @@ struct job *jobs_draft(struct cache *cache, atom id)
 
 void jobs_count_foreign_member(struct cache *cache, const struct task *task, int sign)
 {
-    SHARED_AUTO atom id = jobs_id_of_group(DIALECT_VOLCANO, task->namespace, task->foreign_group);
+    atom id = task->foreign_group;
     counts_add(cache->foreign_members, id, sign);
     if (objects_group(cache, id))
         jobs_draft(cache, id);
@@ -70,7 +64,7 @@ static void identify(struct job *draft, const struct task *spokesman, bool has_b
 {
     const struct group *group = draft->group;
     if (group) {
-        draft->kind = group->dialect == DIALECT_COSCHEDULING ? JOB_COSCHEDULING : JOB_GROUP;
+        draft->kind = JOB_GROUP;
         ASSIGN(draft->namespace, group->namespace);
         ASSIGN(draft->name, group->name);
         ASSIGN(draft->spec, group->spec);
@@ -122,11 +116,9 @@ static bool is_ours(const struct cache *cache, const struct job *job, bool has_t
 {
     if (has_tasks || !job->group)
         return has_tasks;
-    enum dialect dialect = job->group->dialect;
-    if (dialect == DIALECT_MUSTER)
-        return true;
-    return !g_hash_table_contains(cache->foreign_members, job->id) &&
-           (job->ours || (dialect == DIALECT_VOLCANO && cache->settings.answers_to_volcano));
+    enum group_ownership ownership = job->group->ownership;
+    return ownership == OURS_ALWAYS || (!g_hash_table_contains(cache->foreign_members, job->id) &&
+                                        (job->ours || ownership == OURS_UNLESS_FOREIGN));
 }
 
 /* Derives what a job is from its PodGroup and its pods. */
@@ -150,11 +142,11 @@ static void tear_down(struct cache *cache, struct job *draft, struct teardown te
 {
     ARENA_AUTO struct arena arena = {0};
     VECTOR(struct eviction) evictions = {0};
-    KEEP(&arena, teardown.why);
+    atom why = KEEP(&arena, reason_message(KEEP(&arena, teardown.why)));
     FOR_EACH_IN_SET (task, draft->tasks[TASK_ACTIVE])
         PUSH(&arena, evictions,
              (struct eviction){.task = KEEP(&arena, REF(task)),
-                               .why = teardown.why,
+                               .why = why,
                                .cause = teardown.cause,
                                .overrides_budget = true});
     outcomes_order_clearance(cache, NULL, NULL, evictions.items, evictions.count);

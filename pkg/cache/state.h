@@ -18,13 +18,13 @@ struct node_record {
 /* The objects of one name, by dialect. Both are shared values. */
 struct group_choice {
     atom job;
-    const struct group *groups[DIALECT_COUNT];
+    const struct group *groups[MAX_DIALECTS];
     PLAIN_DATA;
 };
 
 struct queue_choice {
     atom name;
-    const struct queue *queues[DIALECT_COUNT];
+    const struct queue *queues[MAX_DIALECTS];
     PLAIN_DATA;
 };
 
@@ -170,12 +170,6 @@ static inline void counts_add(GHashTable *counts, atom key, int step)
     shared_table_set(counts, key, count->value > 0 ? count : NULL);
 }
 
-/* Volcano's Queues are left to Volcano, unless we stand in for it. */
-static inline bool cache_may_write_queue(const struct cache *cache, const struct queue *queue)
-{
-    return queue->dialect != DIALECT_VOLCANO || cache->settings.answers_to_volcano;
-}
-
 /* tasks.c. The first is borrowed until the task is replaced, and NULL if there is none. */
 const struct task *tasks_find(const struct cache *cache, atom uid);
 void tasks_observe(struct cache *cache, atom uid, const struct task *observed);
@@ -231,7 +225,6 @@ atom warnings_of(const struct cache *cache, const struct job *job);
 
 /* jobs.c. A draft is valid until jobs_settle(). The ids are new references. */
 atom jobs_id_of_task(const struct cache *cache, const struct task *task);
-atom jobs_id_of_group(enum dialect dialect, atom namespace, atom name);
 struct job *jobs_draft(struct cache *cache, atom id);
 void jobs_count_foreign_member(struct cache *cache, const struct task *task, int sign);
 void jobs_settle(struct cache *cache);
@@ -296,7 +289,7 @@ void reports_forget(struct cache *cache, enum subject subject, atom key);
 /* outcomes.c */
 void outcomes_order_bind(struct cache *cache, const struct task *task);
 /* Takes an assumed task off its node. With a `refusal`, it backs off for at least `least`. */
-void outcomes_unassume(struct cache *cache, atom uid, const struct verdict *refusal, millis least);
+void outcomes_unassume(struct cache *cache, atom uid, const struct reason *refusal, millis least);
 /* Takes back the task's eviction. If that was refused, it is left alone for a while. */
 void outcomes_spare(struct cache *cache, atom uid, bool was_refused);
 /* Marks the tasks as leaving. `gainer` and `nominees` are those of struct clearance. */

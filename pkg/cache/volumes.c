@@ -94,7 +94,7 @@ static void reassess_mounters(struct cache *cache)
 {
     struct task_set mounters = {.root = REF(cache->mounters.root)};
     FOR_EACH_IN_SET (task, mounters) {
-        SHARED_AUTO const struct verdict *problem = mounts_problem(cache->storage, task);
+        SHARED_AUTO const struct reason *problem = mounts_problem(cache->storage, task);
         if (problem != task->volume_wait)
             tasks_store(cache, SHARE(task));
     }
@@ -146,7 +146,7 @@ struct storage *volumes_net(const struct cache *cache)
 
 static bool book_bind(const struct cache *cache, struct storage *net, const struct placement *bind)
 {
-    SHARED_AUTO const struct verdict *problem = mounts_problem(net, bind->task);
+    SHARED_AUTO const struct reason *problem = mounts_problem(net, bind->task);
     if (problem || mounts_crowding(net, cache->census, bind->task, bind->node->name, true))
         return false;
     FOR_EACH (promise, bind->promises) {

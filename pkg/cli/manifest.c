@@ -5,6 +5,7 @@
 #include "codec/decode.h"
 #include "codec/dialect.h"
 #include "codec/quantity.h"
+#include "status/message.h"
 
 #define GIVEN_UID "what-if/%zu"
 
@@ -302,7 +303,7 @@ static bool add_group(struct manifests *manifests, const struct item *item, enum
             ->group->spec;
     if (spec->problem)
         return YAML_FAIL(error, item->yaml, "PodGroup \"%s\": %s", item->name,
-                         spec->problem->message);
+                         KEEP(&manifests->batch.arena, reason_message(spec->problem)));
     return dialect != DIALECT_MUSTER || !spec->ignored ||
            YAML_FAIL(error, item->yaml, "PodGroup \"%s\": unknown: %s", item->name, spec->ignored);
 }
@@ -317,7 +318,8 @@ static bool add_queue(struct manifests *manifests, const struct item *item, enum
         add(manifests, &queue_type, dialect, object, old ? old->uid : NULL, old ? old->created : 0)
             ->queue->spec;
     if (spec->problem)
-        return YAML_FAIL(error, item->yaml, "Queue \"%s\": %s", item->name, spec->problem);
+        return YAML_FAIL(error, item->yaml, "Queue \"%s\": %s", item->name,
+                         KEEP(&manifests->batch.arena, reason_message(spec->problem)));
     return dialect != DIALECT_MUSTER || !spec->ignored ||
            YAML_FAIL(error, item->yaml, "Queue \"%s\": unknown: %s", item->name, spec->ignored);
 }

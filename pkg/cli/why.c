@@ -4,6 +4,7 @@
 #include "cli/replica.h"
 #include "cli/wording.h"
 #include "output/insight.h"
+#include "status/message.h"
 
 enum {
     MOST_PODS_SHOWN = 5
@@ -18,7 +19,8 @@ static void describe_rest(struct table *table, const struct prospect *prospect)
         add_fact(table, "Degraded", true, "%s", status->degraded);
     size_t shown = 0;
     FOR_EACH_IN_SET (task, job->tasks[TASK_BLOCKED]) {
-        const struct verdict *verdict = task->reported ?: job_task_verdict(job, task);
+        SHARED_AUTO const struct condition *verdict =
+            REF(task->reported) ?: reason_condition(job_task_verdict(job, task));
         if (verdict && verdict != prospect->verdict && shown++ < MOST_PODS_SHOWN)
             add_fact(table, "Pod", true, "%s: %s", task->name, verdict->message);
     }

@@ -115,7 +115,7 @@ static struct call pod_status_call(const struct task *task, atom version, json_t
 static struct call pod_condition_call(const struct task *task, const char *type, const char *reason,
                                       const char *message, millis now)
 {
-    json_t *condition = condition_new(type, "True", reason, message);
+    json_t *condition = condition_to_json(type, "True", reason, message);
     json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
     return pod_status_call(task, NULL, json_pack("{s:[o]}", "conditions", condition));
 }
@@ -133,10 +133,10 @@ struct call call_report_grant(const struct task *task, millis now)
     return pod_condition_call(task, GRANT_CONDITION, "Bound", terms, now);
 }
 
-struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now)
+struct call call_report_task(const struct task *task, const struct condition *verdict, millis now)
 {
-    json_t *condition = condition_new("PodScheduled", "False",
-                                      reason_name((enum reason)verdict->reason), verdict->message);
+    json_t *condition = condition_to_json("PodScheduled", "False",
+                                          condition_reason_name(verdict->reason), verdict->message);
     if (!task->reported)
         json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
     return pod_status_call(

@@ -1,6 +1,7 @@
 /* Each write as a REST call, and what its reply means. Nothing here does I/O or reads a clock. */
 #pragma once
 
+#include "codec/dialect.h"
 #include "dispatch/writers.h"
 #include "kube/client.h"
 
@@ -37,7 +38,7 @@ struct call call_suspend(const struct owner *job);
 struct call call_reset_start(const struct owner *job);
 struct call call_resume(const struct owner *job);
 struct call call_report_grant(const struct task *task, millis now);
-struct call call_report_task(const struct task *task, const struct verdict *verdict, millis now);
+struct call call_report_task(const struct task *task, const struct condition *verdict, millis now);
 struct call call_nominate(const struct task *task);
 struct call call_record_event(const struct event *event, const char *controller,
                               const char *instance);

@@ -175,7 +175,7 @@ static void report_grant(struct reporter *self, struct write *write, const struc
 }
 
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
-                        const struct verdict *verdict)
+                        const struct condition *verdict)
 {
     start(REST_OF(self, reporter), write, call_report_task(task, verdict, wall_now()));
 }

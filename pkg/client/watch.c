@@ -58,6 +58,8 @@ static void on_removed(void *context, const struct kube_identity *object)
         .name = KEEP(&batch->arena, atom_new(object->name)),
         .uid = KEEP(&batch->arena, atom_new(object->uid)),
     };
+    if (change.kind == KIND_GROUP)
+        change.job = group_job_id(&batch->arena, change.dialect, change.namespace, change.name);
     PUSH(&batch->arena, batch->changes, change);
 }
 

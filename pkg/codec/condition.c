@@ -7,12 +7,12 @@ json_t *condition_with(json_t *conditions, const char *type, const char *status)
     return text_is(AT(condition, "status"), status) ? condition : NULL;
 }
 
-const struct verdict *verdict_of(struct arena *arena, json_t *condition)
+const struct condition *verdict_of(struct arena *arena, json_t *condition)
 {
     if (!condition)
         return NULL;
-    enum reason reason = reason_named(text_of(AT(condition, "reason")));
-    return KEEP(arena, verdict_new(reason, "%s", text_of(AT(condition, "message")) ?: ""));
+    enum condition_reason reason = condition_reason_named(text_of(AT(condition, "reason")));
+    return KEEP(arena, condition_new(reason, text_of(AT(condition, "message")) ?: ""));
 }
 
 atom message_of(struct arena *arena, json_t *condition)
@@ -32,7 +32,8 @@ json_t *conditions_restore(atom saved)
     return conditions ?: json_array();
 }
 
-json_t *condition_new(const char *type, const char *status, const char *reason, const char *message)
+json_t *condition_to_json(const char *type, const char *status, const char *reason,
+                          const char *message)
 {
     return json_pack("{s:s, s:s, s:s, s:o}", "type", type, "status", status, "reason", reason,
                      "message", text_to_json(message));
@@ -47,7 +48,8 @@ void conditions_set(json_t *conditions, const char *type, const char *reason, co
     if (!message && (!old || !flips))
         return;
 
-    json_auto_t *fresh = condition_new(type, status, message ? reason : "Resolved", message ?: "");
+    json_auto_t *fresh =
+        condition_to_json(type, status, message ? reason : "Resolved", message ?: "");
     if (flips)
         json_object_set_new(fresh, "lastTransitionTime", time_to_json(now));
     if (old)

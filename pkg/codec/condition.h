@@ -1,8 +1,8 @@
 /* The conditions in an object's status. */
 #pragma once
 
+#include "api/condition.h"
 #include "codec/json.h"
-#include "status/condition.h"
 
 /* The reason of the DisruptionTarget condition on the pods of a gang that we release. */
 #define RELEASED_REASON "ReleasedByScheduler"
@@ -11,7 +11,7 @@
 json_t *condition_with(json_t *conditions, const char *type, const char *status);
 
 /* These give NULL for NULL. The arena keeps the results. */
-const struct verdict *verdict_of(struct arena *arena, json_t *condition);
+const struct condition *verdict_of(struct arena *arena, json_t *condition);
 atom message_of(struct arena *arena, json_t *condition);
 
 /* The whole list as text, for the day when it is written back; NULL if it is empty. */
@@ -21,8 +21,8 @@ atom conditions_save(struct arena *arena, json_t *conditions);
 json_t *conditions_restore(atom saved);
 
 /* Returns a new reference to a condition that has no time yet. */
-json_t *condition_new(const char *type, const char *status, const char *reason,
-                      const char *message);
+json_t *condition_to_json(const char *type, const char *status, const char *reason,
+                          const char *message);
 
 /* Makes a condition True, or if `message` is NULL, makes it False where it exists. Its time moves
  * only with its status. Conditions of other types stay as they are. */

@@ -14,6 +14,21 @@ static const struct skim_field custom_fields[] = {
     {0},
 };
 
+static bool is_another_schedulers(const struct decoder *decoder, enum dialect dialect)
+{
+    const char *name = dialects[dialect].scheduler_name;
+    return name && !g_strv_contains(decoder->scheduler_names, name);
+}
+
+static enum group_ownership ownership_in(const struct decoder *decoder, enum dialect dialect)
+{
+    if (dialect == DIALECT_MUSTER)
+        return OURS_ALWAYS;
+    return dialects[dialect].scheduler_name && !is_another_schedulers(decoder, dialect)
+               ? OURS_UNLESS_FOREIGN
+               : OURS_ONCE_USED;
+}
+
 static void decode_group(const struct decoder *decoder, json_t *object, struct change *change)
 {
     struct arena *arena = decoder->arena;
@@ -34,7 +49,12 @@ static void decode_group(const struct decoder *decoder, json_t *object, struct c
     group->status = group_status_of(arena, AT(object, "status"), change->dialect);
     group->conditions = conditions_save(arena, AT(object, "status", "conditions"));
     group->created = time_of(AT(metadata, "creationTimestamp"));
+    group->job = change->job =
+        group_job_id(arena, change->dialect, change->namespace, change->name);
     group->dialect = change->dialect;
+    group->ownership = ownership_in(decoder, change->dialect);
+    group->needs_admission = dialects[change->dialect].needs_admission;
+    group->is_admitted_by_members = dialects[change->dialect].is_admitted_by_members;
     change->group = KEEP(arena, SHARE(group));
 }
 
@@ -58,6 +78,7 @@ static void decode_queue(const struct decoder *decoder, json_t *object, struct c
     queue->conditions = conditions_save(arena, AT(object, "status", "conditions"));
     queue->created = time_of(AT(metadata, "creationTimestamp"));
     queue->dialect = change->dialect;
+    queue->is_read_only = is_another_schedulers(decoder, change->dialect);
     change->queue = KEEP(arena, SHARE(queue));
 }
 

@@ -44,7 +44,7 @@ static void declare_object(struct declaration *declaration, json_t *object, cons
 {
     if (!json_is_object(object) && !is_blank(object))
         declaration_fault(declaration,
-                          verdict_new(REASON_INVALID_SPEC, "%s must be an object", path));
+                          reason_printf(REASON_INVALID_SPEC, "%s must be an object", path));
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
@@ -91,7 +91,7 @@ void declaration_ignore(struct declaration *declaration, enum setting setting)
     ignore(declaration, declaration->given[setting].source);
 }
 
-void declaration_fault(struct declaration *declaration, const struct verdict *problem)
+void declaration_fault(struct declaration *declaration, const struct reason *problem)
 {
     KEEP(declaration->arena, problem);
     declaration->problem = declaration->problem ?: problem;

@@ -63,7 +63,7 @@ struct declaration {
         const char *source; /* the annotation, or the path of the field */
     } given[SETTING_COUNT];
     VECTOR(const char *) ignored;
-    const struct verdict *problem; /* the first that was found */
+    const struct reason *problem; /* the first that was found */
 };
 
 /* Where a setting is given twice, the first call and then the first row wins. Fields that the table
@@ -82,7 +82,7 @@ void declaration_ignore(struct declaration *declaration, enum setting setting);
 void declaration_ignore_key(struct declaration *declaration, enum setting setting, const char *key);
 
 /* Takes over the reference to `problem`. */
-void declaration_fault(struct declaration *declaration, const struct verdict *problem);
+void declaration_fault(struct declaration *declaration, const struct reason *problem);
 
 /* Comma-separated; NULL if nothing was ignored. */
 atom declaration_ignored(const struct declaration *declaration);

@@ -23,8 +23,8 @@ static void reject(struct declaration *declaration, enum setting setting, const 
     bool cut = g_utf8_strlen(text, -1) > MAX_QUOTED_CHARACTERS;
     if (cut)
         *g_utf8_offset_to_pointer(text, MAX_QUOTED_CHARACTERS) = '\0';
-    declaration_fault(declaration, verdict_new(REASON_INVALID_SPEC, "%s must be %s, not \"%s%s\"",
-                                               given->source, expected, text, cut ? "..." : ""));
+    declaration_fault(declaration, reason_printf(REASON_INVALID_SPEC, "%s must be %s, not \"%s%s\"",
+                                                 given->source, expected, text, cut ? "..." : ""));
 }
 
 static bool parse_integer(json_t *value, int64_t least, int64_t *integer)

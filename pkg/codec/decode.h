@@ -6,6 +6,7 @@
 #pragma once
 
 #include "api/change.h"
+#include "codec/dialect.h"
 #include "codec/json.h"
 #include "kube/skim.h"
 

@@ -158,12 +158,16 @@ const struct dialect_table dialects[DIALECT_COUNT] = {
                          .group_keys = volcano_group,
                          .queue_keys = volcano_queue,
                          .root_queue = "root",
+                         .scheduler_name = "volcano",
+                         .needs_admission = true,
                          .phases = volcano_phases,
                          .roles_within_minimum = true,
                          .may_lack_subresource = true,
                          .shows_conditions = true},
     [DIALECT_COSCHEDULING] = {.api_version = "scheduling.x-k8s.io/v1alpha1",
                               .group_keys = coscheduling_group,
+                              .id_prefix = "coscheduling",
+                              .is_admitted_by_members = true,
                               .phases = coscheduling_phases},
 };
 
@@ -240,6 +244,13 @@ void patch_setting(json_t *patch, const struct setting_key *fields, enum setting
                                 : json_pack("{s:{s:{s:s}}}", "metadata", "annotations",
                                             key_of(job_annotations, setting), text);
     json_object_update_recursive(patch, change);
+}
+
+atom group_job_id(struct arena *arena, enum dialect dialect, const char *namespace,
+                  const char *name)
+{
+    const char *prefix = dialects[dialect].id_prefix ?: "group";
+    return name ? KEEP(arena, atom_printf("%s/%s/%s", prefix, namespace ?: "", name)) : NULL;
 }
 
 enum phase dialect_phase(enum dialect dialect, const char *name)

@@ -3,6 +3,18 @@
 
 #include "codec/declaration.h"
 
+/* Where two objects share a name, the one in the earlier dialect counts. */
+enum dialect {
+    DIALECT_MUSTER,
+    DIALECT_KUBE_BATCH,
+    DIALECT_KUBE_BATCH_V1ALPHA2,
+    DIALECT_VOLCANO,
+    DIALECT_COSCHEDULING,
+    DIALECT_COUNT,
+};
+
+G_STATIC_ASSERT((int)DIALECT_COUNT <= MAX_DIALECTS);
+
 /* A row of a table, which an empty row ends. A phase is written as the first row that has it, and
  * a name is read as the first row that has it. */
 struct phase_name {
@@ -15,7 +27,12 @@ struct dialect_table {
     const struct setting_key *group_keys;
     const struct setting_key *queue_keys; /* NULL if it has no queues */
     const char *root_queue;               /* a parent that stands for the top level */
+    /* Its own scheduler. Unless we answer to that name, its objects may be that one's to write. */
+    const char *scheduler_name;
+    const char *id_prefix; /* if pods join its groups in a way of their own, so names are apart */
     const struct phase_name *phases;
+    bool needs_admission; /* these two are as in struct group */
+    bool is_admitted_by_members;
     bool roles_within_minimum; /* minTaskMember is void if it adds up to more than minMember */
     bool may_lack_subresource; /* its CRDs may keep status in the main resource */
     bool shows_conditions;     /* on a group */
@@ -37,6 +54,10 @@ extern const struct setting_key armada_annotations[];
  * annotation. `fields` is NULL for a pod. Takes over `value`. */
 void patch_setting(json_t *patch, const struct setting_key *fields, enum setting setting,
                    json_t *value);
+
+/* The id of a PodGroup's job, or NULL for no name. Grants store it, so its form must not change. */
+atom group_job_id(struct arena *arena, enum dialect dialect, const char *namespace,
+                  const char *name);
 
 /* PHASE_NONE and NULL for what the dialect does not know. */
 enum phase dialect_phase(enum dialect dialect, const char *name);

@@ -155,11 +155,13 @@ static void find_job(struct declaration *declaration, json_t *metadata, json_t *
 
     if (strlen(group ?: labelled ?: gang_id ?: "") > MAX_OBJECT_NAME_LENGTH) {
         declaration_fault(declaration,
-                          verdict_new(REASON_INVALID_SPEC, "%s is longer than %d bytes",
-                                      group ? GROUP_NAME_ANNOTATION : ARMADA_GANG_ID,
-                                      MAX_OBJECT_NAME_LENGTH));
+                          reason_printf(REASON_INVALID_SPEC, "%s is longer than %d bytes",
+                                        group ? GROUP_NAME_ANNOTATION : ARMADA_GANG_ID,
+                                        MAX_OBJECT_NAME_LENGTH));
     } else if (group || labelled) {
-        membership->kind = group ? JOB_GROUP : JOB_COSCHEDULING;
+        membership->kind = JOB_GROUP;
+        membership->key = group_job_id(arena, group ? DIALECT_MUSTER : DIALECT_COSCHEDULING,
+                                       text_of(AT(metadata, "namespace")), group ?: labelled);
         membership->name = KEEP(arena, atom_new(group ?: labelled));
     } else if (gang_id) {
         membership->kind = JOB_ANNOTATED;
@@ -167,8 +169,9 @@ static void find_job(struct declaration *declaration, json_t *metadata, json_t *
         membership->key = KEEP(arena, atom_printf("armada/%s", gang_id));
         declare_aliases(declaration, annotations, armada_annotations);
         if (!given[SETTING_MIN_MEMBER].value)
-            declaration_fault(declaration, verdict_new(REASON_INVALID_SPEC, ARMADA_GANG_ID
-                                                       " needs armadaproject.io/gangCardinality"));
+            declaration_fault(declaration,
+                              reason_printf(REASON_INVALID_SPEC, ARMADA_GANG_ID
+                                            " needs armadaproject.io/gangCardinality"));
     } else if (given[SETTING_MIN_MEMBER].value || given[SETTING_MIN_TASK_MEMBER].value) {
         membership->kind = JOB_ANNOTATED;
         name_annotated_gang(arena, metadata, owner, membership);
@@ -182,7 +185,7 @@ static bool is_object_name(const char *name)
 }
 
 static struct membership declared_by(struct arena *arena, json_t *metadata, json_t *owner,
-                                     const struct verdict **problem)
+                                     const struct reason **problem)
 {
     struct membership membership = {.kind = JOB_LONE};
     struct declaration declaration = {.arena = arena};
@@ -191,8 +194,8 @@ static struct membership declared_by(struct arena *arena, json_t *metadata, json
     find_job(&declaration, metadata, owner, &membership);
     if (strlen(role_text(metadata) ?: "") > MAX_OBJECT_NAME_LENGTH)
         declaration_fault(&declaration,
-                          verdict_new(REASON_INVALID_SPEC, "the role is longer than %d bytes",
-                                      MAX_OBJECT_NAME_LENGTH));
+                          reason_printf(REASON_INVALID_SPEC, "the role is longer than %d bytes",
+                                        MAX_OBJECT_NAME_LENGTH));
 
     struct job_spec spec = job_spec_of(&declaration, DIALECT_MUSTER);
     membership.spec = KEEP(arena, INTERN(&spec));
@@ -201,7 +204,7 @@ static struct membership declared_by(struct arena *arena, json_t *metadata, json
 }
 
 const struct membership *membership_of(struct arena *arena, json_t *metadata,
-                                       const struct verdict **problem)
+                                       const struct reason **problem)
 {
     json_t *controller = controller_of(metadata);
     struct membership membership = declared_by(arena, metadata, controller ?: metadata, problem);
@@ -218,7 +221,7 @@ const struct membership *membership_of(struct arena *arena, json_t *metadata,
 }
 
 const struct membership *membership_of_owner(struct arena *arena, json_t *metadata,
-                                             enum owner_kind kind, const struct verdict **problem)
+                                             enum owner_kind kind, const struct reason **problem)
 {
     /* A rolling update adds a few pods to a new ReplicaSet, and waits for those to run. They could
      * never make a minimum of their own, so the gang is the Deployment's. */

@@ -8,12 +8,12 @@
 
 /* Sets `*problem` to what is wrong with the annotations, or to NULL. The arena keeps both. */
 const struct membership *membership_of(struct arena *arena, json_t *metadata,
-                                       const struct verdict **problem);
+                                       const struct reason **problem);
 
 /* The same for what an owner declares for its pods. Its name and key are those of their gang, even
  * if it declares none. */
 const struct membership *membership_of_owner(struct arena *arena, json_t *metadata,
-                                             enum owner_kind kind, const struct verdict **problem);
+                                             enum owner_kind kind, const struct reason **problem);
 
 /* NULL for none. The arena keeps it. */
 atom role_of(struct arena *arena, json_t *metadata);

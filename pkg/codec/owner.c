@@ -104,8 +104,10 @@ static void decode_owner(struct arena *arena, json_t *object, enum owner_kind ki
     struct owner owner = {.namespace = change->namespace, .name = change->name, .uid = change->uid};
     owner.membership = membership_of_owner(arena, AT(object, "metadata"), kind, &owner.problem);
     if (owner.problem)
-        owner.problem = KEEP(arena, verdict_extend(owner.problem, ", on %s \"%s\"",
-                                                   owner_apis[kind].kind, owner.name));
+        owner.problem = KEEP(
+            arena, reason_with_note(owner.problem,
+                                    REASON(REASON_ON_OWNER, .name = owner.name,
+                                           .text = KEEP(arena, atom_new(owner_apis[kind].kind)))));
     if (kind == OWNER_JOB)
         read_job(arena, object, &owner);
     change->owner = KEEP(arena, INTERN(&owner));

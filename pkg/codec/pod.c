@@ -92,13 +92,12 @@ static const struct skim_field pod_fields[] = {
 };
 
 /* A hard constraint that no plugin evaluates. Returns a new reference, or NULL. */
-static const struct verdict *unsupported_constraint(json_t *spec)
+static const struct reason *unsupported_constraint(json_t *spec)
 {
     static const char *const fields[] = {"resourceClaims", "schedulingGroup", "workloadRef"};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         if (!is_blank(AT(spec, fields[i])))
-            return verdict_new(REASON_UNSUPPORTED,
-                               "spec.%s is a constraint that Muster cannot check", fields[i]);
+            return reason_printf(REASON_UNSUPPORTED, "spec.%s", fields[i]);
     return NULL;
 }
 
@@ -156,7 +155,7 @@ static void read_status(struct arena *arena, json_t *status, struct task *task)
 }
 
 /* Each of these costs every session some work for every node. */
-static const struct verdict *excess_of(const struct shape *shape)
+static const struct reason *excess_of(const struct shape *shape)
 {
     const struct {
         const char *name;
@@ -168,8 +167,8 @@ static const struct verdict *excess_of(const struct shape *shape)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (lists[i].count > SHAPE_MAX_ENTRIES)
-            return verdict_new(REASON_INVALID_SPEC, "the pod has %zu %s, and the limit is %d",
-                               lists[i].count, lists[i].name, SHAPE_MAX_ENTRIES);
+            return reason_printf(REASON_INVALID_SPEC, "the pod has %zu %s, and the limit is %d",
+                                 lists[i].count, lists[i].name, SHAPE_MAX_ENTRIES);
     return NULL;
 }
 
@@ -177,7 +176,7 @@ static const struct verdict *excess_of(const struct shape *shape)
 static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct task *task)
 {
     json_t *metadata = AT(pod, "metadata");
-    const struct verdict *problem;
+    const struct reason *problem;
     task->membership = membership_of(arena, metadata, &problem);
     task->role = role_of(arena, metadata);
     task->is_leader = is_leader(metadata);
@@ -197,8 +196,8 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
         task->run_note =
             run_note_parse(arena, text_of(AT(metadata, "annotations", RUN_ANNOTATION)));
     } else if (overflow) {
-        task->problem = KEEP(arena, verdict_new(REASON_INVALID_SPEC,
-                                                "the request for \"%s\" is too large", overflow));
+        task->problem = KEEP(arena, reason_printf(REASON_INVALID_SPEC,
+                                                  "the request for \"%s\" is too large", overflow));
     } else {
         task->problem =
             problem
@@ -235,7 +234,9 @@ static void decode_pod(const struct decoder *decoder, json_t *pod, struct change
     if (ours)
         read_ours(arena, pod, overflow, &task);
     else
-        task.foreign_group = atom_of(arena, AT(metadata, "annotations", GROUP_NAME_ANNOTATION));
+        task.foreign_group =
+            group_job_id(arena, DIALECT_MUSTER, task.namespace,
+                         text_of(AT(metadata, "annotations", GROUP_NAME_ANNOTATION)));
     change->task = KEEP(arena, SHARE(&task));
 }
 

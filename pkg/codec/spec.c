@@ -4,8 +4,7 @@
 static void refuse(struct declaration *declaration, enum setting setting)
 {
     declaration_fault(declaration,
-                      verdict_new(REASON_UNSUPPORTED, "%s is a constraint that Muster cannot check",
-                                  declaration->given[setting].source));
+                      reason_printf(REASON_UNSUPPORTED, "%s", declaration->given[setting].source));
 }
 
 /* A wish may be ignored, but not a demand. */
@@ -75,7 +74,7 @@ struct queue_spec queue_spec_of(struct declaration *declaration, enum dialect di
     spec.min_runtime = declared_duration(declaration, SETTING_MIN_RUNTIME);
     spec.namespaces = declared_names(declaration, SETTING_NAMESPACES);
     spec.restricted = declaration->given[SETTING_NAMESPACES].value != NULL;
-    spec.problem = declaration->problem ? declaration->problem->message : NULL;
+    spec.problem = declaration->problem;
     spec.ignored = declaration_ignored(declaration);
     return spec;
 }

@@ -107,8 +107,8 @@ const struct group_status *group_status_of(struct arena *arena, json_t *status,
 static enum phase phase_to_show(const struct group *group, enum phase wanted)
 {
     enum phase seen = group->status->phase;
-    /* Back in Pending, a Volcano group would get no more pods from its operator. */
-    if (group->dialect == DIALECT_VOLCANO && wanted == PHASE_PENDING && seen > PHASE_PENDING)
+    /* Back in Pending, such a group would get no more pods from its operator. */
+    if (group->needs_admission && wanted == PHASE_PENDING && seen > PHASE_PENDING)
         return PHASE_ADMITTED;
     return wanted == PHASE_NONE ? seen : wanted;
 }
@@ -116,12 +116,12 @@ static enum phase phase_to_show(const struct group *group, enum phase wanted)
 static json_t *group_conditions(const struct group *group, const struct group_status *wanted,
                                 millis now)
 {
-    const struct verdict *waiting = wanted->waiting;
+    const struct condition *waiting = wanted->waiting;
     json_t *conditions = conditions_restore(group->conditions);
     /* A verdict that was read from the group may have somebody else's reason. */
-    if (!waiting || waiting->reason != REASON_COUNT)
+    if (!waiting || waiting->reason != CONDITION_COUNT)
         conditions_set(conditions, "Unschedulable",
-                       waiting ? reason_name((enum reason)waiting->reason) : NULL,
+                       waiting ? condition_reason_name(waiting->reason) : NULL,
                        waiting ? waiting->message : NULL, now);
     conditions_set(conditions, "Degraded", "BelowMinimum", wanted->degraded, now);
     return conditions;
@@ -184,8 +184,8 @@ json_t *queue_status_patch(const struct queue *queue, const struct queue_status 
         replace_map(patch, "deserved", resources_to_json(queue->status->deserved),
                     resources_to_json(wanted->deserved));
         json_t *conditions = conditions_restore(queue->conditions);
-        conditions_set(conditions, "Invalid", reason_name(REASON_INVALID_SPEC), wanted->problem,
-                       now);
+        conditions_set(conditions, "Invalid", condition_reason_name(CONDITION_INVALID_SPEC),
+                       wanted->problem, now);
         json_object_set_new(patch, "conditions", conditions);
     }
 

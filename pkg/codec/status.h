@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/queue.h"
+#include "codec/dialect.h"
 #include "codec/json.h"
 
 /* Never NULL. The arena keeps the results. */

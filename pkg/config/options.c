@@ -294,7 +294,5 @@ struct cache_settings options_cache_settings(const struct options *options)
         .repair_timeout = options->gang_repair_timeout,
         .namespace_as_queue = options->namespace_as_queue,
         .ignore_priorities = !options->priority_class,
-        .answers_to_volcano =
-            g_strv_contains((const char *const *)options->scheduler_names, "volcano"),
     };
 }

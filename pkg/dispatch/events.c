@@ -4,6 +4,7 @@
  * eviction go first, since the pod will not be there for long, and are bounded apart.
  */
 #include "dispatch/state.h"
+#include "status/message.h"
 
 enum {
     MAX_BACKLOG = 50000,
@@ -121,10 +122,11 @@ void events_announce_report(struct dispatch *dispatch, const struct report *repo
 {
     if (report->queue)
         return;
-    const struct verdict *verdict = report->task ? report->verdict : report->group_status->waiting;
-    const struct verdict *shown =
+    const struct condition *verdict =
+        report->task ? report->verdict : report->group_status->waiting;
+    const struct condition *shown =
         report->task ? report->task->reported : report->group->status->waiting;
-    if (!verdict || verdicts_agree(verdict, shown))
+    if (!verdict || conditions_agree(verdict, shown))
         return;
     record(dispatch,
            (struct event){.task = report->task,

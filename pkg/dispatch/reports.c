@@ -21,7 +21,8 @@ static void send_report(struct dispatch *dispatch, struct write *write)
 static void describe_report(const struct write *write, struct attempt *attempt)
 {
     const struct report *report = write->report;
-    const struct verdict *verdict = report->group ? report->group_status->waiting : report->verdict;
+    const struct condition *verdict =
+        report->group ? report->group_status->waiting : report->verdict;
     attempt->task = report->task;
     attempt->group = report->group;
     attempt->queue = report->queue;

@@ -77,7 +77,7 @@ struct event {
 struct reporter {
     /* Sets PodScheduled=False from `verdict`, and sets or clears `task->nomination`. */
     void (*report_task)(struct reporter *self, struct write *write, const struct task *task,
-                        const struct verdict *verdict);
+                        const struct condition *verdict);
     /* Sets only `task->nomination`, whatever the pod's version. */
     void (*nominate)(struct reporter *self, struct write *write, const struct task *task);
     /* Writes `task->grant`, whatever the pod's version. */

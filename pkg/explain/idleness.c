@@ -3,6 +3,7 @@
 
 #include "framework/feasibility.h"
 #include "framework/fit.h"
+#include "status/message.h"
 
 const char *idle_cause_name(enum idle_cause cause)
 {
@@ -62,7 +63,7 @@ static total *usable_by(struct session *session, GHashTable *usable, struct foot
 static void count_demand(struct session *session, struct gang *gang, uint32_t column,
                          GHashTable *usable, total *demand)
 {
-    bool is_capped = gang->verdict && gang->verdict->reason == REASON_QUEUE_LIMIT;
+    bool is_capped = gang->verdict && reason_shown_as(gang->verdict) == CONDITION_QUEUE_LIMIT;
     if (!is_capped && !gang_could_run(session, gang))
         return;
     total reserved = reserved_room(session, gang, column);

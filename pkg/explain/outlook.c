@@ -4,6 +4,7 @@
 #include "scheduler/cycle/engine.h"
 #include "scheduler/cycle/job_queue.h"
 #include "scheduler/placement/request.h"
+#include "status/message.h"
 
 const char *outlook_name(enum outlook outlook)
 {
@@ -26,21 +27,19 @@ static enum outlook outlook_of(const struct job *job)
     return job_is_broken(job) ? OUTLOOK_WAITING : by_state[job->state];
 }
 
-static const struct verdict *own_verdict(const struct job *job)
+static const struct reason *own_verdict(const struct job *job)
 {
     const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
     return job->verdict ?: blocked ? job_task_verdict(job, blocked) : NULL;
 }
 
 /* A scheduler has no pod on which to write this. The arena keeps the verdict. */
-static const struct verdict *want_of_pods(const struct job *job, struct arena *arena)
+static const struct reason *want_of_pods(const struct job *job, struct arena *arena)
 {
     if (job->state != JOB_QUEUED || job_unbound_count(job) > job_count(job, TASK_GATED))
         return NULL;
-    return KEEP(arena,
-                verdict_new(REASON_WAITING_FOR_MEMBERS, "job \"%s\" has no pods %s", job->name,
-                            job_unbound_count(job) > 0 ? "without scheduling gates"
-                                                       : "that wait for this scheduler"));
+    return KEEP(arena, REASON(job_unbound_count(job) > 0 ? REASON_ONLY_GATED_PODS : REASON_NO_PODS,
+                              .job = job->name));
 }
 
 static int by_outlook(const void *left, const void *right)
@@ -77,15 +76,17 @@ static struct gangs order_of_turns(struct session *session)
 }
 
 static struct prospect judge(const struct session *session, const struct job *job,
-                             struct arena *arena)
+                             struct arena *arena, struct condition_memo *memo)
 {
     const struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
     struct prospect prospect = {.job = job, .outlook = outlook_of(job)};
     if (prospect.outlook == OUTLOOK_WAITING && gang_has_room(gang))
         prospect.outlook = gang->held > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
+    const struct reason *reason = NULL;
     if (!gang || gang->placed == 0 || gang->placed < gang->pending.count)
-        prospect.verdict = KEEP(arena, REF((gang ? gang->verdict : NULL) ?: own_verdict(job)));
-    prospect.verdict = prospect.verdict ?: want_of_pods(job, arena);
+        reason = (gang ? gang->verdict : NULL) ?: own_verdict(job);
+    prospect.verdict =
+        KEEP(arena, REF(condition_memo_get(memo, reason ?: want_of_pods(job, arena))));
     if (gang && gang->reservation) {
         prospect.reserved_nodes = KEEP(arena, REF(gang->reservation->nodes));
         prospect.estimate = gang->reservation->estimate;
@@ -99,11 +100,12 @@ struct prospects prospects_by_session(struct session *session, struct arena *are
     engine_act(session);
 
     struct prospects prospects = {0};
+    struct condition_memo memo = {0};
     g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session->accounts.count);
     g_autoptr(GHashTable) in_line = g_hash_table_new(NULL, NULL);
     for (uint32_t turn = 0; turn < turns.count; turn++) {
         const struct gang *gang = turns.items[turn];
-        struct prospect prospect = judge(session, gang->job, arena);
+        struct prospect prospect = judge(session, gang->job, arena, &memo);
         prospect.place = turn + 1;
         prospect.place_in_queue = ++queue_lengths[gang->account->index];
         PUSH(arena, prospects, prospect);
@@ -111,12 +113,13 @@ struct prospects prospects_by_session(struct session *session, struct arena *are
     }
     FOR_EACH_IN_SET (job, session->snapshot->jobs->jobs)
         if (is_visible(job) && !g_hash_table_contains(in_line, job))
-            PUSH(arena, prospects, judge(session, job, arena));
+            PUSH(arena, prospects, judge(session, job, arena, &memo));
+    condition_memo_get(&memo, NULL);
     SORT(prospects, by_outlook);
     return prospects;
 }
 
-static const struct verdict *reported_verdict(const struct job *job)
+static const struct condition *reported_verdict(const struct job *job)
 {
     for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])
@@ -131,10 +134,12 @@ struct prospects prospects_as_reported(const struct job_view *jobs, struct arena
     FOR_EACH_IN_SET (job, jobs->jobs)
         if (is_visible(job))
             PUSH(arena, prospects,
-                 (struct prospect){.job = job,
-                                   .verdict = reported_verdict(job) ?: want_of_pods(job, arena),
-                                   .estimate = job->group ? job->group->status->estimate : 0,
-                                   .outlook = outlook_of(job)});
+                 (struct prospect){
+                     .job = job,
+                     .verdict = reported_verdict(job)
+                                    ?: KEEP(arena, reason_condition(want_of_pods(job, arena))),
+                     .estimate = job->group ? job->group->status->estimate : 0,
+                     .outlook = outlook_of(job)});
     SORT(prospects, by_outlook);
     return prospects;
 }

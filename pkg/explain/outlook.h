@@ -17,9 +17,10 @@ const char *outlook_name(enum outlook outlook);
 
 struct prospect {
     const struct job *job;
-    const struct verdict *verdict; /* why pods of it wait; NULL if none does, or nobody has said */
-    const atom *reserved_nodes;    /* NULL if it has no reservation, or that is not known */
-    millis estimate;               /* of its start; 0 for none */
+    const struct condition
+        *verdict;               /* why pods of it wait; NULL if none does, or nobody has said */
+    const atom *reserved_nodes; /* NULL if it has no reservation, or that is not known */
+    millis estimate;            /* of its start; 0 for none */
     enum outlook outlook;
     uint32_t place; /* in the whole line, from 1; 0 if it is not in line */
     uint32_t place_in_queue;
@@ -28,9 +29,9 @@ struct prospect {
 /* NULL if it has no verdict, or one that somebody else wrote. */
 static inline const char *prospect_reason(const struct prospect *prospect)
 {
-    const struct verdict *verdict = prospect->verdict;
-    return verdict && verdict->reason < REASON_COUNT ? reason_name((enum reason)verdict->reason)
-                                                     : NULL;
+    const struct condition *verdict = prospect->verdict;
+    return verdict && verdict->reason < CONDITION_COUNT ? condition_reason_name(verdict->reason)
+                                                        : NULL;
 }
 
 struct prospects {

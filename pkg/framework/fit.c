@@ -62,25 +62,20 @@ const char *probe_filter(const struct probe *probe, uint32_t node)
     return reason;
 }
 
-struct tally_row {
-    const char *prefix;
-    const char *text;
-    uint32_t nodes;
-};
-
 struct histogram {
     struct arena arena;
-    VECTOR(struct tally_row) refusals;
+    VECTOR(struct node_refusals) refusals;
 };
 
-static void count_refusal(struct histogram *histogram, const char *prefix, const char *text)
+static void count_refusal(struct histogram *histogram, atom resource, const char *filter_reason)
 {
-    FOR_EACH_IN_VECTOR (refusal, histogram->refusals)
-        if (refusal->text == text) {
-            refusal->nodes++;
+    FOR_EACH_IN_VECTOR (known, histogram->refusals)
+        if (known->resource == resource && known->filter_reason == filter_reason) {
+            known->count++;
             return;
         }
-    PUSH(&histogram->arena, histogram->refusals, (struct tally_row){prefix, text, 1});
+    PUSH(&histogram->arena, histogram->refusals,
+         (struct node_refusals){.resource = resource, .filter_reason = filter_reason, .count = 1});
 }
 
 static void examine(const struct probe *probe, uint32_t node, struct histogram *histogram)
@@ -89,44 +84,42 @@ static void examine(const struct probe *probe, uint32_t node, struct histogram *
     struct footprint *footprint = probe->member->footprint;
     const struct screening *screening = footprint_screening(session, footprint);
     if (screening->barriers[node]) {
-        count_refusal(histogram, "", screening->reasons[screening->barriers[node]]);
+        count_refusal(histogram, NULL, screening->reasons[screening->barriers[node]]);
     } else if (footprint_fits(session, footprint, node, probe->view)) {
         const char *reason = probe_filter(probe, node);
         if (reason)
-            count_refusal(histogram, "", reason);
+            count_refusal(histogram, NULL, reason);
     } else {
         if (footprint->unoffered)
-            count_refusal(histogram, "Insufficient ", footprint->unoffered);
+            count_refusal(histogram, footprint->unoffered, NULL);
         FOR_EACH_IN_VECTOR (charge, footprint->charges)
             if (session_room(session, probe->view, charge->column, node) < charge->amount)
-                count_refusal(histogram, "Insufficient ", session->nodes->columns[charge->column]);
+                count_refusal(histogram, session->nodes->columns[charge->column], NULL);
     }
 }
 
 /* Not by count, so that the words stay the same while the numbers change. */
 static int by_text(const void *left, const void *right)
 {
-    const struct tally_row *a = left;
-    const struct tally_row *b = right;
-    return strcmp(b->prefix, a->prefix) ?: strcmp(a->text, b->text);
+    const struct node_refusals *a = left;
+    const struct node_refusals *b = right;
+    return COMPARE(!a->resource, !b->resource)
+               ?: strcmp(a->resource ?: a->filter_reason, b->resource ?: b->filter_reason);
 }
 
-const char *probe_explain(const struct probe *probe)
+const struct reason *probe_explain(const struct probe *probe)
 {
     struct session *session = probe->session;
     uint32_t count = session->nodes->node_count;
     if (count == 0)
-        return "the cluster has no nodes";
+        return KEEP(&session->arena, REASON(REASON_NO_NODES));
     struct histogram histogram = {0};
     for (uint32_t node = 0; node < count; node++)
         examine(probe, node, &histogram);
     SORT(histogram.refusals, by_text);
 
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "0/%u nodes are available", count);
-    FOR_EACH_IN_VECTOR (refusal, histogram.refusals)
-        g_string_append_printf(text, "%s %u %s%s", refusal == histogram.refusals.items ? ":" : ",",
-                               refusal->nodes, refusal->prefix, refusal->text);
+    SHARED_AUTO const struct node_refusals *refusals =
+        INTERN_LIST(histogram.refusals.items, histogram.refusals.count);
     arena_clear(&histogram.arena);
-    return KEEP(&session->arena, atom_new(text->str));
+    return KEEP(&session->arena, REASON(REASON_NO_NODE_FITS, .have = count, .refusals = refusals));
 }

@@ -49,5 +49,5 @@ static inline bool probe_fits(const struct probe *probe, uint32_t node)
            !probe_filter(probe, node);
 }
 
-/* As kube-scheduler puts it: "0/3 nodes are available: 3 Insufficient cpu". Lives in the arena. */
-const char *probe_explain(const struct probe *probe);
+/* Why each node refuses it, counted as in kube-scheduler's FitError. The session keeps it. */
+const struct reason *probe_explain(const struct probe *probe);

@@ -113,18 +113,15 @@ struct gang *gang_of(struct session *session, struct account *account, const str
     return gang;
 }
 
-static const struct verdict *objection(const struct session *session, const struct gang *gang)
+static const struct reason *objection(const struct session *session, const struct gang *gang)
 {
     const struct job *job = gang->job;
     if (job_lacks_group(job))
-        return verdict_new(REASON_GROUP_NOT_FOUND, "PodGroup \"%s\" does not exist in namespace %s",
-                           job->name, job->namespace);
+        return REASON(REASON_GROUP_NOT_FOUND, .job = job->name, .namespace = job->namespace);
     /* An operator may create its group before the pods that would have the priority. */
     if (job->overstates_priority && !job_awaits_pods(job))
-        return verdict_new(REASON_INVALID_SPEC,
-                           "job \"%s\" names the system PriorityClass \"%s\", which its pods lack",
-                           job->name, job->spec->priority_class);
-    const struct verdict *verdict =
+        return REASON(REASON_SYSTEM_PRIORITY, .job = job->name, .name = job->spec->priority_class);
+    const struct reason *verdict =
         REF(job->spec->problem) ?: account_refusal(session, gang->account, job);
     if (job_awaits_pods(job))
         return verdict;

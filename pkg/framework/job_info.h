@@ -71,7 +71,7 @@ struct gangs member_kin(struct session *session, struct arena *arena, const stru
 
 /* Takes over the reference to `verdict`. */
 static inline void gang_explain(struct session *session, struct gang *gang,
-                                const struct verdict *verdict)
+                                const struct reason *verdict)
 {
     gang->verdict = KEEP(&session->arena, verdict);
 }

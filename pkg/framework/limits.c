@@ -145,35 +145,27 @@ bool limits_hold(struct session *session, struct gang *gang, const total *more)
     return true;
 }
 
-const struct verdict *limits_explain(const struct session *session, const struct gang *gang,
-                                     struct shortage shortage)
+const struct reason *limits_explain(const struct session *session, const struct gang *gang,
+                                    struct shortage shortage)
 {
     atom resource = session->nodes->columns[shortage.column];
     bool for_floor = gang->floor && gang->present == 0 && gang->floor[shortage.column] > 0;
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "job \"%s\" needs ", gang->job->name);
-    amount_format(text, resource, shortage.wanted);
-    g_string_append_printf(text, " more %s%s, and ", resource,
-                           for_floor ? " for its minResources" : "");
-    if (shortage.claimant) {
-        amount_format(text, resource, amount_rounded(resource, MAX(shortage.left, 0)));
-        return verdict_new(REASON_QUEUE_LIMIT,
-                           "%s are left for work that cannot be reclaimed, outside the guarantee "
-                           "of queue \"%s\" and others",
-                           text->str, shortage.claimant->name);
-    }
+    SHARED_AUTO const struct reason *needs =
+        REASON(for_floor ? REASON_NEEDS_FOR_MIN_RESOURCES : REASON_NEEDS, .job = gang->job->name,
+               .resource = resource, .want = shortage.wanted);
+    total left = MAX(shortage.left, 0);
+    if (shortage.claimant)
+        return REASON(REASON_OTHERS_GUARANTEE, .cause = needs, .resource = resource,
+                      .have = amount_rounded(resource, left), .queue = shortage.claimant->name);
     if (shortage.account)
-        g_string_append_printf(text, "queue \"%s\" has ", shortage.account->name);
-    else
-        g_string_append(text, shortage.scope->nodes ? "the nodes that it may use have "
-                                                    : "the cluster has ");
-    amount_format(text, resource, MAX(shortage.left, 0));
-    if (!shortage.account)
-        return verdict_new(shortage.wanted <= shortage.scope->free[VIEW_FUTURE][shortage.column]
-                               ? REASON_RESERVED
-                               : REASON_UNSCHEDULABLE,
-                           "%s free that no job's minResources claims", text->str);
-    g_string_append(text, " left of its capability of ");
-    amount_format(text, resource, shortage.account->capability[shortage.column]);
-    return verdict_new(REASON_QUEUE_LIMIT, "%s", text->str);
+        return REASON(REASON_CAPABILITY, .cause = needs, .resource = resource, .have = left,
+                      .limit = shortage.account->capability[shortage.column],
+                      .queue = shortage.account->name);
+
+    static const enum reason_code codes[2][2] = {
+        {REASON_CLUSTER_SHORT, REASON_NODES_SHORT},
+        {REASON_CLUSTER_KEPT_FOR_MIN_RESOURCES, REASON_NODES_KEPT_FOR_MIN_RESOURCES}};
+    bool is_free = shortage.wanted <= shortage.scope->free[VIEW_FUTURE][shortage.column];
+    return REASON(codes[is_free][shortage.scope->nodes != NULL], .cause = needs,
+                  .resource = resource, .have = left);
 }

@@ -46,5 +46,5 @@ struct shortage limits_check_member(struct session *session, const struct member
 bool limits_hold(struct session *session, struct gang *gang, const total *more);
 
 /* Returns a new reference. */
-const struct verdict *limits_explain(const struct session *session, const struct gang *gang,
-                                     struct shortage shortage);
+const struct reason *limits_explain(const struct session *session, const struct gang *gang,
+                                    struct shortage shortage);

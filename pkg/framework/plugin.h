@@ -81,9 +81,8 @@ struct plugin {
     const char *name;
     const struct plugin_argument *arguments; /* ended by an empty entry; NULL for none */
     const struct plugin *const *parts; /* ended by NULL; they share its arguments and switches */
-    const char
-        *holds_room_for; /* if its filter keeps free room back: for whom, as users are told */
-    bool is_mandatory;   /* it runs even if the configuration leaves it out */
+    enum reason_code holds_room_for;   /* if its filter keeps free room back for other pods */
+    bool is_mandatory;                 /* it runs even if the configuration leaves it out */
 
     /* Runs once the waiting jobs are known and checked, before anything has moved. Dormant jobs
      * have no gang, and show only in their account's `demand` and their footprints' `pending`. */
@@ -94,7 +93,7 @@ struct plugin {
     void (*moved)(struct plugin_context *self, const struct member *member, int sign);
 
     /* Why a job cannot be tried, as a new reference, or NULL. Asked before `open`. */
-    const struct verdict *(*job_invalid)(const struct job *job);
+    const struct reason *(*job_invalid)(const struct job *job);
 
     /* The first answer that is not 0 decides. Jobs are compared only within their queue. */
     int (*queue_order)(struct plugin_context *self, const struct account *a,

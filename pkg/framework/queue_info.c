@@ -1,6 +1,8 @@
 /* Builds the tree of queues, and reports on it. */
 #include "framework/queue_info.h"
 
+#include "status/message.h"
+
 static const struct queue_spec plain_spec = {.weight = 1, .reclaimable = true};
 
 struct builder {
@@ -43,7 +45,7 @@ static struct account *find_or_add(struct builder *builder, atom name, const str
 }
 
 /* Takes over the reference to `problem`. */
-static void detach(struct session *session, struct account *account, atom problem)
+static void detach(struct session *session, struct account *account, const struct reason *problem)
 {
     account->problem = KEEP(&session->arena, problem);
     account->is_detached = true;
@@ -55,14 +57,12 @@ static void link_parent(const struct builder *builder, struct account *account)
     atom name = account->spec->parent;
     struct account *parent = name ? g_hash_table_lookup(builder->by_name, name) : NULL;
     bool exists = parent && (parent->queue || name == session->snapshot->default_queue);
-    bool means_the_top =
-        !name || (account->queue->dialect == DIALECT_VOLCANO && g_str_equal(name, "root"));
     if (account->spec->problem)
         detach(session, account, REF(account->spec->problem));
     else if (exists)
         account->parent = parent;
-    else if (!means_the_top)
-        detach(session, account, atom_printf("its parent \"%s\" does not exist", name));
+    else if (name)
+        detach(session, account, REASON(REASON_PARENT_NOT_FOUND, .queue = name));
 }
 
 static void find_cycle(struct session *session, struct account *account)
@@ -71,8 +71,7 @@ static void find_cycle(struct session *session, struct account *account)
     for (int depth = 1; above && above != account && depth < QUEUE_MAX_DEPTH; depth++)
         above = above->parent;
     if (above == account)
-        detach(session, account,
-               atom_printf("its parent \"%s\" leads back to it in a cycle", account->spec->parent));
+        detach(session, account, REASON(REASON_PARENT_CYCLE, .queue = account->spec->parent));
 }
 
 static void find_excess_depth(struct session *session, struct account *account)
@@ -81,7 +80,7 @@ static void find_excess_depth(struct session *session, struct account *account)
     for (int depth = 0; above && depth < QUEUE_MAX_DEPTH; depth++)
         above = above->parent;
     if (above)
-        detach(session, account, atom_printf("it is more than %d levels deep", QUEUE_MAX_DEPTH));
+        detach(session, account, REASON(REASON_TOO_DEEP, .limit = QUEUE_MAX_DEPTH));
 }
 
 /* All are examined before any is cut off, so that every queue on a cycle is told. */
@@ -101,9 +100,10 @@ static void find_unoffered(struct session *session, struct account *account)
     for (size_t i = 0; session->nodes->node_count > 0 && i < G_N_ELEMENTS(limits); i++)
         FOR_EACH (limit, limits[i])
             if (!account->problem && node_table_column(session->nodes, limit->name) == NOWHERE)
-                account->problem = KEEP(
-                    &session->arena, atom_printf("its %s names %s, which no node has",
-                                                 i == 0 ? "capability" : "guarantee", limit->name));
+                account->problem =
+                    KEEP(&session->arena, REASON(i == 0 ? REASON_CAPABILITY_NAMES_UNOFFERED
+                                                        : REASON_GUARANTEE_NAMES_UNOFFERED,
+                                                 .resource = limit->name));
 }
 
 static void adopt(struct session *session, struct account *parent, struct account *child)
@@ -171,24 +171,23 @@ static bool is_for_parents_jobs(const struct account *account)
     return account->parent && account->name == account->parent->name;
 }
 
-const struct verdict *account_refusal(const struct session *session, const struct account *account,
-                                      const struct job *job)
+const struct reason *account_refusal(const struct session *session, const struct account *account,
+                                     const struct job *job)
 {
     const struct snapshot *snapshot = session->snapshot;
     bool exists = account->queue || is_for_parents_jobs(account) ||
                   account->name == snapshot->default_queue ||
                   (snapshot->namespace_as_queue && account->name == job->namespace);
     if (!exists)
-        return verdict_new(REASON_QUEUE_NOT_FOUND, "queue \"%s\" does not exist", account->name);
+        return REASON(REASON_QUEUE_NOT_FOUND, .queue = account->name);
     for (; account->parent; account = account->parent) {
         const struct queue_spec *spec = account->spec;
         if (account->is_detached)
-            return verdict_new(spec->problem ? REASON_INVALID_SPEC : REASON_QUEUE_NOT_FOUND,
-                               "queue \"%s\" is invalid: %s", account->name, account->problem);
+            return REASON(spec->problem ? REASON_QUEUE_INVALID : REASON_QUEUE_DETACHED,
+                          .queue = account->name, .cause = account->problem);
         if (spec->restricted && !atom_list_contains(spec->namespaces, job->namespace))
-            return verdict_new(REASON_QUEUE_FORBIDDEN,
-                               "queue \"%s\" takes no jobs from namespace \"%s\"", account->name,
-                               job->namespace);
+            return REASON(REASON_QUEUE_FORBIDDEN, .queue = account->name,
+                          .namespace = job->namespace);
     }
     return NULL;
 }
@@ -256,9 +255,10 @@ void accounts_report(struct session *session, struct plan *plan)
             continue;
         SHARED_AUTO const struct amount *allocated = as_resources(session, sums[i].allocated);
         SHARED_AUTO const struct amount *deserved = as_resources(session, account->deserved);
+        SHARED_AUTO atom problem = reason_message(account->problem);
         const struct queue_status status = {.allocated = allocated,
                                             .deserved = deserved,
-                                            .problem = account->problem,
+                                            .problem = problem,
                                             .pending = sums[i].pending,
                                             .running = sums[i].running};
         PUSH(&plan->arena, plan->queues,

@@ -32,8 +32,8 @@ static inline bool account_may_hold_room(const struct session *session,
 }
 
 /* Why the job's queue does not take it, as a new reference, or NULL. */
-const struct verdict *account_refusal(const struct session *session, const struct account *account,
-                                      const struct job *job);
+const struct reason *account_refusal(const struct session *session, const struct account *account,
+                                     const struct job *job);
 
 /* Reports each queue as the snapshot shows it. */
 void accounts_report(struct session *session, struct plan *plan);

@@ -46,7 +46,7 @@ struct account {
     struct jobs_in_order awake;    /* its waiting jobs, without the dormant ones */
     VECTOR(struct gang *) waiting; /* the valid among those, in that order */
     struct demands demand;         /* of all its own waiting jobs that could run */
-    atom problem;                  /* for the condition Invalid */
+    const struct reason *problem;  /* for the condition Invalid */
     bool is_detached;              /* the problem leaves its limits unknown */
     total *unevictable;            /* what its own jobs hold that cannot go whole */
     struct gang *holder; /* of the reservation in its capability; the root's is that on nodes */
@@ -106,9 +106,9 @@ struct charge {
 struct shortfall {
     uint64_t generation; /* of the session; 0 for none */
     uint32_t fitted;
-    const char *why;
+    const struct reason *why;
     size_t needed; /* by the last gang that was told, and what it was told */
-    const struct verdict *verdict;
+    const struct reason *verdict;
 };
 
 /* A shape in the terms of one session. */
@@ -235,7 +235,7 @@ struct gang {
     struct share_request asked; /* by its minimum, if it is stuck or holds a reservation */
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* holds no room unless this session grants it */
-    const struct verdict *verdict; /* why its pending members wait; NULL if nobody has said */
+    const struct reason *verdict; /* why its pending members wait; NULL if nobody has said */
     struct excess excess;
 };
 

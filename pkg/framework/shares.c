@@ -27,7 +27,7 @@ struct obstacle share_may_reclaim(struct session *session, const struct share_re
     FOR_EACH_HOOK (plugin, session, may_reclaim)
         obstacle_note(&obstacle, plugin->hooks.may_reclaim(&plugin->context, request, donor));
     const struct account *shield = obstacle.code ? NULL : account_shield(donor, request->account);
-    return shield ? (struct obstacle){OBSTACLE_UNRECLAIMABLE, .account = shield} : obstacle;
+    return shield ? (struct obstacle){REASON_VICTIM_NOT_RECLAIMABLE, .account = shield} : obstacle;
 }
 
 struct obstacle share_reclaimable(struct session *session, const struct reclaim *reclaim)
@@ -58,21 +58,21 @@ static struct obstacle min_runtime_of(const struct session *session,
     for (const struct account *account = eviction->account; account; account = account->parent) {
         millis until = started + account->spec->min_runtime;
         if (account->spec->min_runtime > 0 && until > MAX(eviction->at, obstacle.until))
-            obstacle = (struct obstacle){OBSTACLE_MIN_RUNTIME, .account = account, .job = job,
+            obstacle = (struct obstacle){REASON_VICTIM_MIN_RUNTIME, .account = account, .job = job,
                                          .until = until};
     }
     return obstacle;
 }
 
-static enum obstacle_code protection_of(const struct eviction_case *eviction)
+static enum reason_code protection_of(const struct eviction_case *eviction)
 {
     const struct job *job = eviction->job;
     const struct task *task = eviction->task;
     if (job->unevictable || (task && task->unevictable))
-        return OBSTACLE_UNEVICTABLE;
+        return REASON_VICTIM_NOT_PREEMPTIBLE;
     if (eviction->cause == CAUSE_PREEMPT && job_opts_out(job, task))
-        return OBSTACLE_OPT_OUT;
-    return task && task->retry_at ? OBSTACLE_REFUSED : OBSTACLE_NONE;
+        return REASON_VICTIM_OPTS_OUT;
+    return task && task->retry_at ? REASON_VICTIM_REFUSED : REASON_NONE;
 }
 
 struct obstacle session_evictable(struct session *session, const struct eviction_case *eviction)

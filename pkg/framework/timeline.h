@@ -4,9 +4,9 @@
 #include "scheduler/reservation/forecast.h"
 
 struct withholding {
-    struct gang *holder;                 /* NULL once it has ended */
-    struct account *scope;               /* whose capability; the root for nodes */
-    const struct verdict *plain_verdict; /* the holder's, before it spoke of the reservation */
+    struct gang *holder;                /* NULL once it has ended */
+    struct account *scope;              /* whose capability; the root for nodes */
+    const struct reason *plain_verdict; /* the holder's, before it spoke of the reservation */
     struct forecast forecast;
     int64_t *withheld; /* these two are by stake, then column */
     int64_t *left;

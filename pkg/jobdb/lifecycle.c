@@ -1,7 +1,6 @@
 /* The transitions of a job, and the rules that call for them. */
 #include "jobdb/lifecycle.h"
 
-#include "base/duration.h"
 #include "jobdb/run.h"
 
 #define MIN_BACKOFF (10 * SECOND)
@@ -49,7 +48,7 @@ static void open_new_job(struct job *draft)
 }
 
 /* Takes over the reference to `verdict`. */
-static void shut(struct job *draft, enum job_state state, const struct verdict *verdict)
+static void shut(struct job *draft, enum job_state state, const struct reason *verdict)
 {
     if (job_is_finished(draft))
         open_new_job(draft);
@@ -116,20 +115,21 @@ static bool is_exhausted(const struct job *job)
     return job->spec->max_attempts > 0 && job->releases >= job->spec->max_attempts;
 }
 
-static const struct verdict *exhaustion(const struct job *job)
+static const struct reason *exhaustion(const struct job *job)
 {
-    return verdict_new(REASON_CANCELLED,
-                       "job \"%s\" has failed: it was released as broken %u times, and "
-                       "maxAttempts allows no more",
-                       job->name, job->releases);
+    return REASON(REASON_MAX_ATTEMPTS, .job = job->name, .have = job->releases);
 }
 
-static const struct verdict *cancellation(const struct job *job)
+static const struct reason *cancellation(const struct job *job)
 {
     if (job->spec->cancelled_with_set && job->spec->job_set)
-        return verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled with its job set \"%s\"",
-                           job->name, job->spec->job_set);
-    return verdict_new(REASON_CANCELLED, "job \"%s\" was cancelled", job->name);
+        return REASON(REASON_CANCELLED_WITH_SET, .job = job->name, .name = job->spec->job_set);
+    return REASON(REASON_CANCELLED, .job = job->name);
+}
+
+static const struct reason *recalled(const struct condition *shown)
+{
+    return REASON(REASON_CANCELLED_EARLIER, .text = shown->message);
 }
 
 static void restore_successes(struct job *draft, const struct success *remembered)
@@ -170,7 +170,7 @@ static bool was_backing_off(const struct job *job, const struct group_status *st
 {
     return status->releases > 0 && status->releases >= status->attempts &&
            status->phase == PHASE_PENDING && job_count(job, TASK_ACTIVE) == 0 &&
-           (!status->waiting || status->waiting->reason == REASON_WAITING_FOR_MEMBERS);
+           (!status->waiting || status->waiting->reason == CONDITION_WAITING_FOR_MEMBERS);
 }
 
 static void restore_losses(struct job *draft, millis now)
@@ -201,11 +201,11 @@ void lifecycle_restore(struct job *draft, struct moment moment)
         restore_count(draft, status->succeeded);
 
     /* In a dialect without a phase for it, only the condition says that a job is shut. */
-    bool was_shut = status->waiting && status->waiting->reason == REASON_CANCELLED;
+    bool was_shut = status->waiting && status->waiting->reason == CONDITION_CANCELLED;
     if (was_shut && (status->phase == PHASE_FAILED || status->phase == PHASE_SUCCEEDED))
-        shut(draft, JOB_FAILED, REF(status->waiting));
+        shut(draft, JOB_FAILED, recalled(status->waiting));
     else if (was_shut || status->phase == PHASE_CANCELLED)
-        shut(draft, JOB_CANCELLED, was_shut ? REF(status->waiting) : cancellation(draft));
+        shut(draft, JOB_CANCELLED, was_shut ? recalled(status->waiting) : cancellation(draft));
     else if (is_exhausted(draft))
         shut(draft, JOB_FAILED, exhaustion(draft));
     else if (status->phase == PHASE_SUCCEEDED)
@@ -277,15 +277,11 @@ static millis expiry(const struct job *job)
 
 static void cancel_if_due(struct job *draft, millis now)
 {
-    if (draft->spec->cancel && !job_is_finished(draft)) {
+    if (draft->spec->cancel && !job_is_finished(draft))
         shut(draft, JOB_CANCELLED, cancellation(draft));
-    } else if (expiry(draft) <= now) {
-        g_autofree char *ttl = duration_format(draft->spec->queue_ttl);
+    else if (expiry(draft) <= now)
         shut(draft, JOB_CANCELLED,
-             verdict_new(REASON_CANCELLED,
-                         "job \"%s\" was cancelled: it did not start within its queueTTL of %s",
-                         draft->name, ttl));
-    }
+             REASON(REASON_QUEUE_TTL, .job = draft->name, .want = draft->spec->queue_ttl));
 }
 
 void lifecycle_release(struct job *draft)
@@ -298,12 +294,12 @@ void lifecycle_release(struct job *draft)
         shut(draft, JOB_FAILED, exhaustion(draft));
 }
 
-static atom release(struct job *draft, struct moment moment)
+static const struct reason *release(struct job *draft, struct moment moment)
 {
-    atom why = atom_printf(
-        "Released gang %s/%s, which %s: it had %u of its %u members", draft->namespace, draft->name,
-        job_is_degraded(draft) ? "stayed degraded beyond its repairTimeout" : "never became whole",
-        job_member_count(draft), draft->minimum);
+    const struct reason *why =
+        REASON(job_is_degraded(draft) ? REASON_RELEASED_DEGRADED : REASON_RELEASED_INCOMPLETE,
+               .namespace = draft->namespace, .job = draft->name, .have = job_member_count(draft),
+               .want = draft->minimum);
     lifecycle_release(draft);
     back_off(draft, moment);
     return why;
@@ -357,7 +353,7 @@ struct teardown lifecycle_advance(struct job *draft, bool was_idle, struct momen
     }
     struct teardown teardown = {0};
     if (draft->shut && job_count(draft, TASK_ACTIVE) > 0)
-        teardown = (struct teardown){REF(draft->verdict->message), CAUSE_CANCEL};
+        teardown = (struct teardown){REF(draft->verdict), CAUSE_CANCEL};
     else if (draft->released_count > 0 || run_release_time(draft, moment) <= moment.now)
         teardown = (struct teardown){release(draft, moment), CAUSE_RELEASE};
     set_timers(draft, moment);

@@ -27,7 +27,7 @@ struct moment {
 
 /* An order to delete all of a job's active tasks. */
 struct teardown {
-    atom why; /* a new reference; NULL if there is no such order */
+    const struct reason *why; /* a new reference; NULL if there is no such order */
     enum cause cause;
 };
 

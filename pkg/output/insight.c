@@ -49,7 +49,7 @@ static json_t *extended(json_t *object, json_t *more)
 json_t *prospect_to_json(const struct prospect *prospect)
 {
     const struct job *job = prospect->job;
-    const struct verdict *verdict = prospect->verdict;
+    const struct condition *verdict = prospect->verdict;
     json_t *object = job_name_to_json(job);
     extended(object,
              json_pack("{s:s, s:o*, s:o*, s:s*, s:s*}", "state", outlook_name(prospect->outlook),

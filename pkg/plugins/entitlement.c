@@ -58,7 +58,7 @@ struct obstacle entitlement_check_share(struct divisions *divisions,
     total used = portion.used + account->reserved[column];
     if (used + more <= portion.deserved)
         return (struct obstacle){0};
-    return (struct obstacle){OBSTACLE_SHARE, column, account, .used = used,
+    return (struct obstacle){REASON_ABOVE_DESERVED, column, account, .used = used,
                              .limit = portion.deserved};
 }
 
@@ -197,7 +197,7 @@ static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
                                              const struct account *donor)
 {
     const struct session *session = divisions->session;
-    struct obstacle obstacle = {.code = OBSTACLE_DESERVED};
+    struct obstacle obstacle = {.code = REASON_VICTIM_WITHIN_DESERVED};
     bool has_donor = false;
     bool brings = asks_for_accelerator(session, request->amounts);
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
@@ -238,8 +238,9 @@ struct obstacle entitlement_may_reclaim(struct divisions *divisions,
                                         const struct account *donor)
 {
     if (entitlement_is_guaranteed(divisions->session, request, donor))
-        return (struct obstacle){.code = holds_any(divisions, request, donor) ? OBSTACLE_NONE
-                                                                              : OBSTACLE_DESERVED};
+        return (struct obstacle){.code = holds_any(divisions, request, donor)
+                                             ? REASON_NONE
+                                             : REASON_VICTIM_WITHIN_DESERVED};
     struct obstacle obstacle = may_reclaim_by_weight(divisions, request, donor);
     if (!obstacle.code || !is_confined(divisions->session, request))
         return obstacle;

@@ -1,47 +1,42 @@
 /* A job is tried only once its minimum exists, and minimums go before elastic pods. */
-#include <inttypes.h>
 
 #include "framework/session.h"
 #include "plugins/plugins.h"
 
-static const struct verdict *missing_role(const struct job *job)
+static const struct reason *missing_role(const struct job *job)
 {
     FOR_EACH (role, job->roles) {
         int64_t count = job_role_member_count(job, role->role);
         FOR_EACH_IN_SET (task, job->tasks[TASK_PENDING])
             count += task->role == role->role;
         if (count < role->count)
-            return verdict_new(REASON_WAITING_FOR_MEMBERS,
-                               "job \"%s\" has %" PRId64 " of the %" PRId64
-                               " pods that it needs in role \"%s\"",
-                               job->name, count, role->count, role->role);
+            return REASON(REASON_TOO_FEW_IN_ROLE, .job = job->name, .name = role->role,
+                          .have = count, .want = role->count);
     }
     return NULL;
 }
 
-static const struct verdict *missing_members(const struct job *job)
+static const struct reason *missing_members(const struct job *job)
 {
     uint32_t count = job_member_count(job) + job_count(job, TASK_PENDING);
     if (count >= job->minimum)
         return NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "job \"%s\" has %u of the %u pods that it needs", job->name, count,
-                    job->minimum);
+    const struct reason *reason =
+        REASON(REASON_TOO_FEW_PODS, .job = job->name, .have = count, .want = job->minimum);
     if (job_count(job, TASK_GATED) > 0)
-        g_string_append_printf(text, "; %u more have scheduling gates", job_count(job, TASK_GATED));
+        HAND_OVER(reason, reason_with_note(reason, REASON(REASON_GATED_PODS,
+                                                          .have = job_count(job, TASK_GATED))));
     const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
     if (blocked)
-        g_string_append_printf(text, "; pod \"%s\" cannot be scheduled: %s", blocked->name,
-                               task_obstacle(blocked)->message);
-    return verdict_new(REASON_WAITING_FOR_MEMBERS, "%s", text->str);
+        HAND_OVER(reason, reason_with_note(reason, REASON(REASON_BLOCKED_POD, .name = blocked->name,
+                                                          .cause = task_obstacle(blocked))));
+    return reason;
 }
 
-static const struct verdict *job_invalid(const struct job *job)
+static const struct reason *job_invalid(const struct job *job)
 {
     if (job->backoff_until)
-        return verdict_new(REASON_WAITING_FOR_MEMBERS,
-                           "job \"%s\" was released as broken, and backs off before its next try",
-                           job->name);
+        return REASON(REASON_BACKOFF, .job = job->name);
     return missing_members(job) ?: missing_role(job);
 }
 

@@ -20,13 +20,11 @@ static const struct account *guarantor_of(const struct account *account, atom re
 }
 
 static void complain(struct session *session, struct account *account, atom resource,
-                     const char *limit, atom queue)
+                     enum reason_code code, atom queue)
 {
     if (!account->problem)
         account->problem =
-            KEEP(&session->arena,
-                 atom_printf("its guarantee of %s is more than %s%s%s%s", resource, limit,
-                             queue ? " \"" : "", queue ?: "", queue ? "\"" : ""));
+            KEEP(&session->arena, REASON(code, .resource = resource, .queue = queue));
 }
 
 /* `pledged` is by account: how much of its guarantee is promised to queues below. */
@@ -39,7 +37,7 @@ static void grant(struct session *session, struct account *account, uint32_t col
     for (const struct account *above = account; above; above = above->parent)
         if (granted > account_limit(above, column)) {
             granted = account_limit(above, column);
-            complain(session, account, resource, "the capability of queue", above->name);
+            complain(session, account, resource, REASON_GUARANTEE_ABOVE_CAPABILITY, above->name);
         }
     const struct account *guarantor = guarantor_of(account, resource);
     total left =
@@ -47,10 +45,10 @@ static void grant(struct session *session, struct account *account, uint32_t col
         pledged[guarantor->index];
     /* Nodes come and go, so the cluster's size takes nothing away. A shortage is shared alike. */
     if (granted > left && !guarantor->parent) {
-        complain(session, account, resource, "older guarantees leave of the cluster", NULL);
+        complain(session, account, resource, REASON_GUARANTEE_ABOVE_CLUSTER, NULL);
     } else if (granted > left) {
         granted = left;
-        complain(session, account, resource, "is left of that of queue", guarantor->name);
+        complain(session, account, resource, REASON_GUARANTEE_ABOVE_PARENTS, guarantor->name);
     }
     pledged[guarantor->index] += granted;
     account->guarantee[column] = granted;

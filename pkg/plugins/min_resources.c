@@ -39,7 +39,7 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 
 const struct plugin claimed_plugin = {
     .name = "claimed",
-    .holds_room_for = "pods that a job's minResources announces",
+    .holds_room_for = REASON_KEPT_FOR_LATER_PODS,
     .prepare = prepare,
     .filter = filter,
 };

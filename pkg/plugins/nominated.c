@@ -71,7 +71,7 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 
 const struct plugin nominated_plugin = {
     .name = "nominated",
-    .holds_room_for = "pods that another scheduler has nominated",
+    .holds_room_for = REASON_KEPT_FOR_NOMINATED_PODS,
     .open = open_nominees,
     .prepare = prepare,
     .filter = filter,

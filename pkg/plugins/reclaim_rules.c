@@ -80,7 +80,7 @@ static bool is_contested(const struct session *session, const struct reclaim *re
 
 static struct obstacle guarantee_of(const struct account *account, uint32_t column)
 {
-    return (struct obstacle){OBSTACLE_GUARANTEE, column, account,
+    return (struct obstacle){REASON_VICTIM_WITHIN_GUARANTEE, column, account,
                              .used = account->used[VIEW_FUTURE][column],
                              .limit = account->guarantee[column]};
 }
@@ -219,8 +219,8 @@ static struct obstacle weigh(struct session *session, const struct share_request
     /* Nodes were drained for that run's minimum, though it was beyond its queue's share. */
     if (is_whole && victim->state == JOB_RUNNING && victim->grant->reserved)
         until = MAX(until, victim->run->started + LONGEST_WEIGHING);
-    return (struct obstacle){until > session->now ? OBSTACLE_WORK : OBSTACLE_NONE, .job = victim,
-                             .until = until > session->now ? until : 0};
+    return (struct obstacle){until > session->now ? REASON_VICTIM_LOSES_MORE_WORK : REASON_NONE,
+                             .job = victim, .until = until > session->now ? until : 0};
 }
 
 /* A pod that is only held, or was deleted long ago, has no work to lose. */
@@ -239,7 +239,7 @@ static struct obstacle check_weights(const struct contest *contest)
                                       gang->account, contest->lost);
     struct obstacle obstacle = check_own_share(contest);
     if (!obstacle.code && donor.used <= donor.deserved)
-        obstacle.code = OBSTACLE_DESERVED;
+        obstacle.code = REASON_VICTIM_WITHIN_DESERVED;
     if (!obstacle.code)
         obstacle = check_floors(contest);
     if (!obstacle.code)
@@ -257,8 +257,8 @@ static struct obstacle check_weights(const struct contest *contest)
     total freed = reclaim->freed[contest->lost];
     if (donor.deserved - (donor.used - freed) > gain)
         return (struct obstacle){
-            OBSTACLE_SHORTFALL,         contest->lost,          gang->account, gang->job,
-            .used = donor.used - freed, .limit = donor.deserved};
+            REASON_VICTIM_LOSES_MORE_SHARE, contest->lost,          gang->account, gang->job,
+            .used = donor.used - freed,     .limit = donor.deserved};
     if (is_at_work(reclaim->victim)) {
         millis submitted = reclaim->victim->task->created;
         if (reclaim->is_whole)
@@ -267,7 +267,7 @@ static struct obstacle check_weights(const struct contest *contest)
             weigh(session, request, gang->job, submitted, freed, MAX(gain, 1), reclaim->is_whole);
     }
     if (!obstacle.code && could_come_back(contest))
-        obstacle.code = OBSTACLE_DESERVED;
+        obstacle.code = REASON_VICTIM_WITHIN_DESERVED;
     return obstacle;
 }
 
@@ -287,7 +287,7 @@ static struct obstacle check_weights_anywhere(const struct contest *contest)
     anywhere.request = &request;
     wider.reclaim = &anywhere;
     struct obstacle second = check_weights(&wider);
-    return !second.code || second.code == OBSTACLE_WORK ? second : obstacle;
+    return !second.code || second.code == REASON_VICTIM_LOSES_MORE_WORK ? second : obstacle;
 }
 
 /* Much work is not thrown away for a little before the little has waited. */
@@ -299,12 +299,13 @@ static struct obstacle check_grace(const struct contest *contest)
         contest->column == NOWHERE ||
         reclaim->freed[contest->column] <= reclaim->goal[contest->column])
         return (struct obstacle){0};
-    return (struct obstacle){OBSTACLE_GRACE, .job = reclaim->victim->gang->job, .until = until};
+    return (struct obstacle){REASON_VICTIM_LARGER, .job = reclaim->victim->gang->job,
+                             .until = until};
 }
 
 static struct obstacle judge(const struct contest *contest)
 {
-    struct obstacle obstacle = {.code = OBSTACLE_DESERVED};
+    struct obstacle obstacle = {.code = REASON_VICTIM_WITHIN_DESERVED};
     uint32_t guarantee = find_guarantee(contest);
     if (guarantee != NOWHERE)
         obstacle = check_own_guarantee(contest, guarantee);

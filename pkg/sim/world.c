@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "sim/chance.h"
+#include "status/message.h"
 
 #define WORLD_OF(pointer, member) CONTAINER_OF(pointer, struct world, member)
 
@@ -329,7 +330,8 @@ char *world_explain_wait(struct world *world)
     for (size_t i = 0; i < world->pool_count; i++) {
         SHARED_AUTO const struct job_view *view = pool_jobs(world->pools[i]);
         const struct job *job = job_with(view, oldest, world);
-        const struct verdict *verdict = job ? job_task_verdict(job, job_spokesman(job)) : NULL;
+        SHARED_AUTO const struct condition *verdict =
+            reason_condition(job ? job_task_verdict(job, job_spokesman(job)) : NULL);
         if (!verdict)
             continue;
         if (world->pool_count > 1)

@@ -12,7 +12,7 @@ void objects_notice(struct cache *cache, const struct notice *notice)
 const struct group *objects_group(const struct cache *cache, atom job)
 {
     const struct group_choice *choice = g_hash_table_lookup(cache->group_choices, job);
-    for (enum dialect dialect = 0; choice && dialect < DIALECT_COUNT; dialect++)
+    for (unsigned dialect = 0; choice && dialect < MAX_DIALECTS; dialect++)
         if (choice->groups[dialect])
             return choice->groups[dialect];
     return NULL;
@@ -32,7 +32,7 @@ static const struct group *as_first_seen(const struct cache *cache, const struct
 
 static void observe_group(struct cache *cache, const struct change *change)
 {
-    SHARED_AUTO atom id = jobs_id_of_group(change->dialect, change->namespace, change->name);
+    atom id = change->job;
     SHARED_AUTO const struct group *old = REF(objects_group(cache, id));
     const struct group_choice *known = g_hash_table_lookup(cache->group_choices, id);
     SHARED_AUTO struct group_choice *choice = SHARE(known ?: &(struct group_choice){.job = id});
@@ -60,7 +60,7 @@ static void choose_queue(struct cache *cache, atom name, const struct queue *que
         return;
     }
     atom ignored = queue->spec->ignored;
-    if (ignored && cache_may_write_queue(cache, queue) && (!old || old->spec->ignored != ignored)) {
+    if (ignored && !queue->is_read_only && (!old || old->spec->ignored != ignored)) {
         SHARED_AUTO atom note = atom_printf(IGNORED_FIELDS "%s", ignored);
         objects_notice(cache, &(struct notice){.queue = queue, .note = note});
     }
@@ -75,7 +75,7 @@ static void observe_queue(struct cache *cache, const struct change *change)
         SHARE(known ?: &(struct queue_choice){.name = change->name});
     ASSIGN(choice->queues[change->dialect], change->queue);
     const struct queue *first = NULL;
-    for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++)
+    for (unsigned dialect = 0; dialect < MAX_DIALECTS; dialect++)
         first = first ?: choice->queues[dialect];
     shared_table_set(cache->queue_choices, change->name, first ? choice : NULL);
     choose_queue(cache, change->name, first);

@@ -64,7 +64,7 @@ struct report {
     const struct task *task;
     const struct group *group;
     const struct queue *queue;
-    const struct verdict *verdict; /* NULL for a task that should show its grant */
+    const struct condition *verdict; /* NULL for a task that should show its grant */
     const struct group_status *group_status;
     const struct queue_status *queue_status;
     PLAIN_DATA;

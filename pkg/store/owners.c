@@ -29,17 +29,15 @@ static bool is_awaited(const struct cache *cache, const struct owner_info *info)
 }
 
 /* Returns a new reference, or NULL. */
-static const struct verdict *wait_for(const struct cache *cache, const struct owner_info *info,
-                                      const struct membership *membership)
+static const struct reason *wait_for(const struct cache *cache, const struct owner_info *info,
+                                     const struct membership *membership)
 {
     if (is_awaited(cache, info))
-        return verdict_new(REASON_WAITING_FOR_MEMBERS, "its controller \"%s\" has yet to be read",
-                           membership->controller_name);
+        return REASON(REASON_OWNER_UNREAD, .name = membership->controller_name);
     if (!info || !info->owner)
         return NULL;
     if (info->is_being_suspended || info->owner->is_suspended)
-        return verdict_new(REASON_WAITING_FOR_MEMBERS, "its Job \"%s\" is suspended",
-                           membership->controller_name);
+        return REASON(REASON_OWNER_SUSPENDED, .name = membership->controller_name);
     return REF(info->owner->problem);
 }
 

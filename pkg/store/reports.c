@@ -1,5 +1,7 @@
 /* Decides which object's status to write next. */
 #include "cache/state.h"
+#include "status/group_status.h"
+#include "status/message.h"
 
 /* The first lets a gang's pods arrive before each is told that it waits for the others. The second
  * paces a busy queue's status, and retries. Nobody waits to read a grant, so those go last. */
@@ -29,6 +31,7 @@ struct entry {
 struct reports {
     GHashTable *entries[SUBJECT_COUNT];
     GQueue lines[PACE_COUNT];
+    struct condition_memo memo;
 };
 
 static void leave_line(struct entry *entry)
@@ -58,6 +61,7 @@ void reports_free(struct reports *reports)
 {
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         g_hash_table_unref(reports->entries[subject]);
+    condition_memo_get(&reports->memo, NULL);
     g_free(reports);
 }
 
@@ -101,7 +105,8 @@ static const struct report *task_report(const struct cache *cache, atom uid)
 {
     const struct task *task = tasks_find(cache, uid);
     const struct job *job = jobdb_find(cache->jobs, task->job);
-    const struct verdict *verdict = job ? job_task_verdict(job, task) : NULL;
+    const struct condition *verdict =
+        condition_memo_get(&cache->reports->memo, job ? job_task_verdict(job, task) : NULL);
     if (!verdict || (verdict == task->reported && task->nomination == task->reported_nomination))
         return NULL;
     return SHARE(&(struct report){.task = task, .verdict = verdict});
@@ -123,8 +128,7 @@ static const struct report *queue_report(const struct cache *cache, atom name)
     const struct queue *queue = queue_set_find(cache->queues, &(struct queue){.name = name});
     const struct queue_finding *finding =
         queue_finding_set_find(cache->findings, &(struct queue_finding){.name = name});
-    if (!queue || !finding || finding->status == queue->status ||
-        !cache_may_write_queue(cache, queue))
+    if (!queue || !finding || finding->status == queue->status || queue->is_read_only)
         return NULL;
     return SHARE(&(struct report){.queue = queue, .queue_status = finding->status});
 }
@@ -192,8 +196,7 @@ static struct entry *entry_of(const struct cache *cache, const struct report *re
                                    report->task->uid);
     if (!group)
         return g_hash_table_lookup(entries[SUBJECT_QUEUE], report->queue->name);
-    SHARED_AUTO atom id = jobs_id_of_group(group->dialect, group->namespace, group->name);
-    return g_hash_table_lookup(entries[SUBJECT_JOB], id);
+    return g_hash_table_lookup(entries[SUBJECT_JOB], group->job);
 }
 
 void cache_end_report(struct cache *cache, const struct report *report, bool retry)

@@ -99,7 +99,6 @@ static void play(const struct kube_informers *informers, struct batch *batch, ch
                                                              .ids = &(struct id_source){draw_id},
                                                              .default_queue = "default",
                                                              .repair_timeout = 2 * MINUTE,
-                                                             .answers_to_volcano = true,
                                                              .check_invariants = true});
     cache_set_synced(cache);
     for (lines_read = 0; lines[lines_read]; lines_read++) {

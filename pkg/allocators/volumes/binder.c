@@ -4,53 +4,39 @@
 #define NO_VOLUME "node(s) didn't find available persistent volumes to bind"
 #define NO_SPACE "node(s) did not have enough free storage"
 
-static const struct verdict *unbound_problem(const struct storage *storage,
-                                             const struct volume_claim *claim)
+static const struct reason *unbound_problem(const struct storage *storage,
+                                            const struct volume_claim *claim)
 {
     const struct storage_class *class = listing_of(storage->classes, claim->class)->class;
     if (claim->volume || (class ? !class->waits_for_consumer : !claim->class))
-        return verdict_new(REASON_WAITING_FOR_MEMBERS,
-                           "persistentvolumeclaim \"%s\" is not bound yet, and does not wait for "
-                           "a pod to be placed",
-                           claim->name);
+        return REASON(REASON_PVC_IMMEDIATE, .name = claim->name);
     if (!class)
-        return verdict_new(REASON_INVALID_SPEC,
-                           "persistentvolumeclaim \"%s\" is not bound, and its StorageClass \"%s\" "
-                           "does not exist",
-                           claim->name, claim->class);
+        return REASON(REASON_PVC_WITHOUT_CLASS, .name = claim->name, .text = claim->class);
     return NULL;
 }
 
-static const struct verdict *mount_problem(const struct storage *storage, const struct task *task,
-                                           const struct mount *mount)
+static const struct reason *mount_problem(const struct storage *storage, const struct task *task,
+                                          const struct mount *mount)
 {
     const struct volume_claim *claim = listing_of(storage->claims, mount->id)->claim;
-    if (!claim && mount->ephemeral)
-        return verdict_new(REASON_WAITING_FOR_MEMBERS,
-                           "the ephemeral volume's persistentvolumeclaim \"%s\" has not been "
-                           "created yet",
-                           mount->claim);
-    const char *fault = !claim            ? "not found"
-                        : claim->deleting ? "is being deleted"
-                        : claim->lost     ? "has lost its volume"
-                        : mount->ephemeral && claim->controller != task->uid
-                            ? "was not created for this pod"
-                            : NULL;
-    if (fault)
-        return verdict_new(REASON_INVALID_SPEC, "persistentvolumeclaim \"%s\" %s", mount->claim,
-                           fault);
+    if (!claim)
+        return REASON(mount->ephemeral ? REASON_PVC_NOT_CREATED : REASON_PVC_NOT_FOUND,
+                      .name = mount->claim);
+    if (claim->deleting || claim->lost)
+        return REASON(claim->deleting ? REASON_PVC_DELETING : REASON_PVC_LOST,
+                      .name = mount->claim);
+    if (mount->ephemeral && claim->controller != task->uid)
+        return REASON(REASON_PVC_NOT_OWNED, .name = mount->claim);
     if (!claim->bound)
         return unbound_problem(storage, claim);
     if (!listing_of(storage->volumes, claim->volume)->volume)
-        return verdict_new(REASON_WAITING_FOR_MEMBERS,
-                           "persistentvolume \"%s\", of persistentvolumeclaim \"%s\", not found",
-                           claim->volume, claim->name);
+        return REASON(REASON_PVC_WITHOUT_VOLUME, .name = claim->name, .text = claim->volume);
     return NULL;
 }
 
-const struct verdict *mounts_problem(const struct storage *storage, const struct task *task)
+const struct reason *mounts_problem(const struct storage *storage, const struct task *task)
 {
-    const struct verdict *problem = NULL;
+    const struct reason *problem = NULL;
     FOR_EACH (mount, task->mounts)
         if (!problem && mount->claim)
             problem = mount_problem(storage, task, mount);

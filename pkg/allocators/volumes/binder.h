@@ -7,7 +7,7 @@
 
 /* Why no node at all can have the task, as a new reference, or NULL. The reason is InvalidSpec
  * unless a controller is expected to put it right. */
-const struct verdict *mounts_problem(const struct storage *storage, const struct task *task);
+const struct reason *mounts_problem(const struct storage *storage, const struct task *task);
 
 /* False if the two functions below would accept every node, and promise nothing. */
 bool mounts_constrain(const struct storage *storage, const struct task *task);

@@ -8,12 +8,12 @@
  * for each pod that waits, so a large gang's is paced. */
 static millis renumber_interval(const struct job *job)
 {
-    if (!job->verdict || job->verdict->reason != REASON_WAITING_FOR_MEMBERS)
+    if (!reason_awaits_pods(job->verdict))
         return RENUMBER_INTERVAL;
     return CLAMP(job_count(job, TASK_PENDING) * SECOND / 10, SECOND, RENUMBER_INTERVAL);
 }
 
-static const struct verdict *choose_verdict(struct session *session, const struct gang *gang)
+static const struct reason *choose_verdict(struct session *session, const struct gang *gang)
 {
     const struct job *job = gang->job;
     if (gang->placed > 0 && gang->placed == gang->pending.count)
@@ -23,7 +23,7 @@ static const struct verdict *choose_verdict(struct session *session, const struc
     if (!gang->verdict || gang->has_lost)
         return job->verdict;
     millis renumber_at = job->verdict_at + renumber_interval(job);
-    if (gang->verdict == job->verdict || !verdicts_agree(gang->verdict, job->verdict) ||
+    if (gang->verdict == job->verdict || !reasons_agree(gang->verdict, job->verdict) ||
         renumber_at <= session->now)
         return gang->verdict;
     session_wake_at(session, renumber_at);

@@ -172,10 +172,7 @@ static bool take_turn(struct pass *pass, struct gang *gang)
     reserve_enforce(pass->session, 0);
     note_holder(pass, gang);
     if (gang->held > 0)
-        gang_explain(pass->session, gang,
-                     verdict_new(REASON_PREEMPTING,
-                                 "room is held for job \"%s\", which waits for pods to leave it",
-                                 gang->job->name));
+        gang_explain(pass->session, gang, REASON(REASON_PIPELINED, .job = gang->job->name));
     return may_grow && next_elastic(gang, progress);
 }
 

@@ -3,6 +3,7 @@
 
 #include "framework/job_info.h"
 #include "scheduler/cycle/job_queue.h"
+#include "status/message.h"
 
 struct tally {
     struct session *session;
@@ -25,20 +26,9 @@ static total *left_in(const struct tally *tally, const struct account *account)
     return *left;
 }
 
-static const struct verdict *word(const struct account *account, const struct amount *limit)
-{
-    g_autoptr(GString) amount = g_string_new(NULL);
-    amount_format(amount, limit->name, limit->value);
-    return verdict_new(
-        REASON_QUEUE_LIMIT,
-        "there is no room, and more nodes would not help: with the pods ahead of this "
-        "one, queue \"%s\" reaches its capability of %s %s",
-        account->name, amount->str, limit->name);
-}
-
 /* Takes the request from each capability above the gang, or from none and says why. */
-static const struct verdict *charge(const struct tally *tally, const struct gang *gang,
-                                    const struct amount *request)
+static const struct reason *charge(const struct tally *tally, const struct gang *gang,
+                                   const struct amount *request)
 {
     for (int is_taking = 0; is_taking <= 1; is_taking++)
         for (const struct account *account = gang->account; account; account = account->parent)
@@ -46,7 +36,9 @@ static const struct verdict *charge(const struct tally *tally, const struct gang
                 total *left = &left_in(tally, account)[limit - account->spec->capability];
                 total asked = resources_get(request, limit->name);
                 if (asked > MAX(*left, 0))
-                    return KEEP(&tally->session->arena, word(account, limit));
+                    return KEEP(&tally->session->arena,
+                                REASON(REASON_CAPABILITY_WITH_JOBS_AHEAD, .queue = account->name,
+                                       .resource = limit->name, .limit = limit->value));
                 *left -= is_taking ? asked : 0;
             }
     return NULL;
@@ -67,8 +59,8 @@ static void count(const struct tally *tally, struct gang *gang)
             continue;
         bool is_first = counted == MAX(needed, 1);
         SHARED_AUTO const struct amount *asked = resources_most(request, is_first ? floor : NULL);
-        const struct verdict *limit = charge(tally, gang, asked);
-        if (limit && gang->verdict->reason == REASON_UNSCHEDULABLE) {
+        const struct reason *limit = charge(tally, gang, asked);
+        if (limit && reason_shown_as(gang->verdict) == CONDITION_UNSCHEDULABLE) {
             gang->verdict = is_first ? limit : gang->verdict;
             gang->excess = is_first ? (struct excess){0} : (struct excess){member->task, limit};
         }
@@ -81,8 +73,8 @@ static void count(const struct tally *tally, struct gang *gang)
 static bool takes_part(const struct gang *gang)
 {
     return gang->is_valid && gang->verdict && !gang->has_lost && account_is_capped(gang->account) &&
-           (gang->verdict->reason == REASON_UNSCHEDULABLE ||
-            gang->verdict->reason == REASON_RESERVED);
+           (reason_shown_as(gang->verdict) == CONDITION_UNSCHEDULABLE ||
+            reason_shown_as(gang->verdict) == CONDITION_RESERVED);
 }
 
 void limit_scale_up(struct session *session)

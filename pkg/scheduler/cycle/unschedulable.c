@@ -88,7 +88,7 @@ static bool is_stuck(const struct session *session, const struct gang *gang)
     const struct job *job = gang->job;
     return gang->stuck_in == session->generation && job->state == JOB_QUEUED && !gang->floor &&
            job->nominated_count == 0 && excesses_agree(gang->excess, job->excess) &&
-           verdicts_agree(gang->verdict, job->verdict) &&
+           reasons_agree(gang->verdict, job->verdict) &&
            job->verdict_at + SETTLING_TIME <= session->now;
 }
 

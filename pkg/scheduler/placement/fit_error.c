@@ -21,21 +21,18 @@ bool setback_will_last(const struct request *request)
 
 /* These three return a new reference. */
 
-static const struct verdict *word(const struct request *request, uint32_t fitted, const char *why)
+static const struct reason *word(const struct request *request, uint32_t fitted,
+                                 const struct reason *why)
 {
     if (request->needed == 1)
-        return verdict_new(REASON_UNSCHEDULABLE, "%s", why);
-    if (domains_to_choose_from(request, false))
-        return verdict_new(
-            REASON_UNSCHEDULABLE,
-            "no domain of \"%s\" has room for the %zu pods that the gang needs; after %u, %s",
-            request->gang->job->spec->required_topology, request->needed, fitted, why);
-    return verdict_new(REASON_UNSCHEDULABLE,
-                       "there is room for %u of the %zu pods that the gang needs; for the next, %s",
-                       fitted, request->needed, why);
+        return REF(why);
+    atom key =
+        domains_to_choose_from(request, false) ? request->gang->job->spec->required_topology : NULL;
+    return REASON(key ? REASON_NO_DOMAIN_FITS : REASON_GANG_DOES_NOT_FIT, .name = key,
+                  .have = fitted, .want = request->needed, .cause = why);
 }
 
-static const struct verdict *recall(const struct request *request)
+static const struct reason *recall(const struct request *request)
 {
     struct shortfall *known = &request_lead(request)->shortfall;
     if (known->needed != request->needed) {
@@ -70,7 +67,7 @@ static bool may_be_fenced(const struct request *request)
     return false;
 }
 
-static const struct verdict *replay(struct request *request)
+static const struct reason *replay(struct request *request)
 {
     struct session *session = request->session;
     struct scope everywhere = {0};
@@ -78,7 +75,7 @@ static const struct verdict *replay(struct request *request)
     struct misfit misfit = {0};
     place_greedily(request, everywhere, &misfit);
     uint32_t fitted = (uint32_t)(statement_mark(session) - mark);
-    const char *why = "no arrangement of its pods was found";
+    const struct reason *why = KEEP(&session->arena, REASON(REASON_NO_ARRANGEMENT));
     if (misfit.member && !misfit.shortage.exists)
         misfit.shortage = guarantee_in_the_way(request, misfit.member);
     if (misfit.member && !misfit.shortage.exists) {
@@ -94,13 +91,13 @@ static const struct verdict *replay(struct request *request)
                                   : word(request, fitted, why);
 }
 
-const struct verdict *setback_explain(struct request *request)
+const struct reason *setback_explain(struct request *request)
 {
     struct session *session = request->session;
     request->view = session->has_leavers ? VIEW_FUTURE : VIEW_NOW;
     struct shortage shortage =
         limits_check(session, request->gang, request->amounts, request->view);
-    const struct verdict *verdict;
+    const struct reason *verdict;
     if (shortage.exists)
         verdict = limits_explain(session, request->gang, shortage);
     else if (setback_is_certain(request) && !domains_to_choose_from(request, false) &&
@@ -129,29 +126,26 @@ static total least_need(const struct gang *gang, atom resource)
 
 /* A resource without a column escapes the usual limits, and an autoscaler that starts from no such
  * node would buy some for a job that may never use them. */
-const struct verdict *setback_beyond_capability(const struct session *session,
-                                                const struct gang *gang)
+const struct reason *setback_beyond_capability(const struct session *session,
+                                               const struct gang *gang)
 {
     for (const struct account *account = gang->account; account; account = account->parent)
         FOR_EACH (limit, account->spec->capability)
             if (node_table_column(session->nodes, limit->name) == NOWHERE &&
                 least_need(gang, limit->name) > limit->value)
-                return verdict_new(REASON_QUEUE_LIMIT,
-                                   "job \"%s\" needs more %s than the capability of queue \"%s\"",
-                                   gang->job->name, limit->name, account->name);
+                return REASON(REASON_CAPABILITY_UNOFFERED, .job = gang->job->name,
+                              .resource = limit->name, .queue = account->name);
     return NULL;
 }
 
-const struct verdict *setback_unoffered(struct session *session, const struct gang *gang)
+const struct reason *setback_unoffered(struct session *session, const struct gang *gang)
 {
-    const struct verdict *limit = setback_beyond_capability(session, gang);
+    const struct reason *limit = setback_beyond_capability(session, gang);
     if (limit)
         return KEEP(&session->arena, limit);
     FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)
         if (node_table_column(session->nodes, amount->name) == NOWHERE)
-            return KEEP(&session->arena,
-                        verdict_new(REASON_UNSCHEDULABLE,
-                                    "job \"%s\" needs %s for its minResources, and no node has any",
-                                    gang->job->name, amount->name));
+            return KEEP(&session->arena, REASON(REASON_MIN_RESOURCES_UNOFFERED,
+                                                .job = gang->job->name, .resource = amount->name));
     return NULL;
 }

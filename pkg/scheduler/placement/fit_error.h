@@ -10,13 +10,13 @@ bool setback_is_certain(const struct request *request);
 bool setback_will_last(const struct request *request);
 
 /* The request's members must all be waiting. The verdict is the session's. */
-const struct verdict *setback_explain(struct request *request);
+const struct reason *setback_explain(struct request *request);
 
 /* For a job that needs more than its queue may use of a resource that no node has. Returns a new
  * reference, or NULL. */
-const struct verdict *setback_beyond_capability(const struct session *session,
-                                                const struct gang *gang);
+const struct reason *setback_beyond_capability(const struct session *session,
+                                               const struct gang *gang);
 
 /* For a job whose minResources names a resource that no node has, or that needs more of such a
  * resource than its queue may use; else NULL. */
-const struct verdict *setback_unoffered(struct session *session, const struct gang *gang);
+const struct reason *setback_unoffered(struct session *session, const struct gang *gang);

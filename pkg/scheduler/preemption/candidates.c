@@ -69,9 +69,9 @@ static void find_donors(struct hunt *hunt, bool may_shed)
         if (!account_may_hold_room(session, donor) || donor == request->gang->account)
             continue;
         struct obstacle obstacle = share_may_reclaim(session, &hunt->share, donor);
-        if (may_shed && obstacle.code == OBSTACLE_SHARE &&
+        if (may_shed && obstacle.code == REASON_ABOVE_DESERVED &&
             !account_shield(donor, hunt->share.account))
-            obstacle.code = OBSTACLE_NONE;
+            obstacle.code = REASON_NONE;
         if (hunt_is_clear(hunt, obstacle))
             PUSH(&session->arena, hunt->donors, donor);
     }
@@ -141,7 +141,7 @@ static struct obstacle protection_of(struct hunt *hunt, const struct account *ac
     /* The holder of a reservation counts on the room that is given up on its nodes. */
     if (!obstacle.code && member && session->reserved && member->node != NOWHERE &&
         session->reserved[member->node])
-        obstacle = (struct obstacle){OBSTACLE_RESERVED, .job = job};
+        obstacle = (struct obstacle){REASON_VICTIM_ON_RESERVED_NODE, .job = job};
     if (obstacle.code)
         note_protection(hunt, &eviction, obstacle);
     return obstacle;
@@ -164,7 +164,7 @@ static void add_candidate(struct hunt *hunt, struct target *target, struct membe
     const struct gang *gang = member->gang;
     struct obstacle protection = protection_of(hunt, gang->account, gang->job, member);
     if (gang->job->priority > reach_in(hunt->request, gang->account))
-        protection = (struct obstacle){OBSTACLE_UNEVICTABLE, .job = gang->job};
+        protection = (struct obstacle){REASON_VICTIM_NOT_PREEMPTIBLE, .job = gang->job};
     if (protection.code) {
         obstacle_note(&target->protection, protection);
         return;

@@ -302,7 +302,7 @@ static bool search_if_allowed(struct hunt *hunt, unsigned means)
     if (!request->gang->job->never_preempts)
         return search_by_each_means(hunt, means);
     if (hunt_begin(hunt, means & MEANS_RECLAIM))
-        hunt->obstacle = (struct obstacle){.code = OBSTACLE_NEVER};
+        hunt->obstacle = (struct obstacle){.code = REASON_NEVER_PREEMPTS};
     return false;
 }
 

@@ -101,7 +101,7 @@ static bool budgets_allow(struct hunt *hunt, const struct candidate *first, size
         }
     hunt->request->session->effort += (int64_t)count;
     hunt->met_budget |= spent && first->target->cause == CAUSE_RECLAIM;
-    return !spent || hunt_is_clear(hunt, (struct obstacle){OBSTACLE_BUDGET, .budget = spent});
+    return !spent || hunt_is_clear(hunt, (struct obstacle){REASON_VICTIM_PDB, .budget = spent});
 }
 
 static void take_one(struct hunt *hunt, struct candidate *candidate, bool is_trial)

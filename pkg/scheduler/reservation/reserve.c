@@ -157,7 +157,7 @@ static bool may_reserve(struct request *request, const struct account *scope)
 
 static void defeat(struct session *session, struct gang *holder)
 {
-    const struct verdict *plain_verdict = withholding_of(session, holder)->plain_verdict;
+    const struct reason *plain_verdict = withholding_of(session, holder)->plain_verdict;
     reserve_end(session, holder);
     struct reservation draft = *holder->reservation;
     draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
@@ -254,11 +254,10 @@ void reserve_offer(struct request *request)
     if (!own)
         return;
     own->plain_verdict = gang->verdict;
-    g_autofree char *where = own->scope->parent
-                                 ? g_strdup_printf("in queue \"%s\"", own->scope->name)
-                                 : g_strdup_printf("on %zu node(s)", own->forecast.stakes.count);
-    gang_explain(session, gang,
-                 verdict_extend(gang->verdict, "; room is reserved for it %s", where));
+    const struct reason *note =
+        own->scope->parent ? REASON(REASON_HAS_RESERVED_QUOTA, .queue = own->scope->name)
+                           : REASON(REASON_HAS_RESERVED_NODES, .have = own->forecast.stakes.count);
+    gang_explain(session, gang, reason_with_note(gang->verdict, note));
 }
 
 void reserve_renew(struct request *scratch)
@@ -285,19 +284,17 @@ void reserve_renew(struct request *scratch)
             }
 }
 
-const struct verdict *reserve_explain(const struct request *request, const struct gang *holder)
+const struct reason *reserve_explain(const struct request *request, const struct gang *holder)
 {
     struct withholding *withholding = withholding_of(request->session, holder);
     withholding->has_refused = true;
-    const char *hint = "";
-    if (withholding->forecast.start &&
-        !job_task_runtime(request->gang->job, request->members.items[0]->task))
-        hint = "; a job that declares its run time may use it meanwhile";
-    else if (withholding->forecast.start)
-        hint = ", which should start before this job would end";
+    enum reason_code code = REASON_RESERVED;
+    if (withholding->forecast.start)
+        code = job_task_runtime(request->gang->job, request->members.items[0]->task)
+                   ? REASON_RESERVED_TOO_SOON
+                   : REASON_RESERVED_NO_RUNTIME;
     return KEEP(&request->session->arena,
-                verdict_new(REASON_RESERVED, "the room is reserved for job \"%s/%s\"%s",
-                            holder->job->namespace, holder->job->name, hint));
+                REASON(code, .namespace = holder->job->namespace, .job = holder->job->name));
 }
 
 void reserve_open_pass(struct session *session)

@@ -35,7 +35,7 @@ size_t reserve_mark(const struct session *session);
 void reserve_enforce(struct session *session, size_t mark);
 
 /* For a request that only the holder's reservation keeps waiting. The verdict is the session's. */
-const struct verdict *reserve_explain(const struct request *request, const struct gang *holder);
+const struct reason *reserve_explain(const struct request *request, const struct gang *holder);
 
 /* Takes every reservation's room, or gives it back and notes how much was kept idle. */
 void reserve_open_pass(struct session *session);

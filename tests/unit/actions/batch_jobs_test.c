@@ -157,7 +157,7 @@ SCENARIO(a_budget_holds_against_a_suspension)
     settle(cluster);
     ADD_POD(cluster, "urgent", "cpu=1", .priority = 9);
     settle(cluster);
-    assert_reason(cluster, "urgent", REASON_UNSCHEDULABLE, "PodDisruptionBudget");
+    assert_reason(cluster, "urgent", CONDITION_UNSCHEDULABLE, "PodDisruptionBudget");
 
     ADD_BUDGET(cluster, "some", .selector = "", .allowed = 4);
     cluster_pod(cluster, "train-2")->conduct.eviction_refused = true;
@@ -239,7 +239,7 @@ SCENARIO(a_release_fails_no_job_and_is_remembered_between_its_pods)
     cluster_pod(cluster, "train-8")->conduct.bind_refused = true;
     run_for(cluster, 10 * MINUTE);
     assert_unharmed(job, 0);
-    assert_waits(cluster, "train", REASON_CANCELLED);
+    assert_waits(cluster, "train", CONDITION_CANCELLED);
 }
 
 SCENARIO(overrun_loans_fail_no_job)
@@ -266,7 +266,7 @@ SCENARIO_WITH_RESTARTS(a_minimum_on_the_job_holds_however_late_it_is_seen)
     assert_bound(cluster, "train", 0);
     cluster->owners_paused = false;
     settle(cluster);
-    assert_reason(cluster, "train", REASON_UNSCHEDULABLE, "2 of the 4");
+    assert_reason(cluster, "train", CONDITION_UNSCHEDULABLE, "2 of the 4");
 }
 
 SCENARIO(pods_that_outlive_their_job_remain_its_gang)
@@ -306,7 +306,7 @@ SCENARIO_WITH_RESTARTS(a_job_that_is_cancelled_stays_stopped)
     settle(cluster);
     declare(cluster, job, (struct job_spec){.cancel = true});
     run_for(cluster, 5 * MINUTE);
-    assert_waits(cluster, "train", REASON_CANCELLED);
+    assert_waits(cluster, "train", CONDITION_CANCELLED);
 }
 
 int main(void)

@@ -19,11 +19,11 @@ SCENARIO_WITH_RESTARTS(a_failed_members_room_waits_for_its_replacement)
     fail_a_member(cluster);
     ADD_POD(cluster, "next", "cpu=8");
     run_for(cluster, 45 * SECOND);
-    assert_reason(cluster, "next", REASON_RESERVED, "replacement");
+    assert_reason(cluster, "next", CONDITION_RESERVED, "replacement");
     ADD_PODS(cluster, "train", 1, "cpu=8", .group = "train");
     settle(cluster);
     assert_bound(cluster, "train", 2);
-    assert_waits(cluster, "next", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "next", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO_WITH_RESTARTS(it_waits_no_longer_than_a_minute)
@@ -41,7 +41,7 @@ SCENARIO(its_quota_waits_too)
     ADD_NODE(cluster, "spare", "cpu=8");
     ADD_POD(cluster, "next", "cpu=8");
     run_for(cluster, 45 * SECOND);
-    assert_waits(cluster, "next", REASON_RESERVED);
+    assert_waits(cluster, "next", CONDITION_RESERVED);
 }
 
 SCENARIO(it_goes_with_the_gang_to_a_job_that_evicts_that)

@@ -15,7 +15,7 @@ static void set_status(struct cluster *cluster, const char *name, struct group_s
 
 static void add_team(struct cluster *cluster, const char *capability)
 {
-    cluster->settings.answers_to_volcano = true;
+    cluster->answers_to_volcano = true;
     ADD_NODE(cluster, "n", "cpu=8");
     ADD_QUEUE(cluster, "team", .capability = capability);
 }
@@ -30,7 +30,8 @@ SCENARIO_WITH_RESTARTS(a_group_is_admitted_when_the_one_before_it_has_finished)
     settle(cluster);
     assert_phase(cluster, "first", PHASE_RUNNING);
     assert_phase(cluster, "second", PHASE_PENDING);
-    assert_int_equal(cluster_group_status(cluster, "second")->waiting->reason, REASON_QUEUE_LIMIT);
+    assert_int_equal(cluster_group_status(cluster, "second")->waiting->reason,
+                     CONDITION_QUEUE_LIMIT);
     cluster_finish_pods(cluster, "worker", POD_SUCCEEDED);
     settle(cluster);
     assert_phase(cluster, "second", PHASE_ADMITTED);
@@ -122,17 +123,18 @@ SCENARIO(a_bare_count_of_successes_does_not_pass_to_the_next_job)
     set_status(cluster, "train", (struct group_status){.phase = PHASE_PENDING, .succeeded = 2});
     ADD_PODS(cluster, "next", 2, "cpu=1", .group = "train", .controller = "job");
     settle(cluster);
-    assert_waits(cluster, "next", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "next", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO(a_group_without_a_phase_for_it_stays_shut_by_its_condition)
 {
     ADD_NODE(cluster, "n", "cpu=1");
     ADD_GANG(cluster, "train", 1, "cpu=1", .dialect = DIALECT_KUBE_BATCH);
-    SHARED_AUTO const struct verdict *verdict = verdict_new(REASON_CANCELLED, "no more attempts");
+    SHARED_AUTO const struct condition *verdict =
+        condition_new(CONDITION_CANCELLED, "no more attempts");
     set_status(cluster, "train", (struct group_status){.phase = PHASE_PENDING, .waiting = verdict});
     settle(cluster);
-    assert_waits(cluster, "train", REASON_CANCELLED);
+    assert_waits(cluster, "train", CONDITION_CANCELLED);
 }
 
 int main(void)

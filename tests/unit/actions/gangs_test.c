@@ -6,7 +6,7 @@ SCENARIO_WITH_RESTARTS(no_member_is_bound_until_the_minimum_has_places)
     ADD_NODES(cluster, "n", 2, "cpu=2");
     ADD_GANG(cluster, "train", 5, "cpu=1");
     settle(cluster);
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
     assert_phase(cluster, "train", PHASE_PENDING);
 
     ADD_NODE(cluster, "late", "cpu=1");
@@ -22,10 +22,10 @@ SCENARIO(a_gang_waits_for_its_group_and_then_for_its_members)
     ADD_NODE(cluster, "n", "cpu=8");
     ADD_PODS(cluster, "train", 2, "cpu=1", .group = "train");
     settle(cluster);
-    assert_waits(cluster, "train", REASON_GROUP_NOT_FOUND);
+    assert_waits(cluster, "train", CONDITION_GROUP_NOT_FOUND);
     ADD_GROUP(cluster, "train", .minimum = 3);
     settle(cluster);
-    assert_waits(cluster, "train", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "train", CONDITION_WAITING_FOR_MEMBERS);
     ADD_PODS(cluster, "train", 1, "cpu=1", .group = "train");
     settle(cluster);
     assert_bound(cluster, "train", 3);
@@ -38,7 +38,7 @@ SCENARIO(a_gated_pod_is_no_member_yet)
     ADD_POD(cluster, "open", "cpu=1", .group = "train");
     struct pod *gated = ADD_POD(cluster, "gated", "cpu=1", .group = "train", .gated = true);
     settle(cluster);
-    assert_waits(cluster, "open", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "open", CONDITION_WAITING_FOR_MEMBERS);
 
     struct task *draft = SHARE(gated->task);
     draft->gated = false;
@@ -54,7 +54,7 @@ SCENARIO(annotations_and_budgets_make_gangs_too)
     ADD_PODS(cluster, "budgeted", 3, "cpu=1", .controller = "old");
     ADD_PODS(cluster, "annotated", 3, "cpu=1", .minimum = 3);
     settle(cluster);
-    assert_waits(cluster, NULL, REASON_UNSCHEDULABLE);
+    assert_waits(cluster, NULL, CONDITION_UNSCHEDULABLE);
     cluster_delete(cluster, KIND_BUDGET, "budget");
     settle(cluster);
     assert_bound(cluster, "budgeted", 2);
@@ -134,7 +134,7 @@ SCENARIO(each_role_needs_its_own_minimum)
     ADD_GROUP(cluster, "train", .minimum = 3, .roles = "master=1");
     ADD_PODS(cluster, "worker", 4, "cpu=1", .group = "train", .role = "worker");
     settle(cluster);
-    assert_waits(cluster, "train", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "train", CONDITION_WAITING_FOR_MEMBERS);
     ADD_POD(cluster, "master", "cpu=1", .group = "train", .role = "master", .first_rank = 9);
     settle(cluster);
     assert_placement(cluster, "train", "n n - - n");
@@ -178,7 +178,7 @@ SCENARIO_WITH_RESTARTS(terminating_pods_hold_room_but_are_not_members)
     cluster_delete_pods(cluster, "train");
     ADD_PODS(cluster, "train", 1, "cpu=1", .group = "train");
     settle(cluster);
-    assert_waits(cluster, "train", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "train", CONDITION_WAITING_FOR_MEMBERS);
 
     ADD_PODS(cluster, "train", 1, "cpu=1", .group = "train");
     settle(cluster);
@@ -203,7 +203,7 @@ SCENARIO_WITH_RESTARTS(pods_of_another_controller_open_a_job_without_the_earlier
     finish_first_job(cluster, "monday");
     ADD_PODS(cluster, "second", 1, "cpu=1", .group = "group", .controller = "tuesday");
     settle(cluster);
-    assert_waits(cluster, "second", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "second", CONDITION_WAITING_FOR_MEMBERS);
     assert_phase(cluster, "group", PHASE_PENDING);
     ADD_PODS(cluster, "second", 1, "cpu=1", .group = "group", .controller = "tuesday");
     settle(cluster);
@@ -235,7 +235,7 @@ SCENARIO_WITH_RESTARTS(bare_pods_inherit_no_successes_that_are_gone)
     cluster_remove_pods(cluster, "first");
     ADD_POD(cluster, "last", "cpu=1", .group = "group");
     settle(cluster);
-    assert_waits(cluster, "last", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "last", CONDITION_WAITING_FOR_MEMBERS);
 }
 
 SCENARIO_WITH_RESTARTS(a_failed_group_opens_again)
@@ -264,7 +264,7 @@ SCENARIO_WITH_RESTARTS(a_cancelled_group_loses_its_pods_and_stays_shut)
     ADD_GROUP(cluster, "train", .minimum = 2);
     ADD_PODS(cluster, "train", 2, "cpu=1", .group = "train");
     settle(cluster);
-    assert_waits(cluster, "train", REASON_CANCELLED);
+    assert_waits(cluster, "train", CONDITION_CANCELLED);
     assert_phase(cluster, "train", PHASE_CANCELLED);
 }
 
@@ -272,14 +272,14 @@ SCENARIO(a_cancelled_group_with_somebody_elses_reason_gets_ours)
 {
     ADD_GANG(cluster, "train", 1, "cpu=1");
     struct change change = *cluster_find(cluster, KIND_GROUP, "train");
-    SHARED_AUTO const struct verdict *foreign = verdict_new(REASON_COUNT, "by hand");
+    SHARED_AUTO const struct condition *foreign = condition_new(CONDITION_COUNT, "by hand");
     SHARED_AUTO struct group *group = SHARE(change.group);
     HAND_OVER(group->status,
               INTERN(&(struct group_status){.phase = PHASE_CANCELLED, .waiting = foreign}));
     change.group = group;
     cluster_apply(cluster, &change);
     settle(cluster);
-    assert_waits(cluster, "train", REASON_CANCELLED);
+    assert_waits(cluster, "train", CONDITION_CANCELLED);
 }
 
 SCENARIO_WITH_RESTARTS(the_queue_ttl_cancels_only_a_job_that_has_not_started)
@@ -291,7 +291,7 @@ SCENARIO_WITH_RESTARTS(the_queue_ttl_cancels_only_a_job_that_has_not_started)
     assert_phase(cluster, "late", PHASE_PENDING);
     run_for(cluster, 2 * SECOND);
     assert_phase(cluster, "late", PHASE_CANCELLED);
-    assert_reason(cluster, "late", REASON_CANCELLED, "queueTTL");
+    assert_reason(cluster, "late", CONDITION_CANCELLED, "queueTTL");
     assert_bound(cluster, "early", 1);
 }
 
@@ -301,7 +301,7 @@ SCENARIO(a_role_counts_even_where_it_is_the_whole_minimum)
     ADD_GROUP(cluster, "train", .minimum = 1, .roles = "master=1");
     ADD_POD(cluster, "worker", "cpu=1", .group = "train", .role = "worker");
     settle(cluster);
-    assert_waits(cluster, "worker", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "worker", CONDITION_WAITING_FOR_MEMBERS);
     ADD_POD(cluster, "master", "cpu=1", .group = "train", .role = "master");
     settle(cluster);
     assert_bound(cluster, "train", 2);
@@ -316,7 +316,7 @@ SCENARIO(a_job_that_ends_while_the_scheduler_is_down_leaves_the_next_no_successe
     cluster_finish_pods(cluster, "train", POD_SUCCEEDED);
     ADD_PODS(cluster, "next", 2, "cpu=2", .group = "train", .controller = "second");
     settle(cluster);
-    assert_waits(cluster, "next", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "next", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO(a_job_that_fails_while_the_scheduler_is_down_leaves_the_next_none_either)
@@ -329,7 +329,7 @@ SCENARIO(a_job_that_fails_while_the_scheduler_is_down_leaves_the_next_none_eithe
     cluster_finish_pods(cluster, "train-1", POD_FAILED);
     ADD_PODS(cluster, "next", 2, "cpu=2", .group = "train", .controller = "second");
     settle(cluster);
-    assert_waits(cluster, "next", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "next", CONDITION_UNSCHEDULABLE);
 }
 
 int main(void)

@@ -120,8 +120,8 @@ SCENARIO(work_that_cannot_be_taken_back_stays_out_of_a_guarantee)
     ADD_POD(cluster, "loan", GPUS(1), .queue = "guest");
     settle(cluster);
     assert_bound(cluster, "kept", 1);
-    assert_reason(cluster, "kept", REASON_QUEUE_LIMIT, "guarantee of queue \"owner\"");
-    assert_waits(cluster, "served", REASON_QUEUE_LIMIT);
+    assert_reason(cluster, "kept", CONDITION_QUEUE_LIMIT, "guarantee of queue \"owner\"");
+    assert_waits(cluster, "served", CONDITION_QUEUE_LIMIT);
     assert_bound(cluster, "loan", 1);
 }
 
@@ -133,7 +133,7 @@ SCENARIO(such_work_does_not_take_the_cpu_of_guaranteed_gpus_either)
     ADD_POD(cluster, "low", "cpu=8", .queue = "firm", .node = "n");
     ADD_GANG(cluster, "high", 4, "cpu=8", .queue = "firm", .priority = 1);
     settle(cluster);
-    assert_waits(cluster, "high", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "high", CONDITION_QUEUE_LIMIT);
     assert_evicted(cluster, "");
 }
 
@@ -145,7 +145,7 @@ SCENARIO(a_notebook_does_not_evict_a_gang_whose_queue_would_fall_below_its_guara
     settle(cluster);
     ADD_POD(cluster, "notebook", GPUS(1), .queue = "guest");
     assert_no_more_evictions(cluster);
-    assert_reason(cluster, "notebook", REASON_UNSCHEDULABLE,
+    assert_reason(cluster, "notebook", CONDITION_UNSCHEDULABLE,
                   "queue \"owner\" may not fall below its guarantee");
 }
 
@@ -156,7 +156,7 @@ SCENARIO(weight_waits_in_proportion_to_the_work_that_it_would_destroy)
     ADD_PODS(cluster, "old", 2, GPUS(4), .queue = "guest", .node = "n", .age = 65 * MINUTE);
     ADD_POD(cluster, "new", GPUS(4), .queue = "owner");
     run_for(cluster, 8 * HOUR - MINUTE);
-    assert_reason(cluster, "new", REASON_UNSCHEDULABLE, "more work to lose");
+    assert_reason(cluster, "new", CONDITION_UNSCHEDULABLE, "more work to lose");
     run_for(cluster, 2 * MINUTE);
     assert_bound(cluster, "new", 1);
 }
@@ -170,8 +170,9 @@ SCENARIO(the_message_names_the_share_or_the_protection_in_the_way)
     ADD_POD(cluster, "modest", GPUS(4), .queue = "owner");
     ADD_POD(cluster, "greedy", GPUS(8), .queue = "owner");
     run_for(cluster, 2 * MINUTE);
-    assert_reason(cluster, "modest", REASON_UNSCHEDULABLE, "has a minRuntime of 1h");
-    assert_reason(cluster, "greedy", REASON_UNSCHEDULABLE, "take queue \"owner\" above its share");
+    assert_reason(cluster, "modest", CONDITION_UNSCHEDULABLE, "has a minRuntime of 1h");
+    assert_reason(cluster, "greedy", CONDITION_UNSCHEDULABLE,
+                  "take queue \"owner\" above its share");
 }
 
 SCENARIO(a_reservation_starts_nothing_that_would_be_reclaimed_at_once)

@@ -72,7 +72,7 @@ CASE(a_gang_waits_for_a_replica_set)
     add_replicas(cluster, SLOTS / 2 + 1);
     ADD_GANG(cluster, "job", SLOTS / 2 + 1, "cpu=1");
     settle(cluster);
-    assert_waits(cluster, "job", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "job", CONDITION_UNSCHEDULABLE);
     assert_contains(cluster_events(cluster, "job"), "Unschedulable: ");
     cluster_delete_pods(cluster, "replica");
     settle(cluster);
@@ -85,7 +85,7 @@ CASE(a_second_full_gang_waits_and_evicts_nobody)
     settle(cluster);
     ADD_GANG(cluster, "second", SLOTS, "cpu=1");
     settle(cluster);
-    assert_waits(cluster, "second", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "second", CONDITION_UNSCHEDULABLE);
     assert_bound(cluster, "first", SLOTS);
 }
 
@@ -214,7 +214,7 @@ CASE(a_job_waits_until_a_taint_is_removed)
     ADD_NODES(cluster, "n", 3, "cpu=4", .taints = "test=taint");
     ADD_GANG(cluster, "job", 1, "cpu=1");
     settle(cluster);
-    assert_waits(cluster, "job", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "job", CONDITION_UNSCHEDULABLE);
     ADD_NODES(cluster, "n", 3, "cpu=4");
     settle(cluster);
     assert_bound(cluster, "job", 1);

@@ -7,7 +7,7 @@ SCENARIO(it_must_be_free_in_the_cluster)
     ADD_POD(cluster, "other", "cpu=3", .node = "n-0");
     ADD_GANG(cluster, "spark", 1, "cpu=1", .min_resources = "cpu=6");
     settle(cluster);
-    assert_waits(cluster, "spark", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "spark", CONDITION_UNSCHEDULABLE);
     cluster_finish_pods(cluster, "other", POD_SUCCEEDED);
     settle(cluster);
     assert_bound(cluster, "spark", 1);
@@ -20,7 +20,7 @@ SCENARIO(it_must_be_free_in_the_queue)
     ADD_POD(cluster, "other", "cpu=3", .node = "n", .queue = "team");
     ADD_GANG(cluster, "spark", 1, "cpu=1", .min_resources = "cpu=6", .queue = "team");
     settle(cluster);
-    assert_waits(cluster, "spark", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "spark", CONDITION_QUEUE_LIMIT);
 }
 
 SCENARIO(a_resource_that_no_node_offers_is_never_free)
@@ -28,7 +28,7 @@ SCENARIO(a_resource_that_no_node_offers_is_never_free)
     ADD_NODE(cluster, "n", "cpu=4");
     ADD_GANG(cluster, "spark", 1, "cpu=1", .min_resources = "cpu=1 nvidia.com/gpu=1");
     settle(cluster);
-    assert_waits(cluster, "spark", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "spark", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO_WITH_RESTARTS(two_drivers_do_not_start_on_room_for_one_job)
@@ -104,7 +104,7 @@ SCENARIO(preemption_frees_all_of_it)
 
 SCENARIO(a_volcano_group_without_pods_is_admitted_by_capability_alone)
 {
-    cluster->settings.answers_to_volcano = true;
+    cluster->answers_to_volcano = true;
     ADD_NODE(cluster, "n", "cpu=1");
     ADD_QUEUE(cluster, "team", .capability = "cpu=8");
     ADD_GROUP(cluster, "fits", .dialect = DIALECT_VOLCANO, .queue = "team",

@@ -9,18 +9,18 @@ SCENARIO(no_configuration_binds_part_of_a_gang)
     ADD_GANG(cluster, "train", 4, "cpu=1");
     ADD_GANG(cluster, "early", 1, "cpu=1", .minimum = 2);
     settle(cluster);
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
-    assert_waits(cluster, "early", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
+    assert_waits(cluster, "early", CONDITION_WAITING_FOR_MEMBERS);
 }
 
 SCENARIO(the_count_of_members_follows_within_seconds)
 {
     ADD_GANG(cluster, "train", 1, "cpu=1", .minimum = 3);
     run_for(cluster, SECOND);
-    assert_reason(cluster, "train", REASON_WAITING_FOR_MEMBERS, "has 1 of the 3");
+    assert_reason(cluster, "train", CONDITION_WAITING_FOR_MEMBERS, "has 1 of the 3");
     ADD_PODS(cluster, "train", 1, "cpu=1", .group = "train");
     run_for(cluster, 2 * SECOND);
-    assert_reason(cluster, "train", REASON_WAITING_FOR_MEMBERS, "has 2 of the 3");
+    assert_reason(cluster, "train", CONDITION_WAITING_FOR_MEMBERS, "has 2 of the 3");
 }
 
 SCENARIO(a_job_from_a_clock_that_is_ahead_earns_its_reservation_on_time)
@@ -29,7 +29,7 @@ SCENARIO(a_job_from_a_clock_that_is_ahead_earns_its_reservation_on_time)
     ADD_POD(cluster, "running", "cpu=1", .node = "n");
     ADD_GANG(cluster, "train", 2, "cpu=1", .age = -60 * MINUTE);
     run_for(cluster, 7 * MINUTE);
-    assert_reason(cluster, "train", REASON_UNSCHEDULABLE, "room is reserved for it");
+    assert_reason(cluster, "train", CONDITION_UNSCHEDULABLE, "room is reserved for it");
 }
 
 SCENARIO(a_start_from_a_clock_that_is_behind_ends_no_loan_early)
@@ -95,7 +95,7 @@ SCENARIO_WITH_RESTARTS(room_that_another_scheduler_has_nominated_is_left)
     ADD_PODS(cluster, "ours", 4, "cpu=1", .priority = 5);
     settle(cluster);
     assert_bound(cluster, "ours", 1);
-    assert_reason(cluster, "ours", REASON_RESERVED, "another scheduler has nominated");
+    assert_reason(cluster, "ours", CONDITION_RESERVED, "another scheduler has nominated");
     cluster_remove_pods(cluster, "theirs");
     settle(cluster);
     assert_bound(cluster, "ours", 4);
@@ -137,7 +137,7 @@ static size_t count_unschedulable(const struct cluster *cluster)
 {
     size_t count = 0;
     FOR_EACH_IN_VECTOR (pod, cluster->pods)
-        count += pod_is_waiting(*pod) && (*pod)->task->reported->reason == REASON_UNSCHEDULABLE;
+        count += pod_is_waiting(*pod) && (*pod)->task->reported->reason == CONDITION_UNSCHEDULABLE;
     return count;
 }
 
@@ -148,11 +148,11 @@ SCENARIO_WITH_RESTARTS(nodes_are_asked_for_only_within_the_capability)
     ADD_PODS(cluster, "job", 5, "nvidia.com/gpu=4", .queue = "team");
     settle(cluster);
     assert_int_equal(count_unschedulable(cluster), 2);
-    assert_reason(cluster, "job-2", REASON_QUEUE_LIMIT, "the pods ahead");
+    assert_reason(cluster, "job-2", CONDITION_QUEUE_LIMIT, "the pods ahead");
 
     cluster_remove_pods(cluster, "job-0");
     settle(cluster);
-    assert_reason(cluster, "job-2", REASON_UNSCHEDULABLE, "");
+    assert_reason(cluster, "job-2", CONDITION_UNSCHEDULABLE, "");
 }
 
 SCENARIO(an_elastic_job_asks_for_as_many_as_could_run)
@@ -192,7 +192,7 @@ SCENARIO(min_resources_does_not_count_tainted_nodes)
     ADD_NODE(cluster, "control", "cpu=64", .taints = "control:NoSchedule");
     ADD_GANG(cluster, "etl", 1, "cpu=1", .min_resources = "cpu=4");
     settle(cluster);
-    assert_reason(cluster, "etl", REASON_UNSCHEDULABLE, "the nodes that it may use have 2");
+    assert_reason(cluster, "etl", CONDITION_UNSCHEDULABLE, "the nodes that it may use have 2");
     ADD_NODE(cluster, "m", "cpu=2");
     settle(cluster);
     assert_bound(cluster, "etl", 1);
@@ -207,9 +207,9 @@ SCENARIO(its_claim_is_kept_on_those_nodes)
     ADD_POD(cluster, "plain", "cpu=1");
     ADD_PODS(cluster, "tolerant", 3, "cpu=1", .tolerations = "control");
     settle(cluster);
-    assert_waits(cluster, "plain", REASON_RESERVED);
+    assert_waits(cluster, "plain", CONDITION_RESERVED);
     assert_placement(cluster, "tolerant", "control control -");
-    assert_reason(cluster, "tolerant", REASON_RESERVED, "minResources");
+    assert_reason(cluster, "tolerant", CONDITION_RESERVED, "minResources");
     ADD_PODS(cluster, "etl", 3, "cpu=1", .group = "etl");
     settle(cluster);
     assert_bound(cluster, "etl", 4);
@@ -242,7 +242,7 @@ SCENARIO(executors_need_not_share_their_drivers_nodes)
 static void add_volcano_group(struct cluster *cluster, const char *name, const char *queue,
                               const char *resources)
 {
-    cluster->settings.answers_to_volcano = true;
+    cluster->answers_to_volcano = true;
     ADD_GROUP(cluster, name, .dialect = DIALECT_VOLCANO, .minimum = 2, .queue = queue,
               .min_resources = resources);
     settle(cluster);

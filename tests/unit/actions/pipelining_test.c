@@ -10,7 +10,7 @@ static void begin_preemption(struct cluster *cluster, struct conduct slow)
     ADD_GANG(cluster, "train", 2, "cpu=4", .priority = 5);
     settle(cluster);
     assert_evicted(cluster, "quick slow");
-    assert_waits(cluster, "train", REASON_PREEMPTING);
+    assert_waits(cluster, "train", CONDITION_PREEMPTING);
 }
 
 SCENARIO_WITH_RESTARTS(freed_room_is_held_until_the_gainer_binds_whole)
@@ -40,7 +40,7 @@ SCENARIO(held_room_yields_to_a_job_that_could_evict_its_holder)
     settle(cluster);
     assert_placement(cluster, "top", "n-0");
     assert_nominations(cluster, "train", "- -");
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
 }
 
 /* "large" is beyond its queue's share, so it gets room only by way of "small". */
@@ -165,7 +165,7 @@ SCENARIO_WITH_RESTARTS(evictions_are_planned_within_budgets)
     ADD_BUDGET(cluster, "keep-three", .selector = "app=web", .allowed = 1);
     ADD_POD(cluster, "two", "cpu=2", .priority = 9);
     settle(cluster);
-    assert_reason(cluster, "two", REASON_UNSCHEDULABLE, "keep-three");
+    assert_reason(cluster, "two", CONDITION_UNSCHEDULABLE, "keep-three");
     assert_int_equal(cluster_count_writes(cluster, VERB_TRY_EVICTION), 0);
 
     ADD_PODS(cluster, "one", 2, "cpu=1", .priority = 9);

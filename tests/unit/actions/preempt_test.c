@@ -159,7 +159,7 @@ SCENARIO(some_pods_are_never_victims)
     ADD_GANG(cluster, "by-group", 1, "cpu=1", .node = "n", .group_class = "precious");
     ADD_POD(cluster, "high", "cpu=1", .priority_class = "system-node-critical");
     settle(cluster);
-    assert_waits(cluster, "high", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "high", CONDITION_UNSCHEDULABLE);
     assert_evicted(cluster, "");
 }
 

@@ -224,7 +224,7 @@ SCENARIO(capability_is_a_hard_limit_for_the_queues_below_too)
     ADD_GANG(cluster, "b", 3, "cpu=1", .queue = "b");
     settle(cluster);
     assert_bound(cluster, "b", 0);
-    assert_reason(cluster, "b", REASON_QUEUE_LIMIT, "division");
+    assert_reason(cluster, "b", CONDITION_QUEUE_LIMIT, "division");
 
     ADD_QUEUE(cluster, "division", .capability = "cpu=6");
     settle(cluster);
@@ -238,7 +238,7 @@ SCENARIO(a_capability_of_zero_is_a_limit)
     ADD_POD(cluster, "gpu", "nvidia.com/gpu=1", .queue = "team");
     ADD_POD(cluster, "cpu", "cpu=1", .queue = "team");
     settle(cluster);
-    assert_waits(cluster, "gpu", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "gpu", CONDITION_QUEUE_LIMIT);
     assert_bound(cluster, "cpu", 1);
 }
 
@@ -250,7 +250,7 @@ SCENARIO(lowering_a_capability_evicts_nobody)
     ADD_POD(cluster, "more", "cpu=1", .queue = "team");
     settle(cluster);
     assert_bound(cluster, "running", 4);
-    assert_waits(cluster, "more", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "more", CONDITION_QUEUE_LIMIT);
 }
 
 SCENARIO(held_room_counts_toward_its_queue)
@@ -264,7 +264,7 @@ SCENARIO(held_room_counts_toward_its_queue)
     ADD_POD(cluster, "other", "cpu=1", .queue = "team", .selector = "pool=b");
     run_for(cluster, 2 * MINUTE);
     assert_bound(cluster, "high", 1);
-    assert_waits(cluster, "other", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "other", CONDITION_QUEUE_LIMIT);
 }
 
 SCENARIO(namespaces_can_be_queues)
@@ -297,7 +297,7 @@ SCENARIO(a_bad_queue_gets_a_condition_and_harms_no_other)
 
 SCENARIO(a_bad_job_harms_no_other)
 {
-    const struct verdict *problem = KEEP(&cluster->arena, verdict_new(REASON_INVALID_SPEC, "bad"));
+    const struct reason *problem = KEEP(&cluster->arena, reason_printf(REASON_INVALID_SPEC, "bad"));
     ADD_NODE(cluster, "n", "cpu=2 memory=1Gi");
     ADD_GANG(cluster, "bad-group", 1, "cpu=1", .spec.problem = problem, .priority = 9);
     ADD_POD(cluster, "bad-pod", "cpu=1", .task = &(struct task){.problem = problem}, .priority = 9);
@@ -306,8 +306,8 @@ SCENARIO(a_bad_job_harms_no_other)
     ADD_GANG(cluster, "good", 2, "cpu=1 memory=1Mi");
     settle(cluster);
     assert_bound(cluster, "good", 2);
-    assert_waits(cluster, "bad-group", REASON_INVALID_SPEC);
-    assert_waits(cluster, "bad-pod", REASON_INVALID_SPEC);
+    assert_waits(cluster, "bad-group", CONDITION_INVALID_SPEC);
+    assert_waits(cluster, "bad-pod", CONDITION_INVALID_SPEC);
 }
 
 SCENARIO(a_gang_that_its_own_anti_affinity_rules_out_is_no_demand)

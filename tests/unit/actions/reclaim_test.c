@@ -116,7 +116,7 @@ SCENARIO(a_guarantee_takes_a_larger_whole_gang_only_after_a_wait_whatever_its_pr
     ADD_POD(cluster, "small", "cpu=1", .queue = "right", .priority = 1);
     run_for(cluster, 5 * MINUTE - SECOND);
     assert_evicted(cluster, "");
-    assert_reason(cluster, "small", REASON_UNSCHEDULABLE, "has yet to wait --reclaim-grace");
+    assert_reason(cluster, "small", CONDITION_UNSCHEDULABLE, "has yet to wait --reclaim-grace");
     run_for(cluster, 5 * SECOND);
     assert_bound(cluster, "small", 1);
     run_for(cluster, 60 * MINUTE);
@@ -130,7 +130,7 @@ SCENARIO(weight_never_leaves_two_queues_further_short_than_they_were)
     ADD_POD(cluster, "small", "cpu=1", .queue = "right", .priority = 1);
     run_for(cluster, 72 * 60 * MINUTE);
     assert_evicted(cluster, "");
-    assert_reason(cluster, "small", REASON_UNSCHEDULABLE, "would lose more of its share");
+    assert_reason(cluster, "small", CONDITION_UNSCHEDULABLE, "would lose more of its share");
 }
 
 SCENARIO(a_whole_gang_that_is_no_larger_is_reclaimed_at_once)

@@ -92,7 +92,7 @@ SCENARIO(a_group_that_has_used_its_attempts_fails_and_stays_shut)
     refused->conduct.bind_refused = false;
     cluster_restart(cluster);
     run_for(cluster, 20 * MINUTE);
-    assert_waits(cluster, "train", REASON_CANCELLED);
+    assert_waits(cluster, "train", CONDITION_CANCELLED);
 }
 
 SCENARIO_WITH_RESTARTS(a_gang_that_once_was_whole_is_degraded_and_kept)

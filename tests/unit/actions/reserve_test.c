@@ -78,8 +78,8 @@ SCENARIO(a_job_holds_nothing_until_it_has_waited)
     ADD_POD(cluster, "late", GPUS(1));
     settle(cluster);
     assert_bound(cluster, "early", 1);
-    assert_reason(cluster, "late", REASON_RESERVED, "\"default/train\"");
-    assert_reason(cluster, "train", REASON_UNSCHEDULABLE, "reserved for it on 1 node");
+    assert_reason(cluster, "late", CONDITION_RESERVED, "\"default/train\"");
+    assert_reason(cluster, "train", CONDITION_UNSCHEDULABLE, "reserved for it on 1 node");
     assert_int_equal(estimate_of(cluster, "train"), 0);
 }
 
@@ -93,8 +93,8 @@ SCENARIO_WITH_RESTARTS(only_jobs_that_end_in_time_borrow_the_room)
             .conduct.runtime = 30 * MINUTE);
     settle(cluster);
     assert_bound(cluster, "short", 1);
-    assert_reason(cluster, "long", REASON_RESERVED, "before this job would end");
-    assert_reason(cluster, "unknown", REASON_RESERVED, "declares its run time");
+    assert_reason(cluster, "long", CONDITION_RESERVED, "before this job would end");
+    assert_reason(cluster, "unknown", CONDITION_RESERVED, "declares its run time");
     run_for(cluster, HOUR);
     assert_bound(cluster, "train", 1);
     assert_int_equal(estimate_of(cluster, "train"), 0);
@@ -107,7 +107,7 @@ SCENARIO(room_that_the_holder_will_not_need_is_anybodys)
     ADD_PODS(cluster, "cpu", 8, "cpu=1");
     settle(cluster);
     assert_bound(cluster, "cpu", 6);
-    assert_reason(cluster, "cpu", REASON_RESERVED, "");
+    assert_reason(cluster, "cpu", CONDITION_RESERVED, "");
 }
 
 SCENARIO(a_job_that_would_not_fit_anyway_is_unschedulable)
@@ -115,7 +115,7 @@ SCENARIO(a_job_that_would_not_fit_anyway_is_unschedulable)
     reserve_a_half_busy_node(cluster);
     ADD_POD(cluster, "wide", GPUS(6));
     settle(cluster);
-    assert_waits(cluster, "wide", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "wide", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO(the_reservation_moves_to_the_node_that_frees_up_soonest)
@@ -304,7 +304,7 @@ SCENARIO(a_reservation_without_progress_lapses_and_returns_with_more_patience)
     ADD_GANG(cluster, "train", 1, GPUS(8), WAITED);
     ADD_POD(cluster, "first", GPUS(1));
     run_for(cluster, 10 * HOUR - MINUTE);
-    assert_waits(cluster, "first", REASON_RESERVED);
+    assert_waits(cluster, "first", CONDITION_RESERVED);
     run_for(cluster, 10 * MINUTE);
     assert_bound(cluster, "first", 1);
     while (reserved_nodes(cluster, "train")[0] == '\0' &&
@@ -312,7 +312,7 @@ SCENARIO(a_reservation_without_progress_lapses_and_returns_with_more_patience)
         run_for(cluster, HOUR);
     ADD_POD(cluster, "second", GPUS(1));
     run_for(cluster, 19 * HOUR - MINUTE);
-    assert_waits(cluster, "second", REASON_RESERVED);
+    assert_waits(cluster, "second", CONDITION_RESERVED);
     run_for(cluster, HOUR + 10 * MINUTE);
     assert_bound(cluster, "second", 1);
 }
@@ -326,7 +326,7 @@ SCENARIO(a_job_that_only_its_capability_stops_gets_the_quota_that_comes_free)
     ADD_POD(cluster, "small", GPUS(4), .queue = "capped");
     ADD_POD(cluster, "outsider", GPUS(8));
     settle(cluster);
-    assert_waits(cluster, "small", REASON_RESERVED);
+    assert_waits(cluster, "small", CONDITION_RESERVED);
     assert_bound(cluster, "outsider", 1);
     run_for(cluster, HOUR + MINUTE);
     assert_bound(cluster, "train", 1);
@@ -349,11 +349,11 @@ SCENARIO(a_pod_that_could_not_be_evicted_on_time_gets_no_loan)
     ADD_QUEUE(cluster, "default");
     ADD_POD(cluster, "system", GPUS(1), DECLARES(MINUTE), .namespace = "kube-system");
     settle(cluster);
-    assert_waits(cluster, "system", REASON_RESERVED);
+    assert_waits(cluster, "system", CONDITION_RESERVED);
     ADD_QUEUE(cluster, "default", .min_runtime = 2 * HOUR);
     ADD_POD(cluster, "sheltered", GPUS(1), DECLARES(MINUTE));
     settle(cluster);
-    assert_waits(cluster, "sheltered", REASON_RESERVED);
+    assert_waits(cluster, "sheltered", CONDITION_RESERVED);
 }
 
 SCENARIO(after_a_long_drain_the_next_job_must_wait_longer_for_a_reservation)

@@ -20,7 +20,7 @@ SCENARIO_WITH_RESTARTS(a_run_stays_in_the_queue_where_it_started)
     ADD_GROUP(cluster, "first", .minimum = 1, .queue = "honest");
     ADD_GANG(cluster, "second", 1, GPUS(8), .queue = "cheat");
     settle(cluster);
-    assert_waits(cluster, "second", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "second", CONDITION_QUEUE_LIMIT);
     assert_contains(cluster_events(cluster, "first"), "this run stays in queue \"cheat\"");
 }
 
@@ -51,7 +51,8 @@ SCENARIO_WITH_RESTARTS(a_disruption_budget_only_delays_reclaim)
     settle(cluster);
     ADD_POD(cluster, "owed", GPUS(8), .queue = "honest");
     run_for(cluster, 5 * MINUTE - SECOND);
-    assert_reason(cluster, "owed", REASON_UNSCHEDULABLE, "PodDisruptionBudget \"default/guard\"");
+    assert_reason(cluster, "owed", CONDITION_UNSCHEDULABLE,
+                  "PodDisruptionBudget \"default/guard\"");
     run_for(cluster, MINUTE);
     assert_bound(cluster, "owed", 1);
     assert_bound(cluster, "guarded", 1);
@@ -86,7 +87,7 @@ SCENARIO(a_system_class_that_the_pods_lack_is_invalid)
     ADD_PRIORITY_CLASS(cluster, "system-node-critical", .value = 2000001000);
     ADD_GANG(cluster, "grand", 1, GPUS(8), .group_class = "system-node-critical");
     settle(cluster);
-    assert_waits(cluster, "grand", REASON_INVALID_SPEC);
+    assert_waits(cluster, "grand", CONDITION_INVALID_SPEC);
 }
 
 SCENARIO_WITH_RESTARTS(naming_a_protected_class_later_protects_nothing)
@@ -162,7 +163,7 @@ SCENARIO(a_far_off_declared_end_does_not_keep_the_cluster_idle)
     settle(cluster);
     ADD_POD(cluster, "work", GPUS(4), .queue = "honest");
     settle(cluster);
-    assert_waits(cluster, "work", REASON_RESERVED);
+    assert_waits(cluster, "work", CONDITION_RESERVED);
     run_for(cluster, 21 * HOUR);
     assert_bound(cluster, "work", 1);
 }
@@ -213,7 +214,7 @@ SCENARIO(a_guarantee_of_cpu_takes_no_reserved_gpus)
     settle(cluster);
     ADD_POD(cluster, "pushy", "cpu=1 " GPUS(6), .queue = "cheat");
     settle(cluster);
-    assert_waits(cluster, "pushy", REASON_RESERVED);
+    assert_waits(cluster, "pushy", CONDITION_RESERVED);
 }
 
 SCENARIO(protection_that_was_given_up_does_not_return_with_a_restart)
@@ -258,7 +259,7 @@ SCENARIO_WITH_RESTARTS(raising_the_minimum_does_not_break_a_gang)
     ADD_GROUP(cluster, "grow", .minimum = 3, .queue = "cheat");
     ADD_POD(cluster, "extra", GPUS(4), .group = "grow");
     run_for(cluster, MINUTE);
-    assert_waits(cluster, "extra", REASON_RESERVED);
+    assert_waits(cluster, "extra", CONDITION_RESERVED);
     assert_phase(cluster, "grow", PHASE_RUNNING);
 }
 

@@ -56,7 +56,7 @@ SCENARIO(required_never_spans_domains_or_uses_unlabelled_nodes)
     ADD_GANG(cluster, "train", 3, "cpu=1", .required_topology = "rack");
     settle(cluster);
     assert_bound(cluster, "train", 0);
-    assert_reason(cluster, "train", REASON_UNSCHEDULABLE, "rack");
+    assert_reason(cluster, "train", CONDITION_UNSCHEDULABLE, "rack");
 }
 
 SCENARIO(an_elastic_gang_takes_a_domain_that_holds_all_of_it)
@@ -200,7 +200,7 @@ SCENARIO_WITH_RESTARTS(max_per_node_holds_for_the_minimum_and_for_later_pods)
     ADD_NODE(cluster, "a", "cpu=8");
     ADD_GANG(cluster, "train", 3, "cpu=1", .spec.max_per_node = 2);
     settle(cluster);
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
     ADD_NODE(cluster, "b", "cpu=8");
     settle(cluster);
     ADD_PODS(cluster, "train", 2, "cpu=1", .group = "train");

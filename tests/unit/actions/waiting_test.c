@@ -12,8 +12,8 @@ static uint64_t sessions_so_far(struct cluster *cluster)
 /* One job for each reason that needs no history. */
 static void add_waiting_jobs(struct cluster *cluster)
 {
-    const struct verdict *unsupported =
-        KEEP(&cluster->arena, verdict_new(REASON_UNSUPPORTED, "spec.resourceClaims"));
+    const struct reason *unsupported =
+        KEEP(&cluster->arena, reason_printf(REASON_UNSUPPORTED, "spec.resourceClaims"));
     ADD_NODES(cluster, "n", 3, "cpu=2");
     ADD_QUEUE(cluster, "private", .namespaces = "elsewhere");
     ADD_QUEUE(cluster, "tight", .capability = "cpu=1");
@@ -33,15 +33,15 @@ SCENARIO(every_waiting_pod_has_a_reason_and_the_numbers_that_matter)
 {
     add_waiting_jobs(cluster);
     settle(cluster);
-    assert_reason(cluster, "wide", REASON_UNSCHEDULABLE, "7");
-    assert_reason(cluster, "heavy", REASON_UNSCHEDULABLE, "3 Insufficient cpu");
-    assert_reason(cluster, "short", REASON_WAITING_FOR_MEMBERS, "2 of the 5");
-    assert_reason(cluster, "groupless", REASON_GROUP_NOT_FOUND, "absent");
-    assert_reason(cluster, "lost", REASON_QUEUE_NOT_FOUND, "nowhere");
-    assert_reason(cluster, "intruder", REASON_QUEUE_FORBIDDEN, "private");
-    assert_reason(cluster, "limited", REASON_QUEUE_LIMIT, "tight");
-    assert_reason(cluster, "cancelled", REASON_CANCELLED, "cancelled");
-    assert_reason(cluster, "exotic", REASON_UNSUPPORTED, "resourceClaims");
+    assert_reason(cluster, "wide", CONDITION_UNSCHEDULABLE, "7");
+    assert_reason(cluster, "heavy", CONDITION_UNSCHEDULABLE, "3 Insufficient cpu");
+    assert_reason(cluster, "short", CONDITION_WAITING_FOR_MEMBERS, "2 of the 5");
+    assert_reason(cluster, "groupless", CONDITION_GROUP_NOT_FOUND, "absent");
+    assert_reason(cluster, "lost", CONDITION_QUEUE_NOT_FOUND, "nowhere");
+    assert_reason(cluster, "intruder", CONDITION_QUEUE_FORBIDDEN, "private");
+    assert_reason(cluster, "limited", CONDITION_QUEUE_LIMIT, "tight");
+    assert_reason(cluster, "cancelled", CONDITION_CANCELLED, "cancelled");
+    assert_reason(cluster, "exotic", CONDITION_UNSUPPORTED, "resourceClaims");
     assert_ptr_equal(cluster_group_status(cluster, "wide")->waiting,
                      cluster_pod(cluster, "wide")->task->reported);
 }
@@ -53,8 +53,8 @@ SCENARIO(elastic_and_best_effort_pods_are_told_too)
     settle(cluster);
     ADD_POD(cluster, "tiny", NULL);
     settle(cluster);
-    assert_reason(cluster, "elastic", REASON_UNSCHEDULABLE, "cpu");
-    assert_reason(cluster, "tiny", REASON_UNSCHEDULABLE, "pods");
+    assert_reason(cluster, "elastic", CONDITION_UNSCHEDULABLE, "cpu");
+    assert_reason(cluster, "tiny", CONDITION_UNSCHEDULABLE, "pods");
     assert_null(cluster_group_status(cluster, "elastic")->waiting);
 }
 
@@ -62,7 +62,7 @@ SCENARIO(a_cluster_without_nodes_needs_some)
 {
     ADD_GANG(cluster, "train", 2, "cpu=1");
     settle(cluster);
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO(pods_beyond_a_capability_ask_for_no_nodes_even_in_a_full_cluster)
@@ -73,7 +73,7 @@ SCENARIO(pods_beyond_a_capability_ask_for_no_nodes_even_in_a_full_cluster)
     settle(cluster);
     ADD_GANG(cluster, "rigid", 2, "cpu=1", .queue = "team");
     settle(cluster);
-    assert_reason(cluster, NULL, REASON_QUEUE_LIMIT, "team");
+    assert_reason(cluster, NULL, CONDITION_QUEUE_LIMIT, "team");
 }
 
 SCENARIO(a_capability_counts_for_a_resource_that_no_node_offers_yet)
@@ -83,8 +83,8 @@ SCENARIO(a_capability_counts_for_a_resource_that_no_node_offers_yet)
     ADD_POD(cluster, "within", "nvidia.com/gpu=1", .queue = "team");
     ADD_POD(cluster, "beyond", "nvidia.com/gpu=2", .queue = "team");
     settle(cluster);
-    assert_waits(cluster, "within", REASON_UNSCHEDULABLE);
-    assert_waits(cluster, "beyond", REASON_QUEUE_LIMIT);
+    assert_waits(cluster, "within", CONDITION_UNSCHEDULABLE);
+    assert_waits(cluster, "beyond", CONDITION_QUEUE_LIMIT);
 }
 
 SCENARIO(pods_that_are_not_ours_to_place_are_never_written_to)
@@ -116,13 +116,13 @@ SCENARIO(a_new_reason_or_cause_is_written_at_once)
     ADD_NODE(cluster, "n", "cpu=1 memory=1Gi");
     ADD_POD(cluster, "pod", "cpu=2 memory=1Gi", .queue = "team");
     run_for(cluster, SECOND);
-    assert_waits(cluster, "pod", REASON_QUEUE_NOT_FOUND);
+    assert_waits(cluster, "pod", CONDITION_QUEUE_NOT_FOUND);
     ADD_QUEUE(cluster, "team");
     run_for(cluster, SECOND);
-    assert_reason(cluster, "pod", REASON_UNSCHEDULABLE, "Insufficient cpu");
+    assert_reason(cluster, "pod", CONDITION_UNSCHEDULABLE, "Insufficient cpu");
     ADD_NODE(cluster, "n", "cpu=2 memory=1Mi");
     run_for(cluster, SECOND);
-    assert_reason(cluster, "pod", REASON_UNSCHEDULABLE, "Insufficient memory");
+    assert_reason(cluster, "pod", CONDITION_UNSCHEDULABLE, "Insufficient memory");
 }
 
 SCENARIO(a_new_phase_is_written_at_once)
@@ -145,7 +145,7 @@ SCENARIO(changed_numbers_are_written_at_most_once_a_minute)
     }
     assert_int_equal(cluster_count_writes(cluster, VERB_REPORT_TASK), 2);
     run_for(cluster, MINUTE);
-    assert_reason(cluster, "heavy", REASON_UNSCHEDULABLE, "18 Insufficient cpu");
+    assert_reason(cluster, "heavy", CONDITION_UNSCHEDULABLE, "18 Insufficient cpu");
     assert_int_equal(cluster_count_writes(cluster, VERB_REPORT_TASK), 3);
     assert_int_equal(cluster->events.count, 1);
 }

@@ -49,7 +49,7 @@ static const struct shape *pinned(struct cluster *cluster, const char *text)
 #define ADD_PINNED(cluster, name, count, text, ...) \
     ADD_PODS(cluster, name, count, NULL, .shape = pinned(cluster, text), __VA_ARGS__)
 #define assert_misaligned(cluster, name) \
-    assert_reason(cluster, name, REASON_UNSCHEDULABLE, "no room in one NUMA zone")
+    assert_reason(cluster, name, CONDITION_UNSCHEDULABLE, "no room in one NUMA zone")
 
 #define TWO_OF_FOUR "cpu=4|cpu=4"
 
@@ -234,7 +234,7 @@ SCENARIO(a_plan_is_dropped_if_its_zone_has_been_taken_since)
     cluster_deliver(cluster);
     cluster_commit(cluster);
     settle(cluster);
-    assert_waits(cluster, "ours", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "ours", CONDITION_UNSCHEDULABLE);
 }
 
 static void preempt_on_full_node(struct cluster *cluster, uint32_t count, const char *each)
@@ -251,7 +251,7 @@ SCENARIO(preemption_frees_a_zone_and_waits_for_the_report)
     preempt_on_full_node(cluster, 2, "cpu=4");
     run_for(cluster, MINUTE);
     assert_bound(cluster, "low", 1);
-    assert_waits(cluster, "high", REASON_PREEMPTING);
+    assert_waits(cluster, "high", CONDITION_PREEMPTING);
     REPORT(cluster, TWO_OF_FOUR, "cpu=0|cpu=4");
     settle(cluster);
     assert_bound(cluster, "low", 1);
@@ -269,7 +269,7 @@ SCENARIO(nobody_more_is_evicted_from_a_node_whose_reports_have_stopped)
     preempt_on_full_node(cluster, 2, "cpu=4");
     run_for(cluster, 10 * MINUTE);
     assert_bound(cluster, "low", 1);
-    assert_reason(cluster, "high", REASON_UNSCHEDULABLE, "outdated NodeResourceTopology");
+    assert_reason(cluster, "high", CONDITION_UNSCHEDULABLE, "outdated NodeResourceTopology");
     assert_nominations(cluster, "high", "-");
 }
 

@@ -17,7 +17,7 @@ SCENARIO(members_of_a_gang_repel_each_other)
              .shape = RULES(cluster, APART(HOSTNAME, "job=three")));
     settle(cluster);
     assert_bound(cluster, "four", 0);
-    assert_reason(cluster, "four", REASON_UNSCHEDULABLE,
+    assert_reason(cluster, "four", CONDITION_UNSCHEDULABLE,
                   "3 node(s) didn't match pod anti-affinity");
     assert_placement(cluster, "three", "n-0 n-1 n-2");
 }
@@ -30,7 +30,7 @@ SCENARIO(a_running_pod_repels_pods_without_rules)
     ADD_POD(cluster, "web", "cpu=1", .labels = "app=web");
     ADD_POD(cluster, "guest", "cpu=1", .labels = "app=web", .namespace = "other");
     settle(cluster);
-    assert_reason(cluster, "web", REASON_UNSCHEDULABLE, "existing pods anti-affinity");
+    assert_reason(cluster, "web", CONDITION_UNSCHEDULABLE, "existing pods anti-affinity");
     assert_bound(cluster, "guest", 1);
     ADD_NODE(cluster, "zoneless", "cpu=1");
     settle(cluster);
@@ -45,7 +45,7 @@ SCENARIO(one_pod_must_match_every_affinity_term)
     ADD_POD(cluster, "web", "cpu=1",
             .shape = RULES(cluster, NEAR("zone", "app=db"), NEAR("zone", "tier=fast")));
     settle(cluster);
-    assert_reason(cluster, "web", REASON_UNSCHEDULABLE, "4 node(s) didn't match pod affinity");
+    assert_reason(cluster, "web", CONDITION_UNSCHEDULABLE, "4 node(s) didn't match pod affinity");
     ADD_POD(cluster, "both", "cpu=1", .node = "b-0", .labels = "app=db tier=fast", .foreign = true);
     settle(cluster);
     assert_placement(cluster, "web", "b-1");
@@ -71,7 +71,7 @@ SCENARIO(a_namespace_selector_follows_the_namespaces_labels)
     ADD_POD(cluster, "web", "cpu=1",
             .shape = RULES(cluster, NEAR(HOSTNAME, "app=db", .namespace_selector = "team=y")));
     settle(cluster);
-    assert_waits(cluster, "web", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "web", CONDITION_UNSCHEDULABLE);
     cluster_add_namespace(cluster, "data", "team=y");
     settle(cluster);
     assert_placement(cluster, "web", "b-0");
@@ -109,7 +109,7 @@ SCENARIO(preemption_spares_the_pod_that_is_required)
             .shape = RULES(cluster, NEAR(HOSTNAME, "app=db")));
     settle(cluster);
     assert_evicted(cluster, "");
-    assert_waits(cluster, "urgent", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "urgent", CONDITION_UNSCHEDULABLE);
 }
 
 SCENARIO(decisions_see_each_other_before_the_watch_confirms_them)

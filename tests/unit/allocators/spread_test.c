@@ -20,7 +20,7 @@ SCENARIO(a_full_zone_holds_the_others_back)
     settle(cluster);
     assert_bound_on(cluster, "web", "a", 4);
     assert_bound(cluster, "web", 6);
-    assert_reason(cluster, "web", REASON_UNSCHEDULABLE, "(missing required label)");
+    assert_reason(cluster, "web", CONDITION_UNSCHEDULABLE, "(missing required label)");
 }
 
 SCENARIO(a_gang_is_spread_whole_or_not_at_all)
@@ -31,7 +31,7 @@ SCENARIO(a_gang_is_spread_whole_or_not_at_all)
     ADD_GANG(cluster, "five", 5, "cpu=1", .labels = "job=five",
              .shape = RULES(cluster, SPREAD("zone", "job=five")));
     settle(cluster);
-    assert_waits(cluster, "six", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "six", CONDITION_UNSCHEDULABLE);
     assert_bound_on(cluster, "five", "a", 3);
     assert_bound_on(cluster, "five", "b", 2);
 }

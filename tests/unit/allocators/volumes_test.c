@@ -13,7 +13,7 @@ SCENARIO(a_bound_claim_keeps_its_pod_near_its_volume)
     ADD_PODS(cluster, "user", 2, "cpu=1", .task = mounting(cluster, "data"));
     settle(cluster);
     assert_placement(cluster, "user", "n-2 -");
-    assert_reason(cluster, "user", REASON_UNSCHEDULABLE,
+    assert_reason(cluster, "user", CONDITION_UNSCHEDULABLE,
                   "2 node(s) didn't match PersistentVolume's");
     assert_int_equal(cluster_count_writes(cluster, VERB_BIND_CLAIM), 0);
 }
@@ -27,7 +27,8 @@ SCENARIO(a_zone_label_rules_out_only_nodes_that_have_a_zone)
     ADD_PODS(cluster, "user", 3, "cpu=1", .task = mounting(cluster, "data"));
     settle(cluster);
     assert_placement(cluster, "user", "b plain -");
-    assert_reason(cluster, "user", REASON_UNSCHEDULABLE, "1 node(s) had no available volume zone");
+    assert_reason(cluster, "user", CONDITION_UNSCHEDULABLE,
+                  "1 node(s) had no available volume zone");
 }
 
 SCENARIO(a_claim_that_no_node_could_serve_is_named_and_buys_no_nodes)
@@ -42,10 +43,10 @@ SCENARIO(a_claim_that_no_node_could_serve_is_named_and_buys_no_nodes)
         ADD_USER(cluster, claims[i], claims[i]);
     settle(cluster);
     assert_bound(cluster, NULL, 0);
-    assert_reason(cluster, "absent", REASON_INVALID_SPEC, "\"absent\" not found");
-    assert_reason(cluster, "early", REASON_WAITING_FOR_MEMBERS, "\"early\" is not bound yet");
-    assert_reason(cluster, "stray", REASON_INVALID_SPEC, "\"unheard-of\" does not exist");
-    assert_reason(cluster, "going", REASON_INVALID_SPEC, "is being deleted");
+    assert_reason(cluster, "absent", CONDITION_INVALID_SPEC, "\"absent\" not found");
+    assert_reason(cluster, "early", CONDITION_WAITING_FOR_MEMBERS, "\"early\" is not bound yet");
+    assert_reason(cluster, "stray", CONDITION_INVALID_SPEC, "\"unheard-of\" does not exist");
+    assert_reason(cluster, "going", CONDITION_INVALID_SPEC, "is being deleted");
 
     ADD_DISK(cluster, "absent");
     ADD_DISK(cluster, "early");
@@ -61,7 +62,7 @@ SCENARIO(a_gang_names_the_member_whose_claim_is_missing)
     ADD_USER(cluster, "user", "absent", .group = "train");
     settle(cluster);
     assert_bound(cluster, "train", 0);
-    assert_reason(cluster, "plain", REASON_WAITING_FOR_MEMBERS, "\"absent\" not found");
+    assert_reason(cluster, "plain", CONDITION_WAITING_FOR_MEMBERS, "\"absent\" not found");
 }
 
 SCENARIO(an_ephemeral_claim_must_belong_to_its_pod)
@@ -73,10 +74,10 @@ SCENARIO(an_ephemeral_claim_must_belong_to_its_pod)
     ADD_NODE(cluster, "n", "cpu=8");
     const struct pod *pod = ADD_POD(cluster, "user", "cpu=1", .task = &task);
     settle(cluster);
-    assert_reason(cluster, "user", REASON_WAITING_FOR_MEMBERS, "has not been created yet");
+    assert_reason(cluster, "user", CONDITION_WAITING_FOR_MEMBERS, "has not been created yet");
     ADD_DISK(cluster, "user-scratch");
     settle(cluster);
-    assert_reason(cluster, "user", REASON_INVALID_SPEC, "was not created for this pod");
+    assert_reason(cluster, "user", CONDITION_INVALID_SPEC, "was not created for this pod");
 
     struct change change = *cluster_find(cluster, KIND_CLAIM, "user-scratch");
     struct volume_claim *owned = KEEP(&cluster->arena, SHARE(change.claim));
@@ -144,7 +145,7 @@ SCENARIO(users_of_a_claim_for_one_node_follow_its_selected_node)
     ADD_CLAIM(cluster, "data", "cloud", 1, .selected_node = "n-1");
     ADD_PODS(cluster, "user", 2, "cpu=1", .task = mounting(cluster, "data"));
     settle(cluster);
-    assert_reason(cluster, "user-1", REASON_UNSCHEDULABLE, "didn't find available persistent");
+    assert_reason(cluster, "user-1", CONDITION_UNSCHEDULABLE, "didn't find available persistent");
     cluster_provision(cluster, "data", ON("n-1"));
     settle(cluster);
     assert_placement(cluster, "user", "n-1 -");
@@ -201,7 +202,7 @@ SCENARIO(an_inline_disk_is_shared_on_a_node_only_by_readers)
     settle(cluster);
     assert_placement(cluster, "writer", "n-1 -");
     assert_placement(cluster, "reader", "n-0");
-    assert_reason(cluster, "writer", REASON_UNSCHEDULABLE, "had no available disk");
+    assert_reason(cluster, "writer", CONDITION_UNSCHEDULABLE, "had no available disk");
 }
 
 SCENARIO(preemption_takes_the_pod_that_uses_the_last_attachment)
@@ -289,7 +290,7 @@ static void only_the_first_fits(struct cluster *cluster, const char *first, cons
     decide_unconfirmed(cluster, "first", first, 1);
     decide_unconfirmed(cluster, "second", second, 0);
     settle(cluster);
-    assert_reason(cluster, "second", REASON_UNSCHEDULABLE, refusal);
+    assert_reason(cluster, "second", CONDITION_UNSCHEDULABLE, refusal);
 }
 
 SCENARIO(two_decisions_cannot_take_one_volume)
@@ -370,7 +371,7 @@ SCENARIO(the_claims_of_one_pod_share_a_pool)
     add_pool_for_one(cluster);
     ADD_USER(cluster, "user", "a b");
     settle(cluster);
-    assert_reason(cluster, "user", REASON_UNSCHEDULABLE, "did not have enough free storage");
+    assert_reason(cluster, "user", CONDITION_UNSCHEDULABLE, "did not have enough free storage");
 }
 
 SCENARIO(a_plan_is_dropped_if_its_volume_has_been_taken_since)
@@ -386,7 +387,7 @@ SCENARIO(a_plan_is_dropped_if_its_volume_has_been_taken_since)
     cluster_deliver(cluster);
     cluster_commit(cluster);
     settle(cluster);
-    assert_waits(cluster, "user", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "user", CONDITION_UNSCHEDULABLE);
     assert_int_equal(cluster_count_writes(cluster, VERB_BIND_CLAIM), 0);
 }
 

@@ -10,7 +10,7 @@ static const struct state_case {
 } states[] = {
     {"unbound", {0}, TASK_PENDING, false},
     {"gated", {.gated = true}, TASK_GATED, false},
-    {"with a problem", {.problem = &(struct verdict){0}}, TASK_BLOCKED, false},
+    {"with a problem", {.problem = &(struct reason){0}}, TASK_BLOCKED, false},
     {"bound, and not running yet", {.node = "n"}, TASK_ACTIVE, true},
     {"succeeded", {.node = "n", .phase = POD_SUCCEEDED}, TASK_SUCCEEDED, false},
     {"failed", {.node = "n", .phase = POD_FAILED}, TASK_FAILED, false},

@@ -75,7 +75,7 @@ SCENARIO(an_overfilled_node_is_counted_as_it_is_and_takes_nothing_more)
     ADD_POD(cluster, "next", "cpu=1 memory=1Mi");
     settle(cluster);
     assert_contains(dump(cluster), "used(cpu=1 memory=2Gi pods=1)");
-    assert_reason(cluster, "next", REASON_UNSCHEDULABLE, "Insufficient memory");
+    assert_reason(cluster, "next", CONDITION_UNSCHEDULABLE, "Insufficient memory");
 }
 
 SCENARIO(a_pod_that_is_resized_in_place_is_counted_anew)

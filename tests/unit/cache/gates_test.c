@@ -22,13 +22,14 @@ SCENARIO_WITH_RESTARTS(a_gang_takes_no_volume_until_it_can_have_all)
     add_pair(cluster, NULL);
     ADD_VOLUME(cluster, "first", "class", 1, .place = ON("n-1"));
     settle(cluster);
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
     assert_int_equal(cluster_count_writes(cluster, VERB_BIND_CLAIM), 0);
 
     ADD_VOLUME(cluster, "second", "class", 1, .place = ON("n-0"));
     settle(cluster);
     assert_bound(cluster, "train", 0);
-    assert_reason(cluster, "train", REASON_WAITING_FOR_MEMBERS, "waits for persistentvolumeclaim");
+    assert_reason(cluster, "train", CONDITION_WAITING_FOR_MEMBERS,
+                  "waits for persistentvolumeclaim");
     cluster_bind_claims(cluster);
     settle(cluster);
     assert_placement(cluster, "train", "n-0 n-1");
@@ -74,7 +75,7 @@ SCENARIO(a_gang_that_waits_too_long_gives_its_room_back_and_tries_again)
     assert_bound(cluster, NULL, 0);
     run_for(cluster, cluster->policy.gang_repair_timeout);
     assert_bound(cluster, "other", 2);
-    assert_reason(cluster, "train", REASON_WAITING_FOR_MEMBERS, "was not bound in time");
+    assert_reason(cluster, "train", CONDITION_WAITING_FOR_MEMBERS, "was not bound in time");
 
     cluster_finish_pods(cluster, "other", POD_SUCCEEDED);
     cluster_provision(cluster, "left", ON("n-0"));
@@ -104,7 +105,7 @@ SCENARIO(a_gang_that_loses_a_member_while_it_waits_binds_nobody)
     cluster_provision(cluster, "left", NULL);
     cluster_provision(cluster, "right", NULL);
     settle(cluster);
-    assert_waits(cluster, "left", REASON_WAITING_FOR_MEMBERS);
+    assert_waits(cluster, "left", CONDITION_WAITING_FOR_MEMBERS);
 }
 
 SCENARIO(a_node_that_is_cordoned_during_the_wait_gets_no_pod)
@@ -115,7 +116,7 @@ SCENARIO(a_node_that_is_cordoned_during_the_wait_gets_no_pod)
     cluster_provision(cluster, "left", NULL);
     cluster_provision(cluster, "right", NULL);
     settle(cluster);
-    assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
 }
 
 static void add_sharers(struct cluster *cluster)

@@ -1,6 +1,7 @@
 /* The record of transitions, as a reader of the journal sees it. */
 #include "store/journal.h"
 
+#include "status/message.h"
 #include "support/test.h"
 
 struct bench {
@@ -194,7 +195,7 @@ static void a_job_that_is_cancelled_with_its_set_names_it(void **state)
     assert_int_equal(journal.records.count, 1);
     const struct transitions *record = journal.records.items[0];
     assert_int_equal(record->made, 1U << TRANSITION_CANCELLED);
-    assert_string_equal(record->job->verdict->message,
+    assert_string_equal(KEEP(&journal.arena, reason_message(record->job->verdict)),
                         "job \"p\" was cancelled with its job set \"sweep\"");
     arena_clear(&journal.arena);
     remove_pod(bench, "p");

@@ -34,7 +34,7 @@ static void contend(struct cluster *cluster, const struct job_recipe *recipe)
         assert_int_equal(entry_count(cluster), 1);
     }
     assert_placement(cluster, "pod", "n -");
-    assert_waits(cluster, "pod-1", REASON_UNSCHEDULABLE);
+    assert_waits(cluster, "pod-1", CONDITION_UNSCHEDULABLE);
 
     cluster->watches_paused = false;
     settle(cluster);

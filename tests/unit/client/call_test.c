@@ -1,8 +1,8 @@
 /* What each write sends, and what each reply means. */
 #include "client/call.h"
 
+#include "../codec/decoding.h"
 #include "codec/run_note.h"
-#include "decoding.h"
 
 #define POD_PATH "/api/v1/namespaces/ns/pods/x"
 #define UID_ONLY "{'preconditions':{'uid':'u1'}}"
@@ -80,7 +80,7 @@ static void a_report_names_the_version_and_a_nomination_does_not(void **state G_
     "{'metadata':{'uid':'u1','resourceVersion':'7'},'status':{'conditions':[{" time "'type':" \
     "'PodScheduled','status':'False','reason':'Preempting','message':'soon'}],"               \
     "'nominatedNodeName':" nomination "}}"
-    SHARED_AUTO const struct verdict *verdict = verdict_new(REASON_PREEMPTING, "soon");
+    SHARED_AUTO const struct condition *verdict = condition_new(CONDITION_PREEMPTING, "soon");
     struct task task = pod;
     expect(call_report_task(&task, verdict, SECOND), "PATCH", POD_PATH "/status",
            REPORT("'lastTransitionTime':'1970-01-01T00:00:01Z',", "null"));

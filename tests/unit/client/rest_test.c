@@ -1,7 +1,7 @@
 /* The writers on the wire: how a write ends, and where status goes. */
 #include "client/rest.h"
 
-#include "decoding.h"
+#include "../codec/decoding.h"
 #include "kube/loopback.h"
 
 #define REPLY(status, body) "HTTP/1.1 " #status " X\r\n\r\n" body

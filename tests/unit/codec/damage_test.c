@@ -114,10 +114,10 @@ struct trial {
 
 static void decode_and_use(const struct trial *trial)
 {
-    static const enum dialect dialects[] = {DIALECT_MUSTER, DIALECT_VOLCANO};
-    for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++) {
+    static const enum dialect tried[] = {DIALECT_MUSTER, DIALECT_VOLCANO};
+    for (size_t i = 0; i < G_N_ELEMENTS(tried); i++) {
         ARENA_AUTO struct arena arena = {0};
-        struct change change = decode_json(&arena, trial->specimen->type, dialects[i], trial->root);
+        struct change change = decode_json(&arena, trial->specimen->type, tried[i], trial->root);
         trial->specimen->use(&change);
     }
 }

@@ -2,6 +2,14 @@
  * JSON is written with ' for ". */
 #pragma once
 
+#include "status/message.h"
+
+#define assert_problem(arena, problem, shown_as, part)               \
+    do {                                                             \
+        assert_int_equal(reason_shown_as(problem), shown_as);        \
+        assert_contains(KEEP(arena, reason_message(problem)), part); \
+    } while (0)
+
 #include "codec/decode.h"
 #include "support/test.h"
 

@@ -153,8 +153,8 @@ static void check_oddity(void **state)
         assert_null(spec->problem);
         return;
     }
-    g_autofree char *problem = g_strjoin(" ", reason_name((enum reason)spec->problem->reason),
-                                         spec->problem->message, NULL);
+    g_autofree char *problem = g_strjoin(" ", condition_reason_name(reason_shown_as(spec->problem)),
+                                         KEEP(&arena, reason_message(spec->problem)), NULL);
     assert_contains(problem, row->problem);
 }
 
@@ -225,7 +225,8 @@ static void a_queue_with_a_malformed_guest_list_admits_nobody(void **state G_GNU
     ARENA_AUTO struct arena arena = {0};
     const struct queue_spec *spec =
         queue_spec(&arena, DIALECT_MUSTER, NULL, "'namespaces':['a',1]");
-    assert_contains(spec->problem, "spec.namespaces must be a list of names");
+    assert_problem(&arena, spec->problem, CONDITION_INVALID_SPEC,
+                   "spec.namespaces must be a list of names");
     assert_true(spec->restricted && !spec->namespaces);
 }
 

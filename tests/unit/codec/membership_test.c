@@ -29,8 +29,8 @@ static const struct way {
     {"an empty group name is none", ANNOTATED("'scheduling.k8s.io/group-name':''"), JOB_LONE},
     {"the group annotation goes first", ANNOTATED(GROUP "," ARMADA) "," LABELLED(COSCHEDULED),
      JOB_GROUP, 0, "train"},
-    {"coscheduling's label goes second", ANNOTATED(ARMADA) "," LABELLED(COSCHEDULED),
-     JOB_COSCHEDULING, 0, "mpi"},
+    {"coscheduling's label goes second", ANNOTATED(ARMADA) "," LABELLED(COSCHEDULED), JOB_GROUP, 0,
+     "mpi"},
     {"Armada's id goes before the controller", ANNOTATED(ARMADA) "," OWNED("Job"), JOB_ANNOTATED, 4,
      "g", "armada/g"},
     {"Armada's minimum wins over its cardinality",
@@ -107,8 +107,7 @@ static void check_mistake(void **state)
     const struct mistake *mistake = *state;
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = pod_with(&arena, mistake->metadata);
-    assert_int_equal(task->problem->reason, REASON_INVALID_SPEC);
-    assert_contains(task->problem->message, mistake->message);
+    assert_problem(&arena, task->problem, CONDITION_INVALID_SPEC, mistake->message);
     assert_null(task->membership->spec->problem);
 }
 

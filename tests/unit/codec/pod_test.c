@@ -83,9 +83,8 @@ static void check_unsupported(void **state)
 {
     const struct unsupported *row = *state;
     ARENA_AUTO struct arena arena = {0};
-    const struct verdict *problem = pod_with(&arena, row->spec)->problem;
-    assert_int_equal(problem->reason, REASON_UNSUPPORTED);
-    assert_contains(problem->message, row->name);
+    const struct reason *problem = pod_with(&arena, row->spec)->problem;
+    assert_problem(&arena, problem, CONDITION_UNSUPPORTED, row->name);
 }
 
 static void an_empty_list_of_claims_is_no_problem(void **state G_GNUC_UNUSED)
@@ -200,7 +199,7 @@ static void a_waiting_pod_shows_what_it_was_told(void **state G_GNUC_UNUSED)
                                "'nominatedNodeName':'n','conditions':[{'type':'PodScheduled',"
                                "'status':'False','reason':'QueueLimit','message':'full'}]"});
     assert_text(task->version, "7");
-    assert_ptr_equal(task->reported, KEEP(&arena, verdict_new(REASON_QUEUE_LIMIT, "full")));
+    assert_ptr_equal(task->reported, KEEP(&arena, condition_new(CONDITION_QUEUE_LIMIT, "full")));
     assert_text(task->reported_nomination, "n");
     assert_int_equal(task->created, MINUTE);
     assert_int_equal(task->priority, -5);

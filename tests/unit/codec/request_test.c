@@ -75,8 +75,7 @@ static void a_total_that_overflows_is_invalid(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = our_pod(&arena, (struct parts){.spec = TOO_MUCH});
-    assert_int_equal(task->problem->reason, REASON_INVALID_SPEC);
-    assert_contains(task->problem->message, "\"memory\" is too large");
+    assert_problem(&arena, task->problem, CONDITION_INVALID_SPEC, "\"memory\" is too large");
 }
 
 static void a_bound_total_that_overflows_fills_its_node(void **state G_GNUC_UNUSED)

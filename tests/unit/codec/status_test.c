@@ -68,7 +68,7 @@ static struct group_status full_status(struct arena *arena)
         {.controller = controller, .role = KEEP(arena, atom_new("a/b")), .count = 2},
     };
     return (struct group_status){
-        .waiting = KEEP(arena, verdict_new(REASON_QUEUE_LIMIT, "needs 4 cpu")),
+        .waiting = KEEP(arena, condition_new(CONDITION_QUEUE_LIMIT, "needs 4 cpu")),
         .degraded = KEEP(arena, atom_new("3 of 4")),
         .successes = KEEP(arena, INTERN_LIST(successes, G_N_ELEMENTS(successes))),
         .estimate = 90 * SECOND,
@@ -155,8 +155,8 @@ static void a_volcano_group_that_waits_again_stays_admitted(void **state G_GNUC_
 static void a_conditions_time_moves_only_with_its_status(void **state G_GNUC_UNUSED)
 {
     STORED(stored, DIALECT_KUBE_BATCH, "'conditions':[{'type':'Theirs','extra':1}]");
-    SHARED_AUTO const struct verdict *first = verdict_new(REASON_UNSCHEDULABLE, "no room");
-    SHARED_AUTO const struct verdict *second = verdict_new(REASON_RESERVED, "held");
+    SHARED_AUTO const struct condition *first = condition_new(CONDITION_UNSCHEDULABLE, "no room");
+    SHARED_AUTO const struct condition *second = condition_new(CONDITION_RESERVED, "held");
     write_group(&stored, (struct group_status){.waiting = first}, SECOND);
     write_group(&stored, (struct group_status){.waiting = second}, 2 * SECOND);
     assert_json(AT(stored.object, "status", "conditions"),

@@ -142,7 +142,7 @@ static inline void on_delete(struct evictor *self G_GNUC_UNUSED, struct write *w
 
 static inline void on_task_report(struct reporter *self G_GNUC_UNUSED, struct write *write,
                                   const struct task *task,
-                                  const struct verdict *verdict G_GNUC_UNUSED)
+                                  const struct condition *verdict G_GNUC_UNUSED)
 {
     receive(write, "report", task->name);
 }

@@ -1,9 +1,9 @@
 /* Binds, status and Events: their ranks, their windows and their outcomes. */
 #include "bench.h"
 
-static const struct verdict *lacking(const char *what)
+static const struct condition *lacking(const char *what)
 {
-    return KEPT(verdict_new(REASON_UNSCHEDULABLE, "%s", what));
+    return KEPT(condition_new(CONDITION_UNSCHEDULABLE, what));
 }
 
 static void offer(struct report report)
@@ -11,8 +11,8 @@ static void offer(struct report report)
     g_queue_push_tail(&bench.cache.reports, KEPT(SHARE(&report)));
 }
 
-static void offer_report(const char *name, const struct verdict *shown,
-                         const struct verdict *verdict)
+static void offer_report(const char *name, const struct condition *shown,
+                         const struct condition *verdict)
 {
     struct task *task = pod(name);
     task->reported = REF(shown);

@@ -191,7 +191,7 @@ SCENARIO(a_reservation_is_among_the_holders)
     ADD_POD(cluster, "large", GPU "=8", .age = 10 * MINUTE);
     ADD_POD(cluster, "small", GPU "=1");
     assert_contains(why(cluster, "small"), "held by large=5 old=3\n");
-    assert_reason(cluster, "small", REASON_RESERVED, "large");
+    assert_reason(cluster, "small", CONDITION_RESERVED, "large");
 }
 
 SCENARIO(a_cluster_without_nodes)

@@ -8,6 +8,7 @@
 #include "scheduler/cycle/unschedulable.h"
 #include "scheduler/placement/fit_error.h"
 #include "scheduler/preemption/preemption.h"
+#include "status/message.h"
 #include "support/seeds.h"
 #include "support/test.h"
 #include "support/world.h"
@@ -74,7 +75,7 @@ bool __wrap_setback_is_certain(const struct request *request)
     return !is_plain && __real_setback_is_certain(request);
 }
 
-const struct verdict *__wrap_setback_explain(struct request *request)
+const struct reason *__wrap_setback_explain(struct request *request)
 {
     if (is_plain)
         request_lead(request)->shortfall = (struct shortfall){0};
@@ -125,11 +126,12 @@ static void describe_decision(GString *text, const struct decision *decision)
     if (decision->reservation != decision->job->reservation)
         FOR_EACH (node, decision->reservation ? decision->reservation->nodes : NULL)
             g_string_append_printf(text, "reserve %s, ", *node);
-    const struct verdict *before = decision->job->verdict;
+    const struct reason *before = decision->job->verdict;
     bool hears_later = tally.awake && !g_hash_table_contains(tally.awake, decision->job);
     if (!hears_later && decision->verdict &&
-        (!before || before->reason != decision->verdict->reason))
-        g_string_append_printf(text, "%s, ", reason_name((enum reason)decision->verdict->reason));
+        (!before || reason_shown_as(before) != reason_shown_as(decision->verdict)))
+        g_string_append_printf(text, "%s, ",
+                               condition_reason_name(reason_shown_as(decision->verdict)));
     if (text->len > start)
         g_string_append_printf(text, "for %s\n", decision->job->name);
 }

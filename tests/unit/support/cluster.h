@@ -106,6 +106,7 @@ struct cluster {
     /* A test may set these. The first two count from the scheduler's next start. */
     struct policy policy;
     struct cache_settings settings; /* its repair time-out follows the policy's */
+    bool answers_to_volcano;        /* for the objects that are added from then on */
     bool owners_paused;             /* it hears of no change to an owner */
     bool watches_paused;            /* the scheduler hears of no change meanwhile */
     uint64_t restart_at_step;       /* 0 for never */

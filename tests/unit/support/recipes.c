@@ -30,6 +30,12 @@ void cluster_add_nodes(struct cluster *cluster, const struct node_recipe *recipe
     }
 }
 
+static atom job_id_of(struct arena *arena, const struct job_recipe *recipe, const char *group)
+{
+    const char *prefix = recipe->dialect == DIALECT_COSCHEDULING ? "coscheduling" : "group";
+    return KEEP(arena, atom_printf("%s/%s/%s", prefix, recipe->namespace ?: "default", group));
+}
+
 static const struct job_spec *spec_of(struct arena *arena, const struct job_recipe *recipe)
 {
     struct job_spec spec = recipe->spec;
@@ -53,7 +59,8 @@ static const struct membership *membership_of(struct arena *arena, const struct 
         .owner_kind = (uint16_t)recipe->owner_kind,
         .spec = spec_of(arena, recipe->group ? &(struct job_recipe){0} : recipe)};
     if (recipe->group) {
-        membership.kind = recipe->dialect == DIALECT_COSCHEDULING ? JOB_COSCHEDULING : JOB_GROUP;
+        membership.kind = JOB_GROUP;
+        membership.key = job_id_of(arena, recipe, recipe->group);
         membership.name = atom_from(arena, recipe->group);
     } else if (recipe->minimum || recipe->roles) {
         membership.kind = JOB_ANNOTATED;
@@ -96,7 +103,8 @@ struct task *cluster_pod_template(const struct cluster *cluster, struct arena *a
     task->labels = labels_from(arena, recipe->labels);
     task->shape = shape_of(arena, recipe);
     task->membership = recipe->foreign ? NULL : membership_of(arena, recipe);
-    task->foreign_group = recipe->foreign ? atom_from(arena, recipe->group) : NULL;
+    task->foreign_group =
+        recipe->foreign && recipe->group ? job_id_of(arena, recipe, recipe->group) : NULL;
     task->role = atom_from(arena, recipe->role);
     task->priority_class = atom_from(arena, recipe->priority_class);
     task->node = atom_from(arena, recipe->node);
@@ -136,9 +144,16 @@ void cluster_add_group(struct cluster *cluster, const struct job_recipe *recipe)
         .spec = spec_of(&arena, recipe),
         .status = known ? known->group->status : KEEP(&arena, INTERN(&(struct group_status){0})),
         .created = known ? known->group->created : server_timestamp(cluster) - recipe->age,
+        .job = job_id_of(&arena, recipe, recipe->name),
         .dialect = recipe->dialect,
+        .ownership = recipe->dialect == DIALECT_MUSTER ? OURS_ALWAYS : OURS_ONCE_USED,
+        .needs_admission = recipe->dialect == DIALECT_VOLCANO,
+        .is_admitted_by_members = recipe->dialect == DIALECT_COSCHEDULING,
     };
+    if (recipe->dialect == DIALECT_VOLCANO && cluster->answers_to_volcano)
+        group.ownership = OURS_UNLESS_FOREIGN;
     cluster_apply(cluster, &(struct change){.kind = KIND_GROUP,
+                                            .job = group.job,
                                             .dialect = group.dialect,
                                             .namespace = group.namespace,
                                             .name = group.name,
@@ -175,6 +190,7 @@ void cluster_add_queue(struct cluster *cluster, const struct queue_recipe *recip
         .status = known ? known->queue->status : KEEP(&arena, INTERN(&(struct queue_status){0})),
         .created = known ? known->queue->created : server_timestamp(cluster),
         .dialect = recipe->dialect,
+        .is_read_only = recipe->dialect == DIALECT_VOLCANO && !cluster->answers_to_volcano,
     };
     cluster_apply(cluster, &(struct change){.kind = KIND_QUEUE,
                                             .dialect = queue.dialect,

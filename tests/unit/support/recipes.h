@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "codec/dialect.h"
 #include "support/cluster.h"
 #include "support/notation.h"
 

@@ -12,7 +12,7 @@ struct request {
     const struct task *task;
     const struct owner *owner;
     const struct promise *promise;
-    const struct verdict *verdict;
+    const struct condition *verdict;
     enum cause cause; /* these two are an eviction's */
     millis grace;
     const struct group *group;
@@ -163,7 +163,7 @@ static enum outcome serve_mark(struct cluster *cluster, struct request *request)
 
 static enum outcome serve_pod_status(struct cluster *cluster, struct request *request)
 {
-    const struct verdict *verdict = request->verdict;
+    const struct condition *verdict = request->verdict;
     request->detail = verdict ? verdict->message : request->task->nomination;
     if (verdict && request->task->version != request->pod->task->version)
         return OUTCOME_STALE;
@@ -423,7 +423,7 @@ static void report_grant(struct reporter *self, struct write *write, const struc
 }
 
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
-                        const struct verdict *verdict)
+                        const struct condition *verdict)
 {
     send(CLUSTER_OF(self, reporter),
          (struct request){

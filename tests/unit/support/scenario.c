@@ -59,7 +59,7 @@ int run_scenarios(void)
     return _cmocka_run_group_tests("scenarios", tests, test_count, NULL, NULL);
 }
 
-void check_reason(const struct cluster *cluster, const char *name, enum reason reason,
+void check_reason(const struct cluster *cluster, const char *name, enum condition_reason reason,
                   const char *part, const char *file, int line)
 {
     size_t waiting = 0;
@@ -67,12 +67,12 @@ void check_reason(const struct cluster *cluster, const char *name, enum reason r
         if (!pod_is_called(*pod, name) || !pod_is_waiting(*pod))
             continue;
         waiting++;
-        const struct verdict *shown = (*pod)->task->reported;
+        const struct condition *shown = (*pod)->task->reported;
         if (shown && shown->reason == reason && strstr(shown->message, part))
             continue;
         print_error("%s should show %s with \"%s\", but shows %s: %s\n", (*pod)->task->name,
-                    reason_name(reason), part,
-                    shown ? reason_name((enum reason)shown->reason) : "nothing",
+                    condition_reason_name(reason), part,
+                    shown ? condition_reason_name(shown->reason) : "nothing",
                     shown ? shown->message : "");
         _fail(file, line);
     }

@@ -5,7 +5,7 @@
  *         ADD_NODE(cluster, "n", "cpu=2");
  *         ADD_GANG(cluster, "train", 3, "cpu=1");
  *         settle(cluster);
- *         assert_waits(cluster, "train", REASON_UNSCHEDULABLE);
+ *         assert_waits(cluster, "train", CONDITION_UNSCHEDULABLE);
  *     }
  *
  *     int main(void)
@@ -71,7 +71,7 @@ struct scenario {
 };
 
 void scenario_register(struct scenario *scenario);
-void check_reason(const struct cluster *cluster, const char *name, enum reason reason,
+void check_reason(const struct cluster *cluster, const char *name, enum condition_reason reason,
                   const char *part, const char *file, int line);
 
 #define DEFINE_SCENARIO(name, with_restarts)                                  \

@@ -1,0 +1,61 @@
+/* Works out a group's phase, counts and conditions. */
+#include "status/group_status.h"
+
+#include "status/message.h"
+
+static enum phase phase_of(const struct job *job)
+{
+    switch (job->state) {
+    case JOB_RUNNING:
+        if (job->run->state == RUN_WHOLE)
+            return PHASE_RUNNING;
+        break;
+    case JOB_SUCCEEDED:
+        return PHASE_SUCCEEDED;
+    case JOB_FAILED:
+        return PHASE_FAILED;
+    case JOB_CANCELLED:
+        return PHASE_CANCELLED;
+    case JOB_QUEUED:
+        break;
+    }
+    if (job->group && job->group->is_admitted_by_members &&
+        job_member_count(job) + job_unbound_count(job) >= job->minimum)
+        return PHASE_ADMITTED;
+    return job->admitted && job_needs_admission(job) ? PHASE_ADMITTED : PHASE_PENDING;
+}
+
+/* Elastic pods that wait do not make their group unschedulable. */
+static const struct reason *group_verdict(const struct job *job)
+{
+    if (job->shut)
+        return job->verdict;
+    if (job_is_finished(job) || (job->state == JOB_RUNNING && !job_is_broken(job)))
+        return NULL;
+    const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
+    return job->verdict ?: blocked ? job_task_verdict(job, blocked) : job->spec->problem;
+}
+
+atom job_degradation(const struct job *job)
+{
+    return atom_printf("the gang was whole, and now has %u of the %u members that it needs",
+                       job_member_count(job), job->minimum);
+}
+
+const struct group_status *job_status(const struct job *job)
+{
+    SHARED_AUTO atom degraded = job_is_degraded(job) ? job_degradation(job) : NULL;
+    SHARED_AUTO const struct condition *waiting = reason_condition(group_verdict(job));
+    return INTERN(&(struct group_status){
+        .waiting = waiting,
+        .degraded = degraded,
+        .successes = job->successes,
+        .estimate = job_estimate(job),
+        .phase = phase_of(job),
+        .running = job->running_count,
+        .succeeded = job->succeeded,
+        .failed = job_count(job, TASK_FAILED),
+        .attempts = job->attempts,
+        .releases = job->releases,
+    });
+}
