@@ -93,7 +93,11 @@ void jobdb_abort(struct jobdb *db, struct job_view *transaction)
 
 bool job_is_waiting(const struct job *job)
 {
-    return !job_is_finished(job) && (job_count(job, TASK_PENDING) > 0 || job_awaits_pods(job));
+    /* An admitted job holds quota, also while none of its pods can be scheduled yet. */
+    bool holds_quota =
+        job->state == JOB_QUEUED && job->ours && job->admitted && job_needs_admission(job);
+    return !job_is_finished(job) &&
+           (job_count(job, TASK_PENDING) > 0 || job_awaits_pods(job) || holds_quota);
 }
 
 static void index_in_queue(struct job_view *view, const struct job *job, bool present)

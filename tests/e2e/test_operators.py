@@ -54,7 +54,7 @@ class Operators(Case):
             self.create(pod_group(name, VOLCANO, minMember=1, minResources={"cpu": "3"}))
             self.add_volcano_pods(name, 1, "driver")
         self.start_scheduler("--scheduler-name=muster,volcano")
-        self.cluster.await_reason("two", "Unschedulable", "minResources")
+        self.cluster.await_reason("two", "Reserved", "minResources")
         self.add_volcano_pods("one", 2, "executor")
         self.cluster.await_running(one=3, two=0)
         self.cluster.finish("one")

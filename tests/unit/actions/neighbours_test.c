@@ -299,6 +299,20 @@ SCENARIO(admission_counts_what_can_be_reclaimed_from_a_sibling)
     assert_phase(cluster, "by-weight", PHASE_ADMITTED);
 }
 
+SCENARIO(an_admitted_group_keeps_its_quota_while_its_pods_are_gated)
+{
+    ADD_NODE(cluster, "n", "cpu=16");
+    ADD_QUEUE(cluster, "team", .capability = "cpu=8");
+    add_volcano_group(cluster, "first", "team", "cpu=8");
+    settle(cluster);
+    add_volcano_group(cluster, "next", "team", "cpu=8");
+    ADD_PODS(cluster, "worker", 2, "cpu=4", .group = "first", .gated = true);
+    settle(cluster);
+    assert_phase(cluster, "next", PHASE_PENDING);
+    run_for(cluster, 3 * MINUTE);
+    assert_phase(cluster, "next", PHASE_ADMITTED);
+}
+
 int main(void)
 {
     return run_scenarios();
