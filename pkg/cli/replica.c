@@ -55,7 +55,13 @@ static bool read_jobs(struct replica *replica, const struct invocation *invocati
     struct watch_settings scope = {
         .jobs_only = true,
         .namespace = invocation->all_namespaces ? NULL : replica->connection.namespace};
-    return fill_cache(replica, scope, error) || tolerate(error, &replica->missing_jobs);
+    g_autoptr(GError) refusal = NULL;
+    if (fill_cache(replica, scope, error))
+        return true;
+    /* A user who may not list the pods' controllers still sees all that the scheduler wrote. */
+    scope.without_owners = true;
+    return tolerate(error, &refusal) &&
+           (fill_cache(replica, scope, error) || tolerate(error, &replica->missing_jobs));
 }
 
 /* Only the scheduler's memory has the reservation, and later sessions start from it. So the replica

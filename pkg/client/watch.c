@@ -101,7 +101,8 @@ struct watch *watch_new(struct kube_informers *informers, const struct watch_set
         if (collections[i].type != &priority_class_type || settings->priority_classes)
             follow(informers, collections[i].path, collections[i].optional,
                    (struct feed){.watch = watch, .type = collections[i].type});
-    for (enum owner_kind kind = OWNER_JOB; kind < OWNER_KIND_COUNT; kind++)
+    for (enum owner_kind kind = OWNER_JOB; kind < OWNER_KIND_COUNT && !settings->without_owners;
+         kind++)
         follow_made(informers, owner_path(kind, namespace, NULL, ""), false,
                     (struct feed){.watch = watch, .type = &owner_types[kind]});
     for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++) {

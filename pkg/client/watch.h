@@ -9,6 +9,7 @@ struct watch;
 struct watch_settings {
     const char *const *scheduler_names; /* ended by NULL; must outlive the watch */
     bool priority_classes;
+    bool without_owners;
     bool jobs_only;        /* follow nothing but pods, their owners and PodGroups, */
     const char *namespace; /* and unless this is NULL, only those in it */
 };
