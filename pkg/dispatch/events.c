@@ -3,7 +3,7 @@
  * An unsent Event is replaced by a newer one with its subject and reason. Those that explain an
  * eviction go first, since the pod will not be there for long, and are bounded apart.
  */
-#include "dispatch/state.h"
+#include "dispatch/events.h"
 #include "status/message.h"
 
 enum {
@@ -30,16 +30,21 @@ static gboolean writes_coincide(gconstpointer first, gconstpointer second)
            g_str_equal(a->event->reason, b->event->reason);
 }
 
-GHashTable *events_table_new(void)
+void events_init(struct events *events, struct write_queue *queue)
 {
-    return g_hash_table_new(hash_write, writes_coincide);
+    *events = (struct events){queue, g_hash_table_new(hash_write, writes_coincide), 0};
 }
 
-static void send_event(struct dispatch *dispatch, struct write *write)
+void events_clear(struct events *events)
 {
-    struct reporter *reporter = dispatch->writers.reporter;
-    if (g_hash_table_lookup(dispatch->unsent_events, write) == write)
-        g_hash_table_remove(dispatch->unsent_events, write);
+    g_hash_table_unref(events->unsent);
+}
+
+static void send_event(struct write *write)
+{
+    struct reporter *reporter = write->queue->writers.reporter;
+    if (g_hash_table_lookup(write->events->unsent, write) == write)
+        g_hash_table_remove(write->events->unsent, write);
     reporter->record_event(reporter, write, write->event);
 }
 
@@ -51,12 +56,12 @@ static void describe_event(const struct write *write, struct attempt *attempt)
     attempt->detail = write->event->note;
 }
 
-static void end_event(struct dispatch *dispatch, struct write *write)
+static void end_event(struct write *write)
 {
     if (write->outcome == OUTCOME_UNKNOWN && write->retries < MAX_RETRIES)
         write_retry(write);
     else
-        dispatch->dropped_events += write->outcome != OUTCOME_DONE;
+        write->events->dropped += write->outcome != OUTCOME_DONE;
 }
 
 static const struct write_type event_type = {.kind = WRITE_ANNOUNCE,
@@ -75,35 +80,36 @@ static atom shorten(atom note)
     return atom_printf("%.*s", (int)(end - note), note);
 }
 
-static void record(struct dispatch *dispatch, struct event draft, enum place place)
+static void record(struct events *events, struct event draft, enum place place)
 {
     SHARED_AUTO atom note = shorten(draft.note);
     draft.note = note;
-    draft.at = dispatch->now;
-    struct write fresh = {.type = &event_type, .event = SHARE(&draft)};
-    struct write *unsent = g_hash_table_lookup(dispatch->unsent_events, &fresh);
+    draft.at = events->queue->now;
+    struct write fresh = {.type = &event_type, .event = SHARE(&draft), .events = events};
+    struct write *unsent = g_hash_table_lookup(events->unsent, &fresh);
     if (unsent) {
         HAND_OVER(unsent->event, fresh.event);
         return;
     }
-    if (dispatch->lanes[RANK_EVENT].queued[place].length + dispatch->resting.length < MAX_BACKLOG) {
-        g_hash_table_add(dispatch->unsent_events, write_queue(dispatch, fresh, place));
+    if (events->queue->lanes[RANK_EVENT].queued[place].length + events->queue->backing_off.length <
+        MAX_BACKLOG) {
+        g_hash_table_add(events->unsent, write_queue_add(events->queue, fresh, place));
     } else {
         shared_unref(fresh.event);
-        dispatch->dropped_events++;
+        events->dropped++;
     }
 }
 
-void events_announce_bind(struct dispatch *dispatch, const struct task *task)
+void events_announce_bind(struct events *events, const struct task *task)
 {
     SHARED_AUTO atom note =
         atom_printf("Successfully assigned %s/%s to %s", task->namespace, task->name, task->node);
-    record(dispatch,
+    record(events,
            (struct event){.task = task, .note = note, .reason = "Scheduled", .action = "Binding"},
            PLACE_LAST);
 }
 
-void events_announce_eviction(struct dispatch *dispatch, const struct eviction *eviction)
+void events_announce_eviction(struct events *events, const struct eviction *eviction)
 {
     static const struct event kinds[CAUSE_COUNT] = {
         [CAUSE_PREEMPT] = {.reason = "Preempted", .action = "Evicting"},
@@ -115,10 +121,10 @@ void events_announce_eviction(struct dispatch *dispatch, const struct eviction *
     struct event event = kinds[eviction->cause];
     event.task = eviction->task;
     event.note = eviction->why;
-    record(dispatch, event, PLACE_AHEAD);
+    record(events, event, PLACE_AHEAD);
 }
 
-void events_announce_report(struct dispatch *dispatch, const struct report *report)
+void events_announce_report(struct events *events, const struct report *report)
 {
     if (report->queue)
         return;
@@ -128,7 +134,7 @@ void events_announce_report(struct dispatch *dispatch, const struct report *repo
         report->task ? report->task->reported : report->group->status->waiting;
     if (!verdict || conditions_agree(verdict, shown))
         return;
-    record(dispatch,
+    record(events,
            (struct event){.task = report->task,
                           .group = report->group,
                           .note = verdict->message,
@@ -138,12 +144,12 @@ void events_announce_report(struct dispatch *dispatch, const struct report *repo
            PLACE_LAST);
 }
 
-void events_announce_notice(struct dispatch *dispatch, const struct notice *notice)
+void events_announce_notice(struct events *events, const struct notice *notice)
 {
     static const char *const reasons[] = {[NOTICE_IGNORED] = "IgnoredFields",
                                           [NOTICE_INVALID] = "Invalid",
                                           [NOTICE_DEGRADED] = "Degraded"};
-    record(dispatch,
+    record(events,
            (struct event){.task = notice->task,
                           .group = notice->group,
                           .queue = notice->queue,

@@ -1,4 +1,4 @@
-/* Removes pods. A sweep takes one clearance through its stages, and a stage ends before the next
+/* Removes pods. Each batch goes through these stages, and a stage ends before the next
  * begins:
  *
  *     rehearse ─► nominate ─► mark ─► remove
@@ -8,7 +8,7 @@
  * controller deletes them. The rehearsal finds a refusal before anybody is harmed.
  * Nominations and marks come first so that a restart at any later point finishes the same work.
  */
-#include "dispatch/state.h"
+#include "dispatch/evictions.h"
 
 enum {
     /* Evictions under one disruption budget conflict on the server, so more would be no faster. */
@@ -27,8 +27,9 @@ enum stage {
     STAGE_REMOVE,
 };
 
-struct sweep {
+struct batch_progress {
     GList link;
+    struct eviction_writes *writes;
     const struct clearance *clearance;
     enum stage stage;
     uint32_t next; /* the index of the stage's next write */
@@ -41,20 +42,20 @@ struct sweep {
 
 static const struct eviction *eviction_of(const struct write *write)
 {
-    return &write->sweep->clearance->evictions[write->index];
+    return &write->batch->clearance->evictions[write->index];
 }
 
 static const struct task *task_of(const struct write *write)
 {
-    const struct sweep *sweep = write->sweep;
-    return sweep->stage == STAGE_NOMINATE ? sweep->clearance->nominees[write->index].task
+    const struct batch_progress *batch = write->batch;
+    return batch->stage == STAGE_NOMINATE ? batch->clearance->nominees[write->index].task
                                           : eviction_of(write)->task;
 }
 
-static void send_step(struct dispatch *dispatch, struct write *write)
+static void send_step(struct write *write)
 {
-    struct evictor *evictor = dispatch->writers.evictor;
-    struct reporter *reporter = dispatch->writers.reporter;
+    struct evictor *evictor = write->queue->writers.evictor;
+    struct reporter *reporter = write->queue->writers.reporter;
     enum write_kind kind = write->type->kind;
     if (kind == WRITE_NOMINATE)
         reporter->nominate(reporter, write, task_of(write));
@@ -72,10 +73,10 @@ static void describe_step(const struct write *write, struct attempt *attempt)
 {
     attempt->task = task_of(write);
     attempt->detail =
-        write->sweep->stage == STAGE_NOMINATE ? attempt->task->nomination : eviction_of(write)->why;
+        write->batch->stage == STAGE_NOMINATE ? attempt->task->nomination : eviction_of(write)->why;
 }
 
-static void end_step(struct dispatch *dispatch, struct write *write);
+static void end_step(struct write *write);
 
 #define STEP(name)                                                                        \
     {                                                                                     \
@@ -83,155 +84,156 @@ static void end_step(struct dispatch *dispatch, struct write *write);
         .end = end_step                                                                   \
     }
 
-/* The write that the sweep's stage calls for next, or NULL if it passes that pod over. */
-static const struct write_type *next_step(const struct sweep *sweep)
+/* The write that the batch's stage calls for next, or NULL if it passes that pod over. */
+static const struct write_type *next_step(const struct batch_progress *batch)
 {
     static const struct write_type rehearse = STEP(WRITE_REHEARSE), nominate = STEP(WRITE_NOMINATE),
                                    mark = STEP(WRITE_MARK), evict = STEP(WRITE_EVICT),
                                    deletion = STEP(WRITE_DELETE), suspend = STEP(WRITE_SUSPEND);
-    if (sweep->stage == STAGE_NOMINATE)
+    if (batch->stage == STAGE_NOMINATE)
         return &nominate;
-    const struct eviction *eviction = &sweep->clearance->evictions[sweep->next];
-    if (sweep->stage == STAGE_REMOVE && eviction->suspends)
+    const struct eviction *eviction = &batch->clearance->evictions[batch->next];
+    if (batch->stage == STAGE_REMOVE && eviction->suspends)
         return eviction->opens_suspension ? &suspend : NULL;
-    if (sweep->stage == STAGE_REMOVE)
+    if (batch->stage == STAGE_REMOVE)
         return eviction->overrides_budget ? &deletion : &evict;
-    if (sweep->stage == STAGE_REHEARSE)
+    if (batch->stage == STAGE_REHEARSE)
         return eviction->overrides_budget ? NULL : &rehearse;
     bool is_deleted = eviction->overrides_budget || eviction->suspends;
     return is_deleted && eviction->cause != CAUSE_CANCEL ? &mark : NULL;
 }
 
-static size_t stage_length(const struct sweep *sweep)
+static size_t stage_length(const struct batch_progress *batch)
 {
-    return sweep->stage == STAGE_NOMINATE ? list_length(sweep->clearance->nominees)
-                                          : list_length(sweep->clearance->evictions);
+    return batch->stage == STAGE_NOMINATE ? list_length(batch->clearance->nominees)
+                                          : list_length(batch->clearance->evictions);
 }
 
-/* Halts the sweep if its gainer no longer waits for the room. */
-static bool may_continue(struct dispatch *dispatch, struct sweep *sweep)
+/* Halts the batch if its gainer no longer waits for the room. */
+static bool may_continue(struct batch_progress *batch)
 {
-    const struct clearance *clearance = sweep->clearance;
+    const struct clearance *clearance = batch->clearance;
     if (!clearance->gainer)
         return true;
-    if (sweep->halted || sweep->unfinished == MAX_OPEN)
+    if (batch->halted || batch->unfinished == MAX_OPEN)
         return false;
-    bool opens_job = sweep->stage == STAGE_REMOVE && clearance->evictions[sweep->next].opens_job;
-    if (opens_job && sweep->unfinished > sweep->jobs_opened / JOBS_PER_STEP)
+    bool opens_job = batch->stage == STAGE_REMOVE && clearance->evictions[batch->next].opens_job;
+    if (opens_job && batch->unfinished > batch->jobs_opened / JOBS_PER_STEP)
         return false;
-    sweep->jobs_opened += opens_job;
-    if (opens_job || sweep->next == 0)
-        sweep->halted =
-            dispatch->winding_down || !cache_job_is_nominated(dispatch->cache, clearance->gainer);
-    return !sweep->halted;
+    batch->jobs_opened += opens_job;
+    if (opens_job || batch->next == 0)
+        batch->halted = batch->writes->is_winding_down ||
+                        !cache_job_is_nominated(batch->writes->queue->cache, clearance->gainer);
+    return !batch->halted;
 }
 
 /* In one call, so that no session sees some of them spared and others not. */
-static void spare_survivors(struct dispatch *dispatch, const struct sweep *sweep)
+static void spare_survivors(const struct batch_progress *batch)
 {
     ARENA_AUTO struct arena arena = {0};
     VECTOR(struct eviction) survivors = {0};
-    const struct eviction *evictions = sweep->clearance->evictions;
+    const struct eviction *evictions = batch->clearance->evictions;
     for (size_t i = 0; i < list_length(evictions); i++)
-        if (!sweep->evicted[i])
+        if (!batch->evicted[i])
             PUSH(&arena, survivors, evictions[i]);
-    cache_spare(dispatch->cache, survivors.items, survivors.count, sweep->refused);
+    cache_spare(batch->writes->queue->cache, survivors.items, survivors.count, batch->refused);
 }
 
-static void sweep_free(struct dispatch *dispatch, struct sweep *sweep)
+static void batch_free(struct batch_progress *batch)
 {
-    g_queue_unlink(&dispatch->sweeps, &sweep->link);
-    shared_unref(sweep->clearance);
-    g_free(sweep);
+    g_queue_unlink(&batch->writes->batches, &batch->link);
+    shared_unref(batch->clearance);
+    g_free(batch);
 }
 
 /* A gainer's writes go ahead of a backlog of binds, which they would otherwise wait out once for
- * each step. Frees the sweep at its end. */
-static void advance(struct dispatch *dispatch, struct sweep *sweep)
+ * each step. Frees the batch at its end. */
+static void advance(struct batch_progress *batch)
 {
-    enum place place = sweep->clearance->gainer ? PLACE_AHEAD : PLACE_LAST;
-    for (;; sweep->stage++, sweep->next = 0) {
-        for (; sweep->next < stage_length(sweep) && may_continue(dispatch, sweep); sweep->next++) {
-            struct write step = {.type = next_step(sweep), .sweep = sweep, .index = sweep->next};
+    enum place place = batch->clearance->gainer ? PLACE_AHEAD : PLACE_LAST;
+    for (;; batch->stage++, batch->next = 0) {
+        for (; batch->next < stage_length(batch) && may_continue(batch); batch->next++) {
+            struct write step = {.type = next_step(batch), .batch = batch, .index = batch->next};
             if (!step.type)
                 continue;
-            write_queue(dispatch, step, place);
-            sweep->unfinished++;
+            write_queue_add(batch->writes->queue, step, place);
+            batch->unfinished++;
         }
-        if (sweep->unfinished > 0)
+        if (batch->unfinished > 0)
             return;
-        if (sweep->halted || sweep->stage == STAGE_REMOVE)
+        if (batch->halted || batch->stage == STAGE_REMOVE)
             break;
     }
-    if (sweep->halted)
-        spare_survivors(dispatch, sweep);
-    sweep_free(dispatch, sweep);
+    if (batch->halted)
+        spare_survivors(batch);
+    batch_free(batch);
 }
 
 static bool deserves_retry(const struct write *write)
 {
-    const struct sweep *sweep = write->sweep;
-    bool is_teardown = !sweep->clearance->gainer;
-    bool patient = write->retries < MAX_RETRIES || (is_teardown && sweep->stage == STAGE_REMOVE);
+    const struct batch_progress *batch = write->batch;
+    bool is_teardown = !batch->clearance->gainer;
+    bool patient = write->retries < MAX_RETRIES || (is_teardown && batch->stage == STAGE_REMOVE);
     return patient && (write->outcome == OUTCOME_UNKNOWN ||
                        (write->outcome == OUTCOME_REFUSED && is_teardown));
 }
 
-static void note_removal(struct dispatch *dispatch, const struct write *write)
+static void note_removal(const struct write *write)
 {
-    const struct eviction *evictions = write->sweep->clearance->evictions;
+    const struct eviction *evictions = write->batch->clearance->evictions;
     const struct owner *job = eviction_of(write)->suspends;
     size_t end = job ? list_length(evictions) : write->index + 1;
     for (size_t i = write->index; i < end; i++) {
         if (evictions[i].suspends != job)
             continue;
-        write->sweep->evicted[i] = true;
+        write->batch->evicted[i] = true;
         /* A pod that is gone on a retry was most likely removed by the try before. */
         if (write->outcome == OUTCOME_STALE && write->retries == 0)
             continue;
-        cache_count_eviction(dispatch->cache, &evictions[i]);
-        events_announce_eviction(dispatch, &evictions[i]);
+        cache_count_eviction(write->queue->cache, &evictions[i]);
+        events_announce_eviction(write->batch->writes->events, &evictions[i]);
     }
 }
 
-static void end_step(struct dispatch *dispatch, struct write *write)
+static void end_step(struct write *write)
 {
     if (deserves_retry(write)) {
         write_retry(write);
         return;
     }
-    struct sweep *sweep = write->sweep;
+    struct batch_progress *batch = write->batch;
     bool failed = write->outcome == OUTCOME_REFUSED || write->outcome == OUTCOME_UNKNOWN;
-    if (sweep->stage == STAGE_NOMINATE) {
+    if (batch->stage == STAGE_NOMINATE) {
         /* Until the watch shows that the pod is gone, every session would make this plan again. */
         if (write->outcome == OUTCOME_STALE) {
-            sweep->halted = true;
-            sweep->refused = sweep->clearance->evictions->task;
+            batch->halted = true;
+            batch->refused = batch->clearance->evictions->task;
         }
-    } else if (failed && sweep->clearance->gainer && sweep->stage != STAGE_MARK) {
-        sweep->halted = true;
-        sweep->refused = sweep->refused ?: task_of(write);
-    } else if (sweep->stage == STAGE_REMOVE) {
-        note_removal(dispatch, write);
+    } else if (failed && batch->clearance->gainer && batch->stage != STAGE_MARK) {
+        batch->halted = true;
+        batch->refused = batch->refused ?: task_of(write);
+    } else if (batch->stage == STAGE_REMOVE) {
+        note_removal(write);
     }
-    sweep->unfinished--;
-    advance(dispatch, sweep);
+    batch->unfinished--;
+    advance(batch);
 }
 
-void clearances_begin(struct dispatch *dispatch, const struct clearance *clearance)
+void eviction_writes_add(struct eviction_writes *writes, const struct clearance *clearance)
 {
     size_t count = list_length(clearance->evictions);
     if (count == 0)
         return;
-    struct sweep *sweep = g_malloc0(sizeof *sweep + count * sizeof *sweep->evicted);
-    sweep->link.data = sweep;
-    sweep->clearance = REF(clearance);
-    g_queue_push_tail_link(&dispatch->sweeps, &sweep->link);
-    advance(dispatch, sweep);
+    struct batch_progress *batch = g_malloc0(sizeof *batch + count * sizeof *batch->evicted);
+    batch->link.data = batch;
+    batch->writes = writes;
+    batch->clearance = REF(clearance);
+    g_queue_push_tail_link(&writes->batches, &batch->link);
+    advance(batch);
 }
 
-void clearances_clear(struct dispatch *dispatch)
+void eviction_writes_clear(struct eviction_writes *writes)
 {
-    for (struct sweep *sweep; (sweep = g_queue_peek_head(&dispatch->sweeps));)
-        sweep_free(dispatch, sweep);
+    for (struct batch_progress *batch; (batch = g_queue_peek_head(&writes->batches));)
+        batch_free(batch);
 }

@@ -15,7 +15,7 @@ static void bind_pod(struct binder *self UNUSED, struct write *write,
 }
 
 static void bind_claim(struct binder *self UNUSED, struct write *write,
-                       const struct promise *promise UNUSED)
+                       const struct choice *choice UNUSED)
 {
     skip(write);
 }

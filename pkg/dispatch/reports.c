@@ -1,12 +1,12 @@
 /* Writes status. A report is taken only when it can be sent, so it is never old. */
-#include "dispatch/state.h"
+#include "dispatch/reports.h"
 
 /* Rights and admission rules can change without any news reaching us. */
 #define REST_AFTER_REFUSAL (30 * SECOND)
 
-static void send_report(struct dispatch *dispatch, struct write *write)
+static void send_report(struct write *write)
 {
-    struct reporter *reporter = dispatch->writers.reporter;
+    struct reporter *reporter = write->queue->writers.reporter;
     const struct report *report = write->report;
     if (report->task && !report->verdict)
         reporter->report_grant(reporter, write, report->task);
@@ -29,21 +29,21 @@ static void describe_report(const struct write *write, struct attempt *attempt)
     attempt->detail = verdict ? verdict->message : NULL;
 }
 
-static void hand_back(struct dispatch *dispatch, struct write *write)
+static void hand_back(struct write *write)
 {
-    cache_end_report(dispatch->cache, write->report, true);
+    cache_end_report(write->queue->cache, write->report, true);
 }
 
 /* A stale report needs no retry: the watch brings the newer version, which is reported on anew. */
-static void end_report(struct dispatch *dispatch, struct write *write)
+static void end_report(struct write *write)
 {
     if (write->outcome == OUTCOME_REFUSED) {
-        write_rest(write, REST_AFTER_REFUSAL);
+        write_back_off(write, REST_AFTER_REFUSAL);
         return;
     }
-    cache_end_report(dispatch->cache, write->report, write->outcome == OUTCOME_UNKNOWN);
+    cache_end_report(write->queue->cache, write->report, write->outcome == OUTCOME_UNKNOWN);
     if (write->outcome == OUTCOME_DONE)
-        events_announce_report(dispatch, write->report);
+        events_announce_report(write->events, write->report);
 }
 
 static const struct write_type report_type = {.kind = WRITE_REPORT,
@@ -53,10 +53,12 @@ static const struct write_type report_type = {.kind = WRITE_REPORT,
                                               .end = end_report,
                                               .expire = hand_back};
 
-bool reports_queue_next(struct dispatch *dispatch, millis *due)
+bool report_writes_add_next(struct write_queue *queue, struct events *events, millis *due)
 {
-    const struct report *report = cache_take_report(dispatch->cache, due);
+    const struct report *report = cache_take_report(queue->cache, due);
     if (report)
-        write_queue(dispatch, (struct write){.type = &report_type, .report = report}, PLACE_LAST);
+        write_queue_add(queue,
+                        (struct write){.type = &report_type, .report = report, .events = events},
+                        PLACE_LAST);
     return report != NULL;
 }
