@@ -20,7 +20,7 @@ void turn_renew_holds(struct session *session, struct gang *gang)
     for (bool has_progress = gang->job->nominated_count > 0; has_progress;) {
         has_progress = false;
         FOR_EACH_IN_VECTOR (member, gang->pending)
-            if (member->standing == STANDING_WAITING)
+            if (member->standing == STATUS_PENDING)
                 has_progress |= request_try_seat(&holding, member, nominated_node(session, member));
     }
 }
@@ -195,7 +195,7 @@ bool turn_take(struct request *request, struct evictions *evictions, struct prog
     struct gang *gang = request->gang;
     struct refusal *refusal = NULL;
     if (!obtain(request, evictions, progress, &refusal)) {
-        progress->mounts = request->members.items[0]->task->mounts;
+        progress->task = request->members.items[0]->task;
         progress->hunted = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
         gang->verdict = gang->verdict ?: explain(request, refusal);

@@ -8,7 +8,7 @@ struct progress {
     size_t next;                      /* the pending member to try next */
     const struct footprint *hopeless; /* a shape for which there was no room */
     const struct footprint *hunted;   /* a shape for which there were no victims */
-    const struct mount *mounts;       /* of the pod that those two are about */
+    const struct task *task;          /* the pod that those two are about */
     bool minimum_is_held;             /* so nothing of it may be bound yet */
     bool is_holder;
 };
@@ -17,8 +17,8 @@ struct progress {
 static inline bool progress_is_about(const struct progress *progress,
                                      const struct footprint *footprint, const struct member *member)
 {
-    return member->footprint == footprint &&
-           (!progress->mounts || member->task->mounts == progress->mounts);
+    return member->footprint == footprint && (!task_has_claims(progress->task) ||
+                                              tasks_have_same_claims(member->task, progress->task));
 }
 
 /* Places or holds the request by the evictions' means, or else gives its gang a verdict. It may

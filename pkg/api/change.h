@@ -1,7 +1,6 @@
 /* What the cache is told about the cluster: batches of objects that came, changed or went. */
 #pragma once
 
-#include "allocators/numa/topology_manager.h"
 #include "api/objects.h"
 #include "api/owner.h"
 #include "api/queue.h"
@@ -25,6 +24,7 @@ enum object_kind {
     KIND_POOL,
     KIND_NUMA_REPORT,
     KIND_OWNER,
+    KIND_COUNT,
 };
 
 struct change {

@@ -23,10 +23,23 @@ static inline const char *cause_name(enum cause cause)
     return names[cause];
 }
 
+/* What an allocator has chosen for one of a pod's claims. It is written to the cluster before the
+ * pod is bound, once for all the pods that share the claim. */
+struct choice {
+    atom key; /* tells the claim from all others */
+    atom name;
+    atom version; /* of the object that is written; the write is conditional on it */
+    const struct promise *promise; /* each allocator that chooses has a field, and sets only that */
+    PLAIN_DATA;
+    unsigned allocator;           /* its index in the state */
+    enum reason_code when_failed; /* takes `name`, and a cause */
+    enum reason_code when_broken; /* the cause, if the cluster has overtaken the choice */
+};
+
 struct placement {
     const struct task *task;
     const struct node *node;
-    const struct promise *promises; /* of a bind: one for each claim that is not bound */
+    const struct choice *choices; /* of a bind */
 };
 
 struct victim {

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/table.h"
+
 static int by_name(const void *a, const void *b)
 {
     return atom_compare(((const struct amount *)a)->name, ((const struct amount *)b)->name);
@@ -67,6 +69,14 @@ const struct amount *resources_most(const struct amount *a, const struct amount 
         if (amount->value > resources_get(a, amount->name))
             most[count++] = *amount;
     return resources_intern(most, count);
+}
+
+void counts_add(GHashTable *counts, atom key, int step)
+{
+    const struct amount *known = g_hash_table_lookup(counts, key);
+    SHARED_AUTO const struct amount *count =
+        SHARE(&(struct amount){.name = key, .value = (known ? known->value : 0) + step});
+    shared_table_set(counts, key, count->value > 0 ? count : NULL);
 }
 
 bool resources_cover(const struct amount *have, const struct amount *want)

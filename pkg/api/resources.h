@@ -39,6 +39,9 @@ const struct amount *resources_most(const struct amount *a, const struct amount 
 /* Whether `have` has at least as much of everything as `want`. */
 bool resources_cover(const struct amount *have, const struct amount *want);
 
+/* For a shared table of numbers by atom, which has no zeros. */
+void counts_add(GHashTable *counts, atom key, int step);
+
 /* Whether it is an extended resource, other than the known network and virtualisation devices. */
 bool resource_is_accelerator(const char *name);
 

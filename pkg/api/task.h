@@ -1,7 +1,6 @@
 /* A task is a pod: what the API server showed of it, and what has been decided about it since. */
 #pragma once
 
-#include "allocators/volumes/objects.h"
 #include "api/grant.h"
 #include "api/shape.h"
 #include "base/set.h"
@@ -119,7 +118,6 @@ struct task {
     /* Decided. */
     bool unevictable; /* it is system-critical, or its PriorityClass is not preemptible */
     bool assumed;     /* sent to `node`, and not yet seen there */
-    bool held;        /* only inside a session: waits for room on `node` */
     bool stuck;       /* terminating for so long that nobody should wait for its room */
     uint8_t refusal_count;
     millis own_max_runtime; /* as observed; `max_runtime` heeds its Job's too */
@@ -145,6 +143,23 @@ enum task_state task_state(const struct task *task);
 static inline const struct reason *task_obstacle(const struct task *task)
 {
     return task->problem ?: task->owner_wait ?: task->volume_wait ?: task->refusal;
+}
+
+/* Claims are a pod's own, so with any, what is worked out for its shape may not hold for it. */
+static inline bool task_has_claims(const struct task *task)
+{
+    return task->mounts != NULL;
+}
+
+static inline bool tasks_have_same_claims(const struct task *a, const struct task *b)
+{
+    return a->mounts == b->mounts;
+}
+
+/* Accepts NULL. */
+static inline bool task_waits_with_claims(const struct task *task)
+{
+    return task && task_has_claims(task) && task->job && !task->node;
 }
 
 static inline bool task_holds_room(const struct task *task)

@@ -87,6 +87,13 @@ void *shared_new(const void *items, size_t count, struct layout layout)
     return value;
 }
 
+void *shared_copy(const void *value)
+{
+    const struct shared_header *header = header_of(value);
+    return shared_new(value, header->length,
+                      (struct layout){header->size, header->reference_count});
+}
+
 const void *shared_intern(const void *items, size_t count, struct layout layout)
 {
     if (count == 0)

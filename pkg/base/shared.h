@@ -92,6 +92,9 @@ const void *shared_intern(const void *items, size_t count, struct layout layout)
 const void *shared_ref(const void *value);
 void shared_cleanup(const void *variable);
 
+/* SHARE() for a value whose type the caller does not know. */
+void *shared_copy(const void *value);
+
 /* Whether the caller's reference is the only one, so that nobody would see an edit. */
 bool shared_is_unique(const void *value);
 

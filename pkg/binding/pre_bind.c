@@ -1,317 +1,276 @@
-/* Holds back the binds of a gang until all of its claims are bound.
- *
- * The members behind a gate are assumed, so their room is taken, but no bind has been ordered. The
- * gate has the promises written, and then either opens for all or sends all back to wait. It lives
- * only here: after a restart, what was written constrains the next plan, which writes the rest.
- */
-#include "allocators/volumes/binder.h"
-#include "cache/state.h"
+/* Follows each waiting gang's writes and pods. */
+#include "binding/pre_bind.h"
+
+#include "state/rules.h"
 
 #define REWRITE_DELAY SECOND
-/* Time for a volume to be bound, however short the repair time-out is. */
+/* Time for a claim to be bound, however short the repair time-out is. */
 #define LEAST_PATIENCE (10 * SECOND)
 
-/* A promise, and how far writing it has got. */
-struct errand {
-    const struct promise *promise;
+/* A choice, and how far writing it has got. */
+struct pre_bind_write {
+    const struct choice *choice;
     atom member; /* the UID of a task that relies on it */
     const struct claim_order *sent;
     const struct reason *refusal;
     millis write_at; /* NEVER while it is with dispatch, and once it is written */
-    bool written;
+    bool is_written;
 };
 
-struct detainee {
+struct waiting_task {
     atom uid;
     bool ignores_cordon; /* its node was cordoned already */
 };
 
-struct gate {
+struct waiting_gang {
     GList link;
     struct arena arena;
+    struct pre_binds *owner;
+    struct task_store *tasks;
     atom job;
     millis deadline;
-    VECTOR(struct detainee) members;
-    VECTOR(struct errand *) errands;
-    GHashTable *errands_by_claim;
+    VECTOR(struct waiting_task) members;
+    VECTOR(struct pre_bind_write *) writes;
+    GHashTable *writes_by_key;
 };
 
-/* What a look at a gate has found. */
+/* The gang's status, and the UID of the task that it is about. */
 struct finding {
-    atom member;                  /* the UID of the task that it is about */
-    const struct reason *verdict; /* a new reference; NULL if there is nothing to say */
-    bool is_failure;
+    struct pre_bind_status status;
+    atom member;
 };
 
-static millis patience(const struct cache *cache)
+static millis patience(const struct transaction *transaction)
 {
-    return MAX(cache->settings.repair_timeout, LEAST_PATIENCE);
+    return MAX(transaction->settings.repair_timeout, LEAST_PATIENCE);
 }
 
-static struct gate *gate_new(struct cache *cache, atom job)
+static struct waiting_gang *gang_new(struct pre_binds *pre_binds, atom job)
 {
-    struct gate *gate = g_new(struct gate, 1);
-    *gate = (struct gate){.link.data = gate,
-                          .deadline = cache->now + patience(cache),
-                          .errands_by_claim = g_hash_table_new(NULL, NULL)};
-    gate->job = KEEP(&gate->arena, REF(job));
-    g_queue_push_tail_link(&cache->gates, &gate->link);
-    g_hash_table_insert(cache->gates_by_job, (gpointer)job, gate);
-    return gate;
+    const struct transaction *transaction = pre_binds->binds->transaction;
+    struct waiting_gang *gang = g_new(struct waiting_gang, 1);
+    *gang = (struct waiting_gang){.link.data = gang,
+                                  .owner = pre_binds,
+                                  .tasks = pre_binds->binds->tasks,
+                                  .deadline = transaction->now + patience(transaction),
+                                  .writes_by_key = g_hash_table_new(NULL, NULL)};
+    gang->job = KEEP(&gang->arena, REF(job));
+    g_queue_push_tail_link(&pre_binds->gangs, &gang->link);
+    g_hash_table_insert(pre_binds->by_job, (gpointer)job, gang);
+    return gang;
 }
 
-static void gate_free(struct cache *cache, struct gate *gate)
+static void gang_free(struct waiting_gang *gang)
 {
-    g_queue_unlink(&cache->gates, &gate->link);
-    g_hash_table_remove(cache->gates_by_job, gate->job);
-    g_hash_table_unref(gate->errands_by_claim);
-    arena_clear(&gate->arena);
-    g_free(gate);
+    g_queue_unlink(&gang->owner->gangs, &gang->link);
+    g_hash_table_remove(gang->owner->by_job, gang->job);
+    g_hash_table_unref(gang->writes_by_key);
+    arena_clear(&gang->arena);
+    g_free(gang);
 }
 
-void gates_clear(struct cache *cache)
+void pre_binds_init(struct pre_binds *pre_binds, struct binds *binds)
 {
-    while (cache->gates.head)
-        gate_free(cache, cache->gates.head->data);
-    g_hash_table_unref(cache->gates_by_job);
+    *pre_binds = (struct pre_binds){binds, .by_job = g_hash_table_new(NULL, NULL), .due = NEVER};
 }
 
-static void add_member(struct gate *gate, const struct placement *bind)
+void pre_binds_clear(struct pre_binds *pre_binds)
 {
-    struct arena *arena = &gate->arena;
+    while (pre_binds->gangs.head)
+        gang_free(pre_binds->gangs.head->data);
+    g_hash_table_unref(pre_binds->by_job);
+}
+
+static void add_member(struct waiting_gang *gang, const struct placement *bind)
+{
+    struct arena *arena = &gang->arena;
     atom uid = KEEP(arena, REF(bind->task->uid));
-    PUSH(arena, gate->members, (struct detainee){uid, bind->node->cordoned});
-    KEEP(arena, REF(bind->promises));
-    FOR_EACH (promise, bind->promises) {
-        if (g_hash_table_contains(gate->errands_by_claim, promise->claim->id))
+    PUSH(arena, gang->members, (struct waiting_task){uid, bind->node->cordoned});
+    FOR_EACH (choice, KEEP(arena, REF(bind->choices))) {
+        if (g_hash_table_contains(gang->writes_by_key, choice->key))
             continue;
-        struct errand *errand = ARENA_NEW(arena, struct errand, 1);
-        *errand = (struct errand){.promise = promise, .member = uid};
-        PUSH(arena, gate->errands, errand);
-        g_hash_table_insert(gate->errands_by_claim, (gpointer)promise->claim->id, errand);
+        struct pre_bind_write *write = ARENA_NEW(arena, struct pre_bind_write, 1);
+        *write = (struct pre_bind_write){.choice = choice, .member = uid};
+        PUSH(arena, gang->writes, write);
+        g_hash_table_insert(gang->writes_by_key, (gpointer)choice->key, write);
     }
 }
 
-static bool has_unbound_claim(const struct cache *cache, const struct decision *decision)
+static bool must_wait(struct state *state, const struct decision *decision)
 {
-    FOR_EACH_IN_VECTOR (bind, decision->binds)
-        FOR_EACH (mount, bind->task->mounts)
-            if (mount->claim &&
-                (bind->promises || !listing_of(cache->storage->claims, mount->id)->claim->bound))
-                return true;
+    FOR_EACH_IN_VECTOR (bind, decision->binds) {
+        SHARED_AUTO const struct reason *reason =
+            task_has_claims(bind->task) ? state_pre_bind(state, bind->task, bind->node).reason
+                                        : NULL;
+        if (reason || bind->choices)
+            return true;
+    }
     return false;
 }
 
-bool gates_detain(struct cache *cache, const struct decision *decision)
+bool pre_binds_begin(struct pre_binds *pre_binds, const struct decision *decision)
 {
-    /* A later member must not be bound ahead of the minimum. */
-    struct gate *gate = g_hash_table_lookup(cache->gates_by_job, decision->job->id);
-    if (decision->binds.count == 0 || (!gate && !has_unbound_claim(cache, decision)))
+    /* A later member joins a gang that waits, or it would be bound ahead of the minimum. */
+    struct waiting_gang *gang = g_hash_table_lookup(pre_binds->by_job, decision->job->id);
+    if (decision->binds.count == 0 ||
+        (!gang && !must_wait(pre_binds->binds->tasks->state, decision)))
         return false;
-    gate = gate ?: gate_new(cache, decision->job->id);
+    gang = gang ?: gang_new(pre_binds, decision->job->id);
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        add_member(gate, bind);
-    cache->gates_due = cache->now;
+        add_member(gang, bind);
+    pre_binds->due = pre_binds->binds->transaction->now;
     return true;
 }
 
-void gates_book(const struct cache *cache, struct storage *storage)
+struct state *pre_binds_snapshot(const struct pre_binds *pre_binds)
 {
-    for (const GList *link = cache->gates.head; link; link = link->next)
-        FOR_EACH_IN_VECTOR (errand, ((const struct gate *)link->data)->errands) {
-            const struct promise *promise = (*errand)->promise;
-            const struct volume_claim *claim =
-                listing_of(storage->claims, promise->claim->id)->claim;
-            /* The watch of volumes may be behind that of claims. */
-            if (promise->volume || (claim && !claim->bound))
-                storage_book(storage, promise, 1);
-        }
+    ARENA_AUTO struct arena arena = {0};
+    struct choices unwritten = {0};
+    for (const GList *link = pre_binds->gangs.head; link; link = link->next)
+        FOR_EACH_IN_VECTOR (write, ((const struct waiting_gang *)link->data)->writes)
+            PUSH(&arena, unwritten, (*write)->choice);
+    return state_snapshot(pre_binds->binds->tasks->state, unwritten);
 }
 
-static struct finding failure(atom member, atom claim, const struct reason *why)
+/* Takes over `why`. */
+static struct pre_bind_status failure(const struct choice *choice, const struct reason *why)
 {
     SHARED_AUTO const struct reason *cause = why;
-    return (struct finding){member, REASON(REASON_PVC_NOT_BOUND, .name = claim, .cause = cause),
-                            true};
+    return (struct pre_bind_status){
+        REASON(choice->when_failed, .name = choice->name, .cause = cause), true};
 }
 
-static atom version_of(const struct promise *promise)
+static struct pre_bind_status advance_write(struct waiting_gang *gang, struct pre_bind_write *write)
 {
-    return promise->volume ? promise->volume->version : promise->claim->version;
-}
-
-static struct finding run_errand(struct cache *cache, struct gate *gate, struct errand *errand)
-{
-    const struct storage *storage = cache->storage;
-    struct promise promise = *errand->promise;
-    atom name = promise.claim->name;
-    enum promise_state state = storage_judge(storage, &promise);
-    if (state == PROMISE_BROKEN)
-        return failure(errand->member, name, REASON(REASON_PVC_CHANGED));
-    if (state == PROMISE_SHOWN) {
-        *errand =
-            (struct errand){errand->promise, errand->member, .write_at = NEVER, .written = true};
-        return (struct finding){0};
+    const struct choice *choice = write->choice;
+    SHARED_AUTO const struct choice *current = NULL;
+    enum choice_state state = state_check_choice(gang->tasks->state, choice, &current);
+    if (state == CHOICE_BROKEN)
+        return failure(choice, REASON(choice->when_broken));
+    if (state == CHOICE_SHOWN) {
+        *write =
+            (struct pre_bind_write){choice, write->member, .write_at = NEVER, .is_written = true};
+        return (struct pre_bind_status){0};
     }
-    if (errand->refusal)
-        return failure(errand->member, name, REF(errand->refusal));
+    if (write->refusal)
+        return failure(choice, REF(write->refusal));
+    /* The write was conditional, so any other version than the one that it named came after it. If
+     * that does not show the choice, somebody has undone it. */
+    if (write->is_written && (!write->sent || write->sent->choice->version != current->version))
+        return failure(choice, REASON(REASON_PRE_BIND_WITHDRAWN));
 
-    promise.claim = listing_of(storage->claims, promise.claim->id)->claim;
-    if (promise.volume)
-        promise.volume = listing_of(storage->volumes, promise.volume->name)->volume;
-    /* The write was conditional, so every other version than the one that it named follows it. */
-    if (errand->written &&
-        (!errand->sent || version_of(errand->sent->promise) != version_of(&promise)))
-        return failure(errand->member, name, REASON(REASON_PRE_BIND_WITHDRAWN));
-    if (errand->write_at <= cache->now) {
-        SHARED_AUTO const struct promise *current = SHARE(&promise);
-        errand->sent =
-            KEEP(&gate->arena, SHARE(&(struct claim_order){
-                                   .task = tasks_find(cache, errand->member), .promise = current}));
-        errand->write_at = NEVER;
-        PUSH(&cache->orders.arena, cache->orders.claims,
-             KEEP(&cache->orders.arena, REF(errand->sent)));
-        cache->outbox_grew = true;
+    if (write->write_at <= gang->tasks->transaction->now) {
+        write->sent = KEEP(&gang->arena,
+                           SHARE(&(struct claim_order){
+                               .task = tasks_find(gang->tasks, write->member), .choice = current}));
+        write->write_at = NEVER;
+        OUTBOX_ADD(gang->owner->binds->outbox, claims, REF(write->sent));
     }
-    cache->gates_due = MIN(cache->gates_due, errand->write_at);
-    return (struct finding){0};
+    gang->owner->due = MIN(gang->owner->due, write->write_at);
+    return (struct pre_bind_status){0};
 }
 
-static struct finding examine_mount(const struct cache *cache, const struct task *task,
-                                    const struct mount *mount, const struct node *node)
+static struct pre_bind_status status_of(const struct waiting_gang *gang,
+                                        const struct waiting_task *member)
 {
-    const struct volume_claim *claim = listing_of(cache->storage->claims, mount->id)->claim;
-    if (!claim || claim->deleting || claim->lost)
-        return failure(task->uid, mount->claim, REASON(REASON_PVC_GONE));
-    const struct volume *volume =
-        claim->bound ? listing_of(cache->storage->volumes, claim->volume)->volume : NULL;
-    if (!volume)
-        return (struct finding){.member = task->uid,
-                                .verdict = REASON(REASON_PVC_BINDING, .name = mount->claim)};
-    if (volume_refusal(volume, node))
-        return failure(task->uid, mount->claim, REASON(REASON_VOLUME_OUT_OF_REACH));
-    return (struct finding){0};
+    const struct task *task = tasks_find(gang->tasks, member->uid);
+    bool is_member = task && task->job == gang->job && task_state(task) == TASK_ACTIVE;
+    const struct node *node = is_member ? state_find_node(gang->tasks->state, task->node) : NULL;
+    if (!node)
+        return (struct pre_bind_status){.has_failed = true};
+    const struct node_rules *rules = task->shape->node_rules;
+    if (task->assumed &&
+        ((node->cordoned && !member->ignores_cordon) || !node_rules_tolerate_node(rules, node) ||
+         !node_rules_select(rules, node)))
+        return (struct pre_bind_status){.has_failed = true};
+    return state_pre_bind(gang->tasks->state, task, node);
 }
 
-/* Keeps the first failure, or else the first reason to wait. */
-static void note(struct finding *kept, struct finding next)
-{
-    if (kept->is_failure || (kept->verdict && !next.is_failure)) {
-        shared_unref(next.verdict);
-        return;
-    }
-    shared_unref(kept->verdict);
-    *kept = next;
-}
-
-static bool is_still_welcome(const struct detainee *member, const struct node_rules *rules,
-                             const struct node *node)
-{
-    return (!node->cordoned || member->ignores_cordon) && node_rules_tolerate_node(rules, node) &&
-           node_rules_select(rules, node);
-}
-
-static struct finding examine(struct cache *cache, struct gate *gate)
+static struct finding examine(struct waiting_gang *gang)
 {
     struct finding finding = {0};
-    FOR_EACH_IN_VECTOR (member, gate->members) {
-        const struct task *task = tasks_find(cache, member->uid);
-        bool is_member = task && task->job == gate->job && task_state(task) == TASK_ACTIVE;
-        const struct node *node = is_member ? nodes_find(cache, task->node) : NULL;
-        if (!node || (task->assumed && !is_still_welcome(member, task->shape->node_rules, node))) {
-            note(&finding, (struct finding){.is_failure = true});
-            continue;
-        }
-        FOR_EACH (mount, task->mounts)
-            if (mount->claim)
-                note(&finding, examine_mount(cache, task, mount, node));
-    }
-    FOR_EACH_IN_VECTOR (errand, gate->errands)
-        if (!finding.is_failure)
-            note(&finding, run_errand(cache, gate, *errand));
+    FOR_EACH_IN_VECTOR (member, gang->members)
+        if (pre_bind_status_merge(&finding.status, status_of(gang, member)))
+            finding.member = member->uid;
+    FOR_EACH_IN_VECTOR (write, gang->writes)
+        if (!finding.status.has_failed &&
+            pre_bind_status_merge(&finding.status, advance_write(gang, *write)))
+            finding.member = (*write)->member;
     return finding;
 }
 
-static void tell_members(struct cache *cache, const struct gate *gate, const struct reason *verdict)
+static void tell_members(const struct waiting_gang *gang, const struct reason *reason)
 {
-    FOR_EACH_IN_VECTOR (member, gate->members) {
-        const struct task *task = tasks_find(cache, member->uid);
-        if (!task->assumed || task->volume_wait == verdict)
+    FOR_EACH_IN_VECTOR (member, gang->members) {
+        const struct task *task = tasks_find(gang->tasks, member->uid);
+        if (!task->assumed || task->volume_wait == reason)
             continue;
         struct task *draft = SHARE(task);
-        ASSIGN(draft->volume_wait, verdict);
-        tasks_store(cache, draft);
+        ASSIGN(draft->volume_wait, reason);
+        tasks_store(gang->tasks, draft);
     }
 }
 
-static void let_through(struct cache *cache, const struct gate *gate)
-{
-    tell_members(cache, gate, NULL);
-    FOR_EACH_IN_VECTOR (member, gate->members) {
-        const struct ledger_entry *entry = ledger_find(&cache->ledger, member->uid);
-        if (entry)
-            outcomes_order_bind(cache, entry->task);
-    }
-}
-
-static void send_back(struct cache *cache, const struct gate *gate, struct finding finding,
+static void send_back(const struct waiting_gang *gang, atom culprit, const struct reason *reason,
                       millis least_backoff)
 {
-    FOR_EACH_IN_VECTOR (member, gate->members)
-        if (ledger_find(&cache->ledger, member->uid))
-            outcomes_unassume(cache, member->uid,
-                              member->uid == finding.member ? finding.verdict : NULL,
-                              least_backoff);
+    FOR_EACH_IN_VECTOR (member, gang->members)
+        if (ledger_find(&gang->tasks->ledger, member->uid))
+            binds_unassume(gang->owner->binds, member->uid, member->uid == culprit ? reason : NULL,
+                           least_backoff);
 }
 
-static void review(struct cache *cache, struct gate *gate)
+/* True if the gang waits no more. */
+static bool review(struct waiting_gang *gang)
 {
-    struct finding finding = examine(cache, gate);
-    if (finding.is_failure) {
-        send_back(cache, gate, finding, 0);
-    } else if (!finding.verdict) {
-        let_through(cache, gate);
-    } else if (gate->deadline <= cache->now) {
-        HAND_OVER(finding.verdict, REASON(REASON_PRE_BIND_TIMEOUT));
-        /* Others get the room for as long as this gang has had it. */
-        send_back(cache, gate, finding, patience(cache));
+    const struct transaction *transaction = gang->tasks->transaction;
+    struct finding finding = examine(gang);
+    SHARED_AUTO const struct reason *reason = finding.status.reason;
+    if (finding.status.has_failed) {
+        send_back(gang, finding.member, reason, 0);
+    } else if (!reason) {
+        tell_members(gang, NULL);
+        FOR_EACH_IN_VECTOR (member, gang->members)
+            binds_order(gang->owner->binds, member->uid);
+    } else if (gang->deadline <= transaction->now) {
+        /* It backs off for as long as it has kept the nodes, so that others get a turn. */
+        HAND_OVER(reason, REASON(REASON_PRE_BIND_TIMEOUT));
+        send_back(gang, finding.member, reason, patience(transaction));
     } else {
-        /* One message for the whole wait: a gang's claims are bound one by one. */
+        /* Claims are bound one by one. The first message stays, or each would cost a write a pod.
+         */
         const struct task *last =
-            tasks_find(cache, gate->members.items[gate->members.count - 1].uid);
-        tell_members(cache, gate, last->volume_wait ?: finding.verdict);
-        cache->gates_due = MIN(cache->gates_due, gate->deadline);
-        shared_unref(finding.verdict);
-        return;
+            tasks_find(gang->tasks, gang->members.items[gang->members.count - 1].uid);
+        tell_members(gang, last->volume_wait ?: reason);
+        gang->owner->due = MIN(gang->owner->due, gang->deadline);
+        return false;
     }
-    shared_unref(finding.verdict);
-    gate_free(cache, gate);
+    return true;
 }
 
-void gates_review(struct cache *cache)
+void pre_binds_review(struct pre_binds *pre_binds)
 {
-    cache->gates_due = NEVER;
-    for (GList *link = cache->gates.head, *next; link; link = next) {
+    pre_binds->due = NEVER;
+    for (GList *link = pre_binds->gangs.head, *next; link; link = next) {
         next = link->next;
-        review(cache, link->data);
+        if (review(link->data))
+            gang_free(link->data);
     }
 }
 
-void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
-                           enum order_result result, const char *message)
+void pre_binds_end_write(struct pre_binds *pre_binds, const struct claim_order *order,
+                         enum order_result result, const char *message)
 {
-    cache_lock(cache);
-    struct gate *gate = g_hash_table_lookup(cache->gates_by_job, order->task->job);
-    struct errand *errand =
-        gate ? g_hash_table_lookup(gate->errands_by_claim, order->promise->claim->id) : NULL;
-    if (errand && errand->sent == order) {
-        errand->written = result == ORDER_ACCEPTED;
-        if (result == ORDER_REFUSED)
-            errand->refusal =
-                KEEP(&gate->arena, reason_printf(REASON_PRE_BIND_REFUSED, "%s", message));
-        else if (result == ORDER_IN_DOUBT)
-            errand->write_at = cache->now + REWRITE_DELAY;
-        cache->gates_due = cache->now;
-    }
-    cache_unlock(cache);
+    millis now = pre_binds->binds->transaction->now;
+    struct waiting_gang *gang = g_hash_table_lookup(pre_binds->by_job, order->task->job);
+    struct pre_bind_write *write =
+        gang ? g_hash_table_lookup(gang->writes_by_key, order->choice->key) : NULL;
+    if (!write || write->sent != order)
+        return;
+    write->is_written = result == ORDER_ACCEPTED;
+    if (result == ORDER_REFUSED)
+        write->refusal = KEEP(&gang->arena, reason_printf(REASON_PRE_BIND_REFUSED, "%s", message));
+    else if (result == ORDER_IN_DOUBT)
+        write->write_at = now + REWRITE_DELAY;
+    pre_binds->due = now;
 }

@@ -1,10 +1,7 @@
-/* Keeps evictions from failing a Job.
- *
- * The Job controller counts every pod that somebody else deletes as a failure, but none that it
- * deletes for a suspension. So a Job that loses all its pods is suspended, and resumed once its
- * controller has acted. The suspension carries a label, by which any later process resumes it.
- */
-#include "cache/state.h"
+/* Follows each suspension from its order to the resumption. */
+#include "binding/suspensions.h"
+
+#include "base/table.h"
 
 /* How long the Job controller may go without deleting a victim. The rest are then spared. */
 #define PATIENCE (2 * MINUTE)
@@ -20,34 +17,34 @@ struct suspension {
     bool is_resuming; /* that has been ordered, or is needed no more */
 };
 
-static struct suspension *draft_of(const struct cache *cache, atom uid)
+static struct suspension *draft_of(const struct suspensions *suspensions, atom uid)
 {
-    const struct suspension *known = g_hash_table_lookup(cache->suspensions, uid);
+    const struct suspension *known = g_hash_table_lookup(suspensions->by_job, uid);
     return known ? SHARE(known) : NULL;
 }
 
-static void set_being_suspended(struct cache *cache, atom uid, bool is_being_suspended)
+static void set_being_suspended(struct suspensions *suspensions, atom uid, bool is_being_suspended)
 {
-    struct owner_info *draft = owners_draft(cache, uid);
+    struct owner_info *draft = owners_draft(suspensions->owners, uid);
     bool changes = draft->is_being_suspended != is_being_suspended;
     draft->is_being_suspended = is_being_suspended;
-    owners_store(cache, draft);
+    owners_store(suspensions->owners, draft);
     if (changes)
-        owners_update_tasks(cache, uid);
+        tasks_follow_owner(suspensions->tasks, uid);
 }
 
 /* Takes over the draft. */
-static void store(struct cache *cache, struct suspension *draft)
+static void store(struct suspensions *suspensions, struct suspension *draft)
 {
-    shared_table_set(cache->suspensions, draft->uid, draft);
-    cache->suspensions_due = MIN(cache->suspensions_due, draft->deadline);
+    shared_table_set(suspensions->by_job, draft->uid, draft);
+    suspensions->due = MIN(suspensions->due, draft->deadline);
     shared_unref(draft);
 }
 
-static void forget(struct cache *cache, atom uid)
+static void forget(struct suspensions *suspensions, atom uid)
 {
-    set_being_suspended(cache, uid, false);
-    shared_table_set(cache->suspensions, uid, NULL);
+    set_being_suspended(suspensions, uid, false);
+    shared_table_set(suspensions->by_job, uid, NULL);
 }
 
 /* What some evictions take from one Job. */
@@ -60,9 +57,10 @@ struct toll {
 };
 
 /* Returns NULL unless the task is a member of a Job that is for us to suspend. */
-static struct toll *charge(const struct cache *cache, GHashTable *tolls, const struct task *task)
+static struct toll *charge(const struct suspensions *suspensions, GHashTable *tolls,
+                           const struct task *task)
 {
-    const struct owner_info *info = owner_of(cache->owners, task);
+    const struct owner_info *info = owner_of(suspensions->owners->set, task);
     if (!info || task_state(task) != TASK_ACTIVE)
         return NULL;
     struct toll *toll = g_hash_table_lookup(tolls, info->uid);
@@ -83,34 +81,34 @@ static bool takes_all(const struct toll *toll)
     return toll->pods == toll->info->active_count;
 }
 
-bool suspensions_allow(const struct cache *cache, const struct decision *decision)
+bool suspensions_allow(const struct suspensions *suspensions, const struct decision *decision)
 {
     if (decision->victims.count == 0)
         return true;
     g_autoptr(GHashTable) tolls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     FOR_EACH_IN_VECTOR (victim, decision->victims)
-        charge(cache, tolls, victim->task);
+        charge(suspensions, tolls, victim->task);
     bool is_allowed = true;
     FOR_EACH_IN_TABLE (const struct toll, toll, tolls)
         is_allowed &= takes_all(toll) || toll->failures <= toll->retries.left;
     return is_allowed;
 }
 
-static void count_failure(struct cache *cache, const struct task *task, int step)
+static void count_failure(struct suspensions *suspensions, const struct task *task, int step)
 {
-    struct owner_info *draft = owners_draft(cache, task->membership->controller);
+    struct owner_info *draft = owners_draft(suspensions->owners, task->membership->controller);
     if (draft->owner)
         draft->failed = (uint32_t)MAX((int64_t)draft->failed + step, draft->owner->failed);
-    owners_store(cache, draft);
+    owners_store(suspensions->owners, draft);
 }
 
-void suspensions_choose(struct cache *cache, struct eviction *evictions, size_t count)
+void suspensions_choose(struct suspensions *suspensions, struct eviction *evictions, size_t count)
 {
     g_autoptr(GHashTable) tolls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autofree struct toll **toll_of = g_new0(struct toll *, count);
     for (size_t i = 0; i < count; i++)
         if (evictions[i].cause != CAUSE_CANCEL)
-            toll_of[i] = charge(cache, tolls, evictions[i].task);
+            toll_of[i] = charge(suspensions, tolls, evictions[i].task);
 
     for (size_t i = 0; i < count; i++) {
         struct toll *toll = toll_of[i];
@@ -125,80 +123,79 @@ void suspensions_choose(struct cache *cache, struct eviction *evictions, size_t 
     for (size_t i = 0; i < count; i++) {
         evictions[i].costs_retry = toll_of[i] && !evictions[i].suspends;
         if (evictions[i].costs_retry)
-            count_failure(cache, evictions[i].task, 1);
+            count_failure(suspensions, evictions[i].task, 1);
     }
 }
 
-void suspensions_begin(struct cache *cache, const struct owner *job, bool blocks_pods)
+void suspensions_begin(struct suspensions *suspensions, const struct owner *job, bool blocks_pods)
 {
-    store(cache,
-          SHARE(&(struct suspension){
-              .uid = job->uid, .token = job->suspension, .deadline = cache->now + PATIENCE}));
+    store(suspensions,
+          SHARE(&(struct suspension){.uid = job->uid,
+                                     .token = job->suspension,
+                                     .deadline = suspensions->transaction->now + PATIENCE}));
     if (blocks_pods)
-        set_being_suspended(cache, job->uid, true);
+        set_being_suspended(suspensions, job->uid, true);
 }
 
-void suspensions_spare(struct cache *cache, const struct eviction *eviction)
+void suspensions_spare(struct suspensions *suspensions, const struct eviction *eviction)
 {
     if (eviction->costs_retry)
-        count_failure(cache, eviction->task, -1);
+        count_failure(suspensions, eviction->task, -1);
     if (!eviction->opens_suspension)
         return;
     const struct suspension *known =
-        g_hash_table_lookup(cache->suspensions, eviction->suspends->uid);
+        g_hash_table_lookup(suspensions->by_job, eviction->suspends->uid);
     if (known && !known->is_seen)
-        forget(cache, eviction->suspends->uid);
+        forget(suspensions, eviction->suspends->uid);
 }
 
-static void order_resumption(struct cache *cache, struct suspension *draft)
+static void order_resumption(struct suspensions *suspensions, struct suspension *draft)
 {
-    const struct owner_info *info = owners_find(cache, draft->uid);
-    if (!draft->is_resuming && info && !info->is_gone && info->owner->suspension) {
-        PUSH(&cache->orders.arena, cache->orders.resumptions,
-             KEEP(&cache->orders.arena, REF(info->owner)));
-        cache->outbox_grew = true;
-    }
+    const struct owner_info *info = owners_find(suspensions->owners, draft->uid);
+    if (!draft->is_resuming && info && !info->is_gone && info->owner->suspension)
+        OUTBOX_ADD(suspensions->outbox, resumptions, REF(info->owner));
     draft->is_resuming = true;
 }
 
-static void note_contest(struct cache *cache, struct suspension *draft)
+static void note_contest(struct suspensions *suspensions, struct suspension *draft)
 {
-    struct owner_info *info = owners_draft(cache, draft->uid);
+    struct owner_info *info = owners_draft(suspensions->owners, draft->uid);
     info->is_contested = true;
-    owners_store(cache, info);
-    draft->deadline = MIN(draft->deadline, cache->now + WATCH_LAG);
+    owners_store(suspensions->owners, info);
+    draft->deadline = MIN(draft->deadline, suspensions->transaction->now + WATCH_LAG);
 }
 
-void suspensions_observe(struct cache *cache, atom uid, const struct owner *job)
+void suspensions_observe(struct suspensions *suspensions, atom uid, const struct owner *job)
 {
-    if (!cache->synced || !job)
+    if (!suspensions->transaction->is_synced || !job)
         return;
-    struct suspension *draft = draft_of(cache, uid);
+    struct suspension *draft = draft_of(suspensions, uid);
     if (job->suspension && (!draft || (draft->is_seen && draft->token != job->suspension))) {
         /* An earlier process made it, or its write was given up for lost. */
         shared_unref(draft);
-        draft = SHARE(&(struct suspension){
-            .uid = uid, .token = job->suspension, .deadline = cache->now + PATIENCE});
+        draft = SHARE(&(struct suspension){.uid = uid,
+                                           .token = job->suspension,
+                                           .deadline = suspensions->transaction->now + PATIENCE});
     }
     if (!draft)
         return;
     draft->is_seen |= job->suspension != NULL;
     bool is_lifted = draft->is_seen && !job->is_suspended;
     if (is_lifted && !draft->is_resuming && !job->has_stopped)
-        note_contest(cache, draft);
+        note_contest(suspensions, draft);
     if (is_lifted || (draft->is_seen && job->has_stopped))
-        order_resumption(cache, draft);
+        order_resumption(suspensions, draft);
     if (draft->is_seen)
-        set_being_suspended(cache, uid, false);
-    store(cache, draft);
+        set_being_suspended(suspensions, uid, false);
+    store(suspensions, draft);
 }
 
-void suspensions_adopt(struct cache *cache)
+void suspensions_adopt(struct suspensions *suspensions)
 {
-    struct owner_set owners = {.root = REF(cache->owners.root)};
+    struct owner_set owners = {.root = REF(suspensions->owners->set.root)};
     FOR_EACH_IN_SET (info, owners)
         if (info->owner && info->owner->suspension && !info->is_gone)
-            suspensions_observe(cache, info->uid, info->owner);
+            suspensions_observe(suspensions, info->uid, info->owner);
     SET_CLEAR(owners);
 }
 
@@ -207,28 +204,30 @@ static bool awaits_deletion(const struct task *task)
     return task && task->evicted_at && !task->deletion_began && task_holds_room(task);
 }
 
-void suspensions_replace_task(struct cache *cache, const struct task *old, const struct task *task)
+static void note_deletion(struct task_listener *self, const struct task *old,
+                          const struct task *task)
 {
+    struct suspensions *suspensions = CONTAINER_OF(self, struct suspensions, listener);
     if (!awaits_deletion(old) || awaits_deletion(task) || !old->membership->controller)
         return;
-    SHARED_AUTO struct suspension *draft = draft_of(cache, old->membership->controller);
+    SHARED_AUTO struct suspension *draft = draft_of(suspensions, old->membership->controller);
     if (!draft)
         return;
-    draft->deadline = cache->now + PATIENCE;
-    shared_table_set(cache->suspensions, draft->uid, draft);
+    draft->deadline = suspensions->transaction->now + PATIENCE;
+    shared_table_set(suspensions->by_job, draft->uid, draft);
 }
 
-static void give_up(struct cache *cache, atom uid)
+static void give_up(struct suspensions *suspensions, atom uid)
 {
-    SHARED_AUTO struct suspension *draft = draft_of(cache, uid);
-    SHARED_AUTO const struct owner_info *info = REF(owners_find(cache, uid));
-    order_resumption(cache, draft);
-    forget(cache, uid);
+    SHARED_AUTO struct suspension *draft = draft_of(suspensions, uid);
+    SHARED_AUTO const struct owner_info *info = REF(owners_find(suspensions->owners, uid));
+    order_resumption(suspensions, draft);
+    forget(suspensions, uid);
     if (!info)
         return;
     FOR_EACH_IN_SET (task, info->tasks)
         if (awaits_deletion(task))
-            outcomes_spare(cache, task->uid, !info->is_contested);
+            tasks_spare(suspensions->tasks, task->uid, !info->is_contested);
 }
 
 static int by_uid(gconstpointer a, gconstpointer b)
@@ -236,26 +235,30 @@ static int by_uid(gconstpointer a, gconstpointer b)
     return atom_compare(a, b);
 }
 
-void suspensions_review(struct cache *cache)
+void suspensions_review(struct suspensions *suspensions)
 {
-    if (cache->suspensions_due > cache->now)
+    if (suspensions->due > suspensions->transaction->now)
         return;
-    cache->suspensions_due = NEVER;
-    g_autoptr(GList) uids = g_list_sort(g_hash_table_get_keys(cache->suspensions), by_uid);
+    suspensions->due = NEVER;
+    g_autoptr(GList) uids = g_list_sort(g_hash_table_get_keys(suspensions->by_job), by_uid);
     for (const GList *link = uids; link; link = link->next) {
-        const struct suspension *suspension = g_hash_table_lookup(cache->suspensions, link->data);
-        if (suspension->deadline <= cache->now)
-            give_up(cache, link->data);
+        const struct suspension *suspension = g_hash_table_lookup(suspensions->by_job, link->data);
+        if (suspension->deadline <= suspensions->transaction->now)
+            give_up(suspensions, link->data);
         else
-            cache->suspensions_due = MIN(cache->suspensions_due, suspension->deadline);
+            suspensions->due = MIN(suspensions->due, suspension->deadline);
     }
 }
 
-bool cache_is_suspended(struct cache *cache, const struct owner *job)
+void suspensions_init(struct suspensions *suspensions, struct task_store *tasks,
+                      struct outbox *outbox)
 {
-    cache_lock(cache);
-    const struct owner_info *info = owners_find(cache, job->uid);
-    bool is_suspended = info && !info->is_gone && info->owner->suspension == job->suspension;
-    cache_unlock(cache);
-    return is_suspended;
+    *suspensions = (struct suspensions){{note_deletion}, tasks->transaction, tasks, tasks->owners,
+                                        outbox,          shared_table_new(), NEVER};
+    tasks->listener = &suspensions->listener;
+}
+
+void suspensions_clear(struct suspensions *suspensions)
+{
+    g_hash_table_unref(suspensions->by_job);
 }

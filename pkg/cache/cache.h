@@ -1,32 +1,13 @@
 /* The scheduler's picture of the cluster: what was observed, plus what was decided and not yet
- * seen. One mutex guards it, so any thread may call any function. store/outbox.h is its side
+ * seen. One mutex guards it, so any thread may call any function. cache/orders.h is its side
  * towards dispatch. */
 #pragma once
 
 #include "api/change.h"
-#include "cache/snapshot.h"
-#include "jobdb/lifecycle.h"
+#include "state/snapshot.h"
+#include "store/transaction.h"
 
 struct cache;
-
-/* Called, without the mutex, whenever the outbox may hold something new. */
-struct waker {
-    void (*wake)(struct waker *self);
-};
-
-/* What this points to must outlive the cache. */
-struct cache_settings {
-    struct clock *clock;
-    struct id_source *ids;
-    struct waker *outbox_waker; /* may be NULL */
-    const char *default_queue;
-    millis repair_timeout;
-    size_t journal_length; /* the most records that wait for cache_take_journal() */
-    bool namespace_as_queue;
-    bool ignore_priorities;
-    bool awaits_owners;    /* dispatch runs, and can ask whether a pod's controller exists */
-    bool check_invariants; /* after every transaction, at O(n); for tests */
-};
 
 struct cache *cache_new(const struct cache_settings *settings);
 

@@ -1,9 +1,5 @@
-/* Fixes the terms of a run when its pods are bound, and holds the job to them until they are gone.
- *
- * An edit can lower a running job's minimum, as when it scales down. Any other edit to its terms
- * waits for the next run.
- */
-#include "cache/state.h"
+/* Issues, recalls and enforces grants. */
+#include "cache/grants.h"
 
 /* The terms that the job has now. Returns a new reference. */
 static const struct grant *terms_of(const struct job *job, bool is_reserved)
@@ -100,7 +96,7 @@ void grants_enforce(struct job *draft)
         HAND_OVER(draft->grant, INTERN(&grant));
 }
 
-void grants_adopt(struct cache *cache, struct job *draft)
+void grants_adopt(struct task_store *store, struct job *draft, bool is_first_list)
 {
     if (draft->ungranted_count == 0)
         return;
@@ -109,7 +105,7 @@ void grants_adopt(struct cache *cache, struct job *draft)
         /* At a start, the job may be a gang that an earlier process left half bound. Later, its
          * pods named their own nodes, and that must earn its other pods nothing. */
         SHARED_AUTO const struct amount *whole = REF(draft->allocated);
-        resources_add(&whole, cache->has_settled ? NULL : draft->requested, 1);
+        resources_add(&whole, is_first_list ? draft->requested : NULL, 1);
         raise_resources(draft, whole);
     }
     for (enum task_state state = TASK_ACTIVE; state <= TASK_LEAVING; state++) {
@@ -118,7 +114,7 @@ void grants_adopt(struct cache *cache, struct job *draft)
             if (!task->grant) {
                 struct task *stamped = SHARE(task);
                 grants_stamp(draft, stamped);
-                tasks_store(cache, stamped);
+                tasks_store(store, stamped);
             }
         SET_CLEAR(tasks);
     }

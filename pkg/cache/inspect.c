@@ -1,23 +1,30 @@
 /* The cache as operators see it: figures for metrics, and a dump for debugging. */
+#include "cache/cache.h"
+
 #include <inttypes.h>
 
-#include "cache/state.h"
-#include "status/message.h"
+#include "cache/internal.h"
 
 void cache_figures(struct cache *cache, struct cache_figures *figures)
 {
     cache_lock(cache);
-    *figures = cache->figures;
+    *figures = (struct cache_figures){.sessions = cache->sessions,
+                                      .dropped_decisions = cache->dropped_decisions,
+                                      .lost_work = cache->evictions.lost_work,
+                                      .early = cache->early,
+                                      .late = cache->late};
+    memcpy(figures->evictions, cache->evictions.counts, sizeof figures->evictions);
+    memcpy(figures->transitions, cache->journal.transitions, sizeof figures->transitions);
     struct arena *arena = &figures->arena;
     KEEP(arena, REF(figures->lost_work));
     KEEP(arena, REF(cache->findings.root));
     FOR_EACH_IN_SET (finding, cache->findings)
         PUSH(arena, figures->queues, (struct queue_report){finding->name, finding->status});
-    nodes_refresh(cache);
-    figures->nodes = cache->table->node_count;
-    figures->pods = g_hash_table_size(cache->tasks);
-    figures->assumed_pods = g_hash_table_size(cache->ledger.by_pod);
-    FOR_EACH_IN_SET (queue, cache->jobs->queues) {
+    state_refresh(cache->tasks.state);
+    figures->nodes = cache->tasks.state->nodes->node_count;
+    figures->pods = g_hash_table_size(cache->tasks.by_uid);
+    figures->assumed_pods = g_hash_table_size(cache->tasks.ledger.by_pod);
+    FOR_EACH_IN_SET (queue, cache->jobs.view->queues) {
         figures->queued_jobs += queue->queued_count;
         FOR_EACH_IN_SET (job, queue->running) {
             if (!job_is_degraded(job))
@@ -30,7 +37,7 @@ void cache_figures(struct cache *cache, struct cache_figures *figures)
 
 const struct job_view *cache_jobs(struct cache *cache)
 {
-    return jobdb_read(cache->jobdb);
+    return jobdb_read(cache->jobs.db);
 }
 
 static void append_resources(GString *text, const char *label, const struct amount *resources)
@@ -44,13 +51,18 @@ static void append_resources(GString *text, const char *label, const struct amou
 
 static void dump_nodes(GString *text, const struct cache *cache)
 {
-    FOR_EACH (row, cache->table->rows) {
-        const struct node_record *record = g_hash_table_lookup(cache->nodes, row->node->name);
+    FOR_EACH (row, cache->tasks.state->nodes->rows) {
+        const struct node_info *record =
+            node_store_find(&cache->tasks.state->store, row->node->name);
+        SHARED_AUTO const struct amount *used = NULL;
+        for (enum view view = VIEW_FUTURE; view < VIEW_COUNT; view++)
+            resources_add(&used, record->requested[view], 1);
         g_string_append_printf(text, "node %s:", record->name);
         append_resources(text, "allocatable", record->node->allocatable);
-        append_resources(text, "used", record->staying);
-        append_resources(text, "releasing", record->releasing);
-        append_resources(text, "unconfirmed", ledger_usage_on_node(&cache->ledger, record->name));
+        append_resources(text, "used", used);
+        append_resources(text, "releasing", record->requested[VIEW_NOW]);
+        append_resources(text, "unconfirmed",
+                         ledger_usage_on_node(&cache->tasks.ledger, record->name));
         g_string_append_c(text, '\n');
     }
 }
@@ -63,11 +75,11 @@ static void dump_task(GString *text, const struct cache *cache, const struct tas
     if (task->node || task->nomination)
         g_string_append_printf(text, " %s %s", task->node ? "on" : "nominated for",
                                task->node ?: task->nomination);
-    const struct ledger_entry *entry = ledger_find(&cache->ledger, task->uid);
+    const struct ledger_entry *entry = ledger_find(&cache->tasks.ledger, task->uid);
     if (entry) {
         g_string_append_printf(text, ", assumed by session %" PRIu64, entry->session);
         append_resources(text, "unconfirmed",
-                         ledger_usage_of_session(&cache->ledger, entry->session));
+                         ledger_usage_of_session(&cache->tasks.ledger, entry->session));
     }
     g_string_append_c(text, '\n');
 }
@@ -92,9 +104,9 @@ char *cache_dump(struct cache *cache)
 {
     GString *text = g_string_new(NULL);
     cache_lock(cache);
-    nodes_refresh(cache);
+    state_refresh(cache->tasks.state);
     dump_nodes(text, cache);
-    FOR_EACH_IN_SET (job, cache->jobs->jobs)
+    FOR_EACH_IN_SET (job, cache->jobs.view->jobs)
         dump_job(text, cache, job);
     cache_unlock(cache);
     return g_string_free(text, false);

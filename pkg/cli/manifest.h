@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/change.h"
-#include "cache/snapshot.h"
+#include "state/snapshot.h"
 
 enum {
     MANIFEST_MAX_PODS = 100000

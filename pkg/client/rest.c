@@ -128,9 +128,9 @@ static void bind_pod(struct binder *self, struct write *write, const struct task
     start(REST_OF(self, binder), write, call_bind(task));
 }
 
-static void bind_claim(struct binder *self, struct write *write, const struct promise *promise)
+static void bind_claim(struct binder *self, struct write *write, const struct choice *choice)
 {
-    start(REST_OF(self, binder), write, call_bind_claim(promise));
+    start(REST_OF(self, binder), write, call_bind_claim(choice->promise));
 }
 
 static void evict_pod(struct evictor *self, struct write *write, const struct eviction *eviction,

@@ -1,4 +1,5 @@
 /* NodeResourceTopology objects to the model. Only those of single-numa-node kubelets are kept. */
+#include "allocators/numa/topology_manager.h"
 #include "codec/decode.h"
 #include "codec/quantity.h"
 

@@ -6,6 +6,7 @@
  */
 #include "codec/pins.h"
 
+#include "allocators/numa/topology_manager.h"
 #include "codec/request.h"
 
 struct pinning {

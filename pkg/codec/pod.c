@@ -1,4 +1,5 @@
 /* Pods to tasks. */
+#include "allocators/affinity/terms.h"
 #include "codec/condition.h"
 #include "codec/decode.h"
 #include "codec/grant.h"

@@ -2,6 +2,8 @@
  * kube-scheduler gives to what they leave out. */
 #include "codec/shape.h"
 
+#include "allocators/affinity/terms.h"
+#include "allocators/ports/ports.h"
 #include "codec/pins.h"
 #include "codec/request.h"
 #include "codec/selector.h"

@@ -18,12 +18,12 @@ static void mark_reserved(const struct snapshot *snapshot, const struct prospect
                           bool *is_reserved)
 {
     FOR_EACH (name, prospect->reserved_nodes)
-        is_reserved[node_table_find(snapshot->nodes, *name)] = true;
+        is_reserved[node_table_find(snapshot->state->nodes, *name)] = true;
     if (prospect->job->nominated_count == 0)
         return;
     FOR_EACH_IN_SET (task, prospect->job->tasks[TASK_PENDING]) {
         uint32_t node =
-            task->nomination ? node_table_find(snapshot->nodes, task->nomination) : NOWHERE;
+            task->nomination ? node_table_find(snapshot->state->nodes, task->nomination) : NOWHERE;
         if (node != NOWHERE)
             is_reserved[node] = true;
     }
@@ -48,7 +48,7 @@ static json_t *node_to_json(const struct node_table *nodes, const struct occupan
 
 static json_t *nodes_to_json(const struct snapshot *snapshot, struct survey *survey)
 {
-    const struct node_table *nodes = snapshot->nodes;
+    const struct node_table *nodes = snapshot->state->nodes;
     bool *is_reserved = ARENA_NEW(&survey->arena, bool, nodes->node_count);
     FOR_EACH_IN_VECTOR (prospect, survey->jobs)
         mark_reserved(snapshot, prospect, is_reserved);

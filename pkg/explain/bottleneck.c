@@ -144,7 +144,7 @@ static void say_combination(const struct inquiry *inquiry, int64_t slots)
 static void say_topology(const struct inquiry *inquiry, const struct job_spec *spec)
 {
     atom key = spec->required_topology;
-    const struct topology *topology = memo_topology(inquiry->session, key);
+    const struct topology *topology = state_topology(inquiry->session->state, key);
     int64_t most = -1;
     atom roomiest = NULL;
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
@@ -192,7 +192,7 @@ static void form_request(struct request *request, struct gang *gang)
         return;
     }
     struct member *member = gang->pending.items;
-    while (member->standing != STANDING_WAITING)
+    while (member->standing != STATUS_PENDING)
         member++;
     request_elastic(request, member);
 }

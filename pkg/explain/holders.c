@@ -65,7 +65,7 @@ static void add_waiting(const struct search *search, struct holders *holders,
         struct holder holder = {.job = (*gang)->job, .is_waiting = true};
         holder.amount = reserved_room(search->session, *gang, search->bottleneck->column);
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
-            if (member->standing != STANDING_WAITING)
+            if (member->standing != STATUS_PENDING)
                 holder.amount += charge_of(search, member->task, member->node);
         add(search, holders, holder);
     }
@@ -78,7 +78,8 @@ static void add_foreign(const struct search *search, struct holders *holders)
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, search->bottleneck->column, node);
         if (!footprint_screening(search->session, search->footprint)->barriers[node])
-            holder.amount += nodes->capacity[cell] - search->session->room.empty[cell];
+            holder.amount +=
+                nodes->capacity[cell] - search->session->state->room.cells[VIEW_EMPTY][cell];
     }
     add(search, holders, holder);
 }
@@ -132,7 +133,7 @@ static int64_t *count_domain_slots(const struct search *search)
     struct session *session = search->session;
     int64_t *slots = ARENA_NEW(&session->arena, int64_t, session->nodes->node_count);
     atom key = search->gang->job->spec->required_topology;
-    const struct topology *topology = key ? memo_topology(session, key) : NULL;
+    const struct topology *topology = key ? state_topology(session->state, key) : NULL;
     for (uint32_t domain = 0; topology && domain < topology->domain_count; domain++) {
         struct scope scope = scope_of_domain(topology, domain);
         int64_t sum = 0;

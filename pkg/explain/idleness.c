@@ -22,7 +22,7 @@ static void count_nodes(const struct session *session, uint32_t column, struct i
     const struct node_table *nodes = session->nodes;
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, column, node);
-        int64_t idle = MAX(session->room.idle[cell], 0);
+        int64_t idle = MAX(session->state->room.cells[VIEW_NOW][cell], 0);
         int64_t free = MAX(session_room(session, VIEW_NOW, column, node), 0);
         account->capacity += nodes->capacity[cell];
         account->used += nodes->capacity[cell] - idle;
@@ -71,7 +71,7 @@ static void count_demand(struct session *session, struct gang *gang, uint32_t co
     demand[IDLE_FRAGMENTATION] -= reserved;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         int64_t charge = footprint_charge(member->footprint, column);
-        if (charge == 0 || member->standing != STANDING_WAITING ||
+        if (charge == 0 || member->standing != STATUS_PENDING ||
             !footprint_could_run(session, member->footprint))
             continue;
         total *left = is_capped ? usable_by(session, usable, member->footprint, column) : NULL;

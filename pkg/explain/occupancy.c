@@ -4,14 +4,14 @@
 static void choose_column(const struct snapshot *snapshot, uint32_t column,
                           struct occupancy *occupancies)
 {
-    const struct node_table *nodes = snapshot->nodes;
+    const struct node_table *nodes = snapshot->state->nodes;
     for (uint32_t node = 0; column != NOWHERE && node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, column, node);
         if (occupancies[node].column != NOWHERE || nodes->capacity[cell] == 0)
             continue;
         occupancies[node].column = column;
         occupancies[node].capacity = nodes->capacity[cell];
-        occupancies[node].idle = MAX(snapshot->room.idle[cell], 0);
+        occupancies[node].idle = MAX(snapshot->state->room.cells[VIEW_NOW][cell], 0);
     }
 }
 
@@ -33,7 +33,7 @@ static void book(const struct node_table *nodes, struct occupancy *occupancy, at
 
 const struct occupancy *occupancies_of(const struct snapshot *snapshot, struct arena *arena)
 {
-    const struct node_table *nodes = snapshot->nodes;
+    const struct node_table *nodes = snapshot->state->nodes;
     struct occupancy *occupancies = ARENA_NEW(arena, struct occupancy, nodes->node_count);
     for (uint32_t node = 0; node < nodes->node_count; node++)
         occupancies[node] = (struct occupancy){.row = &nodes->rows[node], .column = NOWHERE};

@@ -1,7 +1,7 @@
 /* Which queues fill each node, in the one resource that tells most about it. */
 #pragma once
 
-#include "cache/snapshot.h"
+#include "state/snapshot.h"
 
 struct portion {
     atom queue;

@@ -25,7 +25,7 @@ struct lever {
 static atom resource_of(const struct predicament *predicament)
 {
     uint32_t column = predicament->bottleneck.column;
-    return column == NOWHERE ? NULL : predicament->snapshot->nodes->columns[column];
+    return column == NOWHERE ? NULL : predicament->snapshot->state->nodes->columns[column];
 }
 
 /* The step in which people would change an amount. */
@@ -293,7 +293,7 @@ static total capability_plus(const struct predicament *predicament, int64_t size
 
 static int64_t capability_to_add(const struct predicament *predicament)
 {
-    const struct node_table *nodes = predicament->snapshot->nodes;
+    const struct node_table *nodes = predicament->snapshot->state->nodes;
     if (!predicament->bottleneck.queue)
         return 0;
     total capacity = 0;

@@ -2,7 +2,7 @@
  * persistent values, so a copy costs its room and an edit costs what it changes. */
 #pragma once
 
-#include "cache/snapshot.h"
+#include "state/snapshot.h"
 
 /* Takes over a draft, from SHARE(job), and puts it in the job's place. */
 void suppose_job(struct snapshot *copy, struct job *draft);

@@ -5,6 +5,7 @@
 #include "framework/job_info.h"
 #include "framework/ranking.h"
 #include "framework/usable.h"
+#include "state/rules.h"
 
 /* Counts no further than it must, and resumes there. */
 static int64_t slots_up_to(struct session *session, struct footprint *footprint, int64_t enough)
@@ -36,14 +37,16 @@ static int64_t slots_in(struct session *session, const struct member *member, st
     return MIN(slots, enough);
 }
 
-static bool all_match(const struct session *session, const struct pod_term *term,
-                      const struct member *members, size_t count)
+/* Whether the first member must be apart from each of them in the domains of that key. */
+static bool repels_all(const struct session *session, atom key, const struct member *members,
+                       size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct task *task = members[i].task;
-        if ((i == 0 || task->labels != members[i - 1].task->labels) &&
-            !pod_query_matches(term->query, task->namespace, task->labels,
-                               session->snapshot->namespaces))
+    for (size_t i = 1; i < count; i++) {
+        if (members[i].task->labels == members[i - 1].task->labels)
+            continue;
+        SHARED_AUTO const atom *keys =
+            state_domain_keys(session->state, members->task, members[i].task, true);
+        if (!atom_list_contains(keys, key))
             return false;
     }
     return true;
@@ -53,7 +56,7 @@ static bool all_match(const struct session *session, const struct pod_term *term
 static int64_t slots_apart(struct session *session, const struct member *member, struct scope scope,
                            atom key, int64_t enough)
 {
-    const struct topology *topology = memo_topology(session, key);
+    const struct topology *topology = state_topology(session->state, key);
     g_autofree bool *is_taken = g_new0(bool, topology->domain_count + 1);
     int64_t slots = 0;
     for (uint32_t i = 0; i < scope_size(session, scope) && slots < enough; i++) {
@@ -73,10 +76,13 @@ static int64_t slots_for_run(struct session *session, const struct member *membe
                              struct scope scope)
 {
     int64_t slots = slots_in(session, members, scope, (int64_t)count);
-    FOR_EACH (term, members->task->shape->pod_terms)
-        if (slots > 1 && pod_term_is_required(term, true) &&
-            all_match(session, term, members, count))
-            slots = slots_apart(session, members, scope, term->topology_key, slots);
+    if (slots <= 1 || !(members->footprint->traits & SHAPE_DEPENDS_ON_OTHERS))
+        return slots;
+    SHARED_AUTO const atom *keys =
+        state_domain_keys(session->state, members->task, members->task, true);
+    FOR_EACH (key, keys)
+        if (slots > 1 && repels_all(session, *key, members, count))
+            slots = slots_apart(session, members, scope, *key, slots);
     return slots;
 }
 
@@ -100,7 +106,7 @@ static bool has_nodes(struct session *session, const struct gang *gang, int64_t 
         return false;
     if (!key)
         return true;
-    const struct topology *topology = memo_topology(session, key);
+    const struct topology *topology = state_topology(session->state, key);
     for (uint32_t domain = 0; domain < topology->domain_count; domain++)
         if (has_slots(session, gang, scope_of_domain(topology, domain), needed))
             return true;

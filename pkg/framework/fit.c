@@ -1,14 +1,18 @@
 /* Footprints and probes. */
 #include "framework/fit.h"
 
+#include "state/rules.h"
+
 struct footprint *footprint_of(struct session *session, const struct shape *shape)
 {
     struct footprint *footprint = g_hash_table_lookup(session->footprints_by_shape, shape);
     if (footprint)
         return footprint;
     footprint = ARENA_NEW(&session->arena, struct footprint, 1);
-    *footprint =
-        (struct footprint){.index = (uint32_t)session->footprints.count, .shape = shape, .size = 1};
+    *footprint = (struct footprint){.index = (uint32_t)session->footprints.count,
+                                    .shape = shape,
+                                    .size = 1,
+                                    .traits = state_traits(session->state, shape)};
     footprint->charges.items =
         ARENA_NEW(&session->arena, struct charge, list_length(shape->request));
     FOR_EACH (amount, shape->request) {
@@ -32,7 +36,7 @@ int64_t footprint_slots(struct session *session, struct footprint *footprint, ui
 {
     if (!footprint_fits(session, footprint, node, view))
         return 0;
-    int64_t slots = footprint->shape->ports ? 1 : INT32_MAX;
+    int64_t slots = footprint->traits & SHAPE_ONE_PER_NODE ? 1 : INT32_MAX;
     FOR_EACH_IN_VECTOR (charge, footprint->charges) {
         int64_t count = session_room(session, view, charge->column, node) / charge->amount;
         slots = MIN(slots, count);

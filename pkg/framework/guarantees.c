@@ -74,7 +74,7 @@ static total supply_for(struct session *session, const struct gang *gang, uint32
         const struct node_row *row = &nodes->rows[node];
         if (!(row->in_service &&
               node_rules_tolerate_node(footprint->shape->node_rules, row->node)) &&
-            !usage_on(session->snapshot->census->usage, row->node->name).root)
+            !usage_on(session->snapshot->state->usage, row->node->name).root)
             continue;
         for (uint32_t other = 0; other < nodes->column_count; other++)
             footprint->tolerated[other] += MAX(session_room(session, VIEW_EMPTY, other, node), 0);
@@ -132,7 +132,7 @@ static const total *kept_beside(struct session *session, uint32_t accelerator)
         if (session_room(session, VIEW_EMPTY, accelerator, node) <= 0)
             continue;
         FOR_EACH_IN_SET (
-            usage, usage_on(session->snapshot->census->usage, session_node(session, node)->name)) {
+            usage, usage_on(session->snapshot->state->usage, session_node(session, node)->name)) {
             bool is_kept = is_unreclaimable(g_hash_table_lookup(session->leaves, usage->queue));
             session_add_resources(session, known->kept_companions,
                                   is_kept ? usage->allocated : usage->unevictable, 1);

@@ -18,7 +18,7 @@ static struct member member_new(struct session *session, struct gang *gang, cons
         .task = task,
         .gang = gang,
         .footprint = footprint_of(session, task->shape),
-        .standing = task->node ? STANDING_RUNNING : STANDING_WAITING,
+        .standing = task->node ? STATUS_BOUND : STATUS_PENDING,
         .node = task->node ? node_table_find(session->nodes, task->node) : NOWHERE,
         .role = NOWHERE,
     };
@@ -340,8 +340,8 @@ static int64_t held_in_role(const struct gang *gang, uint32_t role)
 {
     int64_t count = 0;
     for (size_t i = 0; gang->held > 0 && i < gang->pending.count; i++)
-        count +=
-            gang->pending.items[i].standing == STANDING_HELD && gang->pending.items[i].role == role;
+        count += gang->pending.items[i].standing == STATUS_PIPELINED &&
+                 gang->pending.items[i].role == role;
     return count;
 }
 
@@ -360,7 +360,7 @@ bool gang_stands(const struct gang *gang, const struct member *without)
 
 bool gang_can_spare(const struct gang *gang, const struct member *member)
 {
-    if (member->standing != STANDING_HELD)
+    if (member->standing != STATUS_PIPELINED)
         return gang_stands(gang, member);
     return gang->present + gang->job->succeeded > gang->job->minimum &&
            gang_role_deficit(gang) == 0 &&

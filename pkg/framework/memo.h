@@ -11,7 +11,7 @@ struct session;
 struct memo {
     const struct node_table *nodes;
     GHashTable *screenings[2]; /* by node rules; the second for best-effort shapes */
-    GHashTable *topologies;    /* by label key */
+    GHashTable *topologies;    /* for each session's state */
 };
 
 enum {
@@ -28,22 +28,10 @@ struct screening {
     const char *reasons[SCREENING_MAX_REASONS];
 };
 
-/* The nodes, grouped by the value of one label. Domains are numbered in order of their first
- * node. A shared value. */
-struct topology {
-    atom key;
-    const uint32_t *domain_of; /* by node; NOWHERE if it lacks the label */
-    const uint32_t *nodes;     /* domain after domain */
-    const uint32_t *starts;    /* into `nodes`, with one more entry for the end */
-    PLAIN_DATA;
-    uint32_t domain_count;
-};
-
 void memo_clear(struct memo *memo);
 
 /* Forgets everything if the table is another one, or the memo has grown large. */
 void memo_prepare(struct memo *memo, const struct node_table *nodes);
 
-/* Both are valid for the rest of the session. */
+/* Valid for the rest of the session. */
 const struct screening *memo_screening(struct session *session, const struct shape *shape);
-const struct topology *memo_topology(struct session *session, atom key);

@@ -6,6 +6,7 @@
 #include "framework/obstacle.h"
 #include "framework/policy.h"
 #include "state/node_set.h"
+#include "state/node_table.h"
 
 struct account;
 struct footprint;
@@ -20,15 +21,6 @@ struct plugin_context {
     struct session *session;
     const int32_t *arguments; /* parallel to the plugin's own list */
     struct plugin_state *state;
-};
-
-/* Which room a question is about. */
-enum view {
-    VIEW_NOW,    /* idle, and not held for anybody */
-    VIEW_FUTURE, /* once the terminating pods and this session's victims have gone */
-    /* Filters are never asked about these two. */
-    VIEW_DRAINED, /* if only services and other schedulers' pods were left */
-    VIEW_EMPTY,   /* if only other schedulers' pods were left */
 };
 
 /* A score runs from 0 to this, and is then multiplied by its weight. */
@@ -123,10 +115,6 @@ struct plugin {
     void (*rate)(struct plugin_context *self, const struct member *member, const uint32_t *nodes,
                  size_t count, int64_t *scores);
 
-    /* Adds the plugin's own choices to a bind. The arena is the plan's, and must keep them. */
-    void (*complete)(struct plugin_context *self, const struct member *member,
-                     struct placement *bind, struct arena *arena);
-
     /* Whether the member could not use the node even if that were empty, for a reason that its
      * shape does not show. With NOWHERE: whether there may be any such node. */
     bool (*confines)(struct plugin_context *self, const struct member *member, uint32_t node);
@@ -170,7 +158,6 @@ bool plugin_switch_off(struct plugin *hooks, enum hook_switch hook);
     X(score)            \
     X(prepare)          \
     X(rate)             \
-    X(complete)         \
     X(confines)         \
     X(share_after)      \
     X(ceiling)          \

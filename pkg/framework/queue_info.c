@@ -249,7 +249,7 @@ void accounts_report(struct session *session, struct plan *plan)
         /* A tenant can name any queue, and must not be able to make a metric of it. */
         bool exists = account->queue || account->name == session->snapshot->default_queue ||
                       (session->snapshot->namespace_as_queue &&
-                       namespace_set_find(session->snapshot->namespaces,
+                       namespace_set_find(session->snapshot->state->namespaces,
                                           &(struct namespace){.name = account->name}));
         if (!exists || is_for_parents_jobs(account))
             continue;

@@ -2,9 +2,9 @@
  * them. Everything here lives in the session's arena. Arrays of amounts are indexed by column. */
 #pragma once
 
-#include "cache/snapshot.h"
 #include "framework/memo.h"
 #include "framework/plugin.h"
+#include "state/snapshot.h"
 
 /* The two views in which pods can be placed. */
 enum {
@@ -118,6 +118,7 @@ struct footprint {
     VECTOR(struct charge) charges;
     atom unoffered;   /* a resource that it asks for and no node has */
     int64_t size;     /* its shares of the cluster's resources, summed; at least 1 */
+    unsigned traits;  /* see state_traits() */
     uint32_t pending; /* members of valid jobs, dormant or not, when the session opened */
     struct shortfall shortfall;
     const struct member *first; /* in the last gang that listed one */
@@ -154,14 +155,6 @@ static inline total fraction_of(total part, total whole)
     return part <= 0 ? 0 : (part << 32) / (whole > 0 ? whole : part);
 }
 
-enum standing {
-    STANDING_WAITING,
-    STANDING_PLACED, /* will be bound */
-    STANDING_HELD,   /* has room that is not free yet, or waits for a member that has */
-    STANDING_RUNNING,
-    STANDING_EVICTED,
-};
-
 /* How many more evictions a disruption budget permits. */
 struct allowance {
     const struct budget *budget;
@@ -180,22 +173,27 @@ struct member {
     const struct task *task;
     struct gang *gang;
     struct footprint *footprint;
-    enum standing standing;
+    enum task_status standing;
     uint32_t node; /* NOWHERE if it waits, or its node is unknown */
     uint32_t role; /* an index into the spec's roles, or NOWHERE */
     uint32_t kind; /* if it is pending: the place of the first of its shape in its gang */
-    const struct task *listed;   /* the copy that stands for it in the census, if that has one */
-    struct allowance *allowance; /* what evicting it draws on, or NULL */
-    struct job_retries *retries; /* the same, if its Job would count the eviction */
-    uint32_t *like_members;      /* if it is active: how many of its kind run, itself included */
+    const struct choice *choices; /* while it is allocated or pipelined */
+    struct allowance *allowance;  /* what evicting it draws on, or NULL */
+    struct job_retries *retries;  /* the same, if its Job would count the eviction */
+    uint32_t *like_members;       /* if it is active: how many of its kind run, itself included */
     bool is_lost; /* it stands for a member that the gang has lost, and only holds its room */
     bool has_moved;
 };
 
+static inline struct allocation member_allocation(const struct member *member)
+{
+    return (struct allocation){member->task, member->standing, member->node, member->choices};
+}
+
 /* Whether it counts in its node's and its queue's future. */
 static inline bool member_is_present(const struct member *member)
 {
-    return member->standing != STANDING_WAITING && member->standing != STANDING_EVICTED;
+    return member->standing != STATUS_PENDING && member->standing != STATUS_RELEASING;
 }
 
 /* A job that waits, or that may be a victim. */
@@ -255,8 +253,9 @@ struct hooked {
 
 struct move {
     struct member *member;
-    enum standing standing; /* before the move */
+    enum task_status standing; /* before the move */
     uint32_t node;
+    const struct choice *choices;
 };
 
 struct session {
@@ -276,8 +275,7 @@ struct session {
     VECTOR(struct plugin_instance) plugins;
     struct hooked hooked;
 
-    struct room room;
-    struct census *census;
+    struct state *state;
     bool has_leavers; /* else the present and the future are the same view */
     struct reserve *reserve;
     const bool *reserved; /* by node, while a reservation on nodes is in force; else NULL */
@@ -325,12 +323,7 @@ static inline total *session_new_amounts(struct session *session)
 static inline int64_t session_room(const struct session *session, enum view view, uint32_t column,
                                    uint32_t node)
 {
-    size_t cell = node_table_cell(session->nodes, column, node);
-    if (view == VIEW_NOW)
-        return MIN(session->room.idle[cell], session->room.future[cell]);
-    if (view == VIEW_FUTURE)
-        return session->room.future[cell];
-    return view == VIEW_DRAINED ? session->room.drained[cell] : session->room.empty[cell];
+    return state_room(session->state, view, column, node);
 }
 
 static inline const struct node *session_node(const struct session *session, uint32_t node)

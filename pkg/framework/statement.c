@@ -4,24 +4,23 @@
 #include "framework/job_info.h"
 #include "framework/limits.h"
 #include "framework/ranking.h"
+#include "state/rules.h"
 
-static bool occupies_now(enum standing standing)
+static bool occupies_now(enum task_status standing)
 {
-    return standing != STANDING_WAITING && standing != STANDING_HELD;
+    return standing != STATUS_PENDING && standing != STATUS_PIPELINED;
 }
 
-static void book_on_node(struct session *session, const struct member *member, int now, int later)
+static void book_on_node(struct session *session, const struct member *member, int sign)
 {
-    claims_book_node(session, member->node, -1);
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
-        size_t cell = node_table_cell(session->nodes, charge->column, member->node);
-        session->room.idle[cell] -= now * charge->amount;
-        session->room.future[cell] -= later * charge->amount;
-        if (member->task->endless || member->task->stuck)
-            session->room.drained[cell] -= later * charge->amount;
+    const struct allocation allocation = member_allocation(member);
+    if (member->node != NOWHERE)
+        claims_book_node(session, member->node, -1);
+    state_add(session->state, &allocation, sign);
+    if (member->node != NOWHERE) {
+        claims_book_node(session, member->node, 1);
+        rankings_touch(session, member->node);
     }
-    claims_book_node(session, member->node, 1);
-    rankings_touch(session, member->node);
 }
 
 static void book_in_gang(struct session *session, const struct member *member, int now, int later)
@@ -41,8 +40,8 @@ static void book_in_gang(struct session *session, const struct member *member, i
     gang->present += (uint32_t)later;
     if (member->role != NOWHERE)
         gang->role_counts[member->role] += later;
-    gang->placed += member->standing == STANDING_PLACED ? (uint32_t)later : 0;
-    gang->held += member->standing == STANDING_HELD ? (uint32_t)later : 0;
+    gang->placed += member->standing == STATUS_ALLOCATED ? (uint32_t)later : 0;
+    gang->held += member->standing == STATUS_PIPELINED ? (uint32_t)later : 0;
     limits_book_gang(session, gang, 1);
 }
 
@@ -61,37 +60,19 @@ static void book_eviction(const struct member *member, int sign)
 
 static void book(struct session *session, const struct member *member, int sign)
 {
-    enum standing standing = member->standing;
-    if (standing == STANDING_WAITING)
+    enum task_status standing = member->standing;
+    if (standing == STATUS_PENDING)
         return;
     int now = occupies_now(standing) ? sign : 0;
     int later = member_is_present(member) ? sign : 0;
-    if (member->node != NOWHERE)
-        book_on_node(session, member, now, later);
+    book_on_node(session, member, sign);
     book_in_gang(session, member, now, later);
-    if (standing == STANDING_EVICTED)
+    if (standing == STATUS_RELEASING)
         book_eviction(member, sign);
 }
 
-static void relist(struct session *session, struct member *member)
-{
-    if (!census_concerns(session->census, member->task))
-        return;
-    if (member->listed && !member->task->node)
-        census_remove(session->census, member->listed);
-    HAND_OVER(member->listed, NULL);
-    if (member->standing == STANDING_WAITING)
-        return;
-    struct task *copy = SHARE(member->task);
-    if (!copy->node)
-        ASSIGN(copy->node, session_node(session, member->node)->name);
-    copy->held = member->standing == STANDING_HELD;
-    copy->evicted_at = member->standing == STANDING_EVICTED ? session->now : 0;
-    census_add(session->census, copy);
-    member->listed = copy;
-}
-
-static void apply(struct session *session, struct move move)
+/* The allocators choose afresh for a move, but a rollback brings back what they had chosen. */
+static void apply(struct session *session, struct move move, bool is_rollback)
 {
     struct member *member = move.member;
     if (!member->has_moved)
@@ -102,18 +83,24 @@ static void apply(struct session *session, struct move move)
     book(session, member, -1);
     member->standing = move.standing;
     member->node = move.node;
+    member->choices = move.choices;
+    if (!is_rollback && task_has_claims(member->task) && !member->task->node &&
+        move.node != NOWHERE)
+        member->choices =
+            KEEP(&session->arena, state_reserve(session->state, member->task, move.node));
     book(session, member, 1);
-    relist(session, member);
     FOR_EACH_HOOK (plugin, session, moved)
         plugin->hooks.moved(&plugin->context, member, 1);
     session->effort++;
+    session->state->can_roll_back = session->log.count > 0;
 }
 
-void statement_move(struct session *session, struct member *member, enum standing standing,
+void statement_move(struct session *session, struct member *member, enum task_status standing,
                     uint32_t node)
 {
-    PUSH(&session->arena, session->log, (struct move){member, member->standing, member->node});
-    apply(session, (struct move){member, standing, node});
+    PUSH(&session->arena, session->log,
+         (struct move){member, member->standing, member->node, member->choices});
+    apply(session, (struct move){member, standing, node, NULL}, false);
 }
 
 void statement_shift_room(struct session *session, uint32_t node, uint32_t column, int64_t amount)
@@ -121,7 +108,8 @@ void statement_shift_room(struct session *session, uint32_t node, uint32_t colum
     if (amount == 0)
         return;
     claims_book_node(session, node, -1);
-    session->room.future[node_table_cell(session->nodes, column, node)] += amount;
+    session->state->room.cells[VIEW_FUTURE][node_table_cell(session->nodes, column, node)] +=
+        amount;
     claims_book_node(session, node, 1);
     rankings_touch(session, node);
 }
@@ -129,7 +117,7 @@ void statement_shift_room(struct session *session, uint32_t node, uint32_t colum
 void statement_roll_back(struct session *session, size_t mark)
 {
     while (session->log.count > mark)
-        apply(session, session->log.items[--session->log.count]);
+        apply(session, session->log.items[--session->log.count], true);
 }
 
 void statement_commit(struct session *session, struct gang *actor)
@@ -138,11 +126,11 @@ void statement_commit(struct session *session, struct gang *actor)
     bool gave_back = false;
     FOR_EACH_IN_VECTOR (move, session->log) {
         struct member *member = move->member;
-        enum standing standing = member->standing;
-        has_gained |= standing == STANDING_PLACED || standing == STANDING_EVICTED;
-        gave_back |= move->standing == STANDING_RUNNING || move->standing == STANDING_HELD;
-        session->has_leavers |= standing == STANDING_EVICTED;
-        if (member->gang != actor && (standing == STANDING_EVICTED || standing == STANDING_WAITING))
+        enum task_status standing = member->standing;
+        has_gained |= standing == STATUS_ALLOCATED || standing == STATUS_RELEASING;
+        gave_back |= move->standing == STATUS_BOUND || move->standing == STATUS_PIPELINED;
+        session->has_leavers |= standing == STATUS_RELEASING;
+        if (member->gang != actor && (standing == STATUS_RELEASING || standing == STATUS_PENDING))
             member->gang->has_lost = true;
     }
     if (has_gained && !actor->has_gained) {
@@ -151,4 +139,5 @@ void statement_commit(struct session *session, struct gang *actor)
     }
     session->generation += gave_back;
     session->log.count = 0;
+    session->state->can_roll_back = false;
 }

@@ -5,12 +5,12 @@
 #include "framework/session.h"
 
 /* Checks nothing. A running or evicted member keeps its node. */
-void statement_move(struct session *session, struct member *member, enum standing standing,
+void statement_move(struct session *session, struct member *member, enum task_status standing,
                     uint32_t node);
 
 static inline void statement_unplace(struct session *session, struct member *member)
 {
-    statement_move(session, member, STANDING_WAITING, NOWHERE);
+    statement_move(session, member, STATUS_PENDING, NOWHERE);
 }
 
 /* Adds to a node's future room on no member's account. It is not logged: the caller takes it back.

@@ -19,7 +19,8 @@ const struct node_set *footprint_usable_nodes(struct session *session, struct fo
     for (uint32_t node = 0; node < nodes->node_count; node++)
         usable[node] = nodes->rows[node].in_service && !barriers[node] && !footprint->unoffered;
     FOR_EACH_IN_VECTOR (charge, footprint->charges) {
-        const int64_t *room = &session->room.empty[node_table_cell(nodes, charge->column, 0)];
+        const int64_t *room =
+            &session->state->room.cells[VIEW_EMPTY][node_table_cell(nodes, charge->column, 0)];
         for (uint32_t node = 0; node < nodes->node_count; node++)
             usable[node] &= room[node] >= charge->amount;
     }

@@ -59,7 +59,7 @@ static int64_t mean_companion(const struct session *session, uint32_t accelerato
     if (column == NOWHERE)
         return 0;
     const atom *names = session->nodes->columns;
-    const struct amount *running = census_appetite(session->census, names[accelerator]);
+    const struct amount *running = appetites_get(session->state->appetites, names[accelerator]);
     total units = resources_get(running, names[accelerator]);
     total sum = resources_get(running, names[column]);
     int64_t most_units = largest_offer(session->nodes, accelerator, accelerator);

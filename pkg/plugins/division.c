@@ -60,7 +60,7 @@ static void measure_outside(struct session *session, struct division *division)
         if (node_set_has(division->nodes, node) != reads_inside)
             continue;
         FOR_EACH_IN_SET (
-            usage, usage_on(session->snapshot->census->usage, session_node(session, node)->name)) {
+            usage, usage_on(session->snapshot->state->usage, session_node(session, node)->name)) {
             const struct account *leaf = g_hash_table_lookup(session->leaves, usage->queue);
             if (!leaf)
                 continue;

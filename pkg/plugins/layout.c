@@ -60,7 +60,7 @@ static struct layout_record *record_of(struct plugin_context *self, const struct
     if (spec->max_per_node)
         record->on_node = g_hash_table_new(NULL, NULL);
     if (spec->required_topology)
-        record->topology = memo_topology(session, spec->required_topology);
+        record->topology = state_topology(session->state, spec->required_topology);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE])
         count_member(record, node_table_find(session->nodes, task->node), 1);
     /* An eviction that has not been seen yet may still be refused. */
@@ -113,7 +113,7 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
 {
     atom key = member->gang->job->spec->required_topology;
-    const struct topology *topology = key ? memo_topology(self->session, key) : NULL;
+    const struct topology *topology = key ? state_topology(self->session->state, key) : NULL;
     if (!topology || topology->starts[topology->domain_count] == self->session->nodes->node_count)
         return false;
     return node == NOWHERE || topology->domain_of[node] == NOWHERE;

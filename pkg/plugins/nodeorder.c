@@ -1,10 +1,21 @@
 /* kube-batch's node scores: even load, and what a pod says that it prefers. */
-#include "plugins/nodeorder.h"
 
+#include "allocators/affinity/affinity.h"
 #include "plugins/load.h"
 #include "plugins/plugins.h"
 
 #include <stdlib.h>
+
+enum {
+    WEIGHT_LEAST_REQUESTED,
+    WEIGHT_MOST_REQUESTED,
+    WEIGHT_BALANCED_RESOURCE,
+    WEIGHT_NODE_AFFINITY,
+    WEIGHT_POD_AFFINITY,
+    WEIGHT_TAINT_TOLERATION,
+    WEIGHT_TOPOLOGY_SPREAD,
+    NODEORDER_ARGUMENT_COUNT,
+};
 
 struct plugin_state {
     struct staples columns;
@@ -79,6 +90,19 @@ static void prefer(const struct plugin_context *self, const struct shape *shape,
     }
 }
 
+static unsigned prepare(struct plugin_context *self, const struct member *member, enum view view)
+{
+    const struct affinity_weights weights = {self->arguments[WEIGHT_POD_AFFINITY],
+                                             self->arguments[WEIGHT_TOPOLOGY_SPREAD], SCORE_MAX};
+    return affinity_pre_score(self->session->state, member->task, view, weights) ? WILL_RATE : 0;
+}
+
+static void rate(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
+                 const uint32_t *nodes, size_t count, int64_t *scores)
+{
+    affinity_score(self->session->state, nodes, count, scores);
+}
+
 static const struct plugin_argument arguments[NODEORDER_ARGUMENT_COUNT + 1] = {
     [WEIGHT_LEAST_REQUESTED] = {"leastrequested.weight", .fallback = 1},
     [WEIGHT_MOST_REQUESTED] = {"mostrequested.weight", .fallback = 0},
@@ -92,8 +116,9 @@ static const struct plugin_argument arguments[NODEORDER_ARGUMENT_COUNT + 1] = {
 const struct plugin nodeorder_plugin = {
     .name = "nodeorder",
     .arguments = arguments,
-    .parts = (const struct plugin *const[]){&pod_preference_plugin, &soft_spread_plugin, NULL},
     .open = open_nodeorder,
     .prefer = prefer,
     .score = score,
+    .prepare = prepare,
+    .rate = rate,
 };

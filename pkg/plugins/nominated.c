@@ -2,6 +2,7 @@
  * a pod of no higher priority, it would preempt that one too. */
 #include "framework/session.h"
 #include "plugins/plugins.h"
+#include "state/rules.h"
 
 struct nominees {
     const struct task **items; /* the highest priority first */
@@ -37,15 +38,6 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
     return self->state && self->state->highest >= member->task->priority ? WILL_FILTER : 0;
 }
 
-static bool ports_clash(const struct shape *a, const struct shape *b)
-{
-    FOR_EACH (port, a->ports)
-        FOR_EACH (other, b->ports)
-            if (host_ports_clash(port, other))
-                return true;
-    return false;
-}
-
 /* The node's present room is asked about before this, and by a search for victims also after. */
 static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
                           enum view view)
@@ -60,7 +52,7 @@ static const char *filter(struct plugin_context *self, const struct member *memb
                 break;
             const struct shape *shape = (*nominee)->shape;
             nominated += resources_get(shape->request, session->nodes->columns[charge->column]);
-            clashes |= ports_clash(shape, member->task->shape);
+            clashes |= state_rivalry(session->state, member->task, *nominee) == RIVALRY_CERTAIN;
         }
         total room = session_room(session, view, charge->column, node);
         if (clashes || (nominated > 0 && room - nominated < charge->amount))

@@ -19,14 +19,6 @@ BUILTIN_PLUGINS(DECLARE_PLUGIN)
 
 /* Parts of predicates. */
 extern const struct plugin layout_plugin;
-extern const struct plugin volumes_plugin;
-extern const struct plugin numa_plugin;
 extern const struct plugin reserved_plugin;
 extern const struct plugin claimed_plugin;
 extern const struct plugin nominated_plugin;
-extern const struct plugin pod_affinity_plugin;
-extern const struct plugin spread_plugin;
-
-/* Parts of nodeorder. */
-extern const struct plugin pod_preference_plugin;
-extern const struct plugin soft_spread_plugin;

@@ -1,7 +1,8 @@
-/* The hard rules of kube-scheduler. Those that need only the node, and host ports, are here; the
- * others are its parts. Room is the framework's own concern. */
+/* The hard rules of kube-scheduler. Those that need only the node are here, and those that depend
+ * on other pods are the allocators'. The framework itself checks plain resources. */
 #include "framework/session.h"
 #include "plugins/plugins.h"
+#include "state/rules.h"
 
 enum {
     MEMORY_PRESSURE,
@@ -43,25 +44,42 @@ static const char *screen(const struct plugin_context *self, const struct shape 
     return NULL;
 }
 
-static unsigned prepare(struct plugin_context *self G_GNUC_UNUSED, const struct member *member,
-                        enum view view G_GNUC_UNUSED)
+struct plugin_state {
+    unsigned filters; /* the allocators that concern the prepared task */
+};
+
+static void open_allocators(struct plugin_context *self)
 {
-    return member->task->shape->ports ? WILL_FILTER : 0;
+    self->state = ARENA_NEW(&self->session->arena, struct plugin_state, 1);
+}
+
+static unsigned prepare(struct plugin_context *self, const struct member *member, enum view view)
+{
+    self->state->filters = state_pre_filter(self->session->state, member->task, view);
+    return self->state->filters ? WILL_FILTER : 0;
 }
 
 static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
                           enum view view)
 {
-    bool is_taken = census_port_is_taken(self->session->census, member->task->shape,
-                                         session_node(self->session, node)->name, view == VIEW_NOW);
-    return is_taken ? "node(s) didn't have free ports for the requested pod ports" : NULL;
+    return state_filter(self->session->state, self->state->filters, member->task, node, view);
 }
 
-static const struct plugin ports_plugin = {.name = "ports", .prepare = prepare, .filter = filter};
+static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
+{
+    return state_confines(self->session->state, member->task, node);
+}
+
+static const struct plugin allocators_plugin = {
+    .name = "allocators",
+    .open = open_allocators,
+    .prepare = prepare,
+    .filter = filter,
+    .confines = confines,
+};
 
 static const struct plugin *const parts[] = {
-    &layout_plugin, &ports_plugin,    &volumes_plugin, &spread_plugin,    &pod_affinity_plugin,
-    &numa_plugin,   &reserved_plugin, &claimed_plugin, &nominated_plugin, NULL,
+    &layout_plugin, &allocators_plugin, &reserved_plugin, &claimed_plugin, &nominated_plugin, NULL,
 };
 
 const struct plugin predicates_plugin = {

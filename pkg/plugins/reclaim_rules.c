@@ -226,7 +226,7 @@ static struct obstacle weigh(struct session *session, const struct share_request
 /* A pod that is only held, or was deleted long ago, has no work to lose. */
 static bool is_at_work(const struct member *member)
 {
-    return member->standing == STANDING_RUNNING && !task_lingers(member->task);
+    return member->standing == STATUS_BOUND && !task_lingers(member->task);
 }
 
 static struct obstacle check_weights(const struct contest *contest)

@@ -2,8 +2,8 @@
  * a crash at any point, a pod is either in both or in neither. */
 #pragma once
 
+#include "cache/journal.h"
 #include "sink/sink.h"
-#include "store/journal.h"
 
 struct checkpoint;
 

@@ -1,8 +1,8 @@
 /* Reads a cache's journal into a sink. */
 #pragma once
 
+#include "cache/journal.h"
 #include "sink/sink.h"
-#include "store/journal.h"
 
 /* Starts zeroed but for `pool`, which it borrows. */
 struct sink_feed {

@@ -91,17 +91,18 @@ uint32_t node_table_column(const struct node_table *table, const char *resource)
     return NOWHERE;
 }
 
-static int64_t *copy_cells(struct arena *arena, const int64_t *cells, size_t count)
+struct room room_new(struct arena *arena, const struct node_table *table)
 {
-    int64_t *copy = ARENA_NEW(arena, int64_t, count);
-    return count ? memcpy(copy, cells, count * sizeof *cells) : copy;
+    struct room room;
+    for (enum view view = 0; view < VIEW_COUNT; view++)
+        room.cells[view] = ARENA_NEW(arena, int64_t, node_table_cell_count(table));
+    return room;
 }
 
 struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room)
 {
-    size_t count = node_table_cell_count(table);
-    return (struct room){.idle = copy_cells(arena, room->idle, count),
-                         .future = copy_cells(arena, room->future, count),
-                         .drained = copy_cells(arena, room->drained, count),
-                         .empty = copy_cells(arena, room->empty, count)};
+    struct room copy = room_new(arena, table);
+    for (enum view view = 0; view < VIEW_COUNT; view++)
+        memcpy(copy.cells[view], room->cells[view], node_table_cell_count(table) * sizeof(int64_t));
+    return copy;
 }

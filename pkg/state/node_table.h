@@ -36,6 +36,15 @@ const struct node_table *node_table_new(const struct node **nodes, uint32_t coun
 uint32_t node_table_find(const struct node_table *table, atom name);
 uint32_t node_table_column(const struct node_table *table, const char *resource);
 
+/* The same for an atom, which is quicker. */
+static inline uint32_t node_table_column_of(const struct node_table *table, atom resource)
+{
+    for (uint32_t column = 0; column < table->column_count; column++)
+        if (table->columns[column] == resource)
+            return column;
+    return NOWHERE;
+}
+
 /* Each resource is one contiguous column, so that a scan of the nodes reads memory in order. */
 static inline size_t node_table_cell(const struct node_table *table, uint32_t column, uint32_t node)
 {
@@ -53,12 +62,20 @@ static inline int64_t column_charge(total request)
     return (int64_t)MIN(request, COLUMN_LIMIT + 1);
 }
 
-/* Four answers to "how much room has this node?". Each is an array of cells. */
-struct room {
-    int64_t *idle;    /* capacity, less every pod there */
-    int64_t *future;  /* once the terminating pods have gone */
-    int64_t *drained; /* once every pod of ours that will end by itself has */
-    int64_t *empty;   /* if all of our own pods had gone too */
+/* Four answers to "how much is free on this node?". Filters are asked only about the first two. */
+enum view {
+    VIEW_NOW,     /* capacity, less every pod there */
+    VIEW_FUTURE,  /* once the releasing pods have gone and the pipelined ones have come */
+    VIEW_DRAINED, /* if only services and other schedulers' pods were left */
+    VIEW_EMPTY,   /* if only other schedulers' pods were left */
+    VIEW_COUNT,
 };
+
+struct room {
+    int64_t *cells[VIEW_COUNT];
+};
+
+/* Both live in the arena. */
+struct room room_new(struct arena *arena, const struct node_table *table);
 
 struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room);

@@ -47,3 +47,25 @@ void usage_replace(struct usage_index *index, const struct task *old, const stru
     if (counts(task))
         book(index, task, 1);
 }
+
+const struct amount *appetites_get(struct appetite_set appetites, atom accelerator)
+{
+    const struct appetite *appetite =
+        appetite_set_find(appetites, &(struct appetite){.accelerator = accelerator});
+    return appetite ? appetite->requests : NULL;
+}
+
+void appetites_add(struct appetite_set *appetites, const struct amount *request, int sign)
+{
+    /* The work is quadratic, and a pod that names its own node gets round the limit. */
+    if (list_length(request) > SHAPE_MAX_ENTRIES)
+        return;
+    FOR_EACH (amount, request) {
+        if (!resource_is_accelerator(amount->name))
+            continue;
+        SHARED_AUTO struct appetite *appetite = SHARE(&(struct appetite){
+            .accelerator = amount->name, .requests = appetites_get(*appetites, amount->name)});
+        resources_add(&appetite->requests, request, sign);
+        (appetite->requests ? appetite_set_put : appetite_set_remove)(appetites, appetite);
+    }
+}

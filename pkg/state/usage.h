@@ -38,3 +38,23 @@ void usage_replace(struct usage_index *index, const struct task *old, const stru
 
 /* Empty if we have nothing there. Borrowed until the index changes. */
 struct queue_usage_set usage_on(struct usage_index index, atom node);
+
+/* The summed requests of the tasks that use one accelerator. */
+struct appetite {
+    atom accelerator;
+    const struct amount *requests;
+    PLAIN_DATA;
+};
+
+static inline int appetite_compare(const struct appetite *a, const struct appetite *b)
+{
+    return COMPARE((uintptr_t)a->accelerator, (uintptr_t)b->accelerator);
+}
+
+DEFINE_SET(appetite_set, struct appetite, appetite_compare);
+
+/* Adds a request to the appetites, or with -1 takes it out. */
+void appetites_add(struct appetite_set *appetites, const struct amount *request, int sign);
+
+/* Borrowed until they change. */
+const struct amount *appetites_get(struct appetite_set appetites, atom accelerator);

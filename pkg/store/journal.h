@@ -1,24 +1,29 @@
-/* The cache's side towards a sink: what has happened since it was last asked, and how things stand.
- * The journal has one reader, and is kept only if the settings give it a length. */
+/* Makes each job's record of transitions, and keeps the records until they are taken. */
 #pragma once
 
-#include "cache/cache.h"
 #include "jobdb/transitions.h"
+#include "store/transaction.h"
 
-/* The arena keeps everything that the journal points to. A zeroed one is empty. */
-struct journal {
+/* The arena keeps the records. A zeroed one is empty. */
+struct records {
     struct arena arena;
-    VECTOR(const struct transitions *) records; /* oldest first */
-    uint64_t lost;                              /* records that there was no room for */
-
-    millis now;
-    const struct job_view *jobs;
-    const struct node_table *nodes;
-    struct queue_set queues;
-    VECTOR(struct queue_report) findings; /* of the last session, in order of name */
-    VECTOR(const struct task *) bound;    /* our pods that have a node, ended or not, in no order */
+    VECTOR(const struct transitions *) list; /* oldest first */
+    uint64_t lost;                           /* records that there was no room for */
 };
 
-/* The caller clears the arena. Only the second fills `bound`, which costs a look at every pod. */
-struct journal cache_take_journal(struct cache *cache);
-struct journal cache_take_journal_with_tasks(struct cache *cache);
+struct journal_writer {
+    const struct transaction *transaction;
+    GHashTable *moves; /* by draft */
+    struct arena moves_arena;
+    struct records records;
+    uint64_t transitions[TRANSITION_COUNT];
+};
+
+void journal_init(struct journal_writer *journal, const struct transaction *transaction);
+void journal_clear(struct journal_writer *journal);
+
+/* The first hears of each task that is replaced in a draft, the second of each settled draft. */
+void journal_note_task(struct journal_writer *journal, const struct job *draft,
+                       const struct task *old, const struct task *task);
+void journal_note_job(struct journal_writer *journal, const struct job *before,
+                      const struct job *draft);

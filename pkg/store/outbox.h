@@ -1,4 +1,4 @@
-/* What the cache wants written, and how it hears of the outcome. The outbox has one reader.
+/* What the cache wants written. The outbox has one reader.
  *
  * Orders are handed over once. Reports are level-triggered: one is worked out from the present
  * state only when it is taken, so any number of changes to an object cost one write.
@@ -6,7 +6,7 @@
 #pragma once
 
 #include "api/owner.h"
-#include "cache/cache.h"
+#include "api/plan.h"
 
 /* Each of these is a shared value. */
 
@@ -36,10 +36,10 @@ struct clearance {
     PLAIN_DATA;
 };
 
-/* A promise to write, on condition that its objects still have the versions that it holds. */
+/* A choice to write, on condition that its object still has the version that it names. */
 struct claim_order {
     const struct task *task; /* one that waits for it */
-    const struct promise *promise;
+    const struct choice *choice;
     PLAIN_DATA;
 };
 
@@ -81,45 +81,21 @@ struct orders {
     VECTOR(const struct owner *) resumptions;
 };
 
-/* The caller clears the arena. */
-struct orders cache_take_orders(struct cache *cache);
-
 enum order_result {
     ORDER_ACCEPTED,
     ORDER_REFUSED,
     ORDER_IN_DOUBT,
 };
 
-/* Every bind that was ordered ends in one call. The cache orders it again if need be. */
-void cache_end_bind(struct cache *cache, const struct task *task, enum order_result result,
-                    const char *message);
+struct outbox {
+    struct orders orders;
+    bool has_grown; /* since its reader was last woken */
+};
 
-/* Whether a bind that got no answer may yet take effect. */
-bool cache_has_bind_in_doubt(struct cache *cache);
-
-/* As cache_end_bind(), for a claim. One in doubt is ordered again, unless the watch settles it
- * first. */
-void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
-                           enum order_result result, const char *message);
-
-void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
-
-/* Takes back evictions. `refused`, if not NULL, is left alone for a
- * while, so that the next plan is a different one. */
-void cache_spare(struct cache *cache, const struct eviction *evictions, size_t count,
-                 const struct task *refused);
-
-/* True if the controller is still awaited, and should be asked after again. */
-bool cache_end_owner_search(struct cache *cache, const struct task *orphan, bool is_absent);
-
-/* Whether the Job still shows that suspension. */
-bool cache_is_suspended(struct cache *cache, const struct owner *job);
-
-/* Whether room is still held for the job, or for one that has taken it over. */
-bool cache_job_is_nominated(struct cache *cache, atom job);
-
-/* Returns a new reference, or NULL and, in `*due`, when to ask again unless woken. */
-const struct report *cache_take_report(struct cache *cache, millis *due);
-
-/* Every report that was taken ends in one call. */
-void cache_end_report(struct cache *cache, const struct report *report, bool retry);
+/* Takes over a reference to the order. `list` names a field of struct orders. */
+#define OUTBOX_ADD(outbox, list, ...)                                   \
+    do {                                                                \
+        struct arena *arena_ = &(outbox)->orders.arena;                 \
+        PUSH(arena_, (outbox)->orders.list, KEEP(arena_, __VA_ARGS__)); \
+        (outbox)->has_grown = true;                                     \
+    } while (0)

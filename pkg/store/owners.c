@@ -1,38 +1,35 @@
-/* Keeps the controllers of our pods, and hands down what they declare.
- *
- * Watches keep no order between kinds, so a pod can be seen before its controller. Taken alone it
- * might be part of a gang, so it waits until the controller is seen, or is known not to exist.
- */
-#include "cache/state.h"
+/* Keeps each controller with the pods that name it. */
+#include "store/owners.h"
 
-const struct owner_info *owners_find(const struct cache *cache, atom uid)
+const struct owner_info *owners_find(const struct owner_store *owners, atom uid)
 {
-    return owner_set_find(cache->owners, &(struct owner_info){.uid = uid});
+    return owner_set_find(owners->set, &(struct owner_info){.uid = uid});
 }
 
-struct owner_info *owners_draft(const struct cache *cache, atom uid)
+struct owner_info *owners_draft(const struct owner_store *owners, atom uid)
 {
-    return SHARE(owners_find(cache, uid) ?: &(struct owner_info){.uid = uid});
+    return SHARE(owners_find(owners, uid) ?: &(struct owner_info){.uid = uid});
 }
 
 /* Pods can outlive their controller, and until they go they remain its gang. */
-void owners_store(struct cache *cache, struct owner_info *draft)
+void owners_store(struct owner_store *owners, struct owner_info *draft)
 {
     bool is_needed = SET_SIZE(draft->tasks) > 0 || (draft->owner && !draft->is_gone);
-    (is_needed ? owner_set_put : owner_set_remove)(&cache->owners, draft);
+    (is_needed ? owner_set_put : owner_set_remove)(&owners->set, draft);
     shared_unref(draft);
 }
 
-static bool is_awaited(const struct cache *cache, const struct owner_info *info)
+bool owners_is_awaited(const struct owner_store *owners, const struct owner_info *info)
 {
-    return cache->settings.awaits_owners && !(info && (info->owner || info->is_gone));
+    return owners->transaction->settings.awaits_owners && !(info && (info->owner || info->is_gone));
 }
 
 /* Returns a new reference, or NULL. */
-static const struct reason *wait_for(const struct cache *cache, const struct owner_info *info,
+static const struct reason *wait_for(const struct owner_store *owners,
+                                     const struct owner_info *info,
                                      const struct membership *membership)
 {
-    if (is_awaited(cache, info))
+    if (owners_is_awaited(owners, info))
         return REASON(REASON_OWNER_UNREAD, .name = membership->controller_name);
     if (!info || !info->owner)
         return NULL;
@@ -41,24 +38,17 @@ static const struct reason *wait_for(const struct cache *cache, const struct own
     return REF(info->owner->problem);
 }
 
-void owners_hand_down(const struct cache *cache, struct task *draft)
+void owners_hand_down(const struct owner_store *owners, struct task *draft)
 {
     const struct membership *own = draft->own_membership;
     if (!own || own->owner_kind == OWNER_OTHER)
         return;
-    const struct owner_info *info = owners_find(cache, own->controller);
-    HAND_OVER(draft->owner_wait, draft->node ? NULL : wait_for(cache, info, own));
+    const struct owner_info *info = owners_find(owners, own->controller);
+    HAND_OVER(draft->owner_wait, draft->node ? NULL : wait_for(owners, info, own));
     if (!info || !info->owner)
         return;
     HAND_OVER(draft->membership, membership_inherit(own, info->owner));
     draft->max_runtime = owner_max_runtime(info->owner, draft, draft->own_max_runtime);
-}
-
-static void order_search(struct cache *cache, const struct task *task)
-{
-    struct arena *arena = &cache->orders.arena;
-    PUSH(arena, cache->orders.orphans, KEEP(arena, REF(task)));
-    cache->outbox_grew = true;
 }
 
 static bool is_owned(const struct task *task)
@@ -66,40 +56,33 @@ static bool is_owned(const struct task *task)
     return task && task->membership && task->membership->owner_kind != OWNER_OTHER;
 }
 
-void owners_replace_task(struct cache *cache, const struct task *old, const struct task *task)
+void owners_replace_task(struct owner_store *owners, const struct task *old,
+                         const struct task *task)
 {
     /* Added first, so that the entry does not lapse in between. */
     if (is_owned(task)) {
-        struct owner_info *draft = owners_draft(cache, task->membership->controller);
-        if (cache->synced && SET_SIZE(draft->tasks) == 0 && is_awaited(cache, draft))
-            order_search(cache, task);
+        struct owner_info *draft = owners_draft(owners, task->membership->controller);
+        if (owners->transaction->is_synced && SET_SIZE(draft->tasks) == 0 &&
+            owners_is_awaited(owners, draft))
+            OUTBOX_ADD(owners->outbox, orphans, REF(task));
         task_set_put(&draft->tasks, task);
         draft->active_count += task_state(task) == TASK_ACTIVE;
-        owners_store(cache, draft);
+        owners_store(owners, draft);
     }
     if (is_owned(old)) {
-        struct owner_info *draft = owners_draft(cache, old->membership->controller);
+        struct owner_info *draft = owners_draft(owners, old->membership->controller);
         if (task_set_find(draft->tasks, old) == old && old != task)
             task_set_remove(&draft->tasks, old);
         draft->active_count -= task_state(old) == TASK_ACTIVE;
-        owners_store(cache, draft);
+        owners_store(owners, draft);
     }
 }
 
-void owners_search_for_missing(struct cache *cache)
+void owners_search_for_missing(struct owner_store *owners)
 {
-    FOR_EACH_IN_SET (info, cache->owners)
-        if (is_awaited(cache, info))
-            order_search(cache, SET_FIRST(info->tasks));
-}
-
-void owners_update_tasks(struct cache *cache, atom uid)
-{
-    const struct owner_info *info = owners_find(cache, uid);
-    if (!info || SET_SIZE(info->tasks) == 0)
-        return;
-    cache->version++;
-    tasks_reconsider(cache, (struct task_set){.root = REF(info->tasks.root)});
+    FOR_EACH_IN_SET (info, owners->set)
+        if (owners_is_awaited(owners, info))
+            OUTBOX_ADD(owners->outbox, orphans, REF(SET_FIRST(info->tasks)));
 }
 
 static bool hand_down_alike(const struct owner *a, const struct owner *b)
@@ -109,34 +92,16 @@ static bool hand_down_alike(const struct owner *a, const struct owner *b)
            (!a->max_runtime || a->started == b->started);
 }
 
-static void observe(struct cache *cache, atom uid, const struct owner *owner)
+bool owners_set(struct owner_store *owners, atom uid, const struct owner *owner)
 {
-    struct owner_info *draft = owners_draft(cache, uid);
+    struct owner_info *draft = owners_draft(owners, uid);
     bool changes_tasks = !draft->owner || (owner && !hand_down_alike(draft->owner, owner));
-    cache->version += draft->active_count > 0 && draft->owner != owner;
+
     draft->is_gone = !owner;
     if (owner) {
         ASSIGN(draft->owner, owner);
         draft->failed = MAX(draft->failed, owner->failed);
     }
-    owners_store(cache, draft);
-    if (changes_tasks)
-        owners_update_tasks(cache, uid);
-    suspensions_observe(cache, uid, owner);
-}
-
-void owners_observe(struct cache *cache, const struct change *change)
-{
-    observe(cache, change->uid, change->owner);
-}
-
-bool cache_end_owner_search(struct cache *cache, const struct task *orphan, bool is_absent)
-{
-    cache_lock(cache);
-    const struct owner_info *info = owner_of(cache->owners, orphan);
-    bool is_open = info && is_awaited(cache, info);
-    if (is_open && is_absent)
-        observe(cache, orphan->membership->controller, NULL);
-    cache_unlock(cache);
-    return is_open && !is_absent;
+    owners_store(owners, draft);
+    return changes_tasks;
 }

@@ -1,7 +1,5 @@
-/* Decides which object's status to write next. */
-#include "cache/state.h"
-#include "status/group_status.h"
-#include "status/message.h"
+/* Keeps a line of objects for each pace. */
+#include "store/reports.h"
 
 /* The first lets a gang's pods arrive before each is told that it waits for the others. The second
  * paces a busy queue's status, and retries. Nobody waits to read a grant, so those go last. */
@@ -31,7 +29,8 @@ struct entry {
 struct reports {
     GHashTable *entries[SUBJECT_COUNT];
     GQueue lines[PACE_COUNT];
-    struct condition_memo memo;
+    const struct transaction *transaction;
+    struct outbox *outbox;
 };
 
 static void leave_line(struct entry *entry)
@@ -49,9 +48,10 @@ static void free_entry(gpointer data)
     g_free(entry);
 }
 
-struct reports *reports_new(void)
+struct reports *reports_new(const struct transaction *transaction, struct outbox *outbox)
 {
-    struct reports *reports = g_new0(struct reports, 1);
+    struct reports *reports = g_new(struct reports, 1);
+    *reports = (struct reports){.transaction = transaction, .outbox = outbox};
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         reports->entries[subject] = g_hash_table_new_full(NULL, NULL, NULL, free_entry);
     return reports;
@@ -61,76 +61,37 @@ void reports_free(struct reports *reports)
 {
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         g_hash_table_unref(reports->entries[subject]);
-    condition_memo_get(&reports->memo, NULL);
+
     g_free(reports);
 }
 
-static void join_line(struct cache *cache, struct entry *entry, enum pace pace)
+static void join_line(struct reports *reports, struct entry *entry, enum pace pace)
 {
-    entry->due = cache->now + delays[pace];
-    entry->line = &cache->reports->lines[pace];
-    cache->outbox_grew |= g_queue_is_empty(entry->line);
+    entry->due = reports->transaction->now + delays[pace];
+    entry->line = &reports->lines[pace];
+    reports->outbox->has_grown |= g_queue_is_empty(entry->line);
     g_queue_push_tail_link(entry->line, &entry->link);
 }
 
-void reports_touch(struct cache *cache, enum subject subject, atom key)
+void reports_touch(struct reports *reports, enum subject subject, atom key)
 {
-    struct entry *entry = g_hash_table_lookup(cache->reports->entries[subject], key);
+    struct entry *entry = g_hash_table_lookup(reports->entries[subject], key);
     if (!entry) {
         entry = g_new(struct entry, 1);
         *entry = (struct entry){.link.data = entry, .subject = subject, .key = REF(key)};
-        g_hash_table_insert(cache->reports->entries[subject], (gpointer)key, entry);
+        g_hash_table_insert(reports->entries[subject], (gpointer)key, entry);
     }
     if (entry->line)
         return;
-    entry->version = cache->version;
+    entry->version = reports->transaction->version;
     entry->touched_in_flight = entry->in_flight;
     if (!entry->in_flight)
-        join_line(cache, entry, paces[subject]);
+        join_line(reports, entry, paces[subject]);
 }
 
-void reports_forget(struct cache *cache, enum subject subject, atom key)
+void reports_forget(struct reports *reports, enum subject subject, atom key)
 {
-    g_hash_table_remove(cache->reports->entries[subject], key);
-}
-
-/* These four return a new reference, or NULL if the object is up to date. */
-
-static const struct report *grant_report(const struct cache *cache, atom uid)
-{
-    return SHARE(&(struct report){.task = tasks_find(cache, uid)});
-}
-
-static const struct report *task_report(const struct cache *cache, atom uid)
-{
-    const struct task *task = tasks_find(cache, uid);
-    const struct job *job = jobdb_find(cache->jobs, task->job);
-    const struct condition *verdict =
-        condition_memo_get(&cache->reports->memo, job ? job_task_verdict(job, task) : NULL);
-    if (!verdict || (verdict == task->reported && task->nomination == task->reported_nomination))
-        return NULL;
-    return SHARE(&(struct report){.task = task, .verdict = verdict});
-}
-
-static const struct report *group_report(const struct cache *cache, atom id)
-{
-    const struct job *job = jobdb_find(cache->jobs, id);
-    if (!job->ours)
-        return NULL;
-    SHARED_AUTO const struct group_status *status = job_status(job);
-    if (status == job->group->status)
-        return NULL;
-    return SHARE(&(struct report){.group = job->group, .group_status = status});
-}
-
-static const struct report *queue_report(const struct cache *cache, atom name)
-{
-    const struct queue *queue = queue_set_find(cache->queues, &(struct queue){.name = name});
-    const struct queue_finding *finding =
-        queue_finding_set_find(cache->findings, &(struct queue_finding){.name = name});
-    if (!queue || !finding || finding->status == queue->status || queue->is_read_only)
-        return NULL;
-    return SHARE(&(struct report){.queue = queue, .queue_status = finding->status});
+    g_hash_table_remove(reports->entries[subject], key);
 }
 
 static bool repeats(const struct report *a, const struct report *b)
@@ -140,77 +101,52 @@ static bool repeats(const struct report *a, const struct report *b)
            a->queue_status == b->queue_status;
 }
 
-static const struct report *take(struct cache *cache, struct entry *entry)
-{
-    static const struct report *(*const authors[])(const struct cache *,
-                                                   atom) = {[SUBJECT_TASK] = task_report,
-                                                            [SUBJECT_GRANT] = grant_report,
-                                                            [SUBJECT_JOB] = group_report,
-                                                            [SUBJECT_QUEUE] = queue_report};
-    leave_line(entry);
-    SHARED_AUTO const struct report *report = authors[entry->subject](cache, entry->key);
-    if (!report) {
-        reports_forget(cache, entry->subject, entry->key);
-        return NULL;
-    }
-    if (repeats(report, entry->sent))
-        return NULL;
-    entry->in_flight = true;
-    ASSIGN(entry->sent, report);
-    return REF(report);
-}
-
 /* NULL if every line is empty or waits for a session, whose commit wakes the reader. */
-static struct entry *foremost(const struct cache *cache)
+static struct entry *foremost(const struct reports *reports, uint64_t decided_version)
 {
     struct entry *first = NULL;
-    for (enum pace pace = 0; cache->synced && pace < PACE_COUNT; pace++) {
-        struct entry *entry = g_queue_peek_head(&cache->reports->lines[pace]);
-        if (pace == PACE_LAST && first && first->due <= cache->now)
+    for (enum pace pace = 0; reports->transaction->is_synced && pace < PACE_COUNT; pace++) {
+        struct entry *entry = reports->lines[pace].head ? reports->lines[pace].head->data : NULL;
+        if (pace == PACE_LAST && first && first->due <= reports->transaction->now)
             break;
-        if (entry && entry->version <= cache->decided_version &&
-            (!first || entry->due < first->due))
+        if (entry && entry->version <= decided_version && (!first || entry->due < first->due))
             first = entry;
     }
     return first;
 }
 
-const struct report *cache_take_report(struct cache *cache, millis *due)
+bool reports_next(const struct reports *reports, uint64_t decided_version, struct report_key *key,
+                  millis *due)
 {
-    cache_lock(cache);
-    const struct report *report = NULL;
-    struct entry *entry = NULL;
-    while (!report && (entry = foremost(cache)) && entry->due <= cache->now)
-        report = take(cache, entry);
-    *due = report ? cache->now : entry ? entry->due : NEVER;
-    cache_unlock(cache);
-    return report;
+    const struct entry *entry = foremost(reports, decided_version);
+    *due = entry ? MAX(entry->due, reports->transaction->now) : NEVER;
+    if (entry)
+        *key = (struct report_key){entry->subject, entry->key};
+    return entry && entry->due <= reports->transaction->now;
 }
 
-static struct entry *entry_of(const struct cache *cache, const struct report *report)
+bool reports_send(struct reports *reports, struct report_key key, const struct report *report)
 {
-    GHashTable *const *entries = cache->reports->entries;
-    const struct group *group = report->group;
-    if (report->task)
-        return g_hash_table_lookup(entries[report->verdict ? SUBJECT_TASK : SUBJECT_GRANT],
-                                   report->task->uid);
-    if (!group)
-        return g_hash_table_lookup(entries[SUBJECT_QUEUE], report->queue->name);
-    return g_hash_table_lookup(entries[SUBJECT_JOB], group->job);
+    struct entry *entry = g_hash_table_lookup(reports->entries[key.subject], key.name);
+    leave_line(entry);
+    if (repeats(report, entry->sent))
+        return false;
+    entry->in_flight = true;
+    ASSIGN(entry->sent, report);
+    return true;
 }
 
-void cache_end_report(struct cache *cache, const struct report *report, bool retry)
+void reports_end(struct reports *reports, struct report_key key, const struct report *report,
+                 bool retry)
 {
-    cache_lock(cache);
-    struct entry *entry = entry_of(cache, report);
-    if (entry && entry->in_flight && entry->sent == report) {
-        entry->in_flight = false;
-        if (retry) {
-            HAND_OVER(entry->sent, NULL);
-            join_line(cache, entry, PACE_SLOW);
-        } else if (entry->touched_in_flight) {
-            reports_touch(cache, entry->subject, entry->key);
-        }
+    struct entry *entry = g_hash_table_lookup(reports->entries[key.subject], key.name);
+    if (!entry || !entry->in_flight || entry->sent != report)
+        return;
+    entry->in_flight = false;
+    if (retry) {
+        HAND_OVER(entry->sent, NULL);
+        join_line(reports, entry, PACE_SLOW);
+    } else if (entry->touched_in_flight) {
+        reports_touch(reports, entry->subject, entry->key);
     }
-    cache_unlock(cache);
 }

@@ -1,20 +1,45 @@
 /* Merges what is observed of a pod with what was decided, and books the result everywhere. */
-#include "allocators/volumes/binder.h"
-#include "cache/state.h"
+#include "store/tasks.h"
+
+#include "base/table.h"
+#include "state/rules.h"
 
 /* How long a pod may outstay its grace period before its room is no longer counted on. */
 #define STUCK_AFTER (30 * SECOND)
+/* How long a pod is left alone after the API server has refused its eviction. */
+#define REPRIEVE (30 * SECOND)
 
-const struct task *tasks_find(const struct cache *cache, atom uid)
+void tasks_init(struct task_store *tasks, const struct allocator *const *allocators)
 {
-    return g_hash_table_lookup(cache->tasks, uid);
+    tasks->by_uid = shared_table_new();
+    tasks->state = state_new(allocators, tasks->by_uid);
+    tasks->victims = shared_table_new();
+    ledger_init(&tasks->ledger);
 }
 
-static millis stuck_time(const struct cache *cache, const struct task *task)
+void tasks_clear(struct task_store *tasks)
+{
+    state_free(tasks->state);
+    g_hash_table_unref(tasks->by_uid);
+    g_hash_table_unref(tasks->victims);
+    ledger_clear(&tasks->ledger);
+    SET_CLEAR(tasks->alarms);
+    SET_CLEAR(tasks->foreign_nominees);
+    SET_CLEAR(tasks->waiting_with_claims);
+    SET_CLEAR(tasks->arrivals);
+    SET_CLEAR(tasks->new_nominees);
+}
+
+const struct task *tasks_find(const struct task_store *tasks, atom uid)
+{
+    return g_hash_table_lookup(tasks->by_uid, uid);
+}
+
+static millis stuck_time(const struct task_store *tasks, const struct task *task)
 {
     if (!task->deletion_began || !task_holds_room(task))
         return NEVER;
-    millis patience = MIN(STUCK_AFTER, cache->settings.repair_timeout);
+    millis patience = MIN(STUCK_AFTER, tasks->transaction->settings.repair_timeout);
     millis limit = task->deletion_began + LONGEST_TERMINATION;
     if (task->evicted_at >= limit) /* it lingered, and has been reclaimed */
         return task->evicted_at + FINAL_GRACE + patience;
@@ -22,35 +47,25 @@ static millis stuck_time(const struct cache *cache, const struct task *task)
     return due <= limit ? due + patience : limit;
 }
 
-static void set_alarm(struct cache *cache, const struct task *task)
+static void set_alarm(struct task_store *tasks, const struct task *task)
 {
-    millis at = MIN(task->retry_at ?: NEVER, task->stuck ? NEVER : stuck_time(cache, task));
+    millis at = MIN(task->retry_at ?: NEVER, task->stuck ? NEVER : stuck_time(tasks, task));
     if (at == NEVER)
         return;
     SHARED_AUTO const struct alarm *alarm = SHARE(&(struct alarm){.uid = task->uid, .at = at});
-    alarm_set_put(&cache->alarms, alarm);
+    alarm_set_put(&tasks->alarms, alarm);
 }
 
-static void book(struct cache *cache, const struct task *task, bool present)
+static void book_in_job(struct task_store *tasks, const struct task *task, int sign)
 {
     if (task->job)
-        (present ? job_add_task : job_remove_task)(jobs_draft(cache, task->job), task);
+        (sign > 0 ? job_add_task : job_remove_task)(jobs_draft(tasks->jobs, task->job), task);
     if (task->foreign_group)
-        jobs_count_foreign_member(cache, task, present ? 1 : -1);
-    if (!task_holds_room(task))
-        return;
-    nodes_charge(cache, task, present ? 1 : -1);
-    census_weigh(cache->census, task->shape->request, present ? 1 : -1);
-    if (census_concerns(cache->census, task))
-        (present ? census_add : census_remove)(cache->census, task);
-}
-
-static void prepare_census(struct cache *cache, const struct task *newcomer)
-{
-    if (newcomer->job && !newcomer->node && census_prepare_for(cache->census, newcomer->shape))
-        FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
-            if (task_holds_room(task))
-                census_add(cache->census, task);
+        counts_add(tasks->jobs->foreign_members, task->foreign_group, sign);
+    if (task->foreign_group && objects_group(tasks->objects, task->foreign_group))
+        jobs_draft(tasks->jobs, task->foreign_group);
+    if (task_waits_with_claims(task))
+        (sign > 0 ? task_set_put : task_set_remove)(&tasks->waiting_with_claims, task);
 }
 
 static bool has_succeeded(const struct task *task, atom job)
@@ -73,75 +88,78 @@ static bool is_foreign_nominee(const struct task *task)
            task_state(task) == TASK_PENDING;
 }
 
-static void follow_nomination(struct cache *cache, const struct task *old, const struct task *task)
+static void follow_nomination(struct task_store *tasks, const struct task *old,
+                              const struct task *task)
 {
     if (is_foreign_nominee(old))
-        task_set_remove(&cache->foreign_nominees, old);
+        task_set_remove(&tasks->foreign_nominees, old);
     if (is_foreign_nominee(task))
-        task_set_put(&cache->foreign_nominees, task);
-    if (is_foreign_nominee(task) && cache->is_deciding)
-        task_set_put(&cache->new_nominees, task);
-    cache->version +=
+        task_set_put(&tasks->foreign_nominees, task);
+    if (is_foreign_nominee(task) && tasks->is_deciding)
+        task_set_put(&tasks->new_nominees, task);
+    transaction_note_change(
+        tasks->transaction,
         is_foreign_nominee(old) != is_foreign_nominee(task) ||
-        (is_foreign_nominee(old) && old->reported_nomination != task->reported_nomination);
+            (is_foreign_nominee(old) && old->reported_nomination != task->reported_nomination));
 }
 
 /* NULL removes the task. */
-static void replace(struct cache *cache, atom uid, const struct task *task)
+static void replace(struct task_store *tasks, atom uid, const struct task *task)
 {
-    SHARED_AUTO const struct task *old = REF(tasks_find(cache, uid));
-    journal_note_task(cache, old, task);
-    if (cache->synced && is_loss(old, task))
-        job_note_loss(jobs_draft(cache, old->job), old, cache->now);
+    SHARED_AUTO const struct task *old = REF(tasks_find(tasks, uid));
+    /* What a standby sees is not its own doing, and would pile up until it led. */
+    if (tasks->transaction->is_synced && task_moves_concern(old, task))
+        journal_note_task(tasks->journal, jobs_draft(tasks->jobs, old->job), old, task);
+    if (tasks->transaction->is_synced && is_loss(old, task))
+        job_note_loss(jobs_draft(tasks->jobs, old->job), old, tasks->transaction->now);
     if (old)
-        book(cache, old, false);
+        book_in_job(tasks, old, -1);
     if (old && old->assumed && !(task && task->assumed))
-        ledger_remove(&cache->ledger, uid);
-    shared_table_set(cache->victims, uid, task && task->evicted_at ? task : NULL);
-    shared_table_set(cache->tasks, uid, task);
-    usage_replace(&cache->census->usage, old, task);
-    volumes_replace_task(cache, old, task);
-    follow_nomination(cache, old, task);
-    owners_replace_task(cache, old, task);
-    suspensions_replace_task(cache, old, task);
+        ledger_remove(&tasks->ledger, uid);
+    shared_table_set(tasks->victims, uid, task && task->evicted_at ? task : NULL);
+    shared_table_set(tasks->by_uid, uid, task);
+
+    follow_nomination(tasks, old, task);
+    owners_replace_task(tasks->owners, old, task);
+    tasks->listener->replace(tasks->listener, old, task);
     if (task && task_owes_grant(task))
-        reports_touch(cache, SUBJECT_GRANT, uid);
+        reports_touch(tasks->reports, SUBJECT_GRANT, uid);
     else
-        reports_forget(cache, SUBJECT_GRANT, uid);
+        reports_forget(tasks->reports, SUBJECT_GRANT, uid);
     if (task && task->job && (!task->node || task->volume_wait))
-        reports_touch(cache, SUBJECT_TASK, uid);
+        reports_touch(tasks->reports, SUBJECT_TASK, uid);
     else
-        reports_forget(cache, SUBJECT_TASK, uid);
+        reports_forget(tasks->reports, SUBJECT_TASK, uid);
     if (task) {
-        prepare_census(cache, task);
-        book(cache, task, true);
+        book_in_job(tasks, task, 1);
         if (task->job && has_succeeded(task, task->job) && !has_succeeded(old, task->job))
-            job_count_success(jobs_draft(cache, task->job), task);
-        set_alarm(cache, task);
+            job_count_success(jobs_draft(tasks->jobs, task->job), task);
+        set_alarm(tasks, task);
     }
-    numa_replace_task(cache, old, task);
+    transaction_note_change(tasks->transaction, state_update_task(tasks->state, old, task));
 }
 
-static void normalise(const struct cache *cache, struct task *draft)
+static void normalise(const struct task_store *tasks, struct task *draft)
 {
-    const struct priority_class *class = objects_priority_class(cache, draft->priority_class);
+    const struct priority_class *class =
+        objects_priority_class(tasks->objects, draft->priority_class);
     draft->unevictable = draft->priority > HIGHEST_USER_PRIORITY || (class && class->unevictable);
-    draft->stuck = stuck_time(cache, draft) <= cache->now;
-    if (draft->retry_at <= cache->now) {
+    draft->stuck = stuck_time(tasks, draft) <= tasks->transaction->now;
+    if (draft->retry_at <= tasks->transaction->now) {
         draft->retry_at = 0;
         HAND_OVER(draft->refusal, NULL);
     }
-    if (draft->mounts && draft->job && !draft->node)
-        HAND_OVER(draft->volume_wait, mounts_problem(cache->storage, draft));
+    if (task_waits_with_claims(draft))
+        HAND_OVER(draft->volume_wait, state_pre_enqueue(tasks->state, draft));
     if (task_state(draft) != TASK_PENDING || !draft->job)
         HAND_OVER(draft->nomination, NULL);
 }
 
-void tasks_store(struct cache *cache, struct task *draft)
+void tasks_store(struct task_store *tasks, struct task *draft)
 {
-    owners_hand_down(cache, draft);
-    normalise(cache, draft);
-    replace(cache, draft->uid, draft);
+    owners_hand_down(tasks->owners, draft);
+    normalise(tasks, draft);
+    replace(tasks, draft->uid, draft);
     shared_unref(draft);
 }
 
@@ -188,7 +206,7 @@ static void carry_decisions(struct task *draft, const struct task *old, millis n
 }
 
 /* Whether a session could tell the two apart. Binding strips a shape of its spreads. */
-static bool matters(const struct cache *cache, const struct task *old, const struct task *task)
+static bool matters(const struct task_store *tasks, const struct task *old, const struct task *task)
 {
     if (!old || !task) {
         const struct task *only = old ?: task;
@@ -196,8 +214,8 @@ static bool matters(const struct cache *cache, const struct task *old, const str
     }
     bool same_shape =
         task->node ? old->shape->request == task->shape->request : old->shape == task->shape;
-    bool same_to_budgets =
-        SET_SIZE(cache->budgets) == 0 || (old->ready == task->ready && old->phase == task->phase);
+    bool same_to_budgets = SET_SIZE(tasks->objects->budgets) == 0 ||
+                           (old->ready == task->ready && old->phase == task->phase);
     return !same_shape || !same_to_budgets || task_state(old) != task_state(task) ||
            old->node != task->node || old->job != task->job || old->labels != task->labels ||
            old->membership != task->membership || old->role != task->role ||
@@ -220,82 +238,119 @@ static bool is_same(const struct task *a, const struct task *b)
 }
 
 /* Whether a pod that goes was sent to a node, and is known not to have got there. */
-static bool misses_its_bind(const struct cache *cache, const struct task *task)
+static bool misses_its_bind(const struct task_store *tasks, const struct task *task)
 {
-    const struct ledger_entry *entry = ledger_find(&cache->ledger, task->uid);
-    return entry && task->job && !entry->is_accepted && entry->doubt_until <= cache->now;
+    const struct ledger_entry *entry = ledger_find(&tasks->ledger, task->uid);
+    return entry && task->job && !entry->is_accepted &&
+           entry->doubt_until <= tasks->transaction->now;
 }
 
-void tasks_observe(struct cache *cache, atom uid, const struct task *observed)
+void tasks_observe(struct task_store *tasks, atom uid, const struct task *observed)
 {
-    const struct task *old = tasks_find(cache, uid);
+    const struct task *old = tasks_find(tasks, uid);
     SHARED_AUTO struct task *draft = observed ? SHARE(observed) : NULL;
     if (draft) {
-        bound_times(draft, old, cache->now);
+        bound_times(draft, old, tasks->transaction->now);
         if (old)
-            carry_decisions(draft, old, cache->now);
+            carry_decisions(draft, old, tasks->transaction->now);
         else
             draft->nomination = REF(draft->reported_nomination);
         ASSIGN(draft->grant, draft->reported_grant ?: draft->grant);
         ASSIGN(draft->own_membership, draft->membership);
         draft->own_max_runtime = draft->max_runtime;
-        owners_hand_down(cache, draft);
-        draft->job = jobs_id_of_task(cache, draft);
-        normalise(cache, draft);
+        owners_hand_down(tasks->owners, draft);
+        draft->job = objects_job_of(tasks->objects, draft);
+        normalise(tasks, draft);
     }
     if ((!old && !draft) || is_same(old, draft))
         return;
-    if (old && !draft && misses_its_bind(cache, old))
-        lifecycle_lose_bind(jobs_draft(cache, old->job));
-    cache->version += matters(cache, old, draft);
-    if (cache->is_deciding && is_arrival(old, draft))
-        task_set_put(&cache->arrivals, draft);
+    if (old && !draft && misses_its_bind(tasks, old))
+        lifecycle_lose_bind(jobs_draft(tasks->jobs, old->job));
+    transaction_note_change(tasks->transaction, matters(tasks, old, draft));
+    if (tasks->is_deciding && is_arrival(old, draft))
+        task_set_put(&tasks->arrivals, draft);
     bool bind_is_lost = !draft || (draft->assumed && draft->deletion_began);
     if (old && old->assumed && old->job && bind_is_lost)
-        lifecycle_lose_bind(jobs_draft(cache, old->job));
-    replace(cache, uid, draft);
+        lifecycle_lose_bind(jobs_draft(tasks->jobs, old->job));
+    replace(tasks, uid, draft);
 }
 
-void tasks_reconsider(struct cache *cache, struct task_set members)
+/* Clears the set. */
+static void reconsider(struct task_store *tasks, struct task_set members)
 {
     FOR_EACH_IN_SET (task, members) {
         struct task *draft = SHARE(task);
-        owners_hand_down(cache, draft);
-        HAND_OVER(draft->job, jobs_id_of_task(cache, draft));
-        tasks_store(cache, draft);
+        owners_hand_down(tasks->owners, draft);
+        HAND_OVER(draft->job, objects_job_of(tasks->objects, draft));
+        tasks_store(tasks, draft);
     }
     SET_CLEAR(members);
 }
 
-void tasks_regroup(struct cache *cache, atom controller)
+void tasks_follow_owner(struct task_store *tasks, atom uid)
+{
+    const struct owner_info *info = owners_find(tasks->owners, uid);
+    if (!info || SET_SIZE(info->tasks) == 0)
+        return;
+    transaction_note_change(tasks->transaction, true);
+    reconsider(tasks, (struct task_set){.root = REF(info->tasks.root)});
+}
+
+void tasks_follow_claims(struct task_store *tasks)
+{
+    struct task_set waiting = {
+        .root = tasks->claims_have_changed ? REF(tasks->waiting_with_claims.root) : NULL};
+    tasks->claims_have_changed = false;
+    FOR_EACH_IN_SET (task, waiting) {
+        SHARED_AUTO const struct reason *reason = state_pre_enqueue(tasks->state, task);
+        if (reason != task->volume_wait)
+            tasks_store(tasks, SHARE(task));
+    }
+    SET_CLEAR(waiting);
+}
+
+void tasks_regroup(struct task_store *tasks, atom controller)
 {
     struct task_set members = {0};
-    FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+    FOR_EACH_IN_TABLE (const struct task, task, tasks->by_uid)
         if (task->membership && task->membership->controller == controller)
             task_set_put(&members, task);
-    tasks_reconsider(cache, members);
+    reconsider(tasks, members);
 }
 
-void tasks_reclassify(struct cache *cache, atom priority_class)
+void tasks_reclassify(struct task_store *tasks, atom priority_class)
 {
     struct task_set members = {0};
-    FOR_EACH_IN_TABLE (const struct task, task, cache->tasks)
+    FOR_EACH_IN_TABLE (const struct task, task, tasks->by_uid)
         if (task->membership && task->priority_class == priority_class)
             task_set_put(&members, task);
-    tasks_reconsider(cache, members);
+    reconsider(tasks, members);
 }
 
-void tasks_sound_alarms(struct cache *cache)
+void tasks_spare(struct task_store *tasks, atom uid, bool was_refused)
+{
+    const struct task *task = tasks_find(tasks, uid);
+    transaction_note_change(tasks->transaction, true);
+    if (!task)
+        return;
+    struct task *draft = SHARE(task);
+    draft->evicted_at = 0;
+    if (was_refused)
+        draft->retry_at = tasks->transaction->now + REPRIEVE;
+    tasks_store(tasks, draft);
+}
+
+void tasks_sound_alarms(struct task_store *tasks)
 {
     for (;;) {
-        SHARED_AUTO const struct alarm *alarm = REF(SET_FIRST(cache->alarms));
-        if (!alarm || alarm->at > cache->now)
+        SHARED_AUTO const struct alarm *alarm = REF(SET_FIRST(tasks->alarms));
+        if (!alarm || alarm->at > tasks->transaction->now)
             return;
-        alarm_set_remove(&cache->alarms, alarm);
-        const struct task *task = tasks_find(cache, alarm->uid);
+        alarm_set_remove(&tasks->alarms, alarm);
+        const struct task *task = tasks_find(tasks, alarm->uid);
         if (task) {
-            tasks_store(cache, SHARE(task));
-            cache->version++;
+            tasks_store(tasks, SHARE(task));
+            transaction_note_change(tasks->transaction, true);
         }
     }
 }

@@ -44,7 +44,7 @@ void tallies_clear(struct tallies *tallies)
 
 static bool matches(const struct tally *tally, atom namespace, const struct label *labels)
 {
-    struct namespace_set namespaces = tally->owner->session->snapshot->namespaces;
+    struct namespace_set namespaces = tally->owner->state->namespaces;
     FOR_EACH (term, tally->criterion.all_of)
         if (pod_term_is_required(term, false) &&
             !pod_query_matches(term->query, namespace, labels, namespaces))
@@ -88,7 +88,7 @@ static void add(struct tally *tally, uint32_t node, enum presence presence, int3
     if (pods == 0 || node == NOWHERE || tally_domain(tally, node) == NOWHERE ||
         (field && (is_terminating || !field->includes[node])))
         return;
-    struct arena *arena = &tally->owner->session->arena;
+    struct arena *arena = &tally->owner->state->arena;
     struct cell *cell = g_hash_table_lookup(tally->owner->cells, cell_key(tally, node));
     if (!cell) {
         cell = ARENA_NEW(arena, struct cell, 1);
@@ -106,9 +106,9 @@ static void add(struct tally *tally, uint32_t node, enum presence presence, int3
 
 static void add_cohort(struct tally *tally, const struct trait *trait)
 {
-    const struct session *session = tally->owner->session;
-    FOR_EACH_IN_SET (headcount, cohorts_nodes(&session->census->cohorts, trait)) {
-        uint32_t node = node_table_find(session->nodes, headcount->node);
+    const struct state *state = tally->owner->state;
+    FOR_EACH_IN_SET (headcount, cohorts_nodes(tally->owner->cohorts, trait)) {
+        uint32_t node = node_table_find(state->nodes, headcount->node);
         for (enum presence presence = 0; presence < PRESENCE_COUNT; presence++)
             add(tally, node, presence, headcount->pods[presence]);
     }
@@ -122,7 +122,7 @@ static const struct follower *followers_of(const struct tallies *tallies, gconst
 static void subscribe(struct tally *tally, atom key, gconstpointer subject)
 {
     const struct follower *next = followers_of(tally->owner, subject);
-    struct follower *follower = ARENA_NEW(&tally->owner->session->arena, struct follower, 1);
+    struct follower *follower = ARENA_NEW(&tally->owner->state->arena, struct follower, 1);
     *follower = (struct follower){tally, key, next, next ? next->length + 1 : 1};
     g_hash_table_insert(tally->owner->followers, (gpointer)subject, follower);
 }
@@ -145,13 +145,13 @@ static struct mark least_followed_mark(const struct tally *tally)
 
 static void start_counting(struct tally *tally)
 {
-    struct session *session = tally->owner->session;
+    struct state *state = tally->owner->state;
     const struct criterion *criterion = &tally->criterion;
     for (enum lens lens = 0; criterion->field && lens < LENS_COUNT; lens++)
-        PUSH(&session->arena, tally->levels[lens].domains, criterion->field->domain_count);
+        PUSH(&state->arena, tally->levels[lens].domains, criterion->field->domain_count);
     if (criterion->bearers) {
         /* The cohort may end, and its address must not then come to mean another. */
-        subscribe(tally, NULL, KEEP(&session->arena, REF(criterion->bearers)));
+        subscribe(tally, NULL, KEEP(&state->arena, REF(criterion->bearers)));
         add_cohort(tally, criterion->bearers);
         return;
     }
@@ -159,7 +159,7 @@ static void start_counting(struct tally *tally)
         return;
     struct mark mark = least_followed_mark(tally);
     subscribe(tally, mark.key, mark.value);
-    struct trait_index index = session->census->cohorts.by_label;
+    struct trait_index index = tally->owner->cohorts->by_label;
     FOR_EACH_IN_SET (trait, trait_index_get(index, trait_index_rarest(index, criterion->query)))
         if (matches(tally, trait->namespace, trait->labels))
             add_cohort(tally, trait);
@@ -176,35 +176,28 @@ const struct tally *tallies_get(struct tallies *tallies, struct criterion criter
     if (tally)
         return tally;
     size_t number = g_hash_table_size(tallies->by_criterion);
-    tally = ARENA_NEW(&tallies->session->arena, struct tally, 1);
+    tally = ARENA_NEW(&tallies->state->arena, struct tally, 1);
     *tally = (struct tally){.criterion = criterion,
                             .owner = tallies,
-                            .first_cell = number * tallies->session->nodes->node_count};
+                            .first_cell = number * tallies->state->nodes->node_count};
     g_hash_table_insert(tallies->by_criterion, &tally->criterion, tally);
     start_counting(tally);
     return tally;
 }
 
-static enum presence presence_of(const struct member *member)
+void tallies_follow(struct tallies *tallies, const struct allocation *allocation, int sign)
 {
-    if (member->standing == STANDING_EVICTED)
-        return PRESENCE_CONDEMNED;
-    return member->standing == STANDING_HELD ? PRESENCE_HELD : PRESENCE_STAYING;
-}
-
-void tallies_follow(struct tallies *tallies, const struct member *member, int sign)
-{
-    if (!tallies->followers || member->standing == STANDING_WAITING)
+    if (!tallies->followers)
         return;
-    const struct task *task = member->task;
+    const struct task *task = allocation->task;
     struct mark mark;
     for (size_t at = 0; pod_next_mark(task->namespace, task->labels, &at, &mark);)
         for (const struct follower *it = followers_of(tallies, mark.value); it; it = it->next)
             if (it->key == mark.key && tally_matches(it->tally, task))
-                add(it->tally, member->node, presence_of(member), sign);
+                add(it->tally, allocation->node, presence_of(allocation), sign);
     FOR_EACH (term, task->shape->pod_terms) {
         SHARED_AUTO const struct trait *trait = trait_of_term(term);
         for (const struct follower *it = followers_of(tallies, trait); it; it = it->next)
-            add(it->tally, member->node, presence_of(member), sign);
+            add(it->tally, allocation->node, presence_of(allocation), sign);
     }
 }

@@ -2,7 +2,8 @@
  * census when it is first asked for, and from then on follows the session's moves. */
 #pragma once
 
-#include "framework/session.h"
+#include "allocators/affinity/groups.h"
+#include "state/state.h"
 
 /* Which pods a count includes. */
 enum lens {
@@ -47,9 +48,10 @@ struct tally {
     struct levels levels[LENS_COUNT]; /* with a field */
 };
 
-/* One plugin's tallies. With only `session` set, it is empty and ready. */
+/* With the first two fields set, it is empty and ready. */
 struct tallies {
-    struct session *session;
+    struct state *state;
+    const struct cohorts *cohorts;
     GHashTable *by_criterion;
     GHashTable *followers; /* by a term's trait, or by the value of a mark */
     GHashTable *cells;     /* only of domains that have had a pod */
@@ -60,8 +62,17 @@ void tallies_clear(struct tallies *tallies);
 /* Lives as long as the session. */
 const struct tally *tallies_get(struct tallies *tallies, struct criterion criterion);
 
-/* To be called from the plugin's `moved`. */
-void tallies_follow(struct tallies *tallies, const struct member *member, int sign);
+void tallies_follow(struct tallies *tallies, const struct allocation *allocation, int sign);
+
+/* Nodes that have passed the filters, and their scores, to which a rule adds up to `weight` times
+ * `most`. */
+struct scoring {
+    const uint32_t *nodes;
+    size_t count;
+    int64_t *scores;
+    int64_t weight;
+    int64_t most;
+};
 
 /* Whether the criterion's query, and `all_of`, match the task. */
 bool tally_matches(const struct tally *tally, const struct task *task);

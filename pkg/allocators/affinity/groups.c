@@ -1,13 +1,19 @@
 /* Keeps cohorts and their indexes. An index changes only when a cohort begins or ends. */
 #include "allocators/affinity/groups.h"
 
-enum presence task_presence(const struct task *task)
+/* Each new key means counting every pod again. With this many, cohorts keep all their labels. */
+enum {
+    MAX_LABEL_KEYS = 32
+};
+
+enum presence presence_of(const struct allocation *allocation)
 {
-    if (task->deletion_began)
-        return task->stuck ? PRESENCE_STUCK : PRESENCE_TERMINATING;
-    if (task->evicted_at)
+    bool is_releasing = allocation->status == STATUS_RELEASING;
+    if (allocation->task->deletion_began)
+        return is_releasing ? PRESENCE_TERMINATING : PRESENCE_STUCK;
+    if (is_releasing)
         return PRESENCE_CONDEMNED;
-    return task->held ? PRESENCE_HELD : PRESENCE_STAYING;
+    return allocation->status == STATUS_PIPELINED ? PRESENCE_HELD : PRESENCE_STAYING;
 }
 
 const struct trait *trait_of_term(const struct pod_term *term)
@@ -69,31 +75,90 @@ static void index_trait(struct cohorts *cohorts, const struct trait *trait, bool
             post(&cohorts->by_term, mark, trait, false);
 }
 
-static void count_on_node(struct headcount_set *nodes, const struct task *task, int sign)
+static void count_on_node(struct headcount_set *nodes, atom node, enum presence presence, int sign)
 {
-    const struct headcount none = {.node = task->node};
+    const struct headcount none = {.node = node};
     SHARED_AUTO struct headcount *headcount = SHARE(headcount_set_find(*nodes, &none) ?: &none);
-    headcount->pods[task_presence(task)] += sign;
+    headcount->pods[presence] += sign;
     bool is_empty = memcmp(headcount->pods, none.pods, sizeof none.pods) == 0;
     (is_empty ? headcount_set_remove : headcount_set_put)(nodes, headcount);
 }
 
-void cohorts_count(struct cohorts *cohorts, const struct trait *trait, const struct task *task,
-                   int sign)
+static void count(struct cohorts *cohorts, const struct trait *trait, atom node,
+                  enum presence presence, int sign)
 {
     SHARED_AUTO struct cohort *cohort =
         SHARE(&(struct cohort){.trait = trait, .nodes = cohorts_nodes(cohorts, trait)});
     bool existed = SET_SIZE(cohort->nodes) > 0;
-    count_on_node(&cohort->nodes, task, sign);
+    count_on_node(&cohort->nodes, node, presence, sign);
     bool exists = SET_SIZE(cohort->nodes) > 0;
     (exists ? cohort_set_put : cohort_set_remove)(&cohorts->all, cohort);
     if (exists != existed)
         index_trait(cohorts, trait, exists);
 }
 
-void cohorts_clear(struct cohorts *cohorts)
+static bool keeps_all_labels(const struct cohorts *cohorts)
 {
+    return list_length(cohorts->label_keys) == MAX_LABEL_KEYS;
+}
+
+/* Returns a new reference. */
+static const struct label *telling_labels(const struct cohorts *cohorts, const struct label *labels)
+{
+    if (keeps_all_labels(cohorts))
+        return REF(labels);
+    struct label kept[MAX_LABEL_KEYS];
+    size_t length = 0;
+    FOR_EACH (label, labels)
+        if (atom_list_contains(cohorts->label_keys, label->key))
+            kept[length++] = *label;
+    return INTERN_LIST(kept, length);
+}
+
+void cohorts_update(struct cohorts *cohorts, const struct allocation *allocation, atom node,
+                    int sign)
+{
+    const struct task *task = allocation->task;
+    FOR_EACH (term, task->shape->pod_terms) {
+        SHARED_AUTO const struct trait *trait = trait_of_term(term);
+        count(cohorts, trait, node, presence_of(allocation), sign);
+    }
+    if (!cohorts->has_every_pod)
+        return;
+    SHARED_AUTO const struct label *labels = telling_labels(cohorts, task->labels);
+    SHARED_AUTO const struct trait *trait =
+        INTERN(&(struct trait){.namespace = task->namespace, .labels = labels});
+    count(cohorts, trait, node, presence_of(allocation), sign);
+}
+
+static void add_keys_of(struct cohorts *cohorts, const struct pod_query *query)
+{
+    cohorts->has_every_pod = true;
+    FOR_EACH (requirement, query->selector ? query->selector->requirements : NULL) {
+        size_t length = list_length(cohorts->label_keys);
+        if (!requirement->key || keeps_all_labels(cohorts) ||
+            atom_list_contains(cohorts->label_keys, requirement->key))
+            continue;
+        atom keys[MAX_LABEL_KEYS];
+        for (size_t i = 0; i < length; i++)
+            keys[i] = cohorts->label_keys[i];
+        keys[length] = requirement->key;
+        HAND_OVER(cohorts->label_keys, atom_list_new(keys, length + 1));
+    }
+}
+
+bool cohorts_prepare_for(struct cohorts *cohorts, const struct shape *shape)
+{
+    bool had_every_pod = cohorts->has_every_pod;
+    size_t key_count = list_length(cohorts->label_keys);
+    FOR_EACH (term, shape->pod_terms)
+        add_keys_of(cohorts, term->query);
+    FOR_EACH (spread, shape->spreads)
+        add_keys_of(cohorts, spread->query);
+    if (cohorts->has_every_pod == had_every_pod && list_length(cohorts->label_keys) == key_count)
+        return false;
     SET_CLEAR(cohorts->all);
     SET_CLEAR(cohorts->by_label);
     SET_CLEAR(cohorts->by_term);
+    return true;
 }

@@ -7,6 +7,7 @@
 
 #include "allocators/affinity/terms.h"
 #include "api/task.h"
+#include "state/allocator.h"
 
 /* How a pod is on its node. */
 enum presence {
@@ -78,22 +79,27 @@ static inline int posting_compare(const struct posting *a, const struct posting 
 
 DEFINE_SET(trait_index, struct posting, posting_compare);
 
-/* Three shared pointers, to be a field of a shared struct. Zeroed, it is empty. */
+/* A shared value. Zeroed, it is empty. */
 struct cohorts {
     struct cohort_set all;
     struct trait_index by_label; /* under each of their marks */
     struct trait_index by_term;  /* under one mark of the term's query */
+    const atom *label_keys;      /* those that some rule has read, by which cohorts differ */
+    PLAIN_DATA;
+    bool has_every_pod; /* once some pod has asked about others; until then only terms count */
 };
 
-enum presence task_presence(const struct task *task);
+enum presence presence_of(const struct allocation *allocation);
 
 /* Returns a new reference to the trait of the pods that have this term. */
 const struct trait *trait_of_term(const struct pod_term *term);
 
-/* Counts a task that has a node into the trait's cohort, or with -1 out of it. */
-void cohorts_count(struct cohorts *cohorts, const struct trait *trait, const struct task *task,
-                   int sign);
-void cohorts_clear(struct cohorts *cohorts);
+void cohorts_update(struct cohorts *cohorts, const struct allocation *allocation, atom node,
+                    int sign);
+
+/* Makes cohorts differ by the labels that the shape's rules read. If that is a change, it empties
+ * them and returns true, and every pod must be counted again. */
+MUST_USE bool cohorts_prepare_for(struct cohorts *cohorts, const struct shape *shape);
 
 /* Both are empty if there are none, and borrowed until the cohorts change. */
 struct headcount_set cohorts_nodes(const struct cohorts *cohorts, const struct trait *trait);

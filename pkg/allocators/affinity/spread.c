@@ -1,8 +1,5 @@
-/* Topology spread constraints, by kube-scheduler's rules: DoNotSchedule as a filter and
- * ScheduleAnyway as a score. */
-#include "allocators/affinity/counts.h"
-#include "plugins/nodeorder.h"
-#include "plugins/plugins.h"
+/* Finds the nodes over which a constraint counts, and judges nodes by its counts. */
+#include "allocators/affinity/spread.h"
 
 /* Logarithms are fixed-point numbers with this many bits of fraction. */
 enum {
@@ -24,39 +21,9 @@ struct field_key {
 
 END_INTERNED
 
-struct constraint {
-    const struct spread *spread;
-    const struct tally *tally;
-    bool counts_itself;
-};
-
-struct plugin_state {
-    struct tallies tallies;
-    GHashTable *fields; /* by interned key */
-    int64_t *crowding;  /* scratch space, by candidate */
-    bool *is_met;       /* scratch space, by domain */
-
-    /* Of the prepared member. */
-    const struct shape *shape;
-    VECTOR(struct constraint) constraints;
-    enum lens lens;
-};
-
-static void open_spread(struct plugin_context *self)
+void spreading_clear(struct spreading *rule)
 {
-    self->state = ARENA_NEW(&self->session->arena, struct plugin_state, 1);
-    self->state->tallies.session = self->session;
-}
-
-static void close_spread(struct plugin_context *self)
-{
-    tallies_clear(&self->state->tallies);
-    g_clear_pointer(&self->state->fields, g_hash_table_unref);
-}
-
-static void moved(struct plugin_context *self, const struct member *member, int sign)
-{
-    tallies_follow(&self->state->tallies, member, sign);
+    g_clear_pointer(&rule->fields, g_hash_table_unref);
 }
 
 static bool is_in_field(const struct field_key *key, const struct node *node)
@@ -68,17 +35,17 @@ static bool is_in_field(const struct field_key *key, const struct node *node)
            (!key->tolerating || node_rules_tolerate_node(key->tolerating, node));
 }
 
-static struct field *survey(struct session *session, const struct field_key *key)
+static struct field *survey(struct state *state, const struct field_key *key)
 {
-    const struct topology *topology = memo_topology(session, key->topology_key);
-    bool *includes = ARENA_NEW(&session->arena, bool, session->nodes->node_count);
-    struct field *field = ARENA_NEW(&session->arena, struct field, 1);
+    const struct topology *topology = state_topology(state, key->topology_key);
+    bool *includes = ARENA_NEW(&state->arena, bool, state->nodes->node_count);
+    struct field *field = ARENA_NEW(&state->arena, struct field, 1);
     field->includes = includes;
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
         bool has_any = false;
         for (uint32_t at = topology->starts[domain]; at < topology->starts[domain + 1]; at++) {
             uint32_t node = topology->nodes[at];
-            includes[node] = is_in_field(key, session_node(session, node));
+            includes[node] = is_in_field(key, state_node(state, node));
             has_any |= includes[node];
         }
         field->domain_count += has_any;
@@ -87,7 +54,7 @@ static struct field *survey(struct session *session, const struct field_key *key
 }
 
 /* A node counts only if it has the keys of all the pod's constraints of the same kind. */
-static const struct field *field_of(struct plugin_context *self, const struct shape *shape,
+static const struct field *field_of(struct spreading *rule, const struct shape *shape,
                                     const struct spread *spread)
 {
     g_autofree atom *keys = g_new(atom, list_length(shape->spreads));
@@ -103,42 +70,40 @@ static const struct field *field_of(struct plugin_context *self, const struct sh
         .tolerating = spread->honours_taints ? shape->node_rules : NULL,
     });
 
-    struct plugin_state *state = self->state;
-    state->fields = state->fields ?: g_hash_table_new(NULL, NULL);
-    struct field *field = g_hash_table_lookup(state->fields, key);
+    rule->fields = rule->fields ?: g_hash_table_new(NULL, NULL);
+    struct field *field = g_hash_table_lookup(rule->fields, key);
     if (!field) {
-        field = survey(self->session, key);
-        g_hash_table_insert(state->fields, (gpointer)KEEP(&self->session->arena, REF(key)), field);
+        field = survey(rule->tallies->state, key);
+        g_hash_table_insert(rule->fields, (gpointer)KEEP(&rule->tallies->state->arena, REF(key)),
+                            field);
     }
     return field;
 }
 
-static void list_constraints(struct plugin_context *self, const struct shape *shape, bool required)
+static void list_constraints(struct spreading *rule, const struct shape *shape)
 {
-    struct plugin_state *state = self->state;
-    state->shape = shape;
-    state->constraints.count = 0;
+    rule->shape = shape;
+    rule->constraints.count = 0;
     FOR_EACH (spread, shape->spreads) {
-        if ((spread->required != 0) != required)
+        if ((spread->required != 0) != rule->is_required)
             continue;
         struct criterion criterion = {
             .query = spread->query,
-            .topology = memo_topology(self->session, spread->topology_key),
-            .field = field_of(self, shape, spread),
+            .topology = state_topology(rule->tallies->state, spread->topology_key),
+            .field = field_of(rule, shape, spread),
         };
-        PUSH(&self->session->arena, state->constraints,
-             (struct constraint){spread, .tally = tallies_get(&state->tallies, criterion)});
+        PUSH(&rule->tallies->state->arena, rule->constraints,
+             (struct constraint){spread, .tally = tallies_get(rule->tallies, criterion)});
     }
 }
 
-static unsigned prepare_hard(struct plugin_context *self, const struct member *member,
-                             enum view view G_GNUC_UNUSED)
+bool spreading_pre_filter(struct spreading *rule, const struct task *task)
 {
-    if (self->state->shape != member->task->shape)
-        list_constraints(self, member->task->shape, true);
-    FOR_EACH_IN_VECTOR (constraint, self->state->constraints)
-        constraint->counts_itself = tally_matches(constraint->tally, member->task);
-    return self->state->constraints.count > 0 ? WILL_FILTER : 0;
+    if (rule->shape != task->shape)
+        list_constraints(rule, task->shape);
+    FOR_EACH_IN_VECTOR (constraint, rule->constraints)
+        constraint->counts_itself = tally_matches(constraint->tally, task);
+    return rule->constraints.count > 0;
 }
 
 static bool is_within_skew(const struct constraint *constraint, uint32_t node, enum lens lens)
@@ -151,10 +116,9 @@ static bool is_within_skew(const struct constraint *constraint, uint32_t node, e
            constraint->spread->max_skew;
 }
 
-static const char *filter(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
-                          uint32_t node, enum view view)
+const char *spreading_filter(const struct spreading *rule, uint32_t node, enum view view)
 {
-    FOR_EACH_IN_VECTOR (constraint, self->state->constraints) {
+    FOR_EACH_IN_VECTOR (constraint, rule->constraints) {
         if (tally_domain(constraint->tally, node) == NOWHERE)
             return "node(s) didn't match pod topology spread constraints (missing required label)";
         if (!is_within_skew(constraint, node, lens_of(view)) ||
@@ -164,15 +128,13 @@ static const char *filter(struct plugin_context *self, const struct member *memb
     return NULL;
 }
 
-static unsigned prepare_soft(struct plugin_context *self, const struct member *member,
-                             enum view view)
+bool spreading_pre_score(struct spreading *rule, const struct task *task, enum view view)
 {
-    if (self->arguments[WEIGHT_TOPOLOGY_SPREAD] == 0)
-        return 0;
-    if (self->state->shape != member->task->shape)
-        list_constraints(self, member->task->shape, false);
-    self->state->lens = lens_of(view);
-    return self->state->constraints.count > 0 ? WILL_RATE : 0;
+
+    if (rule->shape != task->shape)
+        list_constraints(rule, task->shape);
+    rule->lens = lens_of(view);
+    return rule->constraints.count > 0;
 }
 
 /* Squaring a number between 1 and 2 doubles its binary logarithm, which brings out the next bit. */
@@ -189,48 +151,48 @@ static int64_t natural_logarithm(uint32_t number)
     return binary * LN_2 / ONE;
 }
 
-static bool has_every_key(const struct plugin_state *state, uint32_t node)
+static bool has_every_key(const struct spreading *rule, uint32_t node)
 {
-    FOR_EACH_IN_VECTOR (constraint, state->constraints)
+    FOR_EACH_IN_VECTOR (constraint, rule->constraints)
         if (tally_domain(constraint->tally, node) == NOWHERE)
             return false;
     return true;
 }
 
 /* A pod weighs more where there are more domains to choose from, since each then has fewer. */
-static void add_crowding(struct plugin_state *state, const struct constraint *constraint,
+static void add_crowding(struct spreading *rule, const struct constraint *constraint,
                          const uint32_t *nodes, size_t count)
 {
     const struct tally *tally = constraint->tally;
-    memset(state->is_met, 0, tally->criterion.topology->domain_count * sizeof(bool));
+    memset(rule->is_met, 0, tally->criterion.topology->domain_count * sizeof(bool));
     uint32_t domains = 0;
     for (size_t i = 0; i < count; i++)
-        if (state->crowding[i] >= 0) {
-            domains += !state->is_met[tally_domain(tally, nodes[i])];
-            state->is_met[tally_domain(tally, nodes[i])] = true;
+        if (rule->crowding[i] >= 0) {
+            domains += !rule->is_met[tally_domain(tally, nodes[i])];
+            rule->is_met[tally_domain(tally, nodes[i])] = true;
         }
     int64_t weight = natural_logarithm(domains + 2);
     int64_t tolerance = (int64_t)(constraint->spread->max_skew - 1) * ONE;
     for (size_t i = 0; i < count; i++)
-        if (state->crowding[i] >= 0)
-            state->crowding[i] += tally_count(tally, nodes[i], state->lens) * weight + tolerance;
+        if (rule->crowding[i] >= 0)
+            rule->crowding[i] += tally_count(tally, nodes[i], rule->lens) * weight + tolerance;
 }
 
 /* A node that lacks a key has a crowding of -1, and gets nothing. */
-static void rate(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
-                 const uint32_t *nodes, size_t count, int64_t *scores)
+void spreading_score(struct spreading *rule, struct scoring scoring)
 {
-    struct plugin_state *state = self->state;
-    if (!state->crowding) {
-        uint32_t node_count = self->session->nodes->node_count;
-        state->crowding = ARENA_NEW(&self->session->arena, int64_t, node_count);
-        state->is_met = ARENA_NEW(&self->session->arena, bool, node_count);
+    const uint32_t *nodes = scoring.nodes;
+    size_t count = scoring.count;
+    if (!rule->crowding) {
+        uint32_t node_count = rule->tallies->state->nodes->node_count;
+        rule->crowding = ARENA_NEW(&rule->tallies->state->arena, int64_t, node_count);
+        rule->is_met = ARENA_NEW(&rule->tallies->state->arena, bool, node_count);
     }
-    int64_t *crowding = state->crowding;
+    int64_t *crowding = rule->crowding;
     for (size_t i = 0; i < count; i++)
-        crowding[i] = has_every_key(state, nodes[i]) ? 0 : -1;
-    FOR_EACH_IN_VECTOR (constraint, state->constraints)
-        add_crowding(state, constraint, nodes, count);
+        crowding[i] = has_every_key(rule, nodes[i]) ? 0 : -1;
+    FOR_EACH_IN_VECTOR (constraint, rule->constraints)
+        add_crowding(rule, constraint, nodes, count);
 
     int64_t least = INT64_MAX;
     int64_t most = 0;
@@ -242,24 +204,7 @@ static void rate(struct plugin_context *self, const struct member *member G_GNUC
         }
     for (size_t i = 0; i < count; i++)
         if (crowding[i] >= 0)
-            scores[i] += self->arguments[WEIGHT_TOPOLOGY_SPREAD] *
-                         (most ? SCORE_MAX * (most + least - crowding[i]) / most : SCORE_MAX);
+            scoring.scores[i] +=
+                scoring.weight *
+                (most ? scoring.most * (most + least - crowding[i]) / most : scoring.most);
 }
-
-const struct plugin spread_plugin = {
-    .name = "spread",
-    .open = open_spread,
-    .close = close_spread,
-    .moved = moved,
-    .prepare = prepare_hard,
-    .filter = filter,
-};
-
-const struct plugin soft_spread_plugin = {
-    .name = "soft-spread",
-    .open = open_spread,
-    .close = close_spread,
-    .moved = moved,
-    .prepare = prepare_soft,
-    .rate = rate,
-};

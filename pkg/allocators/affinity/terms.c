@@ -41,31 +41,3 @@ bool pod_query_next_mark(const struct pod_query *query, size_t *at, struct mark 
     *mark = (struct mark){.value = has_one_namespace ? query->namespaces[0] : NULL};
     return (*at)++ == count;
 }
-
-static bool reaches(const struct resident *pod, const struct pod_query *query, atom topology_key,
-                    const struct resident *other, struct namespace_set namespaces)
-{
-    atom domain = labels_get(pod->node->labels, topology_key);
-    return domain && domain == labels_get(other->node->labels, topology_key) &&
-           pod_query_matches(query, other->namespace, other->labels, namespaces);
-}
-
-static bool repels(const struct resident *pod, const struct resident *other,
-                   struct namespace_set namespaces)
-{
-    FOR_EACH (term, pod->shape->pod_terms)
-        if (pod_term_is_required(term, true) &&
-            reaches(pod, term->query, term->topology_key, other, namespaces))
-            return true;
-    return false;
-}
-
-bool resident_is_disturbed(const struct resident *pod, const struct resident *other,
-                           struct namespace_set namespaces)
-{
-    FOR_EACH (spread, pod->shape->spreads)
-        if (spread->required &&
-            reaches(pod, spread->query, spread->topology_key, other, namespaces))
-            return true;
-    return repels(pod, other, namespaces) || repels(other, pod, namespaces);
-}

@@ -28,13 +28,13 @@ static int by_arrival(const void *left, const void *right)
 }
 
 const struct numa_node *numa_node_new(atom name, const struct numa_report *report,
-                                      const struct census *census, const struct numa_node *earlier,
+                                      struct occupant_set pinned, const struct numa_node *earlier,
                                       millis now)
 {
     ARENA_AUTO struct arena arena = {0};
     VECTOR(const struct task *) tasks = {0};
-    FOR_EACH_IN_SET (task, census_pinned_on(census, name))
-        PUSH(&arena, tasks, task);
+    FOR_EACH_IN_SET (occupant, pinned)
+        PUSH(&arena, tasks, occupant->task);
     SORT(tasks, by_arrival);
 
     struct numa_node *node = SHARE(&(struct numa_node){.name = name, .report = report});
@@ -67,16 +67,17 @@ static bool needs_a_zone(const struct numa_report *report, const struct pin *pin
     return false;
 }
 
-bool numa_node_admits(const struct numa_node *node, const struct census *census,
-                      const struct pin *pins, bool leaving_counts)
+bool numa_node_admits(const struct numa_node *node, struct occupant_set pinned,
+                      const struct pin *pins, enum view view)
 {
     if (!needs_a_zone(node->report, pins))
         return true;
     ARENA_AUTO struct arena arena = {0};
     struct numa_traffic traffic = {.has_turnover = node->has_turnover};
-    FOR_EACH_IN_SET (task, census_pinned_on(census, node->name)) {
+    FOR_EACH_IN_SET (occupant, pinned) {
+        const struct task *task = occupant->task;
         bool is_shown = task_has_arrived(task) && task_set_find(node->shown, task);
-        bool goes = !leaving_counts && task_is_releasing(task);
+        bool goes = !occupant_counts_in(occupant, view);
         enum turn turn = is_shown                 ? TURN_LEAVING
                          : task_has_arrived(task) ? TURN_ADMITTED
                                                   : TURN_COMING;
@@ -84,7 +85,7 @@ bool numa_node_admits(const struct numa_node *node, const struct census *census,
         if (is_shown == goes)
             PUSH(&arena, traffic.pods[turn], task->shape->pins);
     }
-    if (!leaving_counts)
+    if (view == VIEW_FUTURE)
         FOR_EACH_IN_SET (task, node->departed)
             PUSH(&arena, traffic.pods[TURN_LEAVING], task->shape->pins);
     PUSH(&arena, traffic.pods[TURN_COMING], pins);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "allocators/numa/topology_manager.h"
-#include "state/census.h"
+#include "state/pod_index.h"
 
 /* How long a report may go on showing a pod that has gone: two polls of an exporter. */
 #define NUMA_REPORT_LAG (2 * MINUTE)
@@ -50,10 +50,10 @@ static inline bool task_has_arrived(const struct task *task)
 /* Takes in a report that has just come. `earlier` is the node as it was, or
  * NULL. Returns a new reference. */
 const struct numa_node *numa_node_new(atom name, const struct numa_report *report,
-                                      const struct census *census, const struct numa_node *earlier,
+                                      struct occupant_set pinned, const struct numa_node *earlier,
                                       millis now);
 
 /* Whether the kubelet would admit one more pod with these pins, and those on their way to it.
- * Without `leaving_counts`, the question is about when the leavers and the departed are gone. */
-bool numa_node_admits(const struct numa_node *node, const struct census *census,
-                      const struct pin *pins, bool leaving_counts);
+ * In VIEW_FUTURE, the releasing and the departed pods are gone. */
+bool numa_node_admits(const struct numa_node *node, struct occupant_set pinned,
+                      const struct pin *pins, enum view view);

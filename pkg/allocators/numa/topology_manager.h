@@ -6,6 +6,13 @@
 
 BEGIN_INTERNED
 
+/* What one container, or a run of them, must get from one NUMA zone on a node that aligns pods. */
+struct pin {
+    const struct amount *peak;
+    const struct amount *lasting; /* once the init containers have ended */
+    PLAIN_DATA;
+};
+
 struct numa_zone {
     const struct amount *allocatable;
     const struct amount *available;

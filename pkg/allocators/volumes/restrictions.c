@@ -1,31 +1,31 @@
-/* How the volumes of other pods stand in a pod's way. */
+/* Looks at the other users of a pod's claims, and of its node's disks. */
+#include "allocators/volumes/restrictions.h"
+
 #include "allocators/volumes/binder.h"
 
 /* One task's question about one node. */
 struct question {
     const struct storage *storage;
-    const struct census *census;
     const struct task *task;
     atom node;
-    bool leaving_counts;
+    enum view view;
 };
 
-static bool is_in_the_way(const struct question *question, const struct task *other)
+static bool is_in_the_way(const struct question *question, const struct occupant *other)
 {
-    return other->uid != question->task->uid &&
-           (question->leaving_counts || !task_is_releasing(other));
+    return other->task->uid != question->task->uid && occupant_counts_in(other, question->view);
 }
 
-static struct task_set neighbours(const struct question *question)
+static struct occupant_set neighbours(const struct question *question)
 {
-    return task_index_get(question->census->by_mount, NULL, question->node);
+    return pod_index_get(question->storage->users, NULL, question->node);
 }
 
 static bool claim_is_monopolised(const struct question *question, const struct mount *mount)
 {
     const struct volume_claim *claim = listing_of(question->storage->claims, mount->id)->claim;
     if (claim && (claim->traits.access & ACCESS_WRITE_ONCE_POD))
-        FOR_EACH_IN_SET (other, task_index_get(question->census->by_mount, mount->id, NULL))
+        FOR_EACH_IN_SET (other, pod_index_get(question->storage->users, mount->id, NULL))
             if (is_in_the_way(question, other))
                 return true;
     return false;
@@ -34,7 +34,7 @@ static bool claim_is_monopolised(const struct question *question, const struct m
 static bool disk_clashes(const struct question *question, const struct mount *mount)
 {
     FOR_EACH_IN_SET (other, neighbours(question))
-        FOR_EACH (theirs, other->mounts)
+        FOR_EACH (theirs, other->task->mounts)
             if (theirs->id == mount->id && !(theirs->shareable && mount->shareable) &&
                 is_in_the_way(question, other))
                 return true;
@@ -88,9 +88,9 @@ static bool uses_driver(const struct question *question, atom driver)
     return false;
 }
 
-static bool stays_attached(const struct task *task)
+static bool stays_attached(const struct occupant *occupant)
 {
-    return !task->held && !task_is_releasing(task);
+    return occupant->status != STATUS_PIPELINED && occupant->status != STATUS_RELEASING;
 }
 
 static bool exceeds(const struct question *question, const struct amount *limit)
@@ -100,26 +100,26 @@ static bool exceeds(const struct question *question, const struct amount *limit)
     /* To share a disk costs nothing, unless its slot is yet to be freed or is to go to another. */
     FOR_EACH_IN_SET (other, neighbours(question))
         if (is_in_the_way(question, other) && stays_attached(other))
-            add_disks(handles, limit->name, storage, other);
+            add_disks(handles, limit->name, storage, other->task);
     guint used = g_hash_table_size(handles);
     add_disks(handles, limit->name, storage, question->task);
     if (g_hash_table_size(handles) == used)
         return false;
     FOR_EACH_IN_SET (other, neighbours(question))
         if (is_in_the_way(question, other))
-            add_disks(handles, limit->name, storage, other);
+            add_disks(handles, limit->name, storage, other->task);
     /* An attachment that no pod needs is itself about to go. */
-    if (question->leaving_counts)
+    if (question->view == VIEW_NOW)
         for (const struct listing *at = NULL;
              (at = listing_next(storage->node_attachments, question->node, at));)
             add_disk(handles, limit->name, disk_of_volume(storage, at->attachment->volume));
     return g_hash_table_size(handles) > limit->value;
 }
 
-const char *mounts_crowding(const struct storage *storage, const struct census *census,
-                            const struct task *task, atom node, bool leaving_counts)
+const char *mounts_crowding(const struct storage *storage, const struct task *task, atom node,
+                            enum view view)
 {
-    const struct question question = {storage, census, task, node, leaving_counts};
+    const struct question question = {storage, task, node, view};
     FOR_EACH (mount, task->mounts) {
         if (mount->claim && claim_is_monopolised(&question, mount))
             return "node(s) unavailable due to a ReadWriteOncePod claim that another pod uses";

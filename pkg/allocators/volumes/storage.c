@@ -190,21 +190,21 @@ bool storage_pool_has_room(const struct storage *storage, const struct pool *poo
     return bytes <= pool->largest_volume && (drawn == 0 || drawn + bytes <= pool->bytes);
 }
 
-enum promise_state storage_judge(const struct storage *storage, const struct promise *promise)
+enum choice_state storage_judge(const struct storage *storage, const struct promise *promise)
 {
     const struct volume_claim *claim = listing_of(storage->claims, promise->claim->id)->claim;
     if (!claim || claim->uid != promise->claim->uid)
-        return PROMISE_BROKEN;
+        return CHOICE_BROKEN;
     if (claim->volume || (promise->node && claim->selected_node == promise->node))
-        return PROMISE_SHOWN;
+        return CHOICE_SHOWN;
     if (claim->selected_node)
-        return PROMISE_BROKEN;
+        return CHOICE_BROKEN;
     if (promise->node)
-        return PROMISE_OPEN;
+        return CHOICE_OPEN;
     const struct volume *volume = listing_of(storage->volumes, promise->volume->name)->volume;
     if (volume && volume_is_reserved_for(volume, claim))
-        return PROMISE_SHOWN;
-    return volume && volume_is_free(volume) ? PROMISE_OPEN : PROMISE_BROKEN;
+        return CHOICE_SHOWN;
+    return volume && volume_is_free(volume) ? CHOICE_OPEN : CHOICE_BROKEN;
 }
 
 static atom volume_name(const struct promise *promise)
@@ -222,10 +222,10 @@ static bool is_on_offer(const struct storage *storage, const struct volume *volu
 
 bool storage_can_keep(const struct storage *storage, const struct promise *promise)
 {
-    enum promise_state state = storage_judge(storage, promise);
+    enum choice_state state = storage_judge(storage, promise);
     const struct promise *standing = listing_of(storage->promises, promise->claim->id)->promise;
-    if (state != PROMISE_OPEN)
-        return state == PROMISE_SHOWN;
+    if (state != CHOICE_OPEN)
+        return state == CHOICE_SHOWN;
     if (standing)
         return standing->node == promise->node && volume_name(standing) == volume_name(promise);
     if (promise->volume)

@@ -7,6 +7,7 @@
 
 #include "allocators/volumes/objects.h"
 #include "base/set.h"
+#include "state/pod_index.h"
 
 /* One entry of an index. Which of its parts are set depends on the index. */
 struct listing {
@@ -51,6 +52,8 @@ struct storage {
     struct listing_set node_attachments;  /* by node */
     const struct amount *limited_drivers; /* the number of nodes that limit each */
 
+    struct pod_index users; /* by claim, and with no key, by node */
+
     struct listing_set promises; /* by claim; `count` is of those who rely on it */
     struct listing_set draws;    /* by pool; `count` is of the bytes promised */
     PLAIN_DATA;
@@ -83,14 +86,8 @@ void storage_book(struct storage *storage, const struct promise *promise, int si
 bool storage_pool_has_room(const struct storage *storage, const struct pool *pool, int64_t bytes,
                            total beside);
 
-enum promise_state {
-    PROMISE_OPEN,  /* it has yet to be written */
-    PROMISE_SHOWN, /* the cluster shows it, or the claim is bound */
-    PROMISE_BROKEN,
-};
-
 /* Judges by the objects alone. */
-enum promise_state storage_judge(const struct storage *storage, const struct promise *promise);
+enum choice_state storage_judge(const struct storage *storage, const struct promise *promise);
 
 /* Whether it agrees with the objects and with every promise that is booked. */
 bool storage_can_keep(const struct storage *storage, const struct promise *promise);

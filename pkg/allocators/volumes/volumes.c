@@ -1,87 +1,253 @@
-/* The rules of volumes. A member that has a place also has its promises, which are booked in the
- * session's copy of the storage, so that no two members are given one volume. */
-#include "allocators/volumes/binder.h"
-#include "base/table.h"
-#include "framework/session.h"
-#include "plugins/plugins.h"
+/* The allocator's hooks, over the cluster's storage. */
+#include "allocators/volumes/volumes.h"
 
-struct plugin_state {
-    struct storage *storage;
-    GHashTable *promises; /* by member; holds a reference to each list */
+#include "allocators/volumes/binder.h"
+#include "allocators/volumes/cloning.h"
+#include "allocators/volumes/provisioning.h"
+#include "allocators/volumes/restrictions.h"
+
+struct allocator_data {
+    struct storage storage; /* the cache's has no promises booked */
+    struct provision_set provisions;
+    const struct storage *at_start; /* before a session's first promise; NULL until then */
+    PLAIN_DATA;
+    millis next_sweep;      /* of the provisions that have lapsed */
+    uint32_t waiting_count; /* of our pods that have mounts and no node */
 };
 
-static void open_storage(struct plugin_context *self)
+static struct allocator_data *new_data(void)
 {
-    struct arena *arena = &self->session->arena;
-    self->state = ARENA_NEW(arena, struct plugin_state, 1);
-    self->state->storage = KEEP(arena, SHARE(self->session->snapshot->storage));
-    self->state->promises = shared_table_new();
+    return SHARE(&(struct allocator_data){});
 }
 
-static void close_storage(struct plugin_context *self)
+static void update(struct allocator_context *self, const struct allocation *allocation, int sign)
 {
-    g_hash_table_unref(self->state->promises);
-}
-
-static void moved(struct plugin_context *self, const struct member *member, int sign)
-{
-    if (!member->task->mounts ||
-        (member->standing != STANDING_PLACED && member->standing != STANDING_HELD))
+    const struct task *task = allocation->task;
+    struct allocator_data *data = self->data;
+    if (!task->mounts)
         return;
-    struct plugin_state *state = self->state;
-    SHARED_AUTO const struct promise *promises = NULL;
-    if (sign > 0)
-        mounts_choose(state->storage, member->task, session_node(self->session, member->node),
-                      &promises);
-    else
-        promises = shared_ref(g_hash_table_lookup(state->promises, member));
-    FOR_EACH (promise, promises)
-        storage_book(state->storage, promise, sign);
-    shared_table_set(state->promises, member, sign > 0 ? promises : NULL);
+    pod_index_update(&data->storage.users, NULL, state_node_name(self->state, allocation),
+                     allocation, sign);
+    FOR_EACH (mount, task->mounts)
+        if (mount->claim)
+            pod_index_update(&data->storage.users, mount->id, NULL, allocation, sign);
+    FOR_EACH (choice, allocation->choices)
+        if (choice->promise) {
+            data->at_start = data->at_start ?: SHARE(&data->storage);
+            storage_book(&data->storage, choice->promise, sign);
+        }
 }
 
-static unsigned prepare(struct plugin_context *self, const struct member *member,
-                        enum view view G_GNUC_UNUSED)
+static void observe_claim(struct allocator_context *self, const struct change *change)
 {
-    return member->task->mounts && mounts_constrain(self->state->storage, member->task)
-               ? WILL_FILTER
-               : 0;
+    struct allocator_data *data = self->data;
+    millis now = self->state->now;
+    SHARED_AUTO atom id = claim_id(change->namespace, change->name);
+    provisions_observe_claim(&data->provisions, listing_of(data->storage.claims, id)->claim,
+                             change->claim, now);
+    storage_set_claim(&data->storage, id, change->claim);
+    if (data->next_sweep <= now) {
+        provisions_end(&data->provisions, self->state, NULL);
+        data->next_sweep = now + MINUTE;
+    }
 }
 
-static const char *filter(struct plugin_context *self, const struct member *member, uint32_t index,
+static void observe_pool(struct allocator_context *self, const struct change *change)
+{
+    const struct pool *old = listing_of(self->data->storage.pools, change->uid)->pool;
+    if (change->pool && (!old || old->bytes != change->pool->bytes))
+        provisions_end(&self->data->provisions, self->state, change->pool);
+    storage_set_pool(&self->data->storage, change->uid, change->pool);
+}
+
+static enum relevance observe(struct allocator_context *self, const struct change *change)
+{
+    struct storage *storage = &self->data->storage;
+    if (change->kind == KIND_CLAIM)
+        observe_claim(self, change);
+    else if (change->kind == KIND_POOL)
+        observe_pool(self, change);
+    else if (change->kind == KIND_VOLUME)
+        storage_set_volume(storage, change->name, change->volume);
+    else if (change->kind == KIND_STORAGE_CLASS)
+        storage_set_class(storage, change->name, change->storage_class);
+    else if (change->kind == KIND_DRIVER)
+        storage_set_driver(storage, change->name, change->driver);
+    else if (change->kind == KIND_ATTACH_LIMITS)
+        storage_set_limits(storage, change->name, change->attach_limits);
+    else if (change->kind == KIND_ATTACHMENT)
+        storage_set_attachment(storage, change->name, change->attachment);
+    else
+        return RELEVANT_TO_NONE;
+    return RELEVANT_TO_CLAIMS;
+}
+
+static bool observe_task(struct allocator_context *self, const struct task *old,
+                         const struct task *task)
+{
+    self->data->waiting_count +=
+        (uint32_t)(task_waits_with_claims(task) - task_waits_with_claims(old));
+    return false;
+}
+
+static void snapshot(struct allocator_context *self, struct choices unwritten)
+{
+    struct storage *storage = &self->data->storage;
+    if (self->data->waiting_count == 0)
+        return;
+    FOR_EACH_IN_VECTOR (choice, unwritten) {
+        const struct promise *promise = (*choice)->promise;
+        const struct volume_claim *claim = listing_of(storage->claims, (*choice)->key)->claim;
+        /* A claim can be seen bound before its volume is, so a volume stays promised. */
+        if (promise && (promise->volume || (claim && !claim->bound)))
+            storage_book(storage, promise, 1);
+    }
+    provisions_book(self->data->provisions, self->state, storage);
+}
+
+static void clone_node(struct allocator_context *self, const struct node *model,
+                       const struct node *copy)
+{
+    storage_clone_node(&self->data->storage, model, copy);
+}
+
+static const struct reason *pre_enqueue(struct allocator_context *self, const struct task *task)
+{
+    return mounts_problem(&self->data->storage, task);
+}
+
+static bool pre_filter(struct allocator_context *self, const struct task *task,
+                       enum view view G_GNUC_UNUSED)
+{
+    return task->mounts && mounts_constrain(&self->data->storage, task);
+}
+
+static const char *filter(struct allocator_context *self, const struct task *task, uint32_t index,
                           enum view view)
 {
-    const struct storage *storage = self->state->storage;
-    const struct node *node = session_node(self->session, index);
-    return mounts_choose(storage, member->task, node, NULL)
-               ?: mounts_crowding(storage, self->session->census, member->task, node->name,
-                                  view == VIEW_NOW);
+    const struct node *node = state_node(self->state, index);
+    return mounts_choose(&self->data->storage, task, node, NULL)
+               ?: mounts_crowding(&self->data->storage, task, node->name, view);
 }
 
-/* By the snapshot, so that the promises of earlier turns do not change a share. */
-static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
+static bool confines(struct allocator_context *self, const struct task *task, uint32_t node)
 {
-    const struct storage *storage = self->session->snapshot->storage;
+    const struct storage *storage = self->data->at_start ?: &self->data->storage;
     if (node == NOWHERE)
-        return member->task->mounts && mounts_constrain(storage, member->task);
-    return mounts_choose(storage, member->task, session_node(self->session, node), NULL) != NULL;
+        return task->mounts && mounts_constrain(storage, task);
+    return mounts_choose(storage, task, state_node(self->state, node), NULL) != NULL;
 }
 
-static void complete(struct plugin_context *self, const struct member *member,
-                     struct placement *bind, struct arena *arena)
+static struct choice choice_of(struct arena *arena, const struct promise *promise)
 {
-    if (member->task->mounts)
-        bind->promises =
-            KEEP(arena, shared_ref(g_hash_table_lookup(self->state->promises, member)));
+    const struct volume_claim *claim = promise->claim;
+    return (struct choice){.key = claim->id,
+                           .name = claim->name,
+                           .version = promise->volume ? promise->volume->version : claim->version,
+                           .promise = KEEP(arena, SHARE(promise)),
+                           .when_failed = REASON_PVC_NOT_BOUND,
+                           .when_broken = REASON_PVC_CHANGED};
 }
 
-const struct plugin volumes_plugin = {
-    .name = "volumes",
-    .open = open_storage,
-    .close = close_storage,
-    .moved = moved,
-    .prepare = prepare,
+static const struct choice *reserve(struct allocator_context *self, const struct task *task,
+                                    uint32_t node)
+{
+    ARENA_AUTO struct arena arena = {0};
+    SHARED_AUTO const struct promise *promises = NULL;
+    VECTOR(struct choice) choices = {0};
+    mounts_choose(&self->data->storage, task, state_node(self->state, node), &promises);
+    FOR_EACH (promise, promises)
+        PUSH(&arena, choices, choice_of(&arena, promise));
+    return SHARE_LIST(choices.items, choices.count);
+}
+
+static bool recheck(struct allocator_context *self, const struct allocation *allocation)
+{
+    const struct task *task = allocation->task;
+    if (!task->mounts)
+        return true;
+    SHARED_AUTO struct storage *trial = SHARE(&self->data->storage);
+    SHARED_AUTO const struct reason *problem = mounts_problem(trial, task);
+    if (problem || mounts_crowding(trial, task, state_node_name(self->state, allocation), VIEW_NOW))
+        return false;
+    FOR_EACH (choice, allocation->choices) {
+        if (choice->promise && !storage_can_keep(trial, choice->promise))
+            return false;
+        if (choice->promise)
+            storage_book(trial, choice->promise, 1);
+    }
+    return true;
+}
+
+static enum rivalry rivalry(struct allocator_context *self, const struct task *task,
+                            const struct task *other)
+{
+    return mounts_compete(&self->data->storage, task, other) ? RIVALRY_POSSIBLE : RIVALRY_NONE;
+}
+
+static struct pre_bind_status failure(const struct mount *mount, enum reason_code why)
+{
+    SHARED_AUTO const struct reason *cause = REASON(why);
+    return (struct pre_bind_status){
+        REASON(REASON_PVC_NOT_BOUND, .name = mount->claim, .cause = cause), true};
+}
+
+static struct pre_bind_status status_of(const struct storage *storage, const struct mount *mount,
+                                        const struct node *node)
+{
+    const struct volume_claim *claim = listing_of(storage->claims, mount->id)->claim;
+    if (!claim || claim->deleting || claim->lost)
+        return failure(mount, REASON_PVC_GONE);
+    const struct volume *volume =
+        claim->bound ? listing_of(storage->volumes, claim->volume)->volume : NULL;
+    if (!volume)
+        return (struct pre_bind_status){.reason = REASON(REASON_PVC_BINDING, .name = mount->claim)};
+    return volume_refusal(volume, node) ? failure(mount, REASON_VOLUME_OUT_OF_REACH)
+                                        : (struct pre_bind_status){0};
+}
+
+static struct pre_bind_status pre_bind(struct allocator_context *self, const struct task *task,
+                                       const struct node *node)
+{
+    struct pre_bind_status status = {0};
+    FOR_EACH (mount, task->mounts)
+        if (mount->claim)
+            pre_bind_status_merge(&status, status_of(&self->data->storage, mount, node));
+    return status;
+}
+
+static enum choice_state check_choice(struct allocator_context *self, const struct choice *choice,
+                                      const struct choice **current)
+{
+    const struct storage *storage = &self->data->storage;
+    struct promise promise = *choice->promise;
+    enum choice_state state = storage_judge(storage, &promise);
+    if (state != CHOICE_OPEN)
+        return state;
+
+    ARENA_AUTO struct arena arena = {0};
+    promise.claim = listing_of(storage->claims, promise.claim->id)->claim;
+    if (promise.volume)
+        promise.volume = listing_of(storage->volumes, promise.volume->name)->volume;
+    struct choice renewed = choice_of(&arena, &promise);
+    *current = SHARE(&renewed);
+    return state;
+}
+
+const struct allocator volumes_allocator = {
+    .new_data = new_data,
+    .update = update,
+    .observe = observe,
+    .observe_task = observe_task,
+    .snapshot = snapshot,
+    .clone_node = clone_node,
+    .pre_enqueue = pre_enqueue,
+    .pre_filter = pre_filter,
     .filter = filter,
     .confines = confines,
-    .complete = complete,
+    .reserve = reserve,
+    .recheck = recheck,
+    .rivalry = rivalry,
+    .pre_bind = pre_bind,
+    .check_choice = check_choice,
 };

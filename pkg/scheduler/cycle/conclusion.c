@@ -34,15 +34,14 @@ static void list_placements(struct session *session, const struct gang *gang, st
                             struct decision *decision)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        if (member->standing == STANDING_WAITING) {
+        if (member->standing == STATUS_PENDING) {
             decision->renominate |= member->task->nomination != NULL;
             continue;
         }
         struct placement placement = {.task = member->task,
                                       .node = session_node(session, member->node)};
-        if (member->standing == STANDING_PLACED) {
-            FOR_EACH_HOOK (plugin, session, complete)
-                plugin->hooks.complete(&plugin->context, member, &placement, arena);
+        if (member->standing == STATUS_ALLOCATED) {
+            placement.choices = KEEP(arena, REF(member->choices));
             PUSH(arena, decision->binds, placement);
         } else {
             PUSH(arena, decision->holds, placement);

@@ -73,7 +73,7 @@ static void index_hooks(struct session *session)
 static void measure_cluster(struct session *session)
 {
     const struct node_table *nodes = session->nodes;
-    const struct room *room = &session->room;
+    const struct room *room = &session->state->room;
     session->cluster = session_new_amounts(session);
     session->columns = ARENA_NEW(&session->arena, struct column, nodes->column_count);
     for (uint32_t column = 0; column < nodes->column_count; column++) {
@@ -82,9 +82,10 @@ static void measure_cluster(struct session *session)
         total sum = 0;
         for (uint32_t node = 0; node < nodes->node_count; node++) {
             size_t cell = node_table_cell(nodes, column, node);
-            int64_t unusable = nodes->rows[node].in_service ? 0 : MAX(room->future[cell], 0);
-            sum += MAX(room->empty[cell] - unusable, 0);
-            session->has_leavers |= room->idle[cell] != room->future[cell];
+            int64_t unusable =
+                nodes->rows[node].in_service ? 0 : MAX(room->cells[VIEW_FUTURE][cell], 0);
+            sum += MAX(room->cells[VIEW_EMPTY][cell] - unusable, 0);
+            session->has_leavers |= room->cells[VIEW_NOW][cell] != room->cells[VIEW_FUTURE][cell];
         }
         session->cluster[column] = sum;
     }
@@ -99,12 +100,12 @@ static struct session *session_new(struct engine *engine, struct snapshot *snaps
     *session = (struct session){
         .policy = &engine->policy,
         .snapshot = snapshot,
-        .nodes = snapshot->nodes,
+        .nodes = snapshot->state->nodes,
         .memo = &engine->memo,
         .now = snapshot->now,
-        .wake_at = NEVER,
-        .room = snapshot->room,
-        .census = SHARE(snapshot->census),
+        .wake_at = snapshot->state->changes_at,
+        .state = snapshot->state,
+        .has_leavers = snapshot->state->has_releasing,
         .leaves = g_hash_table_new(NULL, NULL),
         .gangs_by_job = g_hash_table_new(NULL, NULL),
         .footprints_by_shape = g_hash_table_new(NULL, NULL),
@@ -115,6 +116,8 @@ static struct session *session_new(struct engine *engine, struct snapshot *snaps
     for (size_t i = 0; i < engine->policy.action_count; i++)
         session->means |= engine->policy.actions[i]->means;
     memo_prepare(session->memo, session->nodes);
+    g_clear_pointer(&session->state->topologies, g_hash_table_unref);
+    session->state->topologies = g_hash_table_ref(session->memo->topologies);
     add_plugins(session);
     index_hooks(session);
     measure_cluster(session);
@@ -144,9 +147,6 @@ void engine_act(struct session *session)
 
 static void session_free(struct session *session)
 {
-    FOR_EACH_IN_VECTOR (member, session->moved)
-        shared_unref((*member)->listed);
-    shared_unref(session->census);
     g_hash_table_unref(session->leaves);
     g_hash_table_unref(session->gangs_by_job);
     g_hash_table_unref(session->footprints_by_shape);

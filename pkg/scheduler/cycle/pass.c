@@ -72,7 +72,7 @@ static bool admit_to_round(struct pass *pass, enum round *round)
 static void release_holds(struct session *session, struct gang *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (member->standing == STANDING_HELD)
+        if (member->standing == STATUS_PIPELINED)
             statement_unplace(session, member);
 }
 
@@ -132,7 +132,7 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
 static bool ask_for_elastic(struct pass *pass, struct member *member, struct progress *progress)
 {
     enum round round;
-    if (member->standing == STANDING_HELD)
+    if (member->standing == STATUS_PIPELINED)
         statement_unplace(pass->session, member);
     request_elastic(&pass->request, member);
     if (!admit_to_round(pass, &round))
@@ -147,9 +147,9 @@ static struct member *next_elastic(struct gang *gang, struct progress *progress)
 {
     for (; progress->next < gang->pending.count; progress->next++) {
         struct member *member = &gang->pending.items[progress->next];
-        if (member->standing == STANDING_WAITING
+        if (member->standing == STATUS_PENDING
                 ? !progress_is_about(progress, progress->hopeless, member)
-                : member->standing == STANDING_HELD && !progress->minimum_is_held)
+                : member->standing == STATUS_PIPELINED && !progress->minimum_is_held)
             return member;
     }
     return NULL;

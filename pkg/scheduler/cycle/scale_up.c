@@ -52,7 +52,7 @@ static void count(const struct tally *tally, struct gang *gang)
     uint32_t needed = gang_deficit(gang);
     uint32_t counted = 0;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        if (member->standing != STANDING_WAITING)
+        if (member->standing != STATUS_PENDING)
             continue;
         resources_add(&request, member->task->shape->request, 1);
         if (++counted < needed)

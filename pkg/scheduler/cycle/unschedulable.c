@@ -237,8 +237,8 @@ void dormancy_note(struct dormancy *dormancy, struct session *session)
     };
     dormancy->until = session->wake_at;
     dormancy->nodes = KEEP(arena, REF(session->nodes));
-    dormancy->namespaces.root = KEEP(arena, REF(session->snapshot->namespaces.root));
-    dormancy->room = room_copy(arena, session->nodes, &session->room);
+    dormancy->namespaces.root = KEEP(arena, REF(session->snapshot->state->namespaces.root));
+    dormancy->room = room_copy(arena, session->nodes, &session->state->room);
     dormancy->cluster = keep_amounts(&sorting, session->cluster);
     FOR_EACH_IN_VECTOR (account, session->accounts)
         PUSH(arena, dormancy->dormitories, sort_account(&sorting, *account));
@@ -253,14 +253,15 @@ void dormancy_note(struct dormancy *dormancy, struct session *session)
 
 bool dormancy_may_last(const struct dormancy *dormancy, const struct snapshot *snapshot)
 {
-    if (snapshot->now >= dormancy->until || snapshot->nodes != dormancy->nodes ||
-        snapshot->namespaces.root != dormancy->namespaces.root)
+    if (snapshot->now >= dormancy->until || snapshot->state->nodes != dormancy->nodes ||
+        snapshot->state->namespaces.root != dormancy->namespaces.root)
         return false;
     const struct room *before = &dormancy->room;
-    const struct room *room = &snapshot->room;
-    for (size_t cell = 0; cell < node_table_cell_count(snapshot->nodes); cell++)
-        if (room->future[cell] > before->future[cell] ||
-            room->drained[cell] > before->drained[cell] || room->empty[cell] != before->empty[cell])
+    const struct room *room = &snapshot->state->room;
+    for (size_t cell = 0; cell < node_table_cell_count(snapshot->state->nodes); cell++)
+        if (room->cells[VIEW_FUTURE][cell] > before->cells[VIEW_FUTURE][cell] ||
+            room->cells[VIEW_DRAINED][cell] > before->cells[VIEW_DRAINED][cell] ||
+            room->cells[VIEW_EMPTY][cell] != before->cells[VIEW_EMPTY][cell])
             return false;
     return true;
 }

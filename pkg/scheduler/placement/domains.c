@@ -2,6 +2,7 @@
 #include "scheduler/placement/domains.h"
 
 #include "scheduler/placement/placement.h"
+#include "state/rules.h"
 
 struct domain {
     struct scope scope;
@@ -16,13 +17,11 @@ struct domains {
     size_t capacity;
 };
 
-static atom self_affinity_key(const struct task *task)
+/* Borrowed from the task. */
+static atom self_affinity_key(const struct session *session, const struct task *task)
 {
-    FOR_EACH (term, task->shape->pod_terms)
-        if (!term->repels && term->weight == 0 &&
-            selector_matches(term->query->selector, task->labels, NULL))
-            return term->topology_key;
-    return NULL;
+    SHARED_AUTO const atom *keys = state_domain_keys(session->state, task, task, false);
+    return keys ? keys[0] : NULL;
 }
 
 const struct topology *domains_to_choose_from(const struct request *request, bool by_affinity)
@@ -31,8 +30,8 @@ const struct topology *domains_to_choose_from(const struct request *request, boo
         return NULL;
     atom key = request->gang->job->spec->required_topology;
     if (!key && by_affinity && request->needed > 1)
-        key = self_affinity_key(request->members.items[0]->task);
-    return key ? memo_topology(request->session, key) : NULL;
+        key = self_affinity_key(request->session, request->members.items[0]->task);
+    return key ? state_topology(request->session->state, key) : NULL;
 }
 
 static void count_members(const struct request *request, const struct topology *topology,
@@ -164,7 +163,8 @@ static bool place_preferring(struct request *request, struct scope scope)
     g_autofree uint32_t *anyhow = request_nodes(request);
     ARENA_AUTO struct arena arena = {0};
     statement_roll_back(session, mark);
-    return place_compactly(request, split(&arena, request, memo_topology(session, key), scope),
+    return place_compactly(request,
+                           split(&arena, request, state_topology(session->state, key), scope),
                            scope) ||
            request_reseat(request, anyhow);
 }
@@ -199,7 +199,8 @@ void align_ranks(struct request *request)
                                  members[request->needed - 1]->task->rank > 0))
         return;
     const struct topology *topology =
-        spec->preferred_topology ? memo_topology(request->session, spec->preferred_topology) : NULL;
+        spec->preferred_topology ? state_topology(request->session->state, spec->preferred_topology)
+                                 : NULL;
     g_autofree uint32_t *nodes = request_nodes(request);
     for (size_t first = 0, end = 0; first < request->needed; first = end) {
         end = first + 1;

@@ -105,7 +105,7 @@ static bool promote_misfits(struct request *request)
     size_t other_count = 0;
     bool has_changed = false;
     for (size_t i = 0; i < request->needed; i++) {
-        if (members[i]->standing == STANDING_WAITING && members[i]->task->mounts) {
+        if (members[i]->standing == STATUS_PENDING && task_has_claims(members[i]->task)) {
             has_changed |= other_count > 0;
             members[promoted++] = members[i];
         } else {

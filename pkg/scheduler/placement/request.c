@@ -79,7 +79,7 @@ void request_held(struct request *request, struct gang *gang)
 {
     begin(request, gang, true);
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (member->standing == STANDING_HELD)
+        if (member->standing == STATUS_PIPELINED)
             PUSH(&request->session->arena, request->members, member);
     SORT(request->members, largest_first);
     request->needed = gang->held;
@@ -170,7 +170,7 @@ void request_keep_share(struct request *request)
 bool request_wants(const struct request *request, const struct member *member)
 {
     const struct gang *gang = request->gang;
-    return member->standing == STANDING_WAITING &&
+    return member->standing == STATUS_PENDING &&
            (request->is_elastic || gang_lacks_role_of(gang, member) ||
             gang_deficit(gang) > gang_role_deficit(gang));
 }
@@ -189,7 +189,7 @@ bool request_try_seat(const struct request *request, struct member *member, uint
 void request_unseat(const struct request *request)
 {
     FOR_EACH_IN_VECTOR (member, request->members)
-        if ((*member)->standing != STANDING_WAITING)
+        if ((*member)->standing != STATUS_PENDING)
             statement_unplace(request->session, *member);
 }
 

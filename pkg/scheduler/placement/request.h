@@ -68,7 +68,7 @@ static inline int64_t request_slots(const struct request *request, uint32_t node
 static inline void request_seat(const struct request *request, struct member *member, uint32_t node)
 {
     statement_move(request->session, member,
-                   request->view == VIEW_NOW ? STANDING_PLACED : STANDING_HELD, node);
+                   request->view == VIEW_NOW ? STATUS_ALLOCATED : STATUS_PIPELINED, node);
 }
 
 /* Puts the member there if every rule allows it. `node` may be NOWHERE. */

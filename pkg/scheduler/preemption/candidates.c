@@ -27,7 +27,7 @@ void price_add(struct price *sum, struct price term)
 static struct price price_of(const struct session *session, const struct member *member)
 {
     const struct job *job = member->gang->job;
-    if (member->standing == STANDING_HELD)
+    if (member->standing == STATUS_PIPELINED)
         return (struct price){.level = GRADE_HELD, .work = 1};
     enum grade grade = job_opts_out(job, member->task) ? GRADE_OPTED_OUT : GRADE_SOUND;
     if (job_is_broken(job) || member->gang->is_lingering)
@@ -148,7 +148,7 @@ static struct obstacle protection_of(struct hunt *hunt, const struct account *ac
 }
 
 static struct candidate *enrol(struct hunt *hunt, struct target *target, struct member *member,
-                               enum standing standing)
+                               enum task_status standing)
 {
     struct candidate *candidate = &target->candidates.items[target->candidates.count++];
     *candidate = (struct candidate){member, target, standing, member->node,
@@ -159,7 +159,7 @@ static struct candidate *enrol(struct hunt *hunt, struct target *target, struct 
 
 static void add_candidate(struct hunt *hunt, struct target *target, struct member *member)
 {
-    if (member->standing != STANDING_RUNNING && member->standing != STANDING_HELD)
+    if (member->standing != STATUS_BOUND && member->standing != STATUS_PIPELINED)
         return;
     const struct gang *gang = member->gang;
     struct obstacle protection = protection_of(hunt, gang->account, gang->job, member);
@@ -341,6 +341,6 @@ void hunt_recall(struct hunt *hunt)
         target->cause = victim->cause;
         FOR_EACH_IN_VECTOR (member, gang->active)
             if (g_hash_table_remove(unlisted, member->task))
-                PUSH(&hunt->arena, hunt->taken, enrol(hunt, target, member, STANDING_RUNNING));
+                PUSH(&hunt->arena, hunt->taken, enrol(hunt, target, member, STATUS_BOUND));
     }
 }

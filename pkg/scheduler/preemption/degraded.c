@@ -8,7 +8,7 @@ void degraded_hold_room(struct session *session, struct gang *gang)
 {
     const struct request holding = {.session = session, .view = VIEW_FUTURE};
     FOR_EACH_IN_VECTOR (member, gang->lost)
-        if (member->standing == STANDING_WAITING)
+        if (member->standing == STATUS_PENDING)
             request_try_seat(&holding, member,
                              node_table_find(session->nodes, member->task->nomination));
 }
@@ -17,7 +17,7 @@ bool degraded_free_room(struct session *session, struct gang *gang)
 {
     size_t mark = statement_mark(session);
     FOR_EACH_IN_VECTOR (member, gang->lost)
-        if (member->standing == STANDING_HELD)
+        if (member->standing == STATUS_PIPELINED)
             statement_unplace(session, member);
     return statement_mark(session) > mark;
 }
@@ -28,8 +28,7 @@ static struct forfeit release(struct session *session, struct gang *gang)
     struct forfeit forfeit = {0};
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing != STANDING_RUNNING ||
-            !forfeit_may_take(session, member, CAUSE_RELEASE))
+        if (member->standing != STATUS_BOUND || !forfeit_may_take(session, member, CAUSE_RELEASE))
             return forfeit;
     FOR_EACH_IN_VECTOR (member, gang->active)
         forfeit_take(session, &forfeit, member);

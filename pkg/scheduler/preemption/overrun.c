@@ -22,7 +22,7 @@ static bool remove_from(struct session *session, struct gang *gang, bool only_la
 {
     bool can_spare = true;
     FOR_EACH_IN_VECTOR (member, gang->active) {
-        if (member->standing != STANDING_RUNNING ||
+        if (member->standing != STATUS_BOUND ||
             (only_late && !overstays(session, gang->job, member->task)) ||
             !forfeit_may_take(session, member, CAUSE_OVERSTAY))
             continue;
@@ -38,7 +38,7 @@ static bool would_fail_a_job(struct gangs gangs)
 {
     FOR_EACH_IN_VECTOR (gang, gangs)
         FOR_EACH_IN_VECTOR (member, (*gang)->active)
-            if (member->standing == STANDING_RUNNING && member_needs_suspension(member))
+            if (member->standing == STATUS_BOUND && member_needs_suspension(member))
                 return true;
     return false;
 }

@@ -211,7 +211,7 @@ static void record_victims(struct hunt *hunt)
         for (int in_the_way = 0; in_the_way <= 1; in_the_way++)
             for (size_t i = end; i-- > first;) {
                 const struct candidate *victim = taken[i];
-                if (victim->standing == STANDING_RUNNING &&
+                if (victim->standing == STATUS_BOUND &&
                     (victim->node != NOWHERE && is_used[victim->node]) == in_the_way)
                     PUSH(&session->arena, gainer->victims,
                          (struct victim){victim->member->task, victim->member->gang->job,

@@ -17,14 +17,14 @@ bool forfeit_may_take(struct session *session, const struct member *member, enum
 
 void forfeit_take(struct session *session, struct forfeit *forfeit, struct member *member)
 {
-    statement_move(session, member, STANDING_EVICTED, member->node);
+    statement_move(session, member, STATUS_RELEASING, member->node);
     PUSH(&session->arena, forfeit->members, member);
 }
 
 void forfeit_return(struct session *session, struct forfeit *forfeit)
 {
     FOR_EACH_IN_VECTOR (member, forfeit->members)
-        statement_move(session, *member, STANDING_RUNNING, (*member)->node);
+        statement_move(session, *member, STATUS_BOUND, (*member)->node);
     forfeit->members.count = 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "allocators/affinity/terms.h"
 #include "scheduler/placement/placement.h"
+#include "state/rules.h"
 
 /* Up to this size, a gang of unequal pods is placed afresh for each victim. */
 enum {
@@ -19,10 +20,8 @@ struct sparing {
 
 static bool is_overdrawn(const struct session *session, const struct member *member)
 {
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
-        if (session_room(session, VIEW_FUTURE, charge->column, member->node) < 0)
-            return true;
-    return false;
+    const struct allocation allocation = member_allocation(member);
+    return state_is_overdrawn(session->state, &allocation, VIEW_FUTURE);
 }
 
 /* Moves only the members that are in the way, and asks no filter about the others. */
@@ -176,27 +175,16 @@ void spare_victims(struct hunt *hunt, struct scope scope)
     drop_present(hunt);
 }
 
-static struct resident resident_of(const struct session *session, const struct task *task,
-                                   uint32_t node)
+/* Whether a hard rule between pods might cost some job its place, were the victim to stay. */
+static bool disturbs_others(const struct session *session, const struct member *victim)
 {
-    return (struct resident){task->namespace, task->labels, task->shape,
-                             session_node(session, node)};
-}
-
-/* Whether a hard rule between pods might cost some job its held room, were the victim to stay. */
-static bool disturbs_a_hold(const struct session *session, const struct candidate *victim)
-{
-    if (victim->node == NOWHERE)
-        return false;
-    const struct resident other = resident_of(session, victim->member->task, victim->node);
+    const struct allocation other = member_allocation(victim);
     FOR_EACH_IN_VECTOR (entry, session->moved) {
-        const struct member *member = *entry;
-        const struct shape *shape = member->task->shape;
-        if (member->standing != STANDING_HELD ||
-            !(shape->pod_terms || shape->spreads || other.shape->pod_terms))
-            continue;
-        const struct resident held = resident_of(session, member->task, member->node);
-        if (resident_is_disturbed(&held, &other, session->snapshot->namespaces))
+        const struct allocation placed = member_allocation(*entry);
+        if (placed.status == STATUS_PIPELINED &&
+            (state_conflicts(session->state, &placed, &other) ||
+             (placed.node == other.node &&
+              state_rivalry(session->state, placed.task, other.task) == RIVALRY_CERTAIN)))
             return true;
     }
     return false;
@@ -212,12 +200,9 @@ static bool is_beyond_review(const struct hunt *hunt, const struct target *targe
                                                  !may_stay_in_part(target);
     if (is_shared || (hunt->request->gang->has_shed && target->cause == CAUSE_PREEMPT))
         return true;
-    FOR_EACH_IN_VECTOR (candidate, target->candidates) {
-        const struct task *task = candidate->member->task;
-        if (disturbs_a_hold(session, candidate) ||
-            census_port_is_taken(session->census, task->shape, task->node, false))
+    FOR_EACH_IN_VECTOR (candidate, target->candidates)
+        if (disturbs_others(session, candidate->member))
             return true;
-    }
     return false;
 }
 

@@ -5,10 +5,10 @@
 
 void candidate_remove(struct session *session, const struct candidate *candidate)
 {
-    if (candidate->standing == STANDING_HELD)
+    if (candidate->standing == STATUS_PIPELINED)
         statement_unplace(session, candidate->member);
     else
-        statement_move(session, candidate->member, STANDING_EVICTED, candidate->node);
+        statement_move(session, candidate->member, STATUS_RELEASING, candidate->node);
 }
 
 void candidate_restore(struct session *session, const struct candidate *candidate)

@@ -37,7 +37,7 @@ struct target {
 struct candidate {
     struct member *member;
     struct target *target;
-    enum standing standing; /* these two are where it was found */
+    enum task_status standing; /* these two are where it was found */
     uint32_t node;
     struct price price;
     struct price toll; /* when it was found: its price if it was elastic, else its target's */

@@ -142,7 +142,9 @@ bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
                              .session = session,
                              .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
     for (size_t cell = 0; cell < cells; cell++)
-        drain.ending[cell] = MAX(session->room.drained[cell] - session->room.future[cell], 0);
+        drain.ending[cell] = MAX(session->state->room.cells[VIEW_DRAINED][cell] -
+                                     session->state->room.cells[VIEW_FUTURE][cell],
+                                 0);
     keep_own_pods(&drain, rehearsal->request->gang);
     const struct topology *topology = domains_to_choose_from(rehearsal->request, true);
     bool is_met =
@@ -155,8 +157,8 @@ static void end_all(struct session *session, struct gang *gang)
 {
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing == STANDING_RUNNING && !member->task->endless)
-            statement_move(session, member, STANDING_EVICTED, member->node);
+        if (member->standing == STATUS_BOUND && !member->task->endless)
+            statement_move(session, member, STATUS_RELEASING, member->node);
 }
 
 bool rehearse_emptying(struct rehearsal *rehearsal)

@@ -69,7 +69,7 @@ static void expect_running(struct timeline *timeline, const struct job *job)
     struct gang *gang = gang_of(session, account_of_job(session, job), job);
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing == STANDING_RUNNING)
+        if (member->standing == STATUS_BOUND)
             expect(timeline,
                    (struct ending){job_task_end(job, member->task), member->task, member});
 }
@@ -81,7 +81,7 @@ static void expect_placed(struct timeline *timeline)
     FOR_EACH_IN_VECTOR (gang, session->gainers)
         FOR_EACH_IN_VECTOR (member, (*gang)->pending) {
             millis runtime = job_task_runtime((*gang)->job, member->task);
-            if (member->standing == STANDING_PLACED && runtime)
+            if (member->standing == STATUS_ALLOCATED && runtime)
                 expect(timeline, (struct ending){session->now + runtime, member->task, member});
         }
 }
@@ -110,10 +110,10 @@ static void end(struct timeline *timeline, struct ending ending)
         FOR_EACH_IN_VECTOR (charge, footprint_of(session, ending.task->shape)->charges)
             rehearsal_gain(timeline->rehearsal,
                            (struct gain){node, charge->column, charge->amount});
-    else if (member->standing == STANDING_PLACED)
+    else if (member->standing == STATUS_ALLOCATED)
         statement_unplace(session, member);
     else
-        statement_move(session, member, STANDING_EVICTED, node);
+        statement_move(session, member, STATUS_RELEASING, node);
     timeline->slots += request_slots(request, node);
     timeline->ended++;
     forecast_count_on(session, ending.at);

@@ -23,7 +23,7 @@ bool forecast_is_worth_making(const struct request *request)
 static bool is_touchy(const struct request *request)
 {
     FOR_EACH_IN_VECTOR (member, request->members)
-        if ((*member)->task->shape->ports || (*member)->task->shape->pod_terms)
+        if ((*member)->footprint->traits & SHAPE_NEEDS_WHOLE_NODE)
             return true;
     return false;
 }

@@ -26,7 +26,7 @@ static void add_action(struct cluster *cluster, const struct action *action, siz
 static void drop_a_member(struct session *session)
 {
     FOR_EACH_IN_VECTOR (gang, session->gainers)
-        if ((*gang)->placed > 1 && (*gang)->pending.items->standing == STANDING_PLACED) {
+        if ((*gang)->placed > 1 && (*gang)->pending.items->standing == STATUS_ALLOCATED) {
             statement_unplace(session, (*gang)->pending.items);
             (*gang)->placed = 0;
             (*gang)->held = 1;
@@ -60,7 +60,7 @@ static void drop_holds(struct session *session)
 {
     FOR_EACH_IN_VECTOR (gang, session->gainers)
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
-            if (member->standing == STANDING_HELD)
+            if (member->standing == STATUS_PIPELINED)
                 statement_unplace(session, member);
 }
 
@@ -73,8 +73,8 @@ static void hold_no_room(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
 static void take_whole_gang(struct session *session, struct gang *gainer, struct gang *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing == STANDING_RUNNING) {
-            statement_move(session, member, STANDING_EVICTED, member->node);
+        if (member->standing == STATUS_BOUND) {
+            statement_move(session, member, STATUS_RELEASING, member->node);
             PUSH(&session->arena, gainer->victims,
                  (struct victim){member->task, gang->job, CAUSE_PREEMPT, false});
         }

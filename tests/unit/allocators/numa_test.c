@@ -1,4 +1,5 @@
 /* No pod is bound that a single-numa-node kubelet would refuse, however stale its report is. */
+#include "allocators/numa/topology_manager.h"
 #include "support/scenario.h"
 #include "support/seeds.h"
 

@@ -1,11 +1,12 @@
 /* Compares the filters and ratings of pod affinity and spread with a naive reading of
  * kube-scheduler's rules, which looks at every pod for every question. Clusters and moves are
  * random, and the cluster changes between sessions. */
+#include "allocators/affinity/affinity.h"
+#include "allocators/affinity/terms.h"
 #include "framework/fit.h"
 #include "framework/job_info.h"
 #include "framework/queue_info.h"
 #include "framework/statement.h"
-#include "plugins/plugins.h"
 #include "support/rules.h"
 #include "support/scenario.h"
 
@@ -81,8 +82,8 @@ static void look(struct world *world, enum view view, bool with_held)
         for (size_t i = 0; i < trial.member_count; i++)
             if (trial.members[i]->task->uid == task->uid) {
                 node = trial.members[i]->node;
-                seen.is_held = trial.members[i]->standing == STANDING_HELD;
-                seen.is_leaving = trial.members[i]->standing == STANDING_EVICTED;
+                seen.is_held = trial.members[i]->standing == STATUS_PIPELINED;
+                seen.is_leaving = trial.members[i]->standing == STATUS_RELEASING;
             }
         if ((*pod)->gone || node == NOWHERE || (seen.is_held && !with_held) ||
             (seen.is_leaving && view == VIEW_FUTURE))
@@ -269,7 +270,7 @@ static void compare_filters(const struct probe *probe)
 }
 
 /* Only differences between nodes matter. */
-static void compare_ratings(const struct probe *probe, const struct plugin *part,
+static void compare_ratings(const struct probe *probe, struct affinity_weights weights,
                             void (*oracle)(const struct world *, const struct task *, int64_t *))
 {
     struct world world;
@@ -279,10 +280,8 @@ static void compare_ratings(const struct probe *probe, const struct plugin *part
 
     const uint32_t nodes[NODES] = {0, 1, 2, 3, 4, 5, 6};
     int64_t scores[NODES] = {0};
-    FOR_EACH_HOOK (plugin, trial.session, rate)
-        if (plugin->hooks.rate == part->rate &&
-            (probe->raters >> (plugin - trial.session->plugins.items) & 1))
-            part->rate(&plugin->context, probe->member, nodes, NODES, scores);
+    if (affinity_pre_score(trial.session->state, probe->member->task, probe->view, weights))
+        affinity_score(trial.session->state, nodes, NODES, scores);
     for (uint32_t node = 1; node < NODES; node++) {
         assert_int_equal(scores[node] - scores[0], wanted[node] - wanted[0]);
         trial.uneven_ratings += scores[node] != scores[0];
@@ -299,10 +298,10 @@ static void move_somebody(bool may_place)
 {
     struct member *member = any_member();
     if (member->task->node)
-        statement_move(trial.session, member, roll(2) ? STANDING_EVICTED : STANDING_RUNNING,
+        statement_move(trial.session, member, roll(2) ? STATUS_RELEASING : STATUS_BOUND,
                        member->node);
     else if (may_place && roll(3))
-        statement_move(trial.session, member, roll(2) ? STANDING_PLACED : STANDING_HELD,
+        statement_move(trial.session, member, roll(2) ? STATUS_ALLOCATED : STATUS_PIPELINED,
                        (uint32_t)roll(NODES));
     else
         statement_unplace(trial.session, member);
@@ -330,15 +329,15 @@ static void interrogate(struct session *session)
     for (int question = 0; question < QUESTIONS; question++) {
         move_somebody(true);
         struct member *member = any_member();
-        if (member->standing != STANDING_WAITING)
+        if (member->standing != STATUS_PENDING)
             continue;
         size_t mark = statement_mark(session);
         while (roll(3))
             move_somebody(false);
         struct probe probe = probe_new(session, member, roll(2) ? VIEW_NOW : VIEW_FUTURE);
         compare_filters(&probe);
-        compare_ratings(&probe, &pod_preference_plugin, oracle_rate_affinity);
-        compare_ratings(&probe, &soft_spread_plugin, oracle_rate_spread);
+        compare_ratings(&probe, (struct affinity_weights){1, 0, SCORE_MAX}, oracle_rate_affinity);
+        compare_ratings(&probe, (struct affinity_weights){0, 1, SCORE_MAX}, oracle_rate_spread);
         move_somebody(false);
         compare_filters(&probe);
         statement_roll_back(session, mark);

@@ -10,7 +10,8 @@ static const char *dump(struct cluster *cluster)
 
 static int64_t cpus_in(const struct snapshot *snapshot, const int64_t *cells)
 {
-    return cells[node_table_cell(snapshot->nodes, node_table_column(snapshot->nodes, "cpu"), 0)] /
+    return cells[node_table_cell(snapshot->state->nodes,
+                                 node_table_column(snapshot->state->nodes, "cpu"), 0)] /
            1000;
 }
 
@@ -105,9 +106,9 @@ SCENARIO(a_snapshot_has_three_kinds_of_room_and_does_not_follow_the_cache)
     cluster_delete(cluster, KIND_NODE, "n");
     assert_string_equal(dump(cluster), "");
 
-    assert_int_equal(cpus_in(&snapshot, snapshot.room.idle), 8);
-    assert_int_equal(cpus_in(&snapshot, snapshot.room.future), 12);
-    assert_int_equal(cpus_in(&snapshot, snapshot.room.empty), 14);
+    assert_int_equal(cpus_in(&snapshot, snapshot.state->room.cells[VIEW_NOW]), 8);
+    assert_int_equal(cpus_in(&snapshot, snapshot.state->room.cells[VIEW_FUTURE]), 12);
+    assert_int_equal(cpus_in(&snapshot, snapshot.state->room.cells[VIEW_EMPTY]), 14);
     assert_int_equal(SET_SIZE(snapshot.jobs->jobs), 2);
     snapshot_clear(&snapshot);
 }

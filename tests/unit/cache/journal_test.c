@@ -1,5 +1,5 @@
 /* The record of transitions, as a reader of the journal sees it. */
-#include "store/journal.h"
+#include "cache/journal.h"
 
 #include "status/message.h"
 #include "support/test.h"

@@ -1,5 +1,5 @@
 /* A cache that watches for long before it may decide, as a standby's does. */
-#include "cache/state.h"
+#include "cache/internal.h"
 #include "support/scenario.h"
 
 static void observe(struct cache *cache, atom uid, const struct task *task)
@@ -24,8 +24,8 @@ SCENARIO(jobs_that_have_come_and_gone_leave_nothing_behind)
         if (task != waiting)
             observe(standby, task->uid, NULL);
     }
-    assert_in_range(standby->drafts.length, 1, 4);
-    assert_int_equal(g_hash_table_size(standby->moves), 0);
+    assert_in_range(standby->jobs.drafts.length, 1, 4);
+    assert_int_equal(g_hash_table_size(standby->journal.moves), 0);
 
     cache_set_synced(standby);
     g_autofree char *dump = cache_dump(standby);

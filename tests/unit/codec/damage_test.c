@@ -1,5 +1,7 @@
 /* A custom resource may have no schema, so every value of an object is replaced in turn by values
  * of every type. Each result must decode to something that the rest of the scheduler can use. */
+#include "allocators/affinity/terms.h"
+#include "allocators/numa/topology_manager.h"
 #include "codec/status.h"
 #include "decoding.h"
 

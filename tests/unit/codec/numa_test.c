@@ -1,4 +1,5 @@
 /* What a pod pins, and what a NodeResourceTopology says. */
+#include "allocators/numa/topology_manager.h"
 #include "decoding.h"
 
 #define ASKS(requests) "{'resources':{'requests':{" requests "}}}"

@@ -1,4 +1,6 @@
 /* A pod's state and constraints. */
+#include "allocators/affinity/terms.h"
+#include "allocators/ports/ports.h"
 #include "decoding.h"
 
 #define BOUND "'nodeName':'n'"

@@ -1,4 +1,5 @@
 /* A pod's volumes and the objects of storage, and the writes that bind a claim. */
+#include "allocators/volumes/objects.h"
 #include "client/call.h"
 #include "decoding.h"
 

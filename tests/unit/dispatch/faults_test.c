@@ -1,6 +1,6 @@
 /* The shipped cache, session and dispatch in random worlds, against an API server that loses and
  * delays requests and replies, reorders its watches and refuses binds, and killed at any step. */
-#include "cache/state.h"
+#include "cache/internal.h"
 #include "framework/session.h"
 #include "support/test.h"
 #include "support/trial.h"
@@ -46,7 +46,7 @@ static void give_up_on_binds(struct session *session G_GNUC_UNUSED)
 {
     struct cache *cache = saboteurs_cluster->cache;
     FOR_EACH_IN_VECTOR (pod, saboteurs_cluster->pods) {
-        struct ledger_entry *entry = ledger_find(&cache->ledger, (*pod)->task->uid);
+        struct ledger_entry *entry = ledger_find(&cache->tasks.ledger, (*pod)->task->uid);
         if (!entry || !entry->doubt_until)
             continue;
         entry->doubt_until = 0;
@@ -62,7 +62,7 @@ static void forget_doubts(struct cluster *cluster, GRand *dice)
 
 static void enter_finished_pods(struct session *session)
 {
-    struct ledger *ledger = &saboteurs_cluster->cache->ledger;
+    struct ledger *ledger = &saboteurs_cluster->cache->tasks.ledger;
     FOR_EACH_IN_SET (job, session->snapshot->jobs->jobs)
         FOR_EACH_IN_SET (task, job->tasks[TASK_SUCCEEDED])
             if (!ledger_find(ledger, task->uid))

@@ -1,4 +1,5 @@
 /* Explanations on a model cluster. Where a remedy can be carried out, the test does so. */
+#include "allocators/numa/topology_manager.h"
 #include "explain/explanation.h"
 
 #include "support/scenario.h"

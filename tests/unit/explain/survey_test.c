@@ -17,7 +17,8 @@ static struct snapshot peek(struct cluster *cluster)
 static void describe_nodes(GString *text, const struct snapshot *snapshot, struct arena *arena)
 {
     const struct occupancy *nodes = occupancies_of(snapshot, arena);
-    for (const struct occupancy *node = nodes; node < nodes + snapshot->nodes->node_count; node++) {
+    for (const struct occupancy *node = nodes; node < nodes + snapshot->state->nodes->node_count;
+         node++) {
         g_string_append_printf(text, "%s %d/%d", node->row->node->name, (int)node->idle,
                                (int)node->capacity);
         FOR_EACH_IN_VECTOR (portion, node->portions)

@@ -3,6 +3,7 @@
 #include "framework/job_info.h"
 #include "framework/statement.h"
 #include "jobdb/jobdb.h"
+#include "state/rules.h"
 #include "support/scenario.h"
 
 /* The node "n" has 4 CPUs. "low" runs there with 3 and a port, and "high" waits for 2. */
@@ -29,16 +30,18 @@ static void assert_books(struct stage stage, const char *expected)
     const struct account *queue = stage.high->gang->account;
     size_t cell = node_table_cell(session->nodes, stage.cpu, 0);
     g_autofree char *books = g_strdup_printf(
-        "free %d %d, used %d %d", (int)(session->room.idle[cell] / 1000),
-        (int)(session->room.future[cell] / 1000), (int)(queue->used[VIEW_NOW][stage.cpu] / 1000),
+        "free %d %d, used %d %d", (int)(session->state->room.cells[VIEW_NOW][cell] / 1000),
+        (int)(session->state->room.cells[VIEW_FUTURE][cell] / 1000),
+        (int)(queue->used[VIEW_NOW][stage.cpu] / 1000),
         (int)(queue->used[VIEW_FUTURE][stage.cpu] / 1000));
     assert_string_equal(books, expected);
 }
 
 static bool port_will_be_taken(struct stage stage)
 {
-    return census_port_is_taken(stage.session->census, stage.low->task->shape,
-                                stage.low->task->node, false);
+    struct state *state = stage.session->state;
+    const struct task *task = stage.low->task;
+    return state_filter(state, state_pre_filter(state, task, VIEW_FUTURE), task, 0, VIEW_FUTURE);
 }
 
 static const struct plan *play(struct cluster *cluster, void (*script)(struct session *session))
@@ -58,18 +61,18 @@ static void evict_hold_and_roll_back(struct session *session)
     struct stage stage = stage_of(session);
     assert_books(stage, "free 1 1, used 3 3");
     size_t start = statement_mark(session);
-    statement_move(session, stage.low, STANDING_EVICTED, 0);
+    statement_move(session, stage.low, STATUS_RELEASING, 0);
     assert_books(stage, "free 1 4, used 3 0");
     assert_false(port_will_be_taken(stage));
 
     size_t evicted = statement_mark(session);
-    statement_move(session, stage.high, STANDING_HELD, 0);
+    statement_move(session, stage.high, STATUS_PIPELINED, 0);
     assert_books(stage, "free 1 2, used 3 2");
     assert_int_equal(gang_deficit(stage.high->gang), 0);
 
     statement_roll_back(session, evicted);
     assert_books(stage, "free 1 4, used 3 0");
-    assert_int_equal(stage.high->standing, STANDING_WAITING);
+    assert_int_equal(stage.high->standing, STATUS_PENDING);
     statement_roll_back(session, start);
     assert_books(stage, "free 1 1, used 3 3");
     assert_true(port_will_be_taken(stage));
@@ -85,8 +88,8 @@ SCENARIO(moves_that_are_rolled_back_leave_no_trace)
 static void place_and_commit(struct session *session)
 {
     struct stage stage = stage_of(session);
-    statement_move(session, stage.high, STANDING_HELD, 0);
-    statement_move(session, stage.high, STANDING_PLACED, 0);
+    statement_move(session, stage.high, STATUS_PIPELINED, 0);
+    statement_move(session, stage.high, STATUS_ALLOCATED, 0);
     statement_commit(session, stage.high->gang);
     statement_roll_back(session, 0);
     assert_books(stage, "free -1 -1, used 5 5");

@@ -1,6 +1,8 @@
 /* Sums of small integers, and exhaustive search. */
 #include "support/chart.h"
 
+#include "allocators/ports/ports.h"
+
 void chart_occupy(struct chart *chart, const struct part *part, int host, int sign)
 {
     const struct team *teams = chart->world->teams;

@@ -1,6 +1,8 @@
 /* Parses the tests' notation. It shares nothing with the decoders of API objects. */
 #include "support/notation.h"
 
+#include "allocators/ports/ports.h"
+
 atom atom_from(struct arena *arena, const char *text)
 {
     return KEEP(arena, atom_new(text));

@@ -1,4 +1,5 @@
 /* The scheduler's writes: how they travel, and how the model API server answers them. */
+#include "allocators/volumes/objects.h"
 #include "support/server.h"
 
 /* An API server gives up on a request after a minute, so none is served later than that. */
@@ -360,8 +361,9 @@ static void bind_pod(struct binder *self, struct write *write, const struct task
          (struct request){.verb = VERB_BIND, .write = write, .task = task});
 }
 
-static void bind_claim(struct binder *self, struct write *write, const struct promise *promise)
+static void bind_claim(struct binder *self, struct write *write, const struct choice *choice)
 {
+    const struct promise *promise = choice->promise;
     send(CLUSTER_OF(self, binder),
          (struct request){.verb = VERB_BIND_CLAIM, .write = write, .promise = promise});
 }

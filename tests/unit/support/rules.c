@@ -1,6 +1,7 @@
 /* Turns rule recipes into what the decoder would make of the same fields. */
 #include "support/rules.h"
 
+#include "allocators/affinity/terms.h"
 #include "support/notation.h"
 
 static const struct pod_query *query_of(struct arena *arena, const struct rule_recipe *rule)

@@ -2,6 +2,7 @@
  * Sizes are in Gi, and places are selectors of nodes. */
 #pragma once
 
+#include "allocators/volumes/objects.h"
 #include "support/recipes.h"
 
 struct class_recipe {

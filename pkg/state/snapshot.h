@@ -1,30 +1,22 @@
 /* The cluster at one moment: all that a session may know. */
 #pragma once
 
-#include "allocators/numa/numa_node.h"
-#include "allocators/volumes/storage.h"
 #include "api/objects.h"
 #include "api/owner.h"
 #include "api/plan.h"
 #include "jobdb/jobdb.h"
-#include "state/census.h"
-#include "state/node_table.h"
+#include "state/state.h"
 
-/* The arena keeps everything that the snapshot points to. Only `room` is a copy. */
+/* The arena keeps everything that the snapshot points to. The state is its own. */
 struct snapshot {
     struct arena arena;
     millis now;
     uint64_t version; /* of the cache */
     const struct job_view *jobs;
-    const struct node_table *nodes;
-    struct room room; /* a session may use this up */
-    const struct census *census;
-    const struct storage *storage; /* net of what is promised */
-    struct numa_node_set numa_nodes;
+    struct state *state; /* a session uses this up */
     struct queue_set queues;
     struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
     struct priority_class_set priority_classes;
-    struct namespace_set namespaces;
     struct owner_set owners;
     struct task_set foreign_nominees; /* other schedulers' pods with a nominatedNodeName */
     struct drain_set drains;
@@ -37,12 +29,13 @@ static inline struct snapshot snapshot_copy(const struct snapshot *original)
 {
     struct snapshot copy = *original;
     copy.arena = (struct arena){0};
-    copy.room = room_copy(&copy.arena, original->nodes, &original->room);
+    copy.state = state_fork(original->state);
     return copy;
 }
 
 static inline void snapshot_clear(struct snapshot *snapshot)
 {
+    state_free(snapshot->state);
     arena_clear(&snapshot->arena);
     *snapshot = (struct snapshot){0};
 }

@@ -1,0 +1,53 @@
+/* Begins and ends the draws on pools. */
+#include "allocators/volumes/provisioning.h"
+
+#include "allocators/volumes/binder.h"
+
+/* How often a provisioner polls its pools. */
+#define POOL_LAG MINUTE
+
+void provisions_observe_claim(struct provision_set *provisions, const struct volume_claim *old,
+                              const struct volume_claim *claim, millis now)
+{
+    if (!claim || !claim->selected_node || claim->deleting) {
+        if (old)
+            provision_set_remove(provisions, &(struct provision){.claim = old});
+    } else if (!claim->bound || (old && !old->bound)) {
+        SHARED_AUTO const struct provision *provision = SHARE(
+            &(struct provision){.claim = claim, .lapses = claim->bound ? now + POOL_LAG : NEVER});
+        provision_set_put(provisions, provision);
+    }
+}
+
+static bool is_shown_by(const struct pool *pool, const struct state *state,
+                        const struct volume_claim *claim)
+{
+    const struct node *node = state_find_node(state, claim->selected_node);
+    return claim->bound && claim->class == pool->class && node &&
+           node_terms_match(pool->topology, node);
+}
+
+void provisions_end(struct provision_set *provisions, const struct state *state,
+                    const struct pool *pool)
+{
+    struct provision_set all = {.root = REF(provisions->root)};
+    FOR_EACH_IN_SET (provision, all)
+        if (provision->lapses <= state->now || (pool && is_shown_by(pool, state, provision->claim)))
+            provision_set_remove(provisions, provision);
+    SET_CLEAR(all);
+}
+
+void provisions_book(struct provision_set provisions, struct state *state, struct storage *storage)
+{
+    FOR_EACH_IN_SET (provision, provisions) {
+        const struct volume_claim *claim = provision->claim;
+        const struct node *node = state_find_node(state, claim->selected_node);
+        const struct pool *pool = node ? claim_pool(storage, claim, node) : NULL;
+        if (!pool || provision->lapses <= state->now)
+            continue;
+        storage_book(
+            storage,
+            &(struct promise){.claim = claim, .node = claim->selected_node, .pool = pool->uid}, 1);
+        state->changes_at = MIN(state->changes_at, provision->lapses);
+    }
+}

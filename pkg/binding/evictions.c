@@ -1,0 +1,123 @@
+/* Words each eviction, and marks its pod. */
+#include "binding/evictions.h"
+
+#include "status/message.h"
+
+static void order_batch(struct eviction_orders *orders, atom gainer, const struct nominee *nominees,
+                        const struct eviction *evictions, size_t count)
+{
+
+    SHARED_AUTO struct eviction *list = SHARE_LIST(evictions, count);
+    suspensions_choose(orders->suspensions, list, count);
+    const struct clearance clearance = {.gainer = gainer, .nominees = nominees, .evictions = list};
+    OUTBOX_ADD(orders->outbox, clearances, SHARE(&clearance));
+    FOR_EACH (eviction, list) {
+        struct task *draft = SHARE(tasks_find(orders->tasks, eviction->task->uid));
+        draft->evicted_at = orders->transaction->now;
+        tasks_store(orders->tasks, draft);
+        if (eviction->opens_suspension)
+            suspensions_begin(orders->suspensions, eviction->suspends, gainer != NULL);
+    }
+}
+
+static atom explain_eviction(const struct job *gainer, const struct victim *victim)
+{
+    static const enum reason_code codes[CAUSE_COUNT] = {[CAUSE_PREEMPT] = REASON_PREEMPTED,
+                                                        [CAUSE_RECLAIM] = REASON_RECLAIMED,
+                                                        [CAUSE_RELEASE] = REASON_RELEASED_FOR_JOB,
+                                                        [CAUSE_OVERSTAY] = REASON_OVERRAN};
+    bool restarts = victim->cause == CAUSE_RELEASE && victim->job == gainer;
+    SHARED_AUTO atom name = atom_printf("%s/%s", victim->job->namespace, victim->job->name);
+    SHARED_AUTO const struct reason *reason = REASON(
+        restarts ? REASON_RELEASED_TO_RESTART : codes[victim->cause],
+        .namespace = gainer->namespace, .job = gainer->name, .queue = gainer->queue, .name = name);
+    return reason_message(reason);
+}
+
+/* A tenant must not keep another queue waiting with a long grace period. */
+static millis shorter_grace(const struct victim *victim)
+{
+    if (victim->cause == CAUSE_PREEMPT)
+        return 0;
+    if (task_lingers(victim->task))
+        return FINAL_GRACE;
+    return victim->task->grace > LONGEST_TERMINATION ? LONGEST_TERMINATION : 0;
+}
+
+void evictions_order_victims(struct eviction_orders *orders, const struct decision *decision)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(struct nominee) nominees = {0};
+    VECTOR(struct eviction) evictions = {0};
+    FOR_EACH_IN_VECTOR (hold, decision->holds)
+        PUSH(&arena, nominees,
+             (struct nominee){.task = tasks_find(orders->tasks, hold->task->uid)});
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        PUSH(&arena, evictions,
+             (struct eviction){.task = victim->task,
+                               .why = KEEP(&arena, explain_eviction(decision->job, victim)),
+                               .grace = shorter_grace(victim),
+                               .cause = victim->cause,
+                               .overrides_budget = victim->overrides_budget,
+                               .opens_job = victim == decision->victims.items ||
+                                            victim[-1].job != victim->job});
+    for (size_t i = 0; i < evictions.count; i++)
+        if (evictions.items[i].cause == CAUSE_RELEASE && evictions.items[i].opens_job)
+            lifecycle_release(jobs_draft(orders->tasks->jobs, evictions.items[i].task->job));
+    order_batch(orders, nominees.count > 0 ? decision->job->id : NULL,
+                KEEP(&arena, SHARE_LIST(nominees.items, nominees.count)), evictions.items,
+                evictions.count);
+}
+
+void evictions_order_teardown(struct eviction_orders *orders, const struct job *job,
+                              struct teardown teardown)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(struct eviction) evictions = {0};
+    atom why = KEEP(&arena, reason_message(KEEP(&arena, teardown.why)));
+    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
+        PUSH(&arena, evictions,
+             (struct eviction){.task = KEEP(&arena, REF(task)),
+                               .why = why,
+                               .cause = teardown.cause,
+                               .overrides_budget = true});
+    order_batch(orders, NULL, NULL, evictions.items, evictions.count);
+    transaction_note_change(orders->transaction, true);
+}
+
+/* Only of what nodes offer, since each name becomes a metric. Returns a new reference. */
+static const struct amount *offered_part(struct eviction_orders *orders,
+                                         const struct amount *request)
+{
+    state_refresh(orders->tasks->state);
+    g_autofree struct amount *offered = g_new(struct amount, list_length(request));
+    size_t count = 0;
+    FOR_EACH (amount, request)
+        if (node_table_column(orders->tasks->state->nodes, amount->name) != NOWHERE)
+            offered[count++] = *amount;
+    return SHARE_LIST(offered, count);
+}
+
+void evictions_count(struct eviction_orders *orders, const struct eviction *eviction)
+{
+
+    const struct task *task = eviction->task;
+    millis seconds = task->started ? (orders->transaction->now - task->started) / SECOND : 0;
+    orders->counts[eviction->cause]++;
+    if (seconds > 0) {
+        SHARED_AUTO const struct amount *lost = offered_part(orders, task->shape->request);
+        resources_add(&orders->lost_work, lost, (int)MIN(seconds, INT_MAX));
+    }
+}
+
+void evictions_spare(struct eviction_orders *orders, const struct eviction *evictions, size_t count,
+                     const struct task *refused)
+{
+
+    transaction_note_change(orders->transaction, true);
+    for (size_t i = 0; i < count; i++) {
+        atom uid = evictions[i].task->uid;
+        tasks_spare(orders->tasks, uid, refused && refused->uid == uid);
+        suspensions_spare(orders->suspensions, &evictions[i]);
+    }
+}

@@ -1,0 +1,19 @@
+/* Fixes the terms of a run when its pods are bound, and holds the job to them until they are gone.
+ *
+ * An edit can lower a running job's minimum, as when it scales down. Any other edit to its terms
+ * waits for the next run.
+ */
+#pragma once
+
+#include "store/tasks.h"
+
+/*  The first two serve a decision's binds, before its job is leased. The second takes a
+ * draft of the task. */
+void grants_issue(struct job *draft, const struct decision *decision);
+void grants_stamp(const struct job *job, struct task *draft);
+
+/* Settling a draft calls these in order: the terms are found on its pods, override what it
+ * declares, and are given to the pods that were bound without any. */
+void grants_recall(struct job *draft);
+void grants_enforce(struct job *draft);
+void grants_adopt(struct task_store *store, struct job *draft, bool is_first_list);

@@ -1,0 +1,129 @@
+/* Routes each change in the cluster to the component that keeps its kind, and tells the components
+ * that derive something from it. */
+#include "cache/cache.h"
+
+#include "cache/internal.h"
+#include "cache/orders.h"
+#include "status/warnings.h"
+
+/* Each of these is true if the change could alter a plan. */
+
+static bool observe_group(struct cache *cache, const struct change *change)
+{
+    SHARED_AUTO const struct group *old = REF(objects_group(&cache->objects, change->job));
+    objects_set_group(&cache->objects, change);
+    const struct group *group = objects_group(&cache->objects, change->job);
+    jobs_draft(&cache->jobs, change->job);
+    return !old || !group || old->uid != group->uid || old->spec != group->spec;
+}
+
+static bool observe_queue(struct cache *cache, const struct change *change)
+{
+    SHARED_AUTO const struct queue *old = REF(objects_queue(&cache->objects, change->name));
+    objects_set_queue(&cache->objects, change);
+    const struct queue *queue = objects_queue(&cache->objects, change->name);
+    atom ignored = queue && !queue->is_read_only ? queue->spec->ignored : NULL;
+    if (ignored && (!old || old->spec->ignored != ignored)) {
+        SHARED_AUTO atom note = atom_printf(IGNORED_FIELDS "%s", ignored);
+        OUTBOX_ADD(&cache->outbox, notices, SHARE(&(struct notice){.queue = queue, .note = note}));
+    }
+    /* Noted first, so that its status waits for a session that has seen the change. */
+    transaction_note_change(&cache->transaction,
+                            !old || !queue || old->uid != queue->uid || old->spec != queue->spec);
+    (queue ? reports_touch : reports_forget)(cache->reports, SUBJECT_QUEUE, change->name);
+    return false;
+}
+
+static bool observe_budget(struct cache *cache, const struct change *change)
+{
+    const struct budget probe = {.namespace = change->namespace, .name = change->name};
+    SHARED_AUTO const struct budget *old =
+        REF(budget_set_find(cache->objects.gang_budgets, &probe));
+    objects_set_budget(&cache->objects, change);
+    const struct budget *gang = budget_set_find(cache->objects.gang_budgets, &probe);
+    if (old && gang && old->controller == gang->controller &&
+        old->min_available == gang->min_available)
+        return true;
+    if (gang)
+        tasks_regroup(&cache->tasks, gang->controller);
+    if (old)
+        tasks_regroup(&cache->tasks, old->controller);
+    return true;
+}
+
+static bool observe_priority_class(struct cache *cache, const struct change *change)
+{
+    const struct priority_class *old = objects_priority_class(&cache->objects, change->name);
+    bool was_unevictable = old && old->unevictable;
+    objects_set_priority_class(&cache->objects, change);
+    if (was_unevictable != (change->priority_class && change->priority_class->unevictable))
+        tasks_reclassify(&cache->tasks, change->name);
+    FOR_EACH_IN_SET (job, cache->jobs.view->jobs)
+        if (job->spec->priority_class == change->name)
+            jobs_draft(&cache->jobs, job->id);
+    return true;
+}
+
+static bool observe_owner(struct cache *cache, const struct change *change)
+{
+    const struct owner_info *old = owners_find(&cache->owners, change->uid);
+    bool matters = old && old->active_count > 0 && old->owner != change->owner;
+    if (owners_set(&cache->owners, change->uid, change->owner))
+        tasks_follow_owner(&cache->tasks, change->uid);
+    suspensions_observe(&cache->suspensions, change->uid, change->owner);
+    return matters;
+}
+
+static bool observe_pod(struct cache *cache, const struct change *change)
+{
+    tasks_observe(&cache->tasks, change->uid, change->task);
+    return false; /* the store has noted that */
+}
+
+static bool observe_in_state(struct cache *cache, const struct change *change)
+{
+    enum relevance relevance = state_observe(cache->tasks.state, change);
+    bool concerns_claims =
+        relevance == RELEVANT_TO_CLAIMS &&
+        (cache->tasks.waiting_with_claims.root || cache->pre_binds.gangs.length > 0);
+    cache->tasks.claims_have_changed |= concerns_claims;
+    return concerns_claims || relevance == RELEVANT_TO_ALL;
+}
+
+static void observe(struct cache *cache, const struct change *change)
+{
+    static bool (*const observers[KIND_COUNT])(struct cache *, const struct change *) = {
+        [KIND_POD] = observe_pod,
+        [KIND_GROUP] = observe_group,
+        [KIND_QUEUE] = observe_queue,
+        [KIND_BUDGET] = observe_budget,
+        [KIND_PRIORITY_CLASS] = observe_priority_class,
+        [KIND_OWNER] = observe_owner,
+    };
+    transaction_note_change(&cache->transaction,
+                            (observers[change->kind] ?: observe_in_state)(cache, change));
+}
+
+void cache_apply(struct cache *cache, const struct batch *batch)
+{
+    cache_lock(cache);
+    FOR_EACH_IN_VECTOR (change, batch->changes)
+        observe(cache, change);
+    /* A standby is never synced and takes no snapshot, so nothing else would tidy up for it. */
+    if (!cache->transaction.is_synced) {
+        tasks_sound_alarms(&cache->tasks);
+        settler_prune(&cache->settler);
+    }
+    cache_unlock(cache);
+}
+
+bool cache_end_owner_search(struct cache *cache, const struct task *orphan, bool is_absent)
+{
+    cache_lock(cache);
+    const struct owner_info *info = owner_of(cache->owners.set, orphan);
+    bool is_open = info && owners_is_awaited(&cache->owners, info);
+    if (is_open && is_absent)
+        observe(cache, &(struct change){.kind = KIND_OWNER, .uid = orphan->membership->controller});
+    cache_unlock(cache);
+    return is_open && !is_absent;
+}

@@ -1,0 +1,84 @@
+/* Works out what an object should show, when its turn comes to be written. */
+#include "cache/orders.h"
+
+#include "cache/internal.h"
+#include "status/group_status.h"
+
+/* These four return a new reference, or NULL if the object is up to date. */
+
+static const struct report *grant_report(struct cache *cache, atom uid)
+{
+    return SHARE(&(struct report){.task = tasks_find(&cache->tasks, uid)});
+}
+
+static const struct report *task_report(struct cache *cache, atom uid)
+{
+    const struct task *task = tasks_find(&cache->tasks, uid);
+    const struct job *job = jobdb_find(cache->jobs.view, task->job);
+    const struct condition *verdict =
+        condition_memo_get(&cache->condition_memo, job ? job_task_verdict(job, task) : NULL);
+    if (!verdict || (verdict == task->reported && task->nomination == task->reported_nomination))
+        return NULL;
+    return SHARE(&(struct report){.task = task, .verdict = verdict});
+}
+
+static const struct report *group_report(struct cache *cache, atom id)
+{
+    const struct job *job = jobdb_find(cache->jobs.view, id);
+    if (!job->ours)
+        return NULL;
+    SHARED_AUTO const struct group_status *status = job_status(job);
+    if (status == job->group->status)
+        return NULL;
+    return SHARE(&(struct report){.group = job->group, .group_status = status});
+}
+
+static const struct report *queue_report(struct cache *cache, atom name)
+{
+    const struct queue *queue =
+        queue_set_find(cache->objects.queues, &(struct queue){.name = name});
+    const struct queue_finding *finding =
+        queue_finding_set_find(cache->findings, &(struct queue_finding){.name = name});
+    if (!queue || !finding || finding->status == queue->status || queue->is_read_only)
+        return NULL;
+    return SHARE(&(struct report){.queue = queue, .queue_status = finding->status});
+}
+
+const struct report *cache_take_report(struct cache *cache, millis *due)
+{
+    static const struct report *(*const authors[SUBJECT_COUNT])(struct cache *, atom) = {
+        [SUBJECT_TASK] = task_report,
+        [SUBJECT_GRANT] = grant_report,
+        [SUBJECT_JOB] = group_report,
+        [SUBJECT_QUEUE] = queue_report,
+    };
+    cache_lock(cache);
+    const struct report *report = NULL;
+    for (struct report_key key;
+         !report && reports_next(cache->reports, cache->decided_version, &key, due);) {
+        report = authors[key.subject](cache, key.name);
+        if (!report)
+            reports_forget(cache->reports, key.subject, key.name);
+        else if (!reports_send(cache->reports, key, report))
+            HAND_OVER(report, NULL);
+    }
+    cache_unlock(cache);
+    return report;
+}
+
+static struct report_key key_of(const struct report *report)
+{
+    if (report->task)
+        return (struct report_key){report->verdict ? SUBJECT_TASK : SUBJECT_GRANT,
+                                   report->task->uid};
+    if (report->group)
+        return (struct report_key){SUBJECT_JOB, report->group->job};
+    return (struct report_key){SUBJECT_QUEUE, report->queue->name};
+}
+
+void cache_end_report(struct cache *cache, const struct report *report, bool retry)
+{
+    cache_lock(cache);
+    reports_end(cache->reports, key_of(report), report, retry);
+    cache_unlock(cache);
+}

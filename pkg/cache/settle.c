@@ -1,0 +1,257 @@
+/* Settles one draft after another. */
+#include "cache/settle.h"
+
+#include "base/table.h"
+#include "cache/grants.h"
+#include "status/group_status.h"
+#include "status/warnings.h"
+
+/* Jobs with neither pods nor a PodGroup whose successes are remembered. */
+enum {
+    MAX_RETIRED = 1024
+};
+
+static void identify(struct job *draft, const struct task *spokesman, bool has_budget)
+{
+    const struct group *group = draft->group;
+    if (group) {
+        draft->kind = JOB_GROUP;
+        ASSIGN(draft->namespace, group->namespace);
+        ASSIGN(draft->name, group->name);
+        ASSIGN(draft->spec, group->spec);
+        draft->created = group->created;
+    } else if (spokesman) {
+        const struct membership *membership = spokesman->membership;
+        bool is_alone = membership->kind == JOB_LONE && !has_budget;
+        draft->kind = has_budget ? JOB_ANNOTATED : membership->kind;
+        ASSIGN(draft->namespace, spokesman->namespace);
+        ASSIGN(draft->name, is_alone ? spokesman->name : membership->name ?: spokesman->name);
+        ASSIGN(draft->spec, membership->spec);
+        draft->is_controlled = membership->controller && membership->key == membership->controller;
+        draft->created = MIN(draft->created ?: NEVER, spokesman->created);
+    }
+}
+
+static uint32_t choose_minimum(const struct job *job, const struct budget *budget)
+{
+    total roles = 0;
+    FOR_EACH (role, job->spec->roles)
+        roles += role->count;
+    total minimum = MAX(roles, budget ? budget->min_available : job->spec->min_member);
+    return (uint32_t)CLAMP(minimum, 1, INT32_MAX);
+}
+
+static void choose_priority(const struct settler *settler, struct job *draft)
+{
+    const struct priority_class *class =
+        objects_priority_class(settler->tasks->objects, draft->spec->priority_class);
+    const struct task *foremost = NULL;
+    for (enum task_state state = TASK_PENDING; state <= TASK_ACTIVE; state++) {
+        const struct task *task = SET_FIRST(draft->tasks[state]);
+        if (task && (!foremost || task->priority > foremost->priority))
+            foremost = task;
+    }
+    /* A cluster can limit which pods may be system-critical, but nothing checks a PodGroup. */
+    draft->overstates_priority = class && class->value > HIGHEST_USER_PRIORITY &&
+                                 (!foremost || foremost->priority < class->value);
+    if (draft->overstates_priority)
+        class = NULL;
+    draft->priority = class ? class->value : foremost ? foremost->priority : 0;
+    if (settler->transaction->settings.ignore_priorities)
+        draft->priority = 0;
+    draft->never_preempts =
+        (class && class->never_preempts) || (foremost && foremost->never_preempts);
+    draft->unevictable = class && class->unevictable;
+}
+
+static bool is_ours(const struct settler *settler, const struct job *job, bool has_tasks)
+{
+    if (has_tasks || !job->group)
+        return has_tasks;
+    enum group_ownership ownership = job->group->ownership;
+    return ownership == OURS_ALWAYS ||
+           (!g_hash_table_contains(settler->tasks->jobs->foreign_members, job->id) &&
+            (job->ours || ownership == OURS_UNLESS_FOREIGN));
+}
+
+/* Derives what a job is from its PodGroup and its pods. */
+static void describe(const struct settler *settler, struct job *draft)
+{
+    const struct task *spokesman = job_spokesman(draft);
+    const struct budget *budget =
+        spokesman ? objects_gang_budget(settler->tasks->objects, spokesman) : NULL;
+    identify(draft, spokesman, budget != NULL);
+    draft->ours = is_ours(settler, draft, spokesman != NULL);
+    if (!draft->group && !spokesman)
+        return;
+    ASSIGN(draft->queue, objects_declared_queue(settler->tasks->objects, draft->namespace,
+                                                draft->spec, spokesman));
+    draft->minimum = choose_minimum(draft, budget);
+    ASSIGN(draft->roles, draft->spec->roles);
+    choose_priority(settler, draft);
+    grants_recall(draft);
+    grants_enforce(draft);
+}
+
+static void advance(struct settler *settler, struct job *draft, bool was_idle)
+{
+    for (;;) {
+        struct teardown teardown =
+            lifecycle_advance(draft, was_idle, transaction_moment(settler->transaction));
+        if (!teardown.why)
+            return;
+        evictions_order_teardown(settler->evictions, draft, teardown);
+    }
+}
+
+static void notify(struct settler *settler, const struct job *job, enum notice_kind kind, atom note)
+{
+    OUTBOX_ADD(settler->evictions->outbox, notices,
+               SHARE(&(struct notice){.task = job->group ? NULL : job_spokesman(job),
+                                      .group = job->group,
+                                      .note = note,
+                                      .kind = kind}));
+}
+
+static atom warnings_for(const struct settler *settler, const struct job *job)
+{
+    const struct job_spec *spec = job->spec;
+    const struct node_store *nodes = &settler->tasks->state->store;
+    struct unknown_names unknown = {0};
+    if (!settler->transaction->settings.ignore_priorities &&
+        !objects_priority_class(settler->tasks->objects, spec->priority_class))
+        unknown.priority_class = spec->priority_class;
+    if (spec->required_topology && node_store_lacks_label(nodes, spec->required_topology))
+        unknown.labels[0] = spec->required_topology;
+    if (spec->preferred_topology && node_store_lacks_label(nodes, spec->preferred_topology))
+        unknown.labels[1] = spec->preferred_topology;
+    return job_warnings(job, unknown);
+}
+
+static void announce(struct settler *settler, struct job *draft, const struct job *before)
+{
+    if (draft->group && draft->ours)
+        reports_touch(settler->tasks->reports, SUBJECT_JOB, draft->id);
+    if (job_degradation_is_news_at(draft) <= settler->transaction->now) {
+        SHARED_AUTO atom note = job_degradation(draft);
+        draft->degradation_announced = draft->run->broken_since;
+        notify(settler, draft, NOTICE_DEGRADED, note);
+    }
+    if (draft->verdict && (!before || before->verdict != draft->verdict ||
+                           !excesses_agree(before->excess, draft->excess)))
+        for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
+            FOR_EACH_IN_SET (task, draft->tasks[state])
+                reports_touch(settler->tasks->reports, SUBJECT_TASK, task->uid);
+
+    SHARED_AUTO atom warnings = draft->ours ? warnings_for(settler, draft) : NULL;
+    if (!warnings || warnings == draft->warned || !(draft->group || job_spokesman(draft)))
+        return;
+    ASSIGN(draft->warned, warnings);
+    notify(settler, draft, NOTICE_IGNORED, warnings);
+}
+
+static bool is_vacant(const struct job *job)
+{
+    return !job->group && !job_spokesman(job);
+}
+
+/* Its controller may bring more pods, which carry on with its successes, releases or cancellation.
+ */
+static bool is_worth_remembering(const struct job *job)
+{
+    return job->kind == JOB_ANNOTATED &&
+           (job->successes || (job->is_controlled && (job->shut || job->releases > 0)));
+}
+
+static void retire(struct settler *settler, struct job_view *view, atom id)
+{
+    g_queue_push_tail(&settler->retired, (gpointer)REF(id));
+    if (settler->retired.length <= MAX_RETIRED)
+        return;
+    SHARED_AUTO atom oldest = g_queue_pop_head(&settler->retired);
+    const struct job *job = jobdb_find(view, oldest);
+    if (job && is_vacant(job))
+        jobdb_delete(view, oldest);
+}
+
+static atom group_uid(const struct job *job)
+{
+    return job->group ? job->group->uid : NULL;
+}
+
+/* Whether some pod was waiting already when an earlier process had the job. */
+static bool has_waited_before(const struct job *job)
+{
+    for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
+        FOR_EACH_IN_SET (task, job->tasks[state])
+            if (task->reported)
+                return true;
+    return false;
+}
+
+static void settle(struct settler *settler, struct job_view *view, struct job *draft)
+{
+    const struct job *before = jobdb_find(settler->tasks->jobs->view, draft->id);
+    ASSIGN(draft->group, objects_group(settler->tasks->objects, draft->id));
+    if (!draft->group)
+        reports_forget(settler->tasks->reports, SUBJECT_JOB, draft->id);
+    if (is_vacant(draft) && !is_worth_remembering(draft)) {
+        journal_note_job(settler->tasks->journal, before, draft);
+        jobdb_delete(view, draft->id);
+        return;
+    }
+    describe(settler, draft);
+    grants_adopt(settler->tasks, draft, !settler->has_settled);
+    /* Until it is ours, a group's status is another scheduler's account of it. */
+    bool is_new = !before || group_uid(before) != group_uid(draft) ||
+                  (!before->ours && draft->ours && !job_spokesman(draft));
+    if (is_new)
+        lifecycle_restore(draft, transaction_moment(settler->transaction));
+    advance(settler, draft, before ? job_unbound_count(before) == 0 : !has_waited_before(draft));
+    announce(settler, draft, before);
+    journal_note_job(settler->tasks->journal, before, draft);
+    jobdb_upsert(view, draft);
+    if (is_vacant(draft))
+        retire(settler, view, draft->id);
+    if (before && job_is_degraded(before) != job_is_degraded(draft))
+        transaction_note_change(settler->transaction, true);
+}
+
+void settle_jobs(struct settler *settler)
+{
+    struct job_store *jobs = settler->tasks->jobs;
+    if (g_queue_is_empty(&jobs->drafts))
+        return;
+    struct job_view *view = jobdb_write(jobs->db);
+    for (struct job *draft; (draft = g_queue_pop_head(&jobs->drafts));) {
+        settle(settler, view, draft);
+        jobs_drop_draft(jobs, draft);
+    }
+    jobdb_commit(jobs->db, view);
+    HAND_OVER(jobs->view, jobdb_read(jobs->db));
+
+    g_autoptr(GError) error = NULL;
+    if (settler->transaction->settings.check_invariants && !jobdb_check(jobs->view, &error))
+        g_error("%s", error->message);
+}
+
+void settler_prune(struct settler *settler)
+{
+    struct job_store *jobs = settler->tasks->jobs;
+    if (jobs->drafts.length <= 2 * settler->drafts_after_pruning)
+        return;
+    for (guint left = jobs->drafts.length; left > 0; left--) {
+        struct job *draft = g_queue_pop_head(&jobs->drafts);
+        if (job_spokesman(draft) || objects_group(settler->tasks->objects, draft->id)) {
+            g_queue_push_tail(&jobs->drafts, draft);
+        } else {
+            jobs_drop_draft(jobs, draft);
+        }
+    }
+    settler->drafts_after_pruning = jobs->drafts.length;
+}
+
+void settler_clear(struct settler *settler)
+{
+    g_queue_clear_full(&settler->retired, shared_table_release);
+}

@@ -1,0 +1,33 @@
+/* Puts a question to every allocator of a state. state/allocator.h says what each hook means. */
+#pragma once
+
+#include "state/state.h"
+
+const struct reason *state_pre_enqueue(struct state *state, const struct task *task);
+
+/* Returns the filters that concern the task, one bit for each allocator, for state_filter(). */
+unsigned state_pre_filter(struct state *state, const struct task *task, enum view view);
+const char *state_filter(struct state *state, unsigned filters, const struct task *task,
+                         uint32_t node, enum view view);
+
+bool state_confines(struct state *state, const struct task *task, uint32_t node);
+
+/* Returns a new reference. */
+const struct choice *state_reserve(struct state *state, const struct task *task, uint32_t node);
+
+/* For an allocation that has not been added yet. */
+bool state_recheck(struct state *state, const struct allocation *allocation);
+
+unsigned state_traits(struct state *state, const struct shape *shape);
+enum rivalry state_rivalry(struct state *state, const struct task *task, const struct task *other);
+bool state_conflicts(struct state *state, const struct allocation *placed,
+                     const struct allocation *other);
+
+/* Returns a new reference. */
+const atom *state_domain_keys(struct state *state, const struct task *task,
+                              const struct task *other, bool repels);
+
+struct pre_bind_status state_pre_bind(struct state *state, const struct task *task,
+                                      const struct node *node);
+enum choice_state state_check_choice(struct state *state, const struct choice *choice,
+                                     const struct choice **current);

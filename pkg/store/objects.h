@@ -1,0 +1,37 @@
+/* The PodGroups, Queues, disruption budgets and PriorityClasses. What is returned is borrowed until
+ * the object changes, and NULL if there is none. */
+#pragma once
+
+#include "api/change.h"
+#include "store/transaction.h"
+
+struct object_store {
+    const struct transaction *transaction;
+    GHashTable *group_choices; /* by job id */
+    GHashTable *queue_choices;
+    struct queue_set queues; /* of each name, the one that counts */
+    struct budget_set budgets;
+    struct budget_set gang_budgets; /* those that make a gang of their controller's pods */
+    struct priority_class_set priority_classes;
+};
+
+void objects_init(struct object_store *objects, const struct transaction *transaction);
+void objects_clear(struct object_store *objects);
+
+void objects_set_group(struct object_store *objects, const struct change *change);
+void objects_set_queue(struct object_store *objects, const struct change *change);
+void objects_set_budget(struct object_store *objects, const struct change *change);
+void objects_set_priority_class(struct object_store *objects, const struct change *change);
+
+const struct group *objects_group(const struct object_store *objects, atom job);
+const struct queue *objects_queue(const struct object_store *objects, atom name);
+const struct priority_class *objects_priority_class(const struct object_store *objects, atom name);
+const struct budget *objects_gang_budget(const struct object_store *objects,
+                                         const struct task *task);
+
+/* `spec` is a job's, and `task` speaks for the job. Either may be NULL. */
+atom objects_declared_queue(const struct object_store *objects, atom namespace,
+                            const struct job_spec *spec, const struct task *task);
+
+/* The id of a task's job, as a new reference. */
+atom objects_job_of(const struct object_store *objects, const struct task *task);
