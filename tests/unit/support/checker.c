@@ -183,6 +183,12 @@ static char *describe_plan(const struct plan *plan)
             g_string_append_printf(text, " %s?%s", hold->task->name, hold->node->name);
         FOR_EACH_IN_VECTOR (bind, decision->binds)
             g_string_append_printf(text, " %s:%s", bind->task->name, bind->node->name);
+        if (decision->yields)
+            g_string_append_printf(text, " (%s yields)", decision->job->name);
+        if (decision->reservation != decision->job->reservation)
+            g_string_append_printf(
+                text, " (%s %s)", decision->job->name,
+                reservation_is_held(decision->reservation) ? "reserves" : "has no reservation");
     }
     return g_string_free(text, false);
 }
@@ -194,6 +200,11 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
     if (finding) {
         g_autofree char *moves = describe_plan(plan);
         find(checker, finding, "%s", moves);
+    }
+    if (checker->plans && plan->decisions.count > 0) {
+        g_autofree char *moves = describe_plan(plan);
+        g_string_append_printf(checker->plans, "%9.3f %s\n",
+                               (double)(snapshot->now - CLUSTER_EPOCH) / SECOND, moves);
     }
     if (checker->cluster->faults.dice)
         return;

@@ -25,6 +25,7 @@ struct checker {
     millis last_eviction; /* a hold may come to rest on the room of any victim */
     char *finding;        /* NULL while all is well */
     char *scene;          /* a dump of the cache at that moment, for whoever replays it */
+    GString *plans;       /* if a test sets it, each plan is described there */
 };
 
 /* Becomes the cluster's observer. If the cluster has dice, plans may be dropped and gangs may be

@@ -41,7 +41,7 @@ static void tell_all(struct cluster *cluster, const struct checker *checker)
                entry->has_disk ? ", disk" : "", entry->has_claim ? ", claim" : "",
                entry->opts_out ? ", opts out" : "", entry->unevictable ? ", unevictable" : "",
                entry->never_preempts ? ", polite" : "");
-    printf("%s%s", cluster_history(cluster), checker->scene ?: "");
+    printf("%s%s%s", cluster_history(cluster), checker->plans->str, checker->scene ?: "");
 }
 
 /* The finding, or NULL. The caller frees it. */
@@ -53,6 +53,7 @@ static char *play(uint32_t seed, int scale, preparation *prepare, bool tells_all
     g_autoptr(world_auto) world = world_new(cluster, seed, scale);
     prepare(cluster, dice);
     g_autoptr(checker_auto) checker = checker_new(cluster, world);
+    g_autoptr(GString) plans = checker->plans = tells_all ? g_string_new(NULL) : NULL;
     checker_conclude(checker, world_play(world, cluster));
     totals->binds += cluster_count_writes(cluster, VERB_BIND);
     totals->evictions += cluster_count_writes(cluster, VERB_EVICT);
