@@ -257,6 +257,8 @@ void pass_run(struct session *session, unsigned means,
                         .evictions.means = means,
                         .progress =
                             ARENA_NEW(&session->arena, struct progress, session->gangs.count)};
+    FOR_EACH_IN_VECTOR (gainer, session->gainers)
+        pass.evictions.has_earlier_victims |= (*gainer)->victims.count > 0;
     renew_all_holds(&pass);
     reserve_renew(&pass.request);
     reserve_open_pass(session);

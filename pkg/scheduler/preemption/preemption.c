@@ -329,8 +329,10 @@ bool evict_for(struct evictions *evictions, struct request *request, struct refu
         return false;
     }
     request->view = VIEW_FUTURE;
-    if (session->has_overdue && degraded_release_for(request))
+    if (session->has_overdue && degraded_release_for(request)) {
+        evictions->successes++;
         return true;
+    }
     if (may_evict && search_if_allowed(hunt, evictions->means)) {
         record_victims(hunt);
         evictions->successes++;
@@ -370,7 +372,7 @@ static void review(struct hunt *hunt, struct gang *gainer)
 void evictions_review(struct evictions *evictions)
 {
     struct hunt *hunt = &evictions->hunt;
-    if (evictions->successes < 2)
+    if (evictions->successes + evictions->has_earlier_victims < 2)
         return;
     FOR_EACH_IN_VECTOR (gainer, hunt->request->session->gainers)
         if ((*gainer)->victims.count > 0 && (*gainer)->held > 0)

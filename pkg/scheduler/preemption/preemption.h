@@ -15,6 +15,7 @@ struct evictions {
     struct hunt hunt;
     GHashTable *failures;
     size_t successes;
+    bool has_earlier_victims; /* of another action in this session */
 };
 
 void evictions_clear(struct evictions *evictions);

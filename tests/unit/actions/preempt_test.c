@@ -290,6 +290,21 @@ SCENARIO(a_victim_that_comes_back_waits)
     assert_bound(cluster, "low", 4);
 }
 
+/* A pod without requests has its turn in a later action. */
+SCENARIO(a_victim_is_spared_if_a_later_actions_victim_frees_enough_for_both)
+{
+    ADD_NODE(cluster, "n", "cpu=8");
+    ADD_QUEUE(cluster, "default", .capability = "pods=3");
+    ADD_POD(cluster, "small", "cpu=1", .node = "n");
+    ADD_GANG(cluster, "large", 2, "cpu=1", .node = "n", .priority = 1);
+    ADD_POD(cluster, "urgent", "cpu=1", .priority = 9);
+    ADD_POD(cluster, "best-effort", NULL, .priority = 9);
+    settle(cluster);
+    assert_bound(cluster, "urgent", 1);
+    assert_bound(cluster, "best-effort", 1);
+    assert_bound(cluster, "small", 1);
+}
+
 int main(void)
 {
     return run_scenarios();
