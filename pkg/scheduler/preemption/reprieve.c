@@ -175,13 +175,15 @@ void spare_victims(struct hunt *hunt, struct scope scope)
     drop_present(hunt);
 }
 
-/* Whether a hard rule between pods might cost some job its place, were the victim to stay. */
-static bool disturbs_others(const struct session *session, const struct member *victim)
+/* Whether a hard rule between pods might cost another job its place, were the victim to stay. The
+ * request's own pods are placed again, so the filters judge those. */
+static bool disturbs_others(const struct request *request, const struct member *victim)
 {
+    const struct session *session = request->session;
     const struct allocation other = member_allocation(victim);
     FOR_EACH_IN_VECTOR (entry, session->moved) {
         const struct allocation placed = member_allocation(*entry);
-        if (placed.status == STATUS_PIPELINED &&
+        if (placed.status == STATUS_PIPELINED && (*entry)->gang != request->gang &&
             (state_conflicts(session->state, &placed, &other) ||
              (placed.node == other.node &&
               state_rivalry(session->state, placed.task, other.task) == RIVALRY_CERTAIN)))
@@ -192,7 +194,6 @@ static bool disturbs_others(const struct session *session, const struct member *
 
 static bool is_beyond_review(const struct hunt *hunt, const struct target *target)
 {
-    const struct session *session = hunt->request->session;
     const struct gang *gang = target->gang;
     const struct member *first = target->candidates.items->member;
     bool is_shared = member_has_kin(first) ? member_needs_suspension(first)
@@ -201,7 +202,7 @@ static bool is_beyond_review(const struct hunt *hunt, const struct target *targe
     if (is_shared || (hunt->request->gang->has_shed && target->cause == CAUSE_PREEMPT))
         return true;
     FOR_EACH_IN_VECTOR (candidate, target->candidates)
-        if (disturbs_others(session, candidate->member))
+        if (disturbs_others(hunt->request, candidate->member))
             return true;
     return false;
 }

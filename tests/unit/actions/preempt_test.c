@@ -1,4 +1,5 @@
 /* Who is evicted for a job of higher priority, and who never is. */
+#include "support/rules.h"
 #include "support/scenario.h"
 
 SCENARIO(a_gang_uses_idle_room_first)
@@ -303,6 +304,19 @@ SCENARIO(a_victim_is_spared_if_a_later_actions_victim_frees_enough_for_both)
     assert_bound(cluster, "urgent", 1);
     assert_bound(cluster, "best-effort", 1);
     assert_bound(cluster, "small", 1);
+}
+
+SCENARIO(a_job_moves_its_held_pods_to_spare_a_victim_that_they_repel)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=4");
+    ADD_QUEUE(cluster, "default", .capability = "cpu=3");
+    ADD_POD(cluster, "small", "cpu=1", .node = "n-0", .labels = "app=small");
+    ADD_POD(cluster, "large", "cpu=2", .node = "n-0", .priority = 1);
+    ADD_GANG(cluster, "urgent", 2, "cpu=1", .minimum = 1, .priority = 9,
+             .shape = RULES(cluster, APART(HOSTNAME, "app=small")));
+    settle(cluster);
+    assert_placement(cluster, "urgent", "n-1 n-1");
+    assert_evicted(cluster, "large");
 }
 
 int main(void)
