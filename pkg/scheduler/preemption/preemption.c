@@ -156,9 +156,9 @@ static bool search_by_both_means(struct hunt *hunt)
     size_t mark = statement_mark(session);
     total *ceiling = session_new_amounts(session);
     share_ceiling(session, &hunt->share, ceiling);
-    hunt->request->gang->ceiling = ceiling;
+    hunt->request->gang->ceiling = hunt->ceiling = ceiling;
     bool is_met = search(hunt);
-    hunt->request->gang->ceiling = NULL;
+    hunt->request->gang->ceiling = hunt->ceiling = NULL;
     if (!is_met)
         return false;
     size_t victim_count = hunt->taken.count;

@@ -111,6 +111,20 @@ static void take_one(struct hunt *hunt, struct candidate *candidate, bool is_tri
         PUSH(&hunt->arena, hunt->taken, candidate);
 }
 
+/* A reclaim may rest on a guarantee that the queue is within only because of its own victims. They
+ * must then not be spared beyond that guarantee. */
+static void keep_within_guarantees(struct hunt *hunt, const struct account *donor)
+{
+    const struct account *leaf = hunt->request->gang->account;
+    for (const struct account *queue = leaf; !account_is_below(donor, queue); queue = queue->parent)
+        for (uint32_t column = 0; column < hunt->request->session->nodes->column_count; column++) {
+            total left = account_guarantee(queue, column) - queue->used[VIEW_FUTURE][column];
+            if (hunt->share.amounts[column] > 0 && left > 0 && left >= hunt->rest[column])
+                hunt->ceiling[column] =
+                    MIN(hunt->ceiling[column], leaf->used[VIEW_FUTURE][column] + left);
+        }
+}
+
 bool hunt_take(struct hunt *hunt, struct candidate *candidate, const struct member *preemptor,
                const bool *lacks, bool is_trial)
 {
@@ -124,6 +138,8 @@ bool hunt_take(struct hunt *hunt, struct candidate *candidate, const struct memb
         !(may_reclaim(hunt, preemptor, lacks, candidate, is_whole) &&
           (!is_whole || hunt_is_clear(hunt, target->protection))))
         return false;
+    if (target->cause == CAUSE_RECLAIM && hunt->ceiling && !is_trial)
+        keep_within_guarantees(hunt, target->gang->account);
     if (!is_whole) {
         if ((target->is_equal && !rebalances(hunt, candidate->member)) ||
             !budgets_allow(hunt, candidate, 1))

@@ -54,6 +54,7 @@ struct hunt {
     total *unclaimed_goal; /* the same, without its minResources */
     total *rest;           /* these two are scratch space, as in struct reclaim */
     total *freed;
+    total *ceiling;                  /* the most that the queue may hold afterwards, or NULL */
     VECTOR(struct account *) donors; /* the leaves that it may take from */
     VECTOR(struct target *) targets;
     VECTOR(struct candidate *) candidates; /* by `order` */

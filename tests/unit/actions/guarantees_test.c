@@ -228,6 +228,22 @@ SCENARIO(held_room_is_not_refused_for_what_its_own_evictions_changed)
     assert_bound(cluster, "high", 1);
 }
 
+/* With all of "low" gone the job would be within the guarantee, but most of "low" can stay. */
+SCENARIO(victims_that_are_spared_earn_no_reclaim_by_guarantee)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=8 memory=8Gi");
+    cluster->policy.reclaim_grace = 0;
+    ADD_QUEUE(cluster, "a", .guarantee = "memory=4Gi");
+    ADD_QUEUE(cluster, "b", .capability = "cpu=1"); /* so it is above its share, but only of CPU */
+    ADD_GANG(cluster, "low", 4, "memory=2Gi", .minimum = 1, .queue = "a", .node = "n-0");
+    ADD_POD(cluster, "web", "cpu=2 memory=1Gi", .queue = "b", .node = "n-1", .ports = "80/TCP",
+            .age = 3 * MINUTE);
+    ADD_GANG(cluster, "high", 2, "cpu=1 memory=1Gi", .queue = "a", .priority = 9,
+             .ports = "80/TCP");
+    settle(cluster);
+    assert_evicted(cluster, "");
+}
+
 int main(void)
 {
     return run_scenarios();
