@@ -179,6 +179,7 @@ static const struct reason *explain(struct request *request, struct refusal *ref
     size_t mark = statement_mark(session);
     const struct reason *verdict = NULL;
     if (!is_hopeless(request) || domains_to_choose_from(request, false) ||
+        setback_may_be_fenced(request) ||
         limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists) {
         const struct gang *holder = reserve_lift(request, LIFT_ALL);
         if (holder && would_fit(request))

@@ -55,7 +55,7 @@ static struct shortage guarantee_in_the_way(const struct request *request,
     return (struct shortage){0};
 }
 
-static bool may_be_fenced(const struct request *request)
+bool setback_may_be_fenced(const struct request *request)
 {
     const struct footprint *last = NULL;
     FOR_EACH_IN_VECTOR (member, request->members) {
@@ -101,7 +101,7 @@ const struct reason *setback_explain(struct request *request)
     if (shortage.exists)
         verdict = limits_explain(session, request->gang, shortage);
     else if (setback_is_certain(request) && !domains_to_choose_from(request, false) &&
-             !may_be_fenced(request))
+             !setback_may_be_fenced(request))
         verdict = recall(request);
     else
         verdict = replay(request);

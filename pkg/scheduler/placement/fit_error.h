@@ -6,6 +6,9 @@
 /* Whether an earlier setback shows that there is no room for the request without an eviction. */
 bool setback_is_certain(const struct request *request);
 
+/* Whether another queue's guarantee may close nodes to it, which no remembered setback covers. */
+bool setback_may_be_fenced(const struct request *request);
+
 /* Whether it is a minimum that cannot be met until room comes back, to a node or to a queue. */
 bool setback_will_last(const struct request *request);
 

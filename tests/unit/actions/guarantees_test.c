@@ -244,6 +244,24 @@ SCENARIO(victims_that_are_spared_earn_no_reclaim_by_guarantee)
     assert_evicted(cluster, "");
 }
 
+/* The older gang's failure is remembered for the same pods of the younger. */
+SCENARIO(a_job_that_a_guarantee_stops_is_told_so_beside_a_reservation)
+{
+    ADD_NODE(cluster, "gpu", "cpu=4 nvidia.com/gpu=1");
+    ADD_NODE(cluster, "plain", "cpu=40");
+    cluster->policy.reserve_after = 2 * MINUTE;
+    ADD_QUEUE(cluster, "owner", .guarantee = "nvidia.com/gpu=1");
+    ADD_QUEUE(cluster, "kept", .unreclaimable = true);
+    ADD_POD(cluster, "busy", "cpu=40", .node = "plain", .queue = "kept");
+    ADD_GANG(cluster, "holder", 11, "cpu=4", .age = 10 * MINUTE);
+    settle(cluster);
+    ADD_GANG(cluster, "older", 2, "cpu=3", .age = MINUTE);
+    ADD_GANG(cluster, "younger", 2, "cpu=3", .queue = "kept");
+    settle(cluster);
+    assert_reason(cluster, "holder", REASON_UNSCHEDULABLE, "room is reserved");
+    assert_waits(cluster, "younger", REASON_QUEUE_LIMIT);
+}
+
 int main(void)
 {
     return run_scenarios();
