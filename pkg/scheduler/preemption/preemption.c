@@ -145,13 +145,11 @@ static bool search(struct hunt *hunt)
     return hunt->overrides_budgets && search_widely(hunt);
 }
 
-/* A queue may reclaim only while it stays within its share. So a job may first preempt in its own
- * queue, then reclaim the rest, but only if it needs every victim's room. A victim that went for
- * the share's sake alone would be rescheduled at once, and put the queue over its share again. */
-static bool search_by_both_means(struct hunt *hunt)
+/* Fails unless the queue ends within its share, and the job needs every victim's room. A victim
+ * that went for the share's sake alone would be rescheduled at once, and put the queue over it
+ * again. */
+static bool search_within_share(struct hunt *hunt)
 {
-    if (!hunt_begin(hunt, MEANS_RECLAIM | MEANS_PREEMPT) || hunt->donors.count == 1)
-        return false;
     struct session *session = hunt->request->session;
     size_t mark = statement_mark(session);
     total *ceiling = session_new_amounts(session);
@@ -163,12 +161,36 @@ static bool search_by_both_means(struct hunt *hunt)
         return false;
     size_t victim_count = hunt->taken.count;
     spare_victims(hunt, (struct scope){0});
-    if (hunt->taken.count < victim_count) {
-        undo(hunt, mark);
+    if (hunt->taken.count == victim_count)
+        return true;
+    undo(hunt, mark);
+    return false;
+}
+
+/* A queue may reclaim only while it stays within its share. So a job may first preempt in its own
+ * queue, then reclaim the rest. */
+static bool search_by_both_means(struct hunt *hunt)
+{
+    if (!hunt_begin(hunt, MEANS_RECLAIM | MEANS_PREEMPT) || hunt->donors.count == 1 ||
+        !search_within_share(hunt))
         return false;
-    }
     hunt->request->gang->has_shed = true;
     return true;
+}
+
+static bool keeps_losing_room(const struct job *job)
+{
+    return job->yields > YIELDS_WITHOUT_PAUSE;
+}
+
+/* Room that is held beyond a share can be reclaimed at once, and may then come back to the victim.
+ * So a job that keeps losing its room preempts only within its queue's share. */
+static bool search_by_preemption(struct hunt *hunt)
+{
+    if (!keeps_losing_room(hunt->request->gang->job))
+        return search(hunt);
+    hunt->share = *request_share(hunt->request);
+    return search_within_share(hunt);
 }
 
 /* Reclaim comes first, or a job would evict its own queue's pods, and they another queue's. */
@@ -179,7 +201,7 @@ static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
         if (!(allowed & means) || !hunt_begin(hunt, means))
             continue;
         promising |= means;
-        if (search(hunt))
+        if (means == MEANS_PREEMPT ? search_by_preemption(hunt) : search(hunt))
             return true;
     }
     return (promising & MEANS_PREEMPT) && (allowed & MEANS_RECLAIM) && search_by_both_means(hunt);
@@ -255,7 +277,7 @@ static bool is_plain(const struct request *request)
 {
     const struct gang *gang = request->gang;
     return request->is_uniform && gang->present == 0 && !gang->floor && !request->met_filter &&
-           !gang->is_unevictable && !gang->is_repairing &&
+           !gang->is_unevictable && !gang->is_repairing && !keeps_losing_room(gang->job) &&
            !probe_new(request->session, request->members.items[0], VIEW_FUTURE).filters;
 }
 
@@ -281,7 +303,7 @@ static struct hunt *prepare_hunt(struct evictions *evictions, struct request *re
  * pause doubles, so that a job which evicts only to lose the room does so ever more rarely. */
 static bool is_pausing(struct session *session, const struct job *job)
 {
-    if (job->yields <= YIELDS_WITHOUT_PAUSE)
+    if (!keeps_losing_room(job))
         return false;
     millis end =
         job->yielded_at + (SECOND << MIN(job->yields - YIELDS_WITHOUT_PAUSE, MAX_PAUSE_DOUBLINGS));

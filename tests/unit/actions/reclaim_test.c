@@ -222,6 +222,23 @@ SCENARIO(no_slot_is_reclaimed_beyond_the_queues_share_of_slots)
     assert_bound(cluster, "large", 1);
 }
 
+/* "low" is too old to be reclaimed at once, but room that is only held is not. */
+SCENARIO(a_job_that_keeps_losing_held_room_stops_preempting_beyond_its_share)
+{
+    ADD_NODES(cluster, "n", 5, "cpu=4");
+    ADD_QUEUE(cluster, "a");
+    ADD_QUEUE(cluster, "b", .weight = 99);
+    for (int node = 0; node < 5; node++) {
+        g_autofree char *name = g_strdup_printf("n-%d", node);
+        ADD_PODS(cluster, "low", 1, "cpu=4", .queue = "a", .node = name, .age = 600 * MINUTE);
+    }
+    ADD_PODS(cluster, "rival", 5, "cpu=4", .queue = "b");
+    ADD_POD(cluster, "high", "cpu=4", .queue = "a", .priority = 9);
+    run_for(cluster, 4 * MINUTE);
+    assert_bound(cluster, "high", 0);
+    assert_int_equal(cluster_count_writes(cluster, VERB_EVICT), 3);
+}
+
 int main(void)
 {
     return run_scenarios();
