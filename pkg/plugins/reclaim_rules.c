@@ -271,6 +271,22 @@ static struct obstacle check_weights(const struct contest *contest)
     return obstacle;
 }
 
+/* Whether the job would take room on its nodes that the victim's queue deserves there, for waiting
+ * jobs that may use no others. They would take it straight back. */
+static bool displaces_confined_jobs(const struct contest *contest)
+{
+    const struct reclaim *reclaim = contest->reclaim;
+    const struct account *donor = reclaim->victim->gang->account;
+    const struct node_set *nodes = reclaim->request->nodes[contest->column];
+    uint32_t column = contest->gained;
+    total confined = 0;
+    FOR_EACH_IN_VECTOR (demand, donor->demand)
+        confined += node_set_includes(nodes, demand->nodes) ? demand->amounts[column] : 0;
+    total owed = MIN(confined, portion_of(contest->divisions, nodes, donor, column).deserved);
+    struct portion own = portion_of(contest->divisions, nodes, reclaim->request->account, column);
+    return owed > 0 && own.used + reclaim->rest[column] > own.supply - owed;
+}
+
 /* A queue whose jobs may use few nodes would get less than its share of the cluster, were those
  * divided on their own. So against a pod that could run elsewhere, the whole cluster counts too. */
 static struct obstacle check_weights_anywhere(const struct contest *contest)
@@ -279,7 +295,8 @@ static struct obstacle check_weights_anywhere(const struct contest *contest)
     struct obstacle obstacle = check_weights(contest);
     if (!obstacle.code || !reclaim->preemptor ||
         node_set_includes(reclaim->request->nodes[contest->column],
-                          member_usable_nodes(contest->session, reclaim->victim)))
+                          member_usable_nodes(contest->session, reclaim->victim)) ||
+        displaces_confined_jobs(contest))
         return obstacle;
     const struct share_request request = entitlement_anywhere(contest->divisions, reclaim->request);
     struct reclaim anywhere = *reclaim;

@@ -239,6 +239,29 @@ SCENARIO(a_job_that_keeps_losing_held_room_stops_preempting_beyond_its_share)
     assert_int_equal(cluster_count_writes(cluster, VERB_EVICT), 3);
 }
 
+/* By the shares of the whole cluster "rival" may take "wide-3". But "narrow" would then reclaim by
+ * the shares of that node, "wide" would preempt it, and "rival" would reclaim again. */
+SCENARIO(a_share_of_the_whole_cluster_takes_no_room_that_would_be_reclaimed_at_once)
+{
+    const struct conduct replaced = {.replacement = REPLACE_AT_ONCE};
+    ADD_NODE(cluster, "rare", "nvidia.com/gpu=4", .labels = "model=rare");
+    ADD_NODE(cluster, "common", "nvidia.com/gpu=6");
+    cluster->policy.reclaim_grace = 0;
+    ADD_QUEUE(cluster, "a");
+    ADD_QUEUE(cluster, "b");
+    ADD_PODS(cluster, "wide", 3, "nvidia.com/gpu=2", .queue = "a", .node = "common", .priority = 9);
+    ADD_PODS(cluster, "wide", 1, "nvidia.com/gpu=2", .queue = "a", .node = "rare", .priority = 9,
+             .conduct = replaced);
+    ADD_POD(cluster, "steady", "nvidia.com/gpu=2", .queue = "b", .node = "rare",
+            .selector = "model=rare", .spec.opts_out = true);
+    ADD_PODS(cluster, "narrow", 1, "nvidia.com/gpu=1", .queue = "a", .selector = "model=rare",
+             .conduct = replaced);
+    ADD_GANG(cluster, "rival", 2, "nvidia.com/gpu=1", .queue = "b", .selector = "model=rare",
+             .conduct = replaced);
+    run_for(cluster, 60 * MINUTE);
+    assert_evicted(cluster, "");
+}
+
 int main(void)
 {
     return run_scenarios();
