@@ -36,26 +36,98 @@ void chart_unseat_all(struct chart *chart, const struct entry *entry)
                        -chart->members[entry->index].placed[host].pods[part]);
 }
 
-static int asked_by(const struct entry *entry, struct crew crew, enum good good)
+static int sum_of(const struct entry *job, struct crew crew, enum good good)
 {
-    int asked =
-        crew.pods[0] * entry->parts[0].request[good] + crew.pods[1] * entry->parts[1].request[good];
-    return entry->has_claim && good == GOOD_CPU ? MAX(asked, WORLD_CLAIM) : asked;
+    return crew.pods[0] * job->parts[0].request[good] + crew.pods[1] * job->parts[1].request[good];
 }
 
-void chart_reserve(struct chart *chart, const struct entry *entry, struct crew crew)
+/* The part of its minResources that its pods have yet to take. */
+static int unclaimed_cpus(const struct chart *chart, const struct entry *job)
 {
-    for (int team = entry->team; team != NOT_GIVEN; team = chart->world->teams[team].parent)
-        for (enum good good = 0; good < GOOD_COUNT; good++)
-            chart->reserved[team][good] += asked_by(entry, crew, good);
+    int taken = sum_of(job, chart->members[job->index].seated, GOOD_CPU);
+    return job->has_claim ? MAX(WORLD_CLAIM - taken, 0) : 0;
 }
 
-static int all_claims(const struct chart *chart)
+static int asked_by(const struct chart *chart, const struct entry *job, struct crew crew,
+                    enum good good)
+{
+    return MAX(sum_of(job, crew, good), good == GOOD_CPU ? unclaimed_cpus(chart, job) : 0);
+}
+
+static int claim_of(const struct chart *chart, const struct entry *job)
+{
+    return chart->members[job->index].claims ? unclaimed_cpus(chart, job) : 0;
+}
+
+int chart_claimed(const struct chart *chart, int queue)
 {
     int claimed = 0;
-    for (int team = 0; team < chart->world->team_count; team++)
-        claimed += chart->claimed[team];
+    FOR_EACH_JOB (job, chart->world)
+        claimed += queue == NOT_GIVEN || queue == job->team ? claim_of(chart, job) : 0;
     return claimed;
+}
+
+/* A reservation yields at once to a higher priority in its own queue. */
+static bool must_heed(const struct chart *chart, const struct entry *job,
+                      const struct entry *holder)
+{
+    const int *pods = chart->members[holder->index].reserved.pods;
+    return pods[0] + pods[1] > 0 && job != holder &&
+           (job->team != holder->team || job->priority <= holder->priority);
+}
+
+/* The most that the holder's minimum asks for, leaving out some of its pods. */
+static int reserved_by(const struct chart *chart, const struct entry *holder, int pods_elsewhere,
+                       enum good good)
+{
+    int pods = MAX(holder->minimum - chart_member_count(chart, holder), 1) - pods_elsewhere;
+    int largest = MAX(holder->parts[0].request[good], holder->parts[1].request[good]);
+    return MIN(MAX(pods, 1) * largest,
+               sum_of(holder, chart->members[holder->index].reserved, good));
+}
+
+int chart_reserved(const struct chart *chart, const struct entry *job, int queue, enum good good)
+{
+    int reserved = 0;
+    FOR_EACH_JOB (holder, chart->world)
+        if (must_heed(chart, job, holder) && queue_is_below(chart->world, holder->team, queue))
+            reserved += MAX(reserved_by(chart, holder, 0, good),
+                            good == GOOD_CPU ? unclaimed_cpus(chart, holder) : 0);
+    return reserved;
+}
+
+bool chart_is_reserved(const struct chart *chart, int node)
+{
+    FOR_EACH_JOB (holder, chart->world)
+        if (chart->members[holder->index].reserved_nodes >> node & 1)
+            return true;
+    return false;
+}
+
+/* Whether the holder's rules, and not only its requests, keep the job off its nodes. */
+static bool could_spoil(const struct entry *job, const struct entry *holder)
+{
+    return holder->has_port || holder->shuns != NOT_GIVEN || job->shuns == holder->index ||
+           (holder->has_disk && job->has_disk);
+}
+
+/* For a pod that has just been seated. The holder has at least one pod on each of its nodes. */
+static bool takes_reserved_room(const struct chart *chart, const struct part *part, int node)
+{
+    const struct host *offer = &chart->world->hosts[node];
+    FOR_EACH_JOB (holder, chart->world) {
+        uint32_t nodes = chart->members[holder->index].reserved_nodes;
+        if (!(nodes >> node & 1) || !must_heed(chart, part->entry, holder))
+            continue;
+        if (could_spoil(part->entry, holder))
+            return true;
+        for (enum good good = 0; good < GOOD_COUNT; good++)
+            if (part->request[good] > 0 &&
+                offer->offers[good] - offer->foreign[good] - chart->on_host[node][good] <
+                    reserved_by(chart, holder, __builtin_popcount(nodes) - 1, good))
+                return true;
+    }
+    return false;
 }
 
 /* On the hosts that the job may use, or for NULL on all. */
@@ -66,7 +138,7 @@ static int idle_cpus(const struct chart *chart, const struct entry *entry)
         const struct host *node = &chart->world->hosts[host];
         int left =
             node->offers[GOOD_CPU] - node->foreign[GOOD_CPU] - chart->on_host[host][GOOD_CPU];
-        if (!chart->is_closed[host] && (!entry || entry_may_use(entry, node, false)))
+        if (!chart_is_reserved(chart, host) && (!entry || entry_may_use(entry, node, false)))
             idle += MAX(left, 0);
     }
     return idle;
@@ -74,7 +146,6 @@ static int idle_cpus(const struct chart *chart, const struct entry *entry)
 
 void chart_claim(struct chart *chart, const struct entry *entry)
 {
-    chart->claimed[entry->team] += WORLD_CLAIM;
     chart->members[entry->index].claims = true;
 }
 
@@ -84,9 +155,9 @@ static bool takes_claimed_room(const struct chart *chart, const struct part *par
     const struct world *world = chart->world;
     for (const struct entry *other = world->entries; other < world->entries + world->entry_count;
          other++)
-        if (chart->members[other->index].claims && part->request[GOOD_CPU] > 0 &&
+        if (claim_of(chart, other) > 0 && part->request[GOOD_CPU] > 0 &&
             entry_may_use(other, &world->hosts[host], false) &&
-            idle_cpus(chart, other) < all_claims(chart))
+            idle_cpus(chart, other) < chart_claimed(chart, NOT_GIVEN))
             return true;
     return false;
 }
@@ -94,17 +165,23 @@ static bool takes_claimed_room(const struct chart *chart, const struct part *par
 bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew)
 {
     const struct world *world = chart->world;
-    int claimed = all_claims(chart);
     for (int team = entry->team; team != NOT_GIVEN; team = world->teams[team].parent)
         for (enum good good = 0; good < GOOD_COUNT; good++) {
             int limit = world->teams[team].capability[good];
-            int taken = chart->in_team[team][good] + chart->reserved[team][good];
-            taken += good == GOOD_CPU ? claimed : 0;
-            if (limit != NOT_GIVEN && asked_by(entry, crew, good) > MAX(limit - taken, 0))
+            if (limit == NOT_GIVEN)
+                continue;
+            int taken = chart->in_team[team][good] + chart_reserved(chart, entry, team, good);
+            FOR_EACH_JOB (other, world)
+                if (good == GOOD_CPU && other != entry && queue_is_below(world, other->team, team))
+                    taken += claim_of(chart, other);
+            if (asked_by(chart, entry, crew, good) > MAX(limit - taken, 0))
                 return false;
         }
+    int claimed = chart_claimed(chart, NOT_GIVEN) - claim_of(chart, entry);
+    if (claimed + unclaimed_cpus(chart, entry) == 0)
+        return true;
     int idle = idle_cpus(chart, entry->has_claim ? entry : NULL);
-    return asked_by(entry, crew, GOOD_CPU) <= MAX(idle - claimed, 0);
+    return asked_by(chart, entry, crew, GOOD_CPU) <= MAX(idle - claimed, 0);
 }
 
 int chart_member_count(const struct chart *chart, const struct entry *entry)
@@ -191,10 +268,11 @@ static bool can_seat_from(struct chart *chart, const struct entry *entry, struct
         return true;
     bool is_seated = false;
     for (int host = first_host; host < chart->world->host_count && !is_seated; host++) {
-        if (chart->is_closed[host] || chart_objection(chart, part, host))
+        if (chart_objection(chart, part, host))
             continue;
         chart_seat(chart, part, host, 1);
         is_seated = !takes_claimed_room(chart, part, host) &&
+                    !takes_reserved_room(chart, part, host) &&
                     can_seat_from(chart, entry, crew, crew.pods[index] > 0 ? host : 0);
         chart_seat(chart, part, host, -1);
     }

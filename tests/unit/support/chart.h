@@ -17,11 +17,6 @@ struct chart {
     int of_team[WORLD_MAX_TEAMS][WORLD_MAX_HOSTS][GOOD_COUNT]; /* these two without them */
     int unevictable[WORLD_MAX_TEAMS][GOOD_COUNT];
 
-    /* At most so much is held back. Only the searches heed it. */
-    bool is_closed[WORLD_MAX_HOSTS];
-    int reserved[WORLD_MAX_TEAMS][GOOD_COUNT]; /* with the teams below */
-    int claimed[WORLD_MAX_TEAMS];              /* CPUs, by its own jobs' minResources */
-
     struct {
         struct crew seated;
         struct crew placed[WORLD_MAX_HOSTS];
@@ -29,7 +24,11 @@ struct chart {
         struct crew succeeded;
         int on_host[WORLD_MAX_HOSTS];
         int in_zone[WORLD_ZONES];
-        bool claims;
+
+        /* What is held back for it. Only the searches heed these. */
+        bool claims;             /* the rest of its minResources */
+        struct crew reserved;    /* the pods from which a reservation takes its minimum */
+        uint32_t reserved_nodes; /* one bit each */
     } members[WORLD_MAX_ENTRIES];
 };
 
@@ -43,8 +42,13 @@ void chart_unseat_all(struct chart *chart, const struct entry *entry);
 /* Holds back the job's minResources, on the hosts that it may use. */
 void chart_claim(struct chart *chart, const struct entry *entry);
 
-/* Holds back quota for the crew. */
-void chart_reserve(struct chart *chart, const struct entry *entry, struct crew crew);
+/* The CPUs that minResources hold back for the queue's own jobs, or with NOT_GIVEN for all. */
+int chart_claimed(const struct chart *chart, int queue);
+
+/* The most quota of the queue that reservations keep from the job. */
+int chart_reserved(const struct chart *chart, const struct entry *job, int queue, enum good good);
+
+bool chart_is_reserved(const struct chart *chart, int node);
 
 /* Whether the crew leaves whole all that is held back in queues and in the cluster's sums. */
 bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew);

@@ -157,6 +157,18 @@ static void owe(struct checker *checker, const struct decision *decision)
     dossier->owed_amid = count_surprises(checker);
 }
 
+/* Within one plan, held room may pass through a waiting job that keeps none of it. */
+static bool may_inherit(const struct checker *checker, const struct entry *gainer,
+                        const struct entry *loser)
+{
+    FOR_EACH_IN_VECTOR (pod, checker->cluster->pods) {
+        const struct entry *third = waits(*pod) ? part_of(checker, *pod)->entry : NULL;
+        if (third && entry_may_evict(third, loser) && entry_may_evict(gainer, third))
+            return true;
+    }
+    return entry_may_evict(gainer, loser);
+}
+
 /* Held room yields to a job that could evict its holder, and then it is that job which must start.
  */
 static void pass_on_debt(struct checker *checker, const struct plan *plan,
@@ -165,7 +177,7 @@ static void pass_on_debt(struct checker *checker, const struct plan *plan,
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
         const struct entry *gainer = entry_of(checker, decision->job);
         bool holds_anew = decision->renominate && decision->holds.count > 0;
-        if (!entry_may_evict(gainer, loser) || !(holds_anew || decision->binds.count > 0))
+        if (!may_inherit(checker, gainer, loser) || !(holds_anew || decision->binds.count > 0))
             continue;
         checker->dossiers[loser->index].owed_since = 0;
         if (holds_anew)
@@ -225,7 +237,7 @@ static void check_job_at_rest(struct checker *checker, struct chart *chart,
                               const struct backlog *backlog, const struct entry *entry)
 {
     struct crew waiting = {0};
-    bool is_knowable = !shares_may_hold_back(checker->world, entry);
+    bool is_knowable = true;
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods) {
         if (!belongs(checker, *pod, entry))
             continue;
@@ -247,7 +259,8 @@ static void check_job_at_rest(struct checker *checker, struct chart *chart,
     /* Of all the ways to choose a minimum from unequal pods, the scheduler tries only some. */
     is_knowable &= waiting.pods[0] == 0 || waiting.pods[1] == 0 ||
                    entry->minimum == entry->parts[0].count + entry->parts[1].count;
-    if (is_knowable && chart_can_grow(chart, entry, waiting))
+    if (is_knowable && shares_surely_allow(chart, entry, waiting) &&
+        chart_can_grow(chart, entry, waiting))
         find(checker, "idle room", "%s would fit", entry->name);
     const char *finding = is_knowable ? shares_judge_wait(chart, backlog, entry) : NULL;
     if (finding)
@@ -272,8 +285,10 @@ void checker_conclude(struct checker *checker, bool has_played)
     SHARED_AUTO const struct job_view *jobs = cache_jobs(cluster->cache);
     g_autofree struct belief *belief = g_new(struct belief, 1);
     belief_read(belief, checker->world, jobs, NULL);
-    memcpy(chart.is_closed, belief->chart.is_closed, sizeof chart.is_closed);
-    memcpy(chart.reserved, belief->chart.reserved, sizeof chart.reserved);
+    FOR_EACH_JOB (job, checker->world) {
+        chart.members[job->index].reserved = belief->chart.members[job->index].reserved;
+        chart.members[job->index].reserved_nodes = belief->chart.members[job->index].reserved_nodes;
+    }
     for (int index = 0; index < checker->world->entry_count; index++)
         check_job_at_rest(checker, &chart, &belief->backlog, &checker->world->entries[index]);
 }

@@ -38,11 +38,12 @@ static struct crew crew_of(const struct world *world, struct task_set tasks)
 static void read_reservation(struct chart *chart, const struct job *job,
                              const struct reservation *reservation)
 {
-    FOR_EACH (node, reservation ? reservation->nodes : NULL)
-        chart->is_closed[host_called(*node)] = true;
-    if (reservation && (reservation->nodes || reservation->queue))
-        chart_reserve(chart, entry_called(chart->world, job->name),
-                      crew_of(chart->world, job->tasks[TASK_PENDING]));
+    if (!reservation || !(reservation->nodes || reservation->queue))
+        return;
+    int index = entry_called(chart->world, job->name)->index;
+    chart->members[index].reserved = crew_of(chart->world, job->tasks[TASK_PENDING]);
+    FOR_EACH (node, reservation->nodes)
+        chart->members[index].reserved_nodes |= 1U << host_called(*node);
 }
 
 static void read_job(struct belief *belief, const struct job *job)
@@ -124,13 +125,14 @@ static void follow_job(struct hearing *hearing, const struct job *job)
         chart_occupy(&hearing->fullest, part, host_called(lost->nomination), 1);
         chart_occupy(&hearing->after, part, host_called(lost->nomination), 1);
     }
-    if (!decision)
-        return;
     const struct entry *entry = entry_called(hearing->world, job->name);
-    if (entry->has_claim) {
+    bool gains = decision && decision->binds.count + decision->holds.count > 0;
+    if (entry->has_claim && (gains || job->nominated_count > 0)) {
         chart_claim(&hearing->fullest, entry);
         chart_claim(&hearing->after, entry);
     }
+    if (!decision)
+        return;
     FOR_EACH_IN_VECTOR (victim, decision->victims) {
         seat(&hearing->after, victim->task, victim->task->node, -1);
         seat(&hearing->emptiest, victim->task, victim->task->node, -1);
@@ -180,7 +182,7 @@ static bool could_be_spared(struct chart chart, const struct decision *decision,
     }
     const struct entry *gainer = entry_called(world, decision->job->name);
     /* Its own queue's victim may have gone to make way under another's guarantee. */
-    return may_stay(&chart, victim->job) && !shares_may_hold_back(world, gainer) &&
+    return may_stay(&chart, victim->job) && shares_surely_allow(&chart, gainer, held) &&
            chart_can_seat(&chart, gainer, held);
 }
 
@@ -287,6 +289,8 @@ static char *judge_decision(const struct hearing *hearing, const struct decision
 
 static char *judge_binds(const struct hearing *hearing, const struct decision *decision)
 {
+    if (decision->binds.count == 0)
+        return NULL;
     struct chart chart = hearing->emptiest;
     FOR_EACH_IN_VECTOR (bind, decision->binds) {
         const char *finding =
@@ -295,7 +299,9 @@ static char *judge_binds(const struct hearing *hearing, const struct decision *d
             return g_strdup_printf("%s: %s", finding, bind->task->name);
         seat(&chart, bind->task, bind->node->name, 1);
     }
-    return NULL;
+    const struct entry *job = entry_called(hearing->world, decision->job->name);
+    return chart_is_whole(&chart, job) ? NULL
+                                       : g_strdup_printf("start below the minimum: %s", job->name);
 }
 
 char *plan_judge(const struct world *world, const struct snapshot *snapshot,

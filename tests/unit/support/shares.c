@@ -12,16 +12,10 @@ static double rounding(enum good good)
     return good == GOOD_GPU || good == GOOD_SLOT ? 0.999 : 0.01;
 }
 
-static bool is_below(const struct world *world, int team, int ancestor)
-{
-    while (team != NOT_GIVEN && team != ancestor)
-        team = world->teams[team].parent;
-    return team == ancestor;
-}
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): `team_` is a name to declare */
-#define FOR_EACH_APART(team_, world, leaf, other) \
-    for (int team_ = (leaf); !is_below(world, other, team_); team_ = (world)->teams[team_].parent)
+#define FOR_EACH_APART(team_, world, leaf, other)                  \
+    for (int team_ = (leaf); !queue_is_below(world, other, team_); \
+         team_ = (world)->teams[team_].parent)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static int room_on(const struct host *host, enum good good)
@@ -129,7 +123,7 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
         bool is_high = at_most == (other == team);
         int own = used_by(chart, other, scope, good) +
                   demand_of(world, backlog, other, scope, good, is_high);
-        own += is_high && good == GOOD_CPU ? chart->claimed[other] : 0;
+        own += is_high && good == GOOD_CPU ? chart_claimed(chart, other) : 0;
         pouring.claims[WORLD_MAX_TEAMS + other] = (struct claim){other, 1, 0, own};
         outside[other] += used_by(chart, other, ~scope, good);
         int limit =
@@ -141,7 +135,7 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
             outside[spec->parent] += outside[other];
             pouring.claims[spec->parent].ceiling += claim->ceiling;
             pouring.claims[spec->parent].floor += claim->floor;
-            slack += is_below(world, team, spec->parent) ? rounding(good) : 0;
+            slack += queue_is_below(world, team, spec->parent) ? rounding(good) : 0;
         }
     }
     double share = share_of(&pouring, WORLD_MAX_TEAMS + team, supply_of(world, scope, good));
@@ -204,8 +198,10 @@ static bool is_guaranteed(const struct reclaiming *reclaiming)
 }
 
 /* The sets of hosts that the scheduler may have divided for the job. */
-static void list_scopes(const struct world *world, const struct entry *entry, hosts scopes[4])
+static void list_scopes(const struct reclaiming *reclaiming, hosts scopes[4])
 {
+    const struct world *world = reclaiming->before->world;
+    const struct entry *entry = reclaiming->gainer;
     const struct part *last = &entry->parts[entry->parts[1].count > 0];
     scopes[0] = usable_by(world, &entry->parts[0], true);
     scopes[1] = usable_by(world, last, true);
@@ -215,7 +211,8 @@ static void list_scopes(const struct world *world, const struct entry *entry, ho
         for (enum good good = 0; good < GOOD_COUNT; good++)
             if (world->teams[team].capability[good] != NOT_GIVEN)
                 scopes[3] = EVERYWHERE;
-    if (world->has_claims || shares_may_hold_back(world, entry))
+    if (entry->has_claim || chart_claimed(reclaiming->before, NOT_GIVEN) > 0 ||
+        chart_claimed(reclaiming->fullest, NOT_GIVEN) > 0 || shares_may_hold_back(world, entry))
         scopes[3] = EVERYWHERE;
 }
 
@@ -252,7 +249,7 @@ static const char *judge_weights(const struct reclaiming *reclaiming)
     const struct world *world = reclaiming->before->world;
     int donor = reclaiming->donor;
     hosts scopes[4];
-    list_scopes(world, reclaiming->gainer, scopes);
+    list_scopes(reclaiming, scopes);
     for (int index = 0; index < world->entry_count; index++)
         for (int part = 0; part < 2; part++)
             if (reclaiming->lost->members[index].seated.pods[part] > 0 &&
@@ -265,11 +262,12 @@ static const char *judge_weights(const struct reclaiming *reclaiming)
     for (int i = 0; i < 4; i++)
         for (enum good good = 0; good < GOOD_COUNT; good++) {
             int used = used_by(reclaiming->fullest, donor, scopes[i], good);
-            used += good == GOOD_CPU ? reclaiming->fullest->claimed[donor] : 0;
+            int claimed = good == GOOD_CPU ? chart_claimed(reclaiming->fullest, donor) : 0;
+            used += claimed;
             int lost = used_by(reclaiming->lost, donor, scopes[i], good);
             double share =
                 deserved(reclaiming->before, reclaiming->backlog, donor, scopes[i], good, false);
-            if ((lost == 0 && !world->has_claims) || used <= share)
+            if (lost + claimed == 0 || used <= share)
                 continue;
             if (share - (used - lost) <=
                 greatest_gain(reclaiming, scopes[i]) * supply_of(world, scopes[i], good))
@@ -310,7 +308,7 @@ bool shares_may_hold_back(const struct world *world, const struct entry *entry)
     bool is_kept = entry->unevictable || is_shielded_from(world, entry->team, NOT_GIVEN);
     for (int team = 0; is_kept && team < world->team_count; team++)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            if (world->teams[team].guarantee[good] > 0 && !is_below(world, entry->team, team))
+            if (world->teams[team].guarantee[good] > 0 && !queue_is_below(world, entry->team, team))
                 return true;
     return false;
 }
@@ -329,6 +327,36 @@ static int pledged(const struct chart *chart, int team, enum good good, bool wit
     return with_guarantees ? MAX(sum, world->teams[team].guarantee[good]) : sum;
 }
 
+bool shares_surely_allow(const struct chart *chart, const struct entry *job, struct crew crew)
+{
+    const struct world *world = chart->world;
+    if (!shares_may_hold_back(world, job))
+        return true;
+    hosts tolerated = 0;
+    for (int node = 0; node < world->host_count; node++)
+        tolerated |= (hosts)(job->tolerant || !world->hosts[node].tainted) << node;
+    for (enum good good = 0; good < GOOD_COUNT; good++) {
+        bool is_guaranteed = false;
+        for (int queue = 0; queue < world->team_count; queue++)
+            is_guaranteed |=
+                world->teams[queue].guarantee[good] > 0 && !queue_is_below(world, job->team, queue);
+        if (!is_guaranteed)
+            continue;
+        /* Guaranteed GPUs also keep their part of the nodes, which is not modelled. */
+        if (good == GOOD_GPU)
+            return false;
+        int asked = sum_of(job, crew, good) + (job->has_claim ? WORLD_CLAIM : 0) +
+                    chart_claimed(chart, NOT_GIVEN);
+        if (pledged(chart, NOT_GIVEN, good, true) + asked > supply_of(world, tolerated, good))
+            return false;
+        for (int queue = job->team; queue != NOT_GIVEN; queue = world->teams[queue].parent)
+            if (world->teams[queue].capability[good] != NOT_GIVEN &&
+                pledged(chart, queue, good, true) + asked > world->teams[queue].capability[good])
+                return false;
+    }
+    return true;
+}
+
 const char *shares_judge_start(const struct chart *chart, const struct part *part)
 {
     struct chart after = *chart;
@@ -339,7 +367,7 @@ const char *shares_judge_start(const struct chart *chart, const struct part *par
             pledges <= supply_of(chart->world, EVERYWHERE, good))
             continue;
         for (int team = 0; team < chart->world->team_count; team++)
-            if (!is_below(chart->world, part->entry->team, team) &&
+            if (!queue_is_below(chart->world, part->entry->team, team) &&
                 chart->world->teams[team].guarantee[good] > pledged(chart, team, good, false))
                 return "start in another queue's guarantee";
     }
@@ -358,7 +386,7 @@ static bool is_plain_victim(const struct chart *chart, const struct entry *victi
             if (world->teams[team].guarantee[good] > 0)
                 return false;
     for (int host = 0; host < world->host_count; host++)
-        if (chart->is_closed[host] && chart->members[victim->index].on_host[host] > 0)
+        if (chart_is_reserved(chart, host) && chart->members[victim->index].on_host[host] > 0)
             return false;
     return victim->team != gainer->team && !victim->unevictable &&
            !is_shielded_from(world, victim->team, gainer->team);
@@ -374,7 +402,8 @@ static bool is_owed_by_guarantee(const struct chart *chart, const struct entry *
     struct chart cleared = *chart;
     for (const struct entry *victim = world->entries; victim < world->entries + world->entry_count;
          victim++)
-        if (!is_below(world, victim->team, entry->team) && is_plain_victim(chart, victim, entry))
+        if (!queue_is_below(world, victim->team, entry->team) &&
+            is_plain_victim(chart, victim, entry))
             chart_unseat_all(&cleared, victim);
     return chart_can_seat(&cleared, entry, crew);
 }
@@ -421,7 +450,7 @@ static bool is_owed_by_weight(const struct chart *chart, const struct backlog *b
     hosts scope = usable_by(world, &entry->parts[0], true);
     if (gpu_seats(chart, entry, scope) >= crew.pods[0] ||
         used_by(chart, entry->team, scope, GOOD_GPU) + sum_of(entry, crew, GOOD_GPU) +
-                chart->reserved[entry->team][GOOD_GPU] >
+                chart_reserved(chart, entry, entry->team, GOOD_GPU) >
             deserved(chart, backlog, entry->team, scope, GOOD_GPU, false))
         return false;
     for (const struct entry *victim = world->entries; victim < world->entries + world->entry_count;

@@ -39,3 +39,6 @@ const char *shares_judge_wait(const struct chart *chart, const struct backlog *b
 
 /* Whether the job's work could not be taken back, and some other queue has a guarantee. */
 bool shares_may_hold_back(const struct world *world, const struct entry *entry);
+
+/* Whether other queues' guarantees leave room for these pods, even if they can never be evicted. */
+bool shares_surely_allow(const struct chart *chart, const struct entry *job, struct crew crew);

@@ -108,6 +108,20 @@ struct world {
     int incidents; /* submissions and lost pods so far */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `job_` is a name to declare */
+#define FOR_EACH_JOB(job_, world)                     \
+    for (const struct entry *job_ = (world)->entries; \
+         job_ < (world)->entries + (world)->entry_count; job_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A queue is below itself, and all are below NOT_GIVEN. */
+static inline bool queue_is_below(const struct world *world, int queue, int ancestor)
+{
+    while (queue != NOT_GIVEN && queue != ancestor)
+        queue = world->teams[queue].parent;
+    return queue == ancestor;
+}
+
 static inline bool entry_may_use(const struct entry *entry, const struct host *host,
                                  bool with_volume)
 {
