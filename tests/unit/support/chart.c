@@ -105,9 +105,11 @@ bool chart_is_reserved(const struct chart *chart, int node)
 }
 
 /* Whether the holder's rules, and not only its requests, keep the job off its nodes. */
-static bool could_spoil(const struct entry *job, const struct entry *holder)
+static bool could_spoil(const struct entry *job, const struct entry *holder,
+                        const struct host *node)
 {
-    return holder->has_port || holder->shuns != NOT_GIVEN || job->shuns == holder->index ||
+    return node->has_numa || holder->joins != NOT_GIVEN || holder->max_skew || holder->has_port ||
+           holder->shuns != NOT_GIVEN || job->shuns == holder->index ||
            (holder->has_disk && job->has_disk);
 }
 
@@ -119,7 +121,7 @@ static bool takes_reserved_room(const struct chart *chart, const struct part *pa
         uint32_t nodes = chart->members[holder->index].reserved_nodes;
         if (!(nodes >> node & 1) || !must_heed(chart, part->entry, holder))
             continue;
-        if (could_spoil(part->entry, holder))
+        if (could_spoil(part->entry, holder, offer))
             return true;
         for (enum good good = 0; good < GOOD_COUNT; good++)
             if (part->request[good] > 0 &&
@@ -191,20 +193,70 @@ int chart_member_count(const struct chart *chart, const struct entry *entry)
     return seated[0] + seated[1] + succeeded[0] + succeeded[1];
 }
 
+/* The job's pods on the node, or in its zone. */
+static int count_near(const struct chart *chart, int job, int node, bool in_zone)
+{
+    const struct host *nodes = chart->world->hosts;
+    int count = 0;
+    for (int other = 0; other < chart->world->host_count; other++)
+        if (other == node || (in_zone && nodes[other].zone == nodes[node].zone))
+            count += chart->members[job].occupied[other];
+    return count;
+}
+
 static const char *crowding(const struct chart *chart, const struct entry *entry, int host)
 {
-    const struct world *world = chart->world;
-    for (const struct entry *other = world->entries; other < world->entries + world->entry_count;
-         other++) {
-        if (chart->members[other->index].occupied[host] == 0)
-            continue;
-        if (other->shuns == entry->index || entry->shuns == other->index)
+    FOR_EACH_JOB (other, chart->world) {
+        if ((other->shuns == entry->index &&
+             count_near(chart, other->index, host, other->shuns_zone) > 0) ||
+            (entry->shuns == other->index &&
+             count_near(chart, other->index, host, entry->shuns_zone) > 0))
             return "broken anti-affinity";
-        if (world->hosts[host].has_one_attachment && other != entry && other->has_disk &&
-            entry->has_disk)
+        if (chart->world->hosts[host].has_one_attachment && other != entry &&
+            chart->members[other->index].occupied[host] > 0 && job_needs_attachment(other) &&
+            job_needs_attachment(entry))
             return "too many attachments";
     }
     return NULL;
+}
+
+bool chart_has_affinity(const struct chart *chart, const struct entry *job, int node)
+{
+    if (job->joins == NOT_GIVEN || count_near(chart, job->joins, node, job->joins_zone) > 0)
+        return true;
+    /* The first pod of a job that attracts itself may go anywhere. */
+    bool is_first = job->joins == job->index;
+    for (int other = 0; other < chart->world->host_count; other++)
+        is_first &= chart->members[job->index].occupied[other] == 0;
+    return is_first;
+}
+
+bool chart_is_spread(const struct chart *chart, const struct entry *job, const int *added, int more)
+{
+    if (!job->max_skew)
+        return true;
+    /* A zone counts if the job's selector allows one of its nodes, whatever the taints and volumes.
+     */
+    const int *counts = chart->members[job->index].in_zone;
+    int lowest = INT_MAX;
+    for (const struct host *node = chart->world->hosts;
+         node < chart->world->hosts + chart->world->host_count; node++)
+        if (entry_may_use(job, &(struct host){.zone = node->zone, .model = node->model}, false))
+            lowest = MIN(lowest, counts[node->zone]);
+    for (int zone = 0; zone < WORLD_ZONES; zone++)
+        if (added[zone] > 0 && counts[zone] - more - job->max_skew > lowest)
+            return false;
+    return true;
+}
+
+bool chart_is_surely_aligned(const struct chart *chart, const struct part *part, int node)
+{
+    const struct host *offer = &chart->world->hosts[node];
+    for (enum good good = 0; offer->has_numa && good < GOOD_COUNT; good++)
+        if (pinned_amount(part, good) > 0 &&
+            chart->on_host[node][good] + pinned_amount(part, good) > numa_zone_size(offer, 0, good))
+            return false;
+    return true;
 }
 
 static const char *shortage(const struct chart *chart, const struct part *part, int host)
@@ -230,7 +282,7 @@ const char *chart_objection(const struct chart *chart, const struct part *part, 
     const struct host *node = &chart->world->hosts[host];
     const struct entry *entry = part->entry;
     if (!entry_may_use(entry, node, true))
-        return "forbidden node";
+        return entry_may_use(entry, node, false) ? "volume out of reach" : "forbidden node";
     if (entry->per_node && chart->members[entry->index].on_host[host] >= entry->per_node)
         return "more than maxPerNode";
     for (int zone = 0; entry->in_one_zone && zone < WORLD_ZONES; zone++)
@@ -258,30 +310,79 @@ bool chart_is_whole_or_absent(const struct chart *chart, const struct entry *ent
     return seated[0] + seated[1] == 0 || chart_is_whole(chart, entry);
 }
 
+/* The first NUMA zone that is known to have room for the pod, or NOT_GIVEN. Unequal pods must fit
+ * in every order of arrival, so for those it is never known. */
+static int free_numa_zone(const struct chart *chart, const struct part *part, int node)
+{
+    const struct part *parts = part->entry->parts;
+    if (parts[1].count > 0 &&
+        memcmp(parts[0].request, parts[1].request, sizeof parts->request) != 0)
+        return NOT_GIVEN;
+    for (int zone = 0; zone < WORLD_NUMA_ZONES; zone++) {
+        bool fits = true;
+        for (enum good good = 0; good < GOOD_COUNT; good++)
+            fits &= pinned_amount(part, good) <= chart->numa_free[node][zone][good];
+        if (fits)
+            return zone;
+    }
+    return NOT_GIVEN;
+}
+
+/* The first pod's zone decides where the volume is. */
+static bool would_get_volume(const struct chart *chart, const struct entry *job, int zone)
+{
+    const int *seated = chart->members[job->index].seated.pods;
+    return !job->awaits_volume ||
+           (chart->members[job->index].volume_zones[zone] &&
+            chart->members[job->index].in_zone[zone] == seated[0] + seated[1]);
+}
+
+static bool may_seat(const struct chart *chart, const struct part *part, int node)
+{
+    return !chart_objection(chart, part, node) && chart_has_affinity(chart, part->entry, node) &&
+           would_get_volume(chart, part->entry, chart->world->hosts[node].zone) &&
+           (chart_is_surely_aligned(chart, part, node) ||
+            free_numa_zone(chart, part, node) != NOT_GIVEN);
+}
+
+static void seat_on_trial(struct chart *chart, const struct part *part, int node, int numa_zone,
+                          int sign)
+{
+    chart_seat(chart, part, node, sign);
+    for (enum good good = 0; good < GOOD_COUNT; good++)
+        chart->numa_free[node][numa_zone][good] -= sign * pinned_amount(part, good);
+}
+
 /* Equal pods take their hosts in rising order, so that no arrangement is tried twice. */
 static bool can_seat_from(struct chart *chart, const struct entry *entry, struct crew crew,
-                          int first_host)
+                          int first_host, int *added)
 {
+    if (!chart_is_spread(chart, entry, added, crew.pods[0] + crew.pods[1]))
+        return false;
     int index = crew.pods[0] > 0 ? 0 : 1;
     const struct part *part = &entry->parts[index];
     if (crew.pods[index]-- == 0)
         return true;
     bool is_seated = false;
     for (int host = first_host; host < chart->world->host_count && !is_seated; host++) {
-        if (chart_objection(chart, part, host))
+        if (!may_seat(chart, part, host))
             continue;
-        chart_seat(chart, part, host, 1);
+        int numa_zone = free_numa_zone(chart, part, host) == 1;
+        seat_on_trial(chart, part, host, numa_zone, 1);
+        added[chart->world->hosts[host].zone]++;
         is_seated = !takes_claimed_room(chart, part, host) &&
                     !takes_reserved_room(chart, part, host) &&
-                    can_seat_from(chart, entry, crew, crew.pods[index] > 0 ? host : 0);
-        chart_seat(chart, part, host, -1);
+                    can_seat_from(chart, entry, crew, crew.pods[index] > 0 ? host : 0, added);
+        added[chart->world->hosts[host].zone]--;
+        seat_on_trial(chart, part, host, numa_zone, -1);
     }
     return is_seated;
 }
 
 bool chart_can_seat(struct chart *chart, const struct entry *entry, struct crew crew)
 {
-    return chart_limits_allow(chart, entry, crew) && can_seat_from(chart, entry, crew, 0);
+    return chart_limits_allow(chart, entry, crew) &&
+           can_seat_from(chart, entry, crew, 0, (int[WORLD_ZONES]){0});
 }
 
 bool chart_can_grow(struct chart *chart, const struct entry *entry, struct crew waiting)

@@ -17,6 +17,9 @@ struct chart {
     int of_team[WORLD_MAX_TEAMS][WORLD_MAX_HOSTS][GOOD_COUNT]; /* these two without them */
     int unevictable[WORLD_MAX_TEAMS][GOOD_COUNT];
 
+    /* As far as it is known. A report does not say which zone a victim would free. */
+    int numa_free[WORLD_MAX_HOSTS][WORLD_NUMA_ZONES][GOOD_COUNT];
+
     struct {
         struct crew seated;
         struct crew placed[WORLD_MAX_HOSTS];
@@ -24,6 +27,7 @@ struct chart {
         struct crew succeeded;
         int on_host[WORLD_MAX_HOSTS];
         int in_zone[WORLD_ZONES];
+        bool volume_zones[WORLD_ZONES]; /* where its unbound claim would surely get a volume */
 
         /* What is held back for it. Only the searches heed these. */
         bool claims;             /* the rest of its minResources */
@@ -58,6 +62,18 @@ int chart_member_count(const struct chart *chart, const struct entry *entry);
 
 /* What would be wrong with one more such pod there, or NULL. */
 const char *chart_objection(const struct chart *chart, const struct part *part, int host);
+
+/* Whether the pod's required affinity holds there. Like spread, that counts only when it is placed.
+ */
+bool chart_has_affinity(const struct chart *chart, const struct entry *job, int node);
+
+/* Whether some order of seating could keep to maxSkew. `added` says how many of the job's pods in
+ * each zone are new, and `more` how many are still to come. */
+bool chart_is_spread(const struct chart *chart, const struct entry *job, const int *added,
+                     int more);
+
+/* Whether one more such pod has room in a NUMA zone, whichever zones the others have. */
+bool chart_is_surely_aligned(const struct chart *chart, const struct part *part, int node);
 
 /* Whether the job has its minimum, and whether it has that or no pod on any node. */
 bool chart_is_whole(const struct chart *chart, const struct entry *entry);

@@ -2,6 +2,7 @@
 #include "support/checker.h"
 
 #include "cache/cache.h"
+#include "support/storage.h"
 
 G_GNUC_PRINTF(3, 4)
 static void find(struct checker *checker, const char *kind, const char *format, ...)
@@ -30,6 +31,65 @@ static bool belongs(const struct checker *checker, const struct pod *pod, const 
 static bool waits(const struct pod *pod)
 {
     return !pod->removal && !pod->task->node;
+}
+
+/* Ties each job whose claim has got a volume or a node to that zone. Returns the static volumes
+ * that are free, one bit each. */
+static unsigned follow_claims(struct checker *checker)
+{
+    struct world *world = checker->world;
+    unsigned free = 0;
+    for (int i = 0; i < world->volume_count; i++) {
+        const char name[] = {'v', (char)('0' + i), 0};
+        atom claim = cluster_find(checker->cluster, KIND_VOLUME, name)->volume->claim;
+        if (!claim) {
+            free |= 1U << i;
+            continue;
+        }
+        struct entry *job = &world->entries[entry_called(world, strchr(claim, '/') + 1)->index];
+        if (job->awaits_volume)
+            job->zone = world->volume_zones[i];
+        else if (job->zone != world->volume_zones[i])
+            find(checker, "two volumes for one claim", "%s is one of those of %s", name, job->name);
+        job->awaits_volume = false;
+    }
+    for (struct entry *job = world->entries; job < world->entries + world->submitted; job++) {
+        atom node =
+            job->awaits_volume ? cluster_claim(checker->cluster, job->name)->selected_node : NULL;
+        if (node) {
+            job->zone = world->hosts[host_called(node)].zone;
+            job->awaits_volume = false;
+        }
+    }
+    return free;
+}
+
+static void find_volumes(struct checker *checker, struct chart *chart)
+{
+    const struct world *world = checker->world;
+    unsigned free = follow_claims(checker);
+    FOR_EACH_JOB (job, world) {
+        bool *zones = chart->members[job->index].volume_zones;
+        for (int zone = 0; zone < WORLD_ZONES; zone++)
+            zones[zone] = job->binding == BINDING_PROVISIONED;
+        for (int i = 0; i < world->volume_count; i++)
+            zones[world->volume_zones[i]] |= free >> i & 1;
+    }
+}
+
+/* The kubelet says which zone a pod has, and the world how large both are. */
+static void find_numa_room(const struct checker *checker, struct chart *chart)
+{
+    const struct world *world = checker->world;
+    for (int node = 0; node < world->host_count; node++)
+        for (int zone = 0; zone < WORLD_NUMA_ZONES; zone++)
+            for (enum good good = 0; good < GOOD_COUNT; good++)
+                chart->numa_free[node][zone][good] =
+                    numa_zone_size(&world->hosts[node], zone, good);
+    FOR_EACH_IN_VECTOR (pod, checker->cluster->pods)
+        for (enum good good = 0; (*pod)->is_pinned && good < GOOD_COUNT; good++)
+            chart->numa_free[host_called((*pod)->task->node)][(*pod)->numa_zone][good] -=
+                pinned_amount(part_of(checker, *pod), good);
 }
 
 /* The pods as they are, with or without those that are terminating. */
@@ -85,6 +145,12 @@ static void check_bind(struct checker *checker, const struct pod *pod, const cha
     dossier->owed_since = 0;
     chart_seat(&chart, part, host_called(node), -1);
     const char *objection = chart_objection(&chart, part, host_called(node));
+    if (part->entry->has_disk && !cluster_claim(checker->cluster, part->entry->name)->bound)
+        objection = "bind before its volume";
+    find_numa_room(checker, &chart);
+    for (enum good good = 0; pod->is_pinned && good < GOOD_COUNT; good++)
+        if (chart.numa_free[host_called(node)][pod->numa_zone][good] < 0)
+            objection = objection ?: "overfilled NUMA zone";
     if (objection)
         find(checker, objection, "%s was bound to %s", pod->task->name, node);
 }
@@ -94,6 +160,8 @@ static void served(struct observer *self, const struct journal_entry *write)
     struct checker *checker = (struct checker *)self;
     bool removes =
         write->verb == VERB_EVICT || (write->verb == VERB_DELETE && !write->pod->task->released);
+    if (write->verb == VERB_BIND_CLAIM)
+        follow_claims(checker);
     if (write->outcome != OUTCOME_DONE || (write->verb != VERB_BIND && !removes))
         return;
     const struct entry *entry = part_of(checker, write->pod)->entry;
@@ -185,6 +253,16 @@ static void pass_on_debt(struct checker *checker, const struct plan *plan,
     }
 }
 
+/* The scheduler cannot foresee that a provisioned volume will reach only one zone. */
+static bool outruns_its_volume(const struct checker *checker, const struct decision *decision)
+{
+    unsigned zones = 0;
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        zones |= 1U << checker->world->hosts[host_called(bind->node->name)].zone;
+    return entry_of(checker, decision->job)->binding == BINDING_PROVISIONED &&
+           __builtin_popcount(zones) > 1;
+}
+
 static char *describe_plan(const struct plan *plan)
 {
     GString *text = g_string_new("in the plan");
@@ -225,6 +303,8 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
         if (decision->renominate && decision->holds.count == 0 &&
             checker->dossiers[entry->index].owed_since)
             pass_on_debt(checker, plan, entry);
+        if (outruns_its_volume(checker, decision))
+            checker->dossiers[entry->index].owed_since = 0;
     }
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
         if (decision->victims.count > 0 && decision->victims.items->job != decision->job)
@@ -282,6 +362,8 @@ void checker_conclude(struct checker *checker, bool has_played)
         find(checker, "leaked ledger entry", "%zu are left", figures.assumed_pods);
     arena_clear(&figures.arena);
     struct chart chart = chart_of(checker, true);
+    find_volumes(checker, &chart);
+    find_numa_room(checker, &chart);
     SHARED_AUTO const struct job_view *jobs = cache_jobs(cluster->cache);
     g_autofree struct belief *belief = g_new(struct belief, 1);
     belief_read(belief, checker->world, jobs, NULL);
@@ -293,7 +375,7 @@ void checker_conclude(struct checker *checker, bool has_played)
         check_job_at_rest(checker, &chart, &belief->backlog, &checker->world->entries[index]);
 }
 
-struct checker *checker_new(struct cluster *cluster, const struct world *world)
+struct checker *checker_new(struct cluster *cluster, struct world *world)
 {
     struct checker *checker = g_new(struct checker, 1);
     *checker = (struct checker){

@@ -20,7 +20,7 @@ struct dossier {
 struct checker {
     struct observer observer;
     struct cluster *cluster;
-    const struct world *world;
+    struct world *world;
     struct dossier dossiers[WORLD_MAX_ENTRIES];
     millis last_eviction; /* a hold may come to rest on the room of any victim */
     char *finding;        /* NULL while all is well */
@@ -30,7 +30,7 @@ struct checker {
 
 /* Becomes the cluster's observer. If the cluster has dice, plans may be dropped and gangs may be
  * cut, so what should follow from a plan is not judged. */
-struct checker *checker_new(struct cluster *cluster, const struct world *world);
+struct checker *checker_new(struct cluster *cluster, struct world *world);
 void checker_free(struct checker *checker);
 
 typedef struct checker checker_auto;

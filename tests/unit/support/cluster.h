@@ -48,6 +48,8 @@ struct pod {
     enum removal removal;
     bool is_disruption_target;
     bool gone;
+    bool is_pinned; /* it holds room in `numa_zone` */
+    int numa_zone;
 };
 
 enum verb {
@@ -109,7 +111,9 @@ struct cluster {
     bool answers_to_volcano;        /* for the objects that are added from then on */
     bool owners_paused;             /* it hears of no change to an owner */
     bool watches_paused;            /* the scheduler hears of no change meanwhile */
-    uint64_t restart_at_step;       /* 0 for never */
+    bool binds_claims;        /* the volume controller and the provisioners run by themselves */
+    bool exports_numa;        /* reports follow the pods */
+    uint64_t restart_at_step; /* 0 for never */
     struct faults faults;
     struct observer *observer;
 

@@ -170,15 +170,19 @@ static bool could_be_spared(struct chart chart, const struct decision *decision,
     FOR_EACH_IN_VECTOR (hold, decision->holds) {
         held.pods[part_index(part_called(world, hold->task->name))]++;
         seat(&chart, hold->task, hold->node->name, -1);
+        if (hold == decision->holds.items)
+            chart.members[entry_called(world, decision->job->name)->index]
+                .volume_zones[world->hosts[host_called(hold->node->name)].zone] = true;
     }
     bool is_alone = may_stay(&chart, victim->job);
     FOR_EACH_IN_VECTOR (other, decision->victims) {
         if (is_alone ? other != victim : other->job != victim->job)
             continue;
         const struct part *part = part_called(world, other->task->name);
-        if (chart_objection(&chart, part, host_called(other->task->node)))
+        int node = host_called(other->task->node);
+        if (chart_objection(&chart, part, node) || !chart_is_surely_aligned(&chart, part, node))
             return false;
-        chart_seat(&chart, part, host_called(other->task->node), 1);
+        chart_seat(&chart, part, node, 1);
     }
     const struct entry *gainer = entry_called(world, decision->job->name);
     /* Its own queue's victim may have gone to make way under another's guarantee. */
@@ -300,8 +304,40 @@ static char *judge_binds(const struct hearing *hearing, const struct decision *d
         seat(&chart, bind->task, bind->node->name, 1);
     }
     const struct entry *job = entry_called(hearing->world, decision->job->name);
+    int added[WORLD_ZONES] = {0};
+    FOR_EACH_IN_VECTOR (bind, decision->binds)
+        added[hearing->world->hosts[host_called(bind->node->name)].zone]++;
+    if (!chart_is_spread(&chart, job, added, 0))
+        return g_strdup_printf("broken spread: %s", job->name);
     return chart_is_whole(&chart, job) ? NULL
                                        : g_strdup_printf("start below the minimum: %s", job->name);
+}
+
+/* Binds land in any order, so affinity is judged in the plan: some order must satisfy every pod. */
+static char *judge_affinity(const struct hearing *hearing)
+{
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(const struct placement *) left = {0};
+    FOR_EACH_IN_VECTOR (decision, hearing->plan->decisions)
+        FOR_EACH_IN_VECTOR (bind, decision->binds)
+            PUSH(&arena, left, bind);
+    struct chart chart = hearing->before.chart;
+    FOR_EACH_IN_SET (job, hearing->snapshot->jobs->jobs)
+        FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
+            if (job->ours && task->node)
+                chart_occupy(&chart, part_called(hearing->world, task->name),
+                             host_called(task->node), 1);
+    for (size_t at = 0; at < left.count;) {
+        const struct placement *bind = left.items[at++];
+        if (!chart_has_affinity(&chart, entry_called(hearing->world, bind->task->name),
+                                host_called(bind->node->name)))
+            continue;
+        seat(&chart, bind->task, bind->node->name, 1);
+        left.items[at - 1] = left.items[--left.count];
+        at = 0;
+    }
+    return left.count > 0 ? g_strdup_printf("broken affinity: %s", left.items[0]->task->name)
+                          : NULL;
 }
 
 char *plan_judge(const struct world *world, const struct snapshot *snapshot,
@@ -319,7 +355,7 @@ char *plan_judge(const struct world *world, const struct snapshot *snapshot,
     FOR_EACH_IN_SET (job, snapshot->jobs->jobs)
         if (job->ours)
             follow_job(hearing, job);
-    char *finding = NULL;
+    char *finding = world->has_pod_rules ? judge_affinity(hearing) : NULL;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
         finding = finding ?: judge_binds(hearing, decision);
         if (decision->victims.count > 0)

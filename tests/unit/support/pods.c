@@ -12,10 +12,11 @@ struct change pods_change(const struct pod *pod)
                            .task = pod->gone ? NULL : task};
 }
 
-static void announce(struct cluster *cluster, const struct pod *pod)
+static void announce(struct cluster *cluster, struct pod *pod)
 {
     struct change change = pods_change(pod);
     server_announce(cluster, &change);
+    numa_follow_pod(cluster, pod);
 }
 
 /* The decoder leaves out what only matters for placing a pod, unless the pod is ours to place. */

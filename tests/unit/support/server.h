@@ -68,6 +68,9 @@ void batch_job_hear_of_removal(struct cluster *cluster, struct pod *pod);
 /* `verb` is about an owner. */
 enum outcome batch_job_serve(struct cluster *cluster, enum verb verb, const struct owner *owner);
 
+/* numa.c: the pod has changed. */
+void numa_follow_pod(struct cluster *cluster, struct pod *pod);
+
 /* storage.c */
 enum outcome storage_serve(struct cluster *cluster, const struct promise *promise);
 

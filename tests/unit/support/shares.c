@@ -198,13 +198,13 @@ static bool is_guaranteed(const struct reclaiming *reclaiming)
 }
 
 /* The sets of hosts that the scheduler may have divided for the job. */
-static void list_scopes(const struct reclaiming *reclaiming, hosts scopes[4])
+static void list_scopes(const struct reclaiming *reclaiming, hosts reach, hosts scopes[4])
 {
     const struct world *world = reclaiming->before->world;
     const struct entry *entry = reclaiming->gainer;
     const struct part *last = &entry->parts[entry->parts[1].count > 0];
-    scopes[0] = usable_by(world, &entry->parts[0], true);
-    scopes[1] = usable_by(world, last, true);
+    scopes[0] = usable_by(world, &entry->parts[0], false) & reach;
+    scopes[1] = usable_by(world, last, false) & reach;
     scopes[2] = scopes[0] | scopes[1];
     scopes[3] = scopes[0];
     for (int team = entry->team; team != NOT_GIVEN; team = world->teams[team].parent)
@@ -244,12 +244,12 @@ static double greatest_gain(const struct reclaiming *reclaiming, hosts scope)
     return gain;
 }
 
-static const char *judge_weights(const struct reclaiming *reclaiming)
+static const char *judge_weights_within(const struct reclaiming *reclaiming, hosts reach)
 {
     const struct world *world = reclaiming->before->world;
     int donor = reclaiming->donor;
     hosts scopes[4];
-    list_scopes(reclaiming, scopes);
+    list_scopes(reclaiming, reach, scopes);
     for (int index = 0; index < world->entry_count; index++)
         for (int part = 0; part < 2; part++)
             if (reclaiming->lost->members[index].seated.pods[part] > 0 &&
@@ -274,6 +274,26 @@ static const char *judge_weights(const struct reclaiming *reclaiming)
                 return NULL;
             finding = "reclaim that leaves the queues further short";
         }
+    return finding;
+}
+
+static hosts nodes_in(const struct world *world, int zone)
+{
+    hosts nodes = 0;
+    for (int node = 0; node < world->host_count; node++)
+        nodes |= (hosts)(zone == NOT_GIVEN || world->hosts[node].zone == zone) << node;
+    return nodes;
+}
+
+/* A snapshot may show a claim still unbound, and the volumes that are free in any of the zones. */
+static const char *judge_weights(const struct reclaiming *reclaiming)
+{
+    const struct world *world = reclaiming->before->world;
+    const struct entry *gainer = reclaiming->gainer;
+    const char *finding = judge_weights_within(reclaiming, nodes_in(world, gainer->zone));
+    for (int zone = NOT_GIVEN; finding && gainer->binding != BINDING_DONE && zone < WORLD_ZONES;
+         zone++)
+        finding = judge_weights_within(reclaiming, nodes_in(world, zone)) ? finding : NULL;
     return finding;
 }
 

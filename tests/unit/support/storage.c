@@ -144,8 +144,35 @@ const struct volume_claim *cluster_claim(const struct cluster *cluster, const ch
     return known->claim;
 }
 
+/* A volume is provisioned in the zone of its claim's node. */
+static void run_controllers(struct cluster *cluster,
+                            const struct appointment *appointment G_GNUC_UNUSED)
+{
+    for (GTreeNode *at = g_tree_node_first(cluster->server->objects); at;
+         at = g_tree_node_next(at)) {
+        const struct change *change = g_tree_node_value(at);
+        const struct volume_claim *claim = change->kind == KIND_CLAIM ? change->claim : NULL;
+        if (!claim || !claim->selected_node || cluster_find(cluster, KIND_VOLUME, claim->name))
+            continue;
+        const struct change *node = cluster_find(cluster, KIND_NODE, claim->selected_node);
+        if (!node)
+            continue;
+        atom zone = labels_get(node->node->labels, atom_from(&cluster->arena, "zone"));
+        g_autofree char *place = g_strconcat("zone=", zone, NULL);
+        ADD_VOLUME(
+            cluster, claim->name, claim->class, claim->traits.bytes / GI, .place = place,
+            .claim = claim->name, .access = claim->traits.access,
+            .driver =
+                cluster_find(cluster, KIND_STORAGE_CLASS, claim->class)->storage_class->driver);
+    }
+    cluster_bind_claims(cluster);
+}
+
 enum outcome storage_serve(struct cluster *cluster, const struct promise *promise)
 {
+    if (cluster->binds_claims)
+        server_schedule(cluster, (struct appointment){.at = cluster->now + server_delay(cluster),
+                                                      .keep = run_controllers});
     if (promise->volume) {
         const struct change *known = cluster_find(cluster, KIND_VOLUME, promise->volume->name);
         if (!known || known->volume->version != promise->volume->version)

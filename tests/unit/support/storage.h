@@ -1,4 +1,4 @@
-/* Storage for a model cluster. No controller runs by itself: a test says when claims get bound.
+/* Storage for a model cluster. Without `binds_claims`, a test says when claims get bound.
  * Sizes are in Gi, and places are selectors of nodes. */
 #pragma once
 

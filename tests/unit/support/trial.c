@@ -17,6 +17,24 @@ struct totals {
     uint64_t restarts;
 };
 
+static void print_job(const struct entry *job)
+{
+    static const char *const disks[] = {", disk", ", static volume", ", provisioned volume"};
+    printf("entry %s: %d leaders, zone %d, models %#x, %d per node", job->name, job->leaders,
+           job->zone, job->models, job->per_node);
+    if (job->shuns != NOT_GIVEN)
+        printf(", shuns the %s of j%d", job->shuns_zone ? "zone" : "node", job->shuns);
+    if (job->joins != NOT_GIVEN)
+        printf(", joins the %s of j%d", job->joins_zone ? "zone" : "node", job->joins);
+    if (job->max_skew)
+        printf(", maxSkew %d", job->max_skew);
+    printf("%s%s%s%s%s%s%s%s%s\n", job->in_one_zone ? ", one zone" : "",
+           job->tolerant ? ", tolerant" : "", job->has_port ? ", port" : "",
+           job->has_disk ? disks[job->binding] : "", job->pins_cpus ? ", pins CPUs" : "",
+           job->has_claim ? ", claim" : "", job->opts_out ? ", opts out" : "",
+           job->unevictable ? ", unevictable" : "", job->never_preempts ? ", polite" : "");
+}
+
 static void tell_all(struct cluster *cluster, const struct checker *checker)
 {
     const struct world *world = checker->world;
@@ -29,18 +47,11 @@ static void tell_all(struct cluster *cluster, const struct checker *checker)
                resources_text(&cluster->arena, queue->spec->capability));
     }
     for (const struct host *host = world->hosts; host < world->hosts + world->host_count; host++)
-        printf("host %s: zone %d, model %d%s%s\n", host->name, host->zone, host->model,
-               host->tainted ? ", tainted" : "",
-               host->has_one_attachment ? ", one attachment" : "");
-    for (const struct entry *entry = world->entries; entry < world->entries + world->entry_count;
-         entry++)
-        printf("entry %s: %d leaders, zone %d, models %#x, shuns %d, %d per node%s%s%s%s%s%s%s%s\n",
-               entry->name, entry->leaders, entry->zone, entry->models, entry->shuns,
-               entry->per_node, entry->in_one_zone ? ", one zone" : "",
-               entry->tolerant ? ", tolerant" : "", entry->has_port ? ", port" : "",
-               entry->has_disk ? ", disk" : "", entry->has_claim ? ", claim" : "",
-               entry->opts_out ? ", opts out" : "", entry->unevictable ? ", unevictable" : "",
-               entry->never_preempts ? ", polite" : "");
+        printf("host %s: zone %d, model %d%s%s%s\n", host->name, host->zone, host->model,
+               host->tainted ? ", tainted" : "", host->has_one_attachment ? ", one attachment" : "",
+               host->has_numa ? ", NUMA" : "");
+    FOR_EACH_JOB (job, world)
+        print_job(job);
     printf("%s%s%s", cluster_history(cluster), checker->plans->str, checker->scene ?: "");
 }
 

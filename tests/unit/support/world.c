@@ -1,6 +1,7 @@
 /* Rolls a world, and tells a model cluster about it. */
 #include "support/world.h"
 
+#include "support/numa.h"
 #include "support/queries.h"
 #include "support/recipes.h"
 #include "support/rules.h"
@@ -42,6 +43,29 @@ static const char *spell(struct cluster *cluster, const int *amounts, int least,
     return atom_from(&cluster->arena, text->str);
 }
 
+static void add_numa_zones(struct cluster *cluster, const struct host *node)
+{
+    int sizes[WORLD_NUMA_ZONES][GOOD_COUNT];
+    for (int zone = 0; zone < WORLD_NUMA_ZONES; zone++)
+        for (enum good good = 0; good < GOOD_COUNT; good++)
+            sizes[zone][good] = numa_zone_size(node, zone, good);
+    cluster_add_numa_zones(cluster, node->name, spell(cluster, sizes[0], 1, GOOD_SLOT),
+                           spell(cluster, sizes[1], 1, GOOD_SLOT));
+}
+
+static void add_storage(struct world *world, struct cluster *cluster)
+{
+    ADD_CLASS(cluster, "static");
+    ADD_CLASS(cluster, "provisioned", .provisioner = "ebs");
+    world->volume_count = roll(world, 1, WORLD_MAX_VOLUMES);
+    for (int i = 0; i < world->volume_count; i++) {
+        g_autofree char *name = g_strdup_printf("v%d", i);
+        world->volume_zones[i] = roll(world, 0, WORLD_ZONES - 1);
+        ADD_VOLUME(cluster, name, "static", 1, .place = zones[world->volume_zones[i]],
+                   .access = ACCESS_WRITE_MANY);
+    }
+}
+
 static void add_host(struct world *world, struct cluster *cluster)
 {
     struct host *host = &world->hosts[world->host_count];
@@ -64,6 +88,9 @@ static void add_host(struct world *world, struct cluster *cluster)
              .taints = host->tainted ? "special" : NULL);
     if (host->has_one_attachment)
         cluster_limit_attachments(cluster, host->name, "ebs=1");
+    host->has_numa = world->has_numa && !one_in(world, 3);
+    if (host->has_numa)
+        add_numa_zones(cluster, host);
     if (!one_in(world, 5))
         return;
     host->foreign[GOOD_CPU] = roll(world, 1, 2);
@@ -132,6 +159,24 @@ static void roll_part(struct world *world, struct entry *entry, int index, int c
            sizeof part->request);
 }
 
+static void roll_rules(struct world *world, struct entry *job)
+{
+    job->pins_cpus = world->has_numa && one_in(world, 2);
+    if (world->has_unbound_claims && one_in(world, 3)) {
+        job->has_disk = job->awaits_volume = true;
+        job->binding = one_in(world, 2) ? BINDING_STATIC : BINDING_PROVISIONED;
+        job->zone = NOT_GIVEN;
+    }
+    job->joins = NOT_GIVEN;
+    if (!world->has_pod_rules)
+        return;
+    if (one_in(world, 4))
+        job->joins = one_in(world, 2) ? job->index : roll(world, 0, job->index);
+    job->joins_zone = one_in(world, 2);
+    job->shuns_zone = one_in(world, 2);
+    job->max_skew = one_in(world, 4) ? roll(world, 1, 2) : 0;
+}
+
 static void roll_entry(struct world *world)
 {
     struct entry *entry = &world->entries[world->entry_count];
@@ -158,6 +203,7 @@ static void roll_entry(struct world *world)
     entry->unevictable = one_in(world, 15);
     entry->never_preempts = !entry->unevictable && one_in(world, 15);
     entry->priority = entry->unevictable ? SERVICE_PRIORITY : entry->priority;
+    roll_rules(world, entry);
 }
 
 struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
@@ -170,7 +216,12 @@ struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
     world->has_claims = one_in(world, 6);
     world->is_gpu_bound = one_in(world, 2);
     world->goes_by_weight = one_in(world, 5);
+    world->has_unbound_claims = cluster->binds_claims = one_in(world, 4);
+    world->has_numa = cluster->exports_numa = one_in(world, 4);
+    world->has_pod_rules = one_in(world, 4);
     world->replaces_victims = true;
+    if (world->has_unbound_claims)
+        add_storage(world, cluster);
     ADD_PRIORITY_CLASS(cluster, "service", .value = SERVICE_PRIORITY, .unevictable = true);
     for (size_t i = 0; i < G_N_ELEMENTS(world->palette); i++) {
         world->palette[i][GOOD_CPU] = roll(world, 0, 3);
@@ -223,6 +274,49 @@ static const char *selector_of(struct cluster *cluster, const struct entry *entr
     return text->len > 0 ? atom_from(&cluster->arena, text->str) : NULL;
 }
 
+/* NULL if it has none. */
+static const struct shape *rules_of(struct cluster *cluster, const struct entry *job)
+{
+    g_autofree char *own = g_strdup_printf("job=j%d", job->index);
+    g_autofree char *shunned = g_strdup_printf("job=j%d", job->shuns);
+    g_autofree char *joined = g_strdup_printf("job=j%d", job->joins);
+    struct rule_recipe rules[3];
+    size_t count = 0;
+    if (job->shuns != NOT_GIVEN)
+        rules[count++] = APART(job->shuns_zone ? "zone" : HOSTNAME, shunned);
+    if (job->joins != NOT_GIVEN)
+        rules[count++] = NEAR(job->joins_zone ? "zone" : HOSTNAME, joined);
+    if (job->max_skew)
+        rules[count++] = SPREAD("zone", own, .max_skew = job->max_skew);
+    return count > 0 ? cluster_rules(cluster, rules, count) : NULL;
+}
+
+static void add_claim(struct cluster *cluster, const struct entry *job)
+{
+    if (job->binding == BINDING_DONE)
+        ADD_DISK(cluster, job->name, .driver = "ebs",
+                 .place = job->zone == NOT_GIVEN ? NULL : zones[job->zone]);
+    else
+        ADD_CLAIM(cluster, job->name, job->binding == BINDING_STATIC ? "static" : "provisioned", 1,
+                  .access = ACCESS_WRITE_MANY);
+}
+
+static void add_pods(struct world *world, struct cluster *cluster, struct job_recipe recipe,
+                     const struct part *part)
+{
+    int pinned[GOOD_COUNT];
+    for (enum good good = 0; good < GOOD_COUNT; good++)
+        pinned[good] = world->has_numa ? pinned_amount(part, good) : 0;
+    struct shape shape = recipe.shape ? *recipe.shape : (struct shape){0};
+    shape.pins = cluster_pins(cluster, spell(cluster, pinned, 1, GOOD_SLOT));
+    recipe.shape = &shape;
+    recipe.name = part->name;
+    recipe.count = (uint32_t)part->count;
+    recipe.request = spell(cluster, part->request, 1, GOOD_SLOT);
+    recipe.role = part == part->entry->parts ? "leader" : NULL;
+    cluster_add_pods(cluster, &recipe);
+}
+
 static void submit(struct world *world, struct cluster *cluster, const struct entry *entry)
 {
     g_autofree char *label = g_strconcat("job=", entry->name, NULL);
@@ -233,6 +327,7 @@ static void submit(struct world *world, struct cluster *cluster, const struct en
         .priority_class = entry->unevictable ? "service" : NULL,
         .min_resources = entry->has_claim ? "cpu=4" : NULL,
         .task = entry->has_disk ? mounting(cluster, entry->name) : NULL,
+        .shape = rules_of(cluster, entry),
         .tolerations = entry->tolerant ? "special" : NULL,
         .ports = entry->has_port ? "80/TCP" : NULL,
         .priority = entry->priority,
@@ -245,23 +340,14 @@ static void submit(struct world *world, struct cluster *cluster, const struct en
         .spec = {.max_per_node = (uint32_t)entry->per_node, .opts_out = entry->opts_out},
     };
     if (entry->has_disk)
-        ADD_DISK(cluster, entry->name, .driver = "ebs",
-                 .place = entry->zone == NOT_GIVEN ? NULL : zones[entry->zone]);
-    g_autofree char *shunned = g_strdup_printf("job=j%d", entry->shuns);
-    if (entry->shuns != NOT_GIVEN)
-        recipe.shape = RULES(cluster, APART(HOSTNAME, shunned));
+        add_claim(cluster, entry);
     embellish(world, cluster, &recipe);
     if (world->tenant)
         world->tenant->submits(world->tenant, entry, &recipe);
     if (recipe.group)
         cluster_add_group(cluster, &recipe);
-    for (size_t i = 0; i < G_N_ELEMENTS(entry->parts) && entry->parts[i].count > 0; i++) {
-        recipe.name = entry->parts[i].name;
-        recipe.count = (uint32_t)entry->parts[i].count;
-        recipe.request = spell(cluster, entry->parts[i].request, 1, GOOD_SLOT);
-        recipe.role = i == 0 ? "leader" : NULL;
-        cluster_add_pods(cluster, &recipe);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(entry->parts) && entry->parts[i].count > 0; i++)
+        add_pods(world, cluster, recipe, &entry->parts[i]);
 }
 
 static void lose_a_pod(struct world *world, struct cluster *cluster)

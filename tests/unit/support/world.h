@@ -19,6 +19,8 @@ enum {
     WORLD_MAX_TEAMS = 5,
     WORLD_ZONES = 2,
     WORLD_MODELS = 3,
+    WORLD_NUMA_ZONES = 2,
+    WORLD_MAX_VOLUMES = 3,
     WORLD_CLAIM = 4, /* the CPUs of every minResources */
     NOT_GIVEN = -1,
 };
@@ -32,6 +34,7 @@ struct host {
     int zone;
     int model;
     bool tainted;
+    bool has_numa;           /* its CPUs and GPUs are split between NUMA zones */
     bool has_one_attachment; /* else it has no limit */
     int foreign[GOOD_COUNT]; /* what another scheduler's pod uses there */
 };
@@ -55,6 +58,13 @@ struct part {
     int request[GOOD_COUNT];
 };
 
+/* How a job's claim gets its volume. */
+enum binding {
+    BINDING_DONE,
+    BINDING_STATIC, /* these two wait for the first consumer */
+    BINDING_PROVISIONED,
+};
+
 /* A job. Its victims are submitted again. */
 struct entry {
     char name[16];
@@ -69,6 +79,14 @@ struct entry {
     int shuns;     /* the entry whose hosts it keeps off, or NOT_GIVEN */
     int per_node;  /* 0 for no limit */
     bool has_disk; /* one for all its pods, which is then what ties it to its zone */
+    enum binding binding;
+    bool awaits_volume; /* the checker clears it, and sets `zone`, once the claim has a volume or a
+                           node */
+    int joins;          /* the job beside whose pods it must run, or NOT_GIVEN */
+    bool joins_zone;    /* these two rules are about zones, not nodes */
+    bool shuns_zone;
+    int max_skew;   /* of its pods over the zones; 0 for no limit */
+    bool pins_cpus; /* GPUs are always pinned */
     bool has_claim;
     bool opts_out;
     bool in_one_zone;
@@ -97,7 +115,12 @@ struct world {
     struct team teams[WORLD_MAX_TEAMS];
     struct entry entries[WORLD_MAX_ENTRIES];
     int palette[4][GOOD_COUNT]; /* the requests; few, so that jobs share shapes */
-    bool has_claims;            /* some jobs have minResources */
+    int volume_count;           /* of the static volumes, which are called v0 and so on */
+    int volume_zones[WORLD_MAX_VOLUMES];
+    bool has_unbound_claims;
+    bool has_numa;
+    bool has_pod_rules;    /* beyond anti-affinity on a node */
+    bool has_claims;       /* some jobs have minResources */
     bool is_gpu_bound;     /* most nodes and jobs have GPUs, and many queues are guaranteed some */
     bool goes_by_weight;   /* no queue has a guarantee, and most jobs are elastic */
     bool replaces_victims; /* a test may clear this before it plays */
@@ -120,6 +143,25 @@ static inline bool queue_is_below(const struct world *world, int queue, int ance
     while (queue != NOT_GIVEN && queue != ancestor)
         queue = world->teams[queue].parent;
     return queue == ancestor;
+}
+
+/* Static volumes are local, and no driver attaches them. */
+static inline bool job_needs_attachment(const struct entry *job)
+{
+    return job->has_disk && job->binding != BINDING_STATIC;
+}
+
+/* What each of the pods must get from one NUMA zone. */
+static inline int pinned_amount(const struct part *part, enum good good)
+{
+    return good == GOOD_GPU || (good == GOOD_CPU && part->entry->pins_cpus) ? part->request[good]
+                                                                            : 0;
+}
+
+/* Of an odd amount, the first zone has more. */
+static inline int numa_zone_size(const struct host *node, int zone, enum good good)
+{
+    return good == GOOD_CPU || good == GOOD_GPU ? (node->offers[good] + 1 - zone) / 2 : 0;
 }
 
 static inline bool entry_may_use(const struct entry *entry, const struct host *host,
