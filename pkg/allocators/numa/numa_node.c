@@ -37,7 +37,8 @@ const struct numa_node *numa_node_new(atom name, const struct numa_report *repor
         PUSH(&arena, tasks, occupant->task);
     SORT(tasks, by_arrival);
 
-    struct numa_node *node = SHARE(&(struct numa_node){.name = name, .report = report});
+    struct numa_node *node =
+        SHARE(&(struct numa_node){.name = name, .report = report, .came_at = now});
     size_t count = list_length(report->used);
     g_autofree struct amount *unexplained = g_memdup2(report->used, count * sizeof *unexplained);
     FOR_EACH_IN_VECTOR (task, tasks)
@@ -56,6 +57,31 @@ const struct numa_node *numa_node_new(atom name, const struct numa_report *repor
     bool is_current = SET_SIZE(node->shown) == tasks.count && SET_SIZE(node->departed) == 0;
     node->has_turnover = earlier && earlier->has_turnover && !is_current;
     return node;
+}
+
+const struct numa_node *numa_node_reread(const struct numa_node *node, struct occupant_set pinned)
+{
+    size_t count = list_length(node->report->used);
+    g_autofree struct amount *unexplained =
+        g_memdup2(node->report->used, count * sizeof *unexplained);
+    SHARED_AUTO struct numa_node *draft = SHARE(&(struct numa_node){.name = node->name,
+                                                                    .report = node->report,
+                                                                    .sent_since = node->sent_since,
+                                                                    .came_at = node->came_at});
+    FOR_EACH_IN_SET (occupant, pinned) {
+        const struct task *task = occupant->task;
+        if (!task_has_arrived(task) || task->started > node->came_at ||
+            task_set_find(node->sent_since, task))
+            draft->has_turnover = node->has_turnover;
+        else if (explains(task, unexplained, count))
+            task_set_put(&draft->shown, task);
+        else
+            return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (unexplained[i].value > 0)
+            return NULL;
+    return REF(draft);
 }
 
 static bool needs_a_zone(const struct numa_report *report, const struct pin *pins)

@@ -15,9 +15,11 @@
 struct numa_node {
     atom name;
     const struct numa_report *report;
-    struct task_set shown;    /* the tasks that it shows, as they were when it came */
-    struct task_set departed; /* those that it shows, and that have gone */
+    struct task_set shown;      /* the tasks that it shows, as they were when it came */
+    struct task_set departed;   /* those that it shows, and that have gone */
+    struct task_set sent_since; /* those that were assumed after it came */
     PLAIN_DATA;
+    millis came_at;
     millis departed_at; /* when the first of them went */
     bool has_turnover;  /* as in struct numa_traffic */
 };
@@ -52,6 +54,10 @@ static inline bool task_has_arrived(const struct task *task)
 const struct numa_node *numa_node_new(atom name, const struct numa_report *report,
                                       struct occupant_set pinned, const struct numa_node *earlier,
                                       millis now);
+
+/* A report can come before the news of the pods that it shows or lacks. If that news now accounts
+ * for exactly what it shows in use, returns a new reference to the node read afresh; else NULL. */
+const struct numa_node *numa_node_reread(const struct numa_node *node, struct occupant_set pinned);
 
 /* Whether the kubelet would admit one more pod with these pins, and those on their way to it.
  * In VIEW_FUTURE, the releasing and the departed pods are gone. */

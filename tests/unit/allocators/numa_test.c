@@ -359,6 +359,22 @@ static void the_kubelet_never_refuses_a_pod(void **state G_GNUC_UNUSED)
         assert_true(play(seed) > 1);
 }
 
+/* By age, the amount in use is taken for that of "old", and no further report will come. */
+SCENARIO(a_report_may_come_before_the_news_that_a_pod_has_gone)
+{
+    ADD_NODE(cluster, "n", "cpu=8");
+    ADD_PINNED(cluster, "old", 1, "cpu=4", .node = "n", .age = MINUTE);
+    ADD_PINNED(cluster, "young", 1, "cpu=4", .node = "n");
+    REPORT(cluster, TWO_OF_FOUR, "cpu=0|cpu=0");
+    settle(cluster);
+    REPORT(cluster, TWO_OF_FOUR, "cpu=4|cpu=0");
+    settle(cluster);
+    cluster_remove_pods(cluster, "old");
+    ADD_PINNED(cluster, "next", 1, "cpu=4");
+    settle(cluster);
+    assert_bound(cluster, "next", 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_kubelet_never_refuses_a_pod)};
