@@ -122,11 +122,19 @@ static void spare_of_one_gang(const struct sparing *sparing, struct candidate *c
 {
     const struct target *target = victims[0]->target;
     const struct gang *gang = target->gang;
-    if (target->is_beyond_review || try_to_spare(sparing, victims, count) || count == 1 ||
+    size_t mark = statement_mark(sparing->session);
+    if (target->is_beyond_review)
+        return;
+    if (try_to_spare(sparing, victims, count)) {
+        /* Another job may have taken the rest of the gang. */
+        if (sparing->is_review && count < gang->active.count && !may_stay_in_part(target))
+            statement_roll_back(sparing->session, mark);
+        return;
+    }
+    if (count == 1 ||
         (!target->spans_jobs && gang->present + count + gang->job->succeeded <= gang->job->minimum))
         return;
 
-    size_t mark = statement_mark(sparing->session);
     for (size_t i = 0; i < count; i++)
         try_to_spare(sparing, &victims[i], 1);
     if (!may_stay_in_part(target))
@@ -194,11 +202,8 @@ static bool disturbs_others(const struct request *request, const struct member *
 
 static bool is_beyond_review(const struct hunt *hunt, const struct target *target)
 {
-    const struct gang *gang = target->gang;
     const struct member *first = target->candidates.items->member;
-    bool is_shared = member_has_kin(first) ? member_needs_suspension(first)
-                                           : target->candidates.count < gang->active.count &&
-                                                 !may_stay_in_part(target);
+    bool is_shared = member_has_kin(first) && member_needs_suspension(first);
     if (is_shared || (hunt->request->gang->has_shed && target->cause == CAUSE_PREEMPT))
         return true;
     FOR_EACH_IN_VECTOR (candidate, target->candidates)

@@ -319,6 +319,24 @@ SCENARIO(a_job_moves_its_held_pods_to_spare_a_victim_that_they_repel)
     assert_evicted(cluster, "large");
 }
 
+/* "first" takes the elastic pod of "small". "second" takes the rest of it, and all of "large". */
+SCENARIO(a_victim_is_spared_though_two_jobs_took_from_its_gang)
+{
+    ADD_NODE(cluster, "n-0", "cpu=1");
+    ADD_NODE(cluster, "n-1", "cpu=5");
+    ADD_NODE(cluster, "n-2", "cpu=4");
+    ADD_GANG(cluster, "small", 1, "cpu=1", .node = "n-1", .age = MINUTE);
+    ADD_PODS(cluster, "small", 1, "cpu=1", .node = "n-0", .group = "small");
+    ADD_GANG(cluster, "large", 1, "cpu=4", .minimum = 2, .node = "n-1", .priority = 1);
+    ADD_PODS(cluster, "large", 1, "cpu=4", .node = "n-2", .group = "large", .priority = 1);
+    ADD_POD(cluster, "first", "cpu=1", .priority = 9);
+    ADD_POD(cluster, "second", "cpu=5", .priority = 8);
+    settle(cluster);
+    assert_bound(cluster, "first", 1);
+    assert_bound(cluster, "second", 1);
+    assert_bound(cluster, "small", 1);
+}
+
 int main(void)
 {
     return run_scenarios();
