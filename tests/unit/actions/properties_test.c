@@ -1,6 +1,8 @@
 /* The promises hold in random worlds, and the checker notices when they do not. */
 #include "framework/statement.h"
+#include "support/numa.h"
 #include "support/recipes.h"
+#include "support/storage.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -158,24 +160,147 @@ static void override_budgets_at_once(struct cluster *cluster, GRand *dice G_GNUC
     cluster->policy.reclaim_grace = 0;
 }
 
+static void hide_a_node(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
+{
+    ADD_NODE(cluster, "n0", "cpu=1", .cordoned = true);
+}
+
+static void overstate_numa_zones(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
+{
+    if (cluster_find(cluster, KIND_NUMA_REPORT, "n0"))
+        cluster_add_numa_zones(cluster, "n0", "cpu=8 nvidia.com/gpu=4", "cpu=8 nvidia.com/gpu=4");
+}
+
+static void reserve_two_volumes(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
+{
+    if (!cluster_find(cluster, KIND_VOLUME, "v1"))
+        return;
+    ADD_CLAIM(cluster, "j0", "static", 1);
+    ADD_VOLUME(cluster, "v0", "static", 1, .claim = "j0");
+    ADD_VOLUME(cluster, "v1", "static", 1, .claim = "j0");
+}
+
+/* Jobs that reach the API server without one of their rules. */
+
+static void drop_selector(struct job_recipe *recipe)
+{
+    recipe->selector = NULL;
+}
+
+static void drop_max_per_node(struct job_recipe *recipe)
+{
+    recipe->spec.max_per_node = 0;
+}
+
+static void drop_topology(struct job_recipe *recipe)
+{
+    recipe->required_topology = NULL;
+}
+
+static void drop_ports(struct job_recipe *recipe)
+{
+    recipe->ports = NULL;
+}
+
+static void drop_pod_rules(struct job_recipe *recipe)
+{
+    recipe->shape = NULL;
+}
+
+static void drop_volumes(struct job_recipe *recipe)
+{
+    recipe->task = NULL;
+}
+
+static void drop_minimum(struct job_recipe *recipe)
+{
+    recipe->minimum = 1;
+}
+
+static void drop_opt_out(struct job_recipe *recipe)
+{
+    recipe->spec.opts_out = false;
+}
+
+static void never_terminate(struct job_recipe *recipe)
+{
+    recipe->conduct.stuck = true;
+}
+
+/* Plans that are changed behind the scheduler's back. */
+
+DECISION_EDIT(drop_verdict)
+{
+    decision->verdict = NULL;
+}
+
+DECISION_EDIT(drop_a_victim)
+{
+    decision->victims.count -= decision->victims.count > 1;
+}
+
+DECISION_EDIT(call_it_a_release)
+{
+    FOR_EACH_IN_VECTOR (victim, decision->victims)
+        victim->cause = CAUSE_RELEASE;
+}
+
 static const struct sabotage sabotages[] = {
-    {"an overstated node is caught", overstate_a_node, "overfilled node"},
-    {"ignored minimums are caught", ignore_minimums, "partial gang"},
-    {"ignored capabilities are caught", ignore_capabilities, "queue over its capability"},
-    {"holding no room is caught", hold_no_room, "eviction without a start"},
-    {"evicting too much is caught", evict_too_much, "victim that could be spared"},
-    {"false weights are caught at the gainer", swing_weights, "reclaim beyond the share"},
-    {"false weights are caught at the victim", swing_weights, "reclaim from a queue within its"},
+    {"an overstated node is caught", overstate_a_node, .finding = "overfilled node"},
+    {"ignored minimums are caught", ignore_minimums, .finding = "partial gang"},
+    {"ignored capabilities are caught", ignore_capabilities,
+     .finding = "queue over its capability"},
+    {"holding no room is caught", hold_no_room, .finding = "eviction without a start"},
+    {"evicting too much is caught", evict_too_much, .finding = "victim that could be spared"},
+    {"false weights are caught at the gainer", swing_weights,
+     .finding = "reclaim beyond the share"},
+    {"false weights are caught at the victim", swing_weights,
+     .finding = "reclaim from a queue within its"},
     {"an ignored guarantee is caught when it is taken", ignore_guarantees,
-     "reclaim from a guarantee"},
+     .finding = "reclaim from a guarantee"},
     {"an ignored guarantee is caught when it is lent", ignore_guarantees,
-     "start in another queue's"},
-    {"an ignored minRuntime is caught", ignore_min_runtimes, "eviction within minRuntime"},
-    {"an ignored reclaimable is caught", reclaim_from_any, "reclaim from a queue that is not"},
-    {"a guarantee that is not kept is caught", reclaim_from_none, "guarantee not kept"},
-    {"a share that is not reclaimed is caught", reclaim_from_none, "share not reclaimed"},
+     .finding = "start in another queue's"},
+    {"an ignored minRuntime is caught", ignore_min_runtimes,
+     .finding = "eviction within minRuntime"},
+    {"an ignored reclaimable is caught", reclaim_from_any,
+     .finding = "reclaim from a queue that is not"},
+    {"a guarantee that is not kept is caught", reclaim_from_none, .finding = "guarantee not kept"},
+    {"a share that is not reclaimed is caught", reclaim_from_none,
+     .finding = "share not reclaimed"},
     {"a budget that yields too soon is caught", override_budgets_at_once,
-     "budget overridden too soon"},
+     .finding = "budget overridden too soon"},
+    {"false weights are caught in the sum of both queues", swing_weights,
+     .finding = "reclaim that leaves the queues further short"},
+    {"weights that never settle are caught", swing_weights, .finding = "no rest"},
+    {"a hidden node is caught", hide_a_node, .finding = "idle room"},
+    {"overstated NUMA zones are caught", overstate_numa_zones, .finding = "overfilled NUMA zone"},
+    {"two volumes for one claim are caught", reserve_two_volumes,
+     .finding = "two volumes for one claim"},
+    {"an ignored selector is caught", .edit_job = drop_selector, .finding = "forbidden node"},
+    {"an ignored maxPerNode is caught", .edit_job = drop_max_per_node,
+     .finding = "more than maxPerNode"},
+    {"an ignored topology is caught", .edit_job = drop_topology, .finding = "gang in two zones"},
+    {"an ignored host port is caught", .edit_job = drop_ports, .finding = "host port used twice"},
+    {"ignored anti-affinity is caught", .edit_job = drop_pod_rules,
+     .finding = "broken anti-affinity"},
+    {"ignored affinity is caught", .edit_job = drop_pod_rules, .finding = "broken affinity"},
+    {"an ignored spread is caught", .edit_job = drop_pod_rules, .finding = "broken spread"},
+    {"an ignored volume is caught in its zone", .edit_job = drop_volumes,
+     .finding = "volume out of reach"},
+    {"an ignored volume is caught at the attach limit", .edit_job = drop_volumes,
+     .finding = "too many attachments"},
+    {"an ignored volume is caught while it is unbound", .edit_job = drop_volumes,
+     .finding = "bind before its volume"},
+    {"an ignored minimum is caught in the plan", .edit_job = drop_minimum,
+     .finding = "start below the minimum"},
+    {"an ignored opt-out is caught", .edit_job = drop_opt_out, .finding = "forbidden eviction"},
+    {"a victim that never goes is caught", .edit_job = never_terminate,
+     .finding = "no start after an eviction"},
+    {"a wait without a reason is caught", .edit_decision = drop_verdict, .finding = "wrong status"},
+    {"evicting part of a gang is caught", .edit_decision = drop_a_victim,
+     .finding = "eviction of a pod that none can stand in for"},
+    {"releasing a whole gang is caught", .edit_decision = call_it_a_release,
+     .finding = "forbidden release"},
 };
 
 int main(void)

@@ -82,11 +82,42 @@ static void never_release(struct cluster *cluster, GRand *dice)
     cluster->policy.gang_repair_timeout = 1000000 * MINUTE;
 }
 
+static void break_many_gangs(struct cluster *cluster, GRand *dice)
+{
+    cluster->faults = (struct faults){.dice = dice, .refused_bind = 700};
+}
+
+DECISION_EDIT(release_one_pod)
+{
+    const struct job *job = decision->job;
+    if (job_is_broken(job) && SET_SIZE(job->tasks[TASK_ACTIVE]) > 1 && decision->victims.count == 0)
+        PUSH(arena, decision->victims,
+             (struct victim){SET_FIRST(job->tasks[TASK_ACTIVE]), job, CAUSE_RELEASE, true});
+}
+
+DECISION_EDIT(release_bystanders)
+{
+    FOR_EACH_IN_SET (job, snapshot->jobs->jobs) {
+        bool is_bystander = job != decision->job && job_is_broken(job);
+        FOR_EACH_IN_VECTOR (victim, decision->victims)
+            is_bystander &= victim->job != job;
+        FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
+            if (is_bystander && decision->holds.count > 0)
+                PUSH(arena, decision->victims, (struct victim){task, job, CAUSE_RELEASE, true});
+    }
+}
+
 static const struct sabotage sabotages[] = {
-    {"giving up on a bind is caught on its node", forget_doubts, "overfilled node"},
-    {"giving up on a bind is caught on its pod", forget_doubts, "double bind"},
-    {"never releasing a gang is caught", never_release, "stranded gang"},
-    {"a leak is caught", leak_entries, "leaked ledger entry"},
+    {"giving up on a bind is caught on its node", forget_doubts, .finding = "overfilled node"},
+    {"giving up on a bind is caught on its pod", forget_doubts, .finding = "double bind"},
+    {"never releasing a gang is caught", never_release, .finding = "stranded gang"},
+    {"a leak is caught", leak_entries, .finding = "leaked ledger entry"},
+    {"a release that comes too soon is caught", break_many_gangs, "early release",
+     .edit_decision = release_one_pod},
+    {"releasing part of a gang is caught", break_many_gangs, "partial release",
+     .edit_decision = release_one_pod},
+    {"a needless release is caught", break_many_gangs, "needless release",
+     .edit_decision = release_bystanders},
 };
 
 int main(void)

@@ -7,7 +7,7 @@
 G_GNUC_PRINTF(3, 4)
 static void find(struct checker *checker, const char *kind, const char *format, ...)
 {
-    if (checker->finding)
+    if (checker->finding || !g_str_has_prefix(kind, checker->wanted ?: ""))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -207,7 +207,7 @@ static void rested(struct observer *self)
         if (dossier->owed_since &&
             checker->cluster->now >
                 MAX(dossier->owed_since, checker->last_eviction) + WORLD_LONGEST_GRACE)
-            find(checker, "eviction without a start", "%s still waits", entry->name);
+            find(checker, "no start after an eviction", "%s still waits", entry->name);
     }
 }
 

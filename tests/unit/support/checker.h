@@ -23,6 +23,7 @@ struct checker {
     struct world *world;
     struct dossier dossiers[WORLD_MAX_ENTRIES];
     millis last_eviction; /* a hold may come to rest on the room of any victim */
+    const char *wanted;   /* if a test sets it, findings that begin otherwise are passed over */
     char *finding;        /* NULL while all is well */
     char *scene;          /* a dump of the cache at that moment, for whoever replays it */
     GString *plans;       /* if a test sets it, each plan is described there */

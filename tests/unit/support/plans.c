@@ -185,9 +185,13 @@ static bool could_be_spared(struct chart chart, const struct decision *decision,
         chart_seat(&chart, part, node, 1);
     }
     const struct entry *gainer = entry_called(world, decision->job->name);
+    /* A broken gang is never whole, but may stay as it was. */
+    const int *seated = chart.members[entry_called(world, victim->job->name)->index].seated.pods;
+    bool is_untouched =
+        (size_t)seated[0] + (size_t)seated[1] == SET_SIZE(victim->job->tasks[TASK_ACTIVE]);
     /* Its own queue's victim may have gone to make way under another's guarantee. */
-    return may_stay(&chart, victim->job) && shares_surely_allow(&chart, gainer, held) &&
-           chart_can_seat(&chart, gainer, held);
+    return (is_untouched || may_stay(&chart, victim->job)) &&
+           shares_surely_allow(&chart, gainer, held) && chart_can_seat(&chart, gainer, held);
 }
 
 /* Whether pods or held room of another queue may have gone to the job. To earn that, it may have to

@@ -171,6 +171,14 @@ static int sum_of(const struct entry *entry, struct crew crew, enum good good)
            crew.pods[1] * entry->parts[1].request[good];
 }
 
+static bool claims_beyond_its_gpus(const struct chart *chart, const struct entry *job,
+                                   const struct host *node)
+{
+    int gpus = sum_of(job, chart->members[job->index].seated, GOOD_GPU);
+    return chart->members[job->index].claims &&
+           WORLD_CLAIM * node->offers[GOOD_GPU] > gpus * node->offers[GOOD_CPU];
+}
+
 /* The request that reclaimed asked for no less: the job's minimum, or one pod. */
 static int least_asked(const struct reclaiming *reclaiming, enum good good)
 {
@@ -309,7 +317,9 @@ const char *shares_judge_reclaim(const struct reclaiming *reclaiming)
             for (int part = 0; reclaiming->lost->members[index].on_host[host] && part < 2; part++)
                 are_proportionate &=
                     reclaiming->lost->members[index].seated.pods[part] == 0 ||
-                    is_proportionate(&world->entries[index].parts[part], &world->hosts[host]);
+                    (is_proportionate(&world->entries[index].parts[part], &world->hosts[host]) &&
+                     !claims_beyond_its_gpus(reclaiming->before, &world->entries[index],
+                                             &world->hosts[host]));
     FOR_EACH_APART (team, world, reclaiming->donor, reclaiming->gainer->team) {
         int held = reclaiming->fullest->in_team[team][GOOD_GPU];
         int lost = reclaiming->lost->in_team[team][GOOD_GPU];

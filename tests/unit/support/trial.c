@@ -55,16 +55,58 @@ static void tell_all(struct cluster *cluster, const struct checker *checker)
     printf("%s%s%s", cluster_history(cluster), checker->plans->str, checker->scene ?: "");
 }
 
+/* Stands between the world and the cluster, and between the scheduler and the checker. */
+struct tampering {
+    struct tenant tenant;
+    struct observer observer;
+    const struct sabotage *sabotage;
+    struct observer *checker;
+};
+
+static void submits(struct tenant *self, const struct entry *job G_GNUC_UNUSED,
+                    struct job_recipe *recipe)
+{
+    CONTAINER_OF(self, struct tampering, tenant)->sabotage->edit_job(recipe);
+}
+
+static void served(struct observer *self, const struct journal_entry *write)
+{
+    struct observer *checker = CONTAINER_OF(self, struct tampering, observer)->checker;
+    checker->served(checker, write);
+}
+
+static void planned(struct observer *self, const struct snapshot *snapshot, const struct plan *plan)
+{
+    const struct tampering *tampering = CONTAINER_OF(self, struct tampering, observer);
+    FOR_EACH_IN_VECTOR (decision, plan->decisions)
+        tampering->sabotage->edit_decision(decision, snapshot, (struct arena *)&plan->arena);
+    tampering->checker->planned(tampering->checker, snapshot, plan);
+}
+
+static void rested(struct observer *self)
+{
+    struct observer *checker = CONTAINER_OF(self, struct tampering, observer)->checker;
+    checker->rested(checker);
+}
+
 /* The finding, or NULL. The caller frees it. */
-static char *play(uint32_t seed, int scale, preparation *prepare, bool tells_all,
+static char *play(uint32_t seed, int scale, const struct sabotage *sabotage, bool tells_all,
                   struct totals *totals)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(~seed);
     g_autoptr(cluster_auto) cluster = cluster_new();
     g_autoptr(world_auto) world = world_new(cluster, seed, scale);
-    prepare(cluster, dice);
+    if (sabotage->prepare)
+        sabotage->prepare(cluster, dice);
     g_autoptr(checker_auto) checker = checker_new(cluster, world);
     g_autoptr(GString) plans = checker->plans = tells_all ? g_string_new(NULL) : NULL;
+    checker->wanted = sabotage->finding;
+    struct tampering tampering = {
+        {.submits = submits}, {served, planned, rested}, sabotage, &checker->observer};
+    if (sabotage->edit_job)
+        world->tenant = &tampering.tenant;
+    if (sabotage->edit_decision)
+        cluster->observer = &tampering.observer;
     checker_conclude(checker, world_play(world, cluster));
     totals->binds += cluster_count_writes(cluster, VERB_BIND);
     totals->evictions += cluster_count_writes(cluster, VERB_EVICT);
@@ -80,7 +122,8 @@ void assert_promises_hold(struct seeds seeds, int scale, preparation *prepare)
     uint32_t failures = 0;
     bool tells_all = seeds.end - seeds.first == 1 && !seeds_are_usual();
     for (uint32_t seed = seeds.first; seed < seeds.end; seed++) {
-        g_autofree char *finding = play(seed, scale, prepare, tells_all, &totals);
+        g_autofree char *finding =
+            play(seed, scale, &(struct sabotage){.prepare = prepare}, tells_all, &totals);
         if (finding)
             printf("SEED=%u: %s\n", seed, finding);
         failures += finding != NULL;
@@ -95,8 +138,8 @@ void check_sabotage_is_caught(void **state)
 {
     const struct sabotage *sabotage = *state;
     for (uint32_t seed = 1; seed <= SEEDS_FOR_SABOTAGE; seed++) {
-        g_autofree char *finding = play(seed, 1, sabotage->prepare, false, &(struct totals){0});
-        if (finding && g_str_has_prefix(finding, sabotage->finding)) {
+        g_autofree char *finding = play(seed, 1, sabotage, false, &(struct totals){0});
+        if (finding) {
             printf("SEED=%u: %s\n", seed, finding);
             return;
         }

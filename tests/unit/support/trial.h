@@ -16,12 +16,22 @@ static inline int scale_chosen(void)
     return (int)MIN(number_from_environment("SCALE", 1), WORLD_MAX_SCALE);
 }
 
-/* A fault that is put in on purpose, and the words with which the checker must report it. */
+/* A fault that is put in on purpose, and the words with which the checker must report it. Any of
+ * the functions may be NULL. */
 struct sabotage {
     const char *name;
     preparation *prepare;
     const char *finding;
+    void (*edit_job)(struct job_recipe *recipe); /* as it is submitted; the checker is not told */
+    /* For each decision of a plan, before it is judged and committed. The arena is the plan's. */
+    void (*edit_decision)(struct decision *decision, const struct snapshot *snapshot,
+                          struct arena *arena);
 };
+
+/* Opens the definition of an `edit_decision`. */
+#define DECISION_EDIT(name)                                                                    \
+    static void name(struct decision *decision, const struct snapshot *snapshot G_GNUC_UNUSED, \
+                     struct arena *arena G_GNUC_UNUSED)
 
 /* For RUN_TABLE. */
 void check_sabotage_is_caught(void **state);

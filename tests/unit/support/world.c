@@ -367,7 +367,7 @@ bool world_play(struct world *world, struct cluster *cluster)
         world->incidents++;
         if (!one_in(world, 3) && !cluster_run_for(cluster, roll(world, 1, 40) * SECOND))
             return false;
-        if (world->tenant)
+        if (world->tenant && world->tenant->looks)
             world->tenant->looks(world->tenant);
     }
     return true;

@@ -102,7 +102,7 @@ struct job_recipe;
 /* Stands between the jobs' owners and the cluster. */
 struct tenant {
     void (*submits)(struct tenant *self, const struct entry *entry, struct job_recipe *recipe);
-    /* After each incident, once time has passed. */
+    /* After each incident, once time has passed. May be NULL. */
     void (*looks)(struct tenant *self);
 };
 
