@@ -258,8 +258,8 @@ SCENARIO(a_job_that_a_guarantee_stops_is_told_so_beside_a_reservation)
     ADD_GANG(cluster, "older", 2, "cpu=3", .age = MINUTE);
     ADD_GANG(cluster, "younger", 2, "cpu=3", .queue = "kept");
     settle(cluster);
-    assert_reason(cluster, "holder", REASON_UNSCHEDULABLE, "room is reserved");
-    assert_waits(cluster, "younger", REASON_QUEUE_LIMIT);
+    assert_reason(cluster, "holder", CONDITION_UNSCHEDULABLE, "room is reserved");
+    assert_waits(cluster, "younger", CONDITION_QUEUE_LIMIT);
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 /* Gives each pod the first zone with room, and reports what is left. */
 #include "support/numa.h"
 
+#include "allocators/numa/topology_manager.h"
 #include "support/notation.h"
 #include "support/server.h"
 
