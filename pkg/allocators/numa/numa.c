@@ -67,17 +67,9 @@ static void note_departure(struct allocator_context *self, const struct numa_nod
     if (task_has_arrived(task) && task_set_find(draft->shown, task))
         task_set_put(&draft->departed, task);
     task_set_remove(&draft->shown, task);
-    task_set_remove(&draft->sent_since, task);
+    task_set_remove(&draft->shown_before, task);
     numa_node_set_put(&self->data->nodes, draft);
     self->state->has_releasing = true;
-}
-
-static void note_sending(struct allocator_context *self, const struct numa_node *node,
-                         const struct task *task)
-{
-    SHARED_AUTO struct numa_node *draft = SHARE(node);
-    task_set_put(&draft->sent_since, task);
-    numa_node_set_put(&self->data->nodes, draft);
 }
 
 static void reread(struct allocator_data *data, atom name)
@@ -96,17 +88,10 @@ static bool observe_task(struct allocator_context *self, const struct task *old,
     if (after && !self->state->is_synced) { /* the first lists come in any order */
         take_in(self, after->name, after->report, NULL);
     } else if (before && before == after) {
-        if (task_has_arrived(old) == task_has_arrived(task))
-            return false;
-        reread(self->data, task->node);
-        return true;
+        return task_has_arrived(old) != task_has_arrived(task);
     } else if (before) {
         note_departure(self, before, old);
         reread(self->data, old->node);
-    } else if (after && task->assumed) {
-        note_sending(self, after, task);
-    } else if (after) {
-        reread(self->data, task->node);
     }
     return false;
 }

@@ -38,7 +38,9 @@ const struct numa_node *numa_node_new(atom name, const struct numa_report *repor
     SORT(tasks, by_arrival);
 
     struct numa_node *node =
-        SHARE(&(struct numa_node){.name = name, .report = report, .came_at = now});
+        SHARE(&(struct numa_node){.name = name,
+                                  .report = report,
+                                  .shown_before = earlier ? earlier->shown : (struct task_set){0}});
     size_t count = list_length(report->used);
     g_autofree struct amount *unexplained = g_memdup2(report->used, count * sizeof *unexplained);
     FOR_EACH_IN_VECTOR (task, tasks)
@@ -64,14 +66,11 @@ const struct numa_node *numa_node_reread(const struct numa_node *node, struct oc
     size_t count = list_length(node->report->used);
     g_autofree struct amount *unexplained =
         g_memdup2(node->report->used, count * sizeof *unexplained);
-    SHARED_AUTO struct numa_node *draft = SHARE(&(struct numa_node){.name = node->name,
-                                                                    .report = node->report,
-                                                                    .sent_since = node->sent_since,
-                                                                    .came_at = node->came_at});
+    SHARED_AUTO struct numa_node *draft = SHARE(&(struct numa_node){
+        .name = node->name, .report = node->report, .shown_before = node->shown_before});
     FOR_EACH_IN_SET (occupant, pinned) {
         const struct task *task = occupant->task;
-        if (!task_has_arrived(task) || task->started > node->came_at ||
-            task_set_find(node->sent_since, task))
+        if (!task_set_find(node->shown_before, task))
             draft->has_turnover = node->has_turnover;
         else if (explains(task, unexplained, count))
             task_set_put(&draft->shown, task);

@@ -15,11 +15,10 @@
 struct numa_node {
     atom name;
     const struct numa_report *report;
-    struct task_set shown;      /* the tasks that it shows, as they were when it came */
-    struct task_set departed;   /* those that it shows, and that have gone */
-    struct task_set sent_since; /* those that were assumed after it came */
+    struct task_set shown;        /* the tasks that it shows, as they were when it came */
+    struct task_set departed;     /* those that it shows, and that have gone */
+    struct task_set shown_before; /* those that the report before it showed */
     PLAIN_DATA;
-    millis came_at;
     millis departed_at; /* when the first of them went */
     bool has_turnover;  /* as in struct numa_traffic */
 };
@@ -55,8 +54,10 @@ const struct numa_node *numa_node_new(atom name, const struct numa_report *repor
                                       struct occupant_set pinned, const struct numa_node *earlier,
                                       millis now);
 
-/* A report can come before the news of the pods that it shows or lacks. If that news now accounts
- * for exactly what it shows in use, returns a new reference to the node read afresh; else NULL. */
+/* A report can come before the news that a pod has gone, and is then matched with the wrong pods.
+ * If the pods that remain of those shown before account for exactly what it shows in use, this
+ * returns a new reference to the node read afresh; else NULL. A newer pod does not count, since it
+ * may have the size of one that the report still shows. */
 const struct numa_node *numa_node_reread(const struct numa_node *node, struct occupant_set pinned);
 
 /* Whether the kubelet would admit one more pod with these pins, and those on their way to it.

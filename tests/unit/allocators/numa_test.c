@@ -354,7 +354,7 @@ static int play(uint32_t seed)
 
 static void the_kubelet_never_refuses_a_pod(void **state G_GNUC_UNUSED)
 {
-    struct seeds seeds = seeds_chosen(20);
+    struct seeds seeds = seeds_chosen(500);
     for (uint32_t seed = seeds.first; seed < seeds.end; seed++)
         assert_true(play(seed) > 1);
 }
