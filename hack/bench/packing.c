@@ -32,8 +32,8 @@ static int64_t best_fit(struct plugin_context *self, const struct footprint *foo
                         uint32_t node, enum view view)
 {
     const struct session *session = self->session;
-    uint32_t gpu = node_table_column(session->nodes, GPU);
-    uint32_t cpu = node_table_column(session->nodes, RESOURCE_CPU);
+    uint32_t gpu = node_table_column(session_nodes(session), GPU);
+    uint32_t cpu = node_table_column(session_nodes(session), RESOURCE_CPU);
     return (MOST_GPUS - load_of(session, footprint, gpu, node, view).left) * (SCORE_MAX + 1) +
            load_fullness(load_of(session, footprint, cpu, node, view));
 }

@@ -30,13 +30,13 @@ static bool holds_quota(struct session *session, const struct gang *gang)
     bool has_run = job->attempts > 0 || job->run;
     if (has_run && job_awaits_pods(job))
         return false;
-    millis since = job->admitted ? MAX(job->admitted_at, job->waiting_since) : session->now;
-    return !session_has_reached(session, since + session->policy->gang_repair_timeout);
+    millis since = job->admitted ? MAX(job->admitted_at, job->waiting_since) : session_now(session);
+    return !session_has_reached(session, since + session_policy(session)->gang_repair_timeout);
 }
 
 static total *promised(const struct promises *promises, const struct account *account)
 {
-    return &promises->amounts[(size_t)account->index * promises->session->nodes->column_count];
+    return &promises->amounts[(size_t)account->index * session_column_count(promises->session)];
 }
 
 static void promise(struct promises *promises, const struct gang *gang)
@@ -45,10 +45,11 @@ static void promise(struct promises *promises, const struct gang *gang)
     if (!gang->floor || !holds_quota(session, gang))
         return;
     if (!promises->amounts)
-        promises->amounts = ARENA_NEW(&session->arena, total,
-                                      session->accounts.count * session->nodes->column_count);
+        promises->amounts =
+            ARENA_NEW(session_arena(session), total,
+                      session_accounts(session).count * session_column_count(session));
     for (const struct account *account = gang->account; account; account = account->parent)
-        for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        for (uint32_t column = 0; column < session_column_count(session); column++)
             promised(promises, account)[column] += gang->floor[column];
 }
 
@@ -58,7 +59,7 @@ static const total *outranked_by(struct promises *promises, const struct gang *g
 {
     struct session *session = promises->session;
     const struct job *job = gang->job;
-    if (!(session->means & MEANS_PREEMPT) || job->never_preempts)
+    if (!session_has_actions(session, MEANS_PREEMPT) || job->never_preempts)
         return NULL;
     const struct gang *last = promises->last;
     if (last && last->account == gang->account && last->job->priority == job->priority)
@@ -98,7 +99,7 @@ static total reclaimable_in(const struct promises *promises, const struct gang *
                             const struct account *top, uint32_t column)
 {
     total most = 0;
-    if (!(promises->session->means & MEANS_RECLAIM) || gang->job->never_preempts)
+    if (!session_has_actions(promises->session, MEANS_RECLAIM) || gang->job->never_preempts)
         return most;
     for (const struct account *branch = gang->account; branch != top; branch = branch->parent) {
         total own = account_guarantee(branch, column);
@@ -113,7 +114,7 @@ static struct shortage find_shortage(struct promises *promises, const struct gan
 {
     for (const struct account *account = gang->account; gang->floor && account;
          account = account->parent)
-        for (uint32_t column = 0; column < promises->session->nodes->column_count; column++) {
+        for (uint32_t column = 0; column < session_column_count(promises->session); column++) {
             total left = account_limit(account, column) - committed(promises, account, column);
             if (gang->floor[column] > left)
                 left = MAX(left, reclaimable_in(promises, gang, account, column));
@@ -143,10 +144,10 @@ static void consider(struct promises *promises, struct gang *gang)
 void admit_jobs(struct session *session)
 {
     struct promises promises = {.session = session};
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if (expects_to_start(*gang) && (*gang)->is_admitted)
             promise(&promises, *gang);
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if (expects_to_start(*gang) && !(*gang)->is_admitted)
             consider(&promises, *gang);
 }

@@ -2,6 +2,6 @@
  * beside the jobs that were admitted before, however full the cluster is. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 void admit_jobs(struct session *session);

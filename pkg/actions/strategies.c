@@ -11,7 +11,7 @@
 static uint32_t nominated_node(const struct session *session, const struct member *member)
 {
     atom name = member->task->nomination;
-    return name ? node_table_find(session->nodes, name) : NOWHERE;
+    return name ? node_table_find(session_nodes(session), name) : NOWHERE;
 }
 
 void turn_renew_holds(struct session *session, struct gang *gang)
@@ -66,19 +66,144 @@ static bool would_fit(struct request *request)
 bool turn_may_find_room(struct request *request, const struct evictions *evictions)
 {
     struct session *session = request->session;
-    if (evictions_may_preempt(evictions, request) || session->has_overdue)
+    if (evictions_may_preempt(evictions, request) || session_has_overdue(session))
         return true;
     if (is_hopeless(request))
         return false;
-    size_t mark = reserve_mark(session);
+    size_t mark = statement_mark(session);
     reserve_lift(request, LIFT_LENDING);
-    bool fits = would_fit(request);
-    reserve_enforce(session, mark);
+    bool fits = place_in_view(request, VIEW_FUTURE);
+    statement_roll_back(session, mark);
     return fits;
 }
 
-/* Room that was found among what is to come may be there already. */
-static void place_what_is_held(struct request *request)
+/* The strategies. */
+
+struct turn {
+    struct request *request;
+    struct evictions *evictions;
+    const struct progress *progress;
+    bool may_bind;
+    bool owns_reservation;
+    enum {
+        SEARCH_UNASKED,
+        SEARCH_OPEN,
+        SEARCH_SKIPPED
+    } search; /* for victims */
+    struct refusal *refusal;
+};
+
+static bool use_idle(struct turn *turn)
+{
+    return turn->may_bind && place_in_view(turn->request, VIEW_NOW);
+}
+
+/* The reservations that yield to the request stay lifted for the rest of its turn. */
+static bool use_yielding(struct turn *turn)
+{
+    return reserve_lift(turn->request, LIFT_YIELDING) && use_idle(turn);
+}
+
+static bool backfill(struct turn *turn)
+{
+    struct request *request = turn->request;
+    bool is_placed = turn->may_bind && !is_hopeless(request) &&
+                     reserve_lift(request, LIFT_LENDING) && use_idle(turn);
+    request->gang->borrows |= is_placed;
+    return is_placed;
+}
+
+/* This job was nominated to its nodes before the reservation was made, often after evicting pods
+ * there. Let it keep them, or it would evict a second set of victims. */
+static bool keep_nomination(struct turn *turn)
+{
+    struct request *request = turn->request;
+    if (request->gang->job->nominated_count == 0 || !reserve_lift(request, LIFT_ALL))
+        return false;
+    request->view = VIEW_FUTURE;
+    return place_as_nominated(request);
+}
+
+static bool use_releasing(struct turn *turn)
+{
+    return (session_has_releasing(turn->request->session) || !turn->may_bind) &&
+           place_in_view(turn->request, VIEW_FUTURE);
+}
+
+/* An earlier elastic pod of the same shape found no victims, so this one would find none. */
+static bool has_searched(const struct turn *turn)
+{
+    return progress_is_about(turn->progress, turn->progress->hunted,
+                             turn->request->members.items[0]);
+}
+
+/* Only a job that was promised the resources may end an overrun. One with nominations may have been
+ * cut short while doing so, and one that once had an estimate may have lost its reservation because
+ * a backfilled pod would not go. */
+static bool evict_overruns(struct turn *turn)
+{
+    const struct job *job = turn->request->gang->job;
+    bool was_promised = turn->owns_reservation || job->nominated_count > 0 ||
+                        (job->reservation && job->reservation->first_estimate);
+    return was_promised && !has_searched(turn) && end_overstays(turn->request);
+}
+
+static bool may_search(struct turn *turn)
+{
+    if (turn->search == SEARCH_UNASKED)
+        turn->search =
+            !has_searched(turn) && evictions_begin(turn->evictions, turn->request, &turn->refusal)
+                ? SEARCH_OPEN
+                : SEARCH_SKIPPED;
+    return turn->search == SEARCH_OPEN;
+}
+
+static bool release_degraded(struct turn *turn)
+{
+    return session_has_overdue(turn->request->session) && may_search(turn) &&
+           evict_by_release(turn->evictions);
+}
+
+static bool reclaim(struct turn *turn)
+{
+    return may_search(turn) && evict_by_reclaim(turn->evictions);
+}
+
+static bool preempt(struct turn *turn)
+{
+    return may_search(turn) && evict_by_preemption(turn->evictions);
+}
+
+static bool preempt_then_reclaim(struct turn *turn)
+{
+    return may_search(turn) && evict_by_both(turn->evictions);
+}
+
+/* An attempt either meets the request, or is rolled back. */
+struct strategy {
+    bool (*attempt)(struct turn *turn);
+    unsigned actions; /* it runs only if all of these are configured */
+    bool keeps_lifts; /* for the rest of the turn, even if it fails */
+    bool evicts;
+};
+
+/* Reclaim comes before preemption, or a job would evict its own queue's pods, and they in turn
+ * another queue's. */
+static const struct strategy strategies[] = {
+    {.attempt = use_idle},
+    {.attempt = use_yielding, .actions = MEANS_RESERVE, .keeps_lifts = true},
+    {.attempt = backfill, .actions = MEANS_RESERVE},
+    {.attempt = keep_nomination, .actions = MEANS_RESERVE},
+    {.attempt = use_releasing},
+    {.attempt = evict_overruns, .evicts = true},
+    {.attempt = release_degraded, .evicts = true},
+    {.attempt = reclaim, .actions = MEANS_RECLAIM, .evicts = true},
+    {.attempt = preempt, .actions = MEANS_PREEMPT, .evicts = true},
+    {.attempt = preempt_then_reclaim, .actions = MEANS_RECLAIM | MEANS_PREEMPT, .evicts = true},
+};
+
+/* What was found among the resources that are to come free may be free already. */
+static void allocate_what_is_pipelined(struct request *request)
 {
     g_autofree uint32_t *nodes = request_nodes(request);
     request->view = VIEW_NOW;
@@ -86,67 +211,48 @@ static void place_what_is_held(struct request *request)
         request->view = VIEW_FUTURE;
 }
 
-static bool borrow(struct request *request)
+static bool try_strategy(struct turn *turn, const struct strategy *strategy)
 {
-    size_t mark = reserve_mark(request->session);
-    bool is_placed = !is_hopeless(request) && reserve_lift(request, LIFT_LENDING) &&
-                     place_in_view(request, VIEW_NOW);
-    request->gang->borrows |= is_placed;
-    reserve_enforce(request->session, mark);
-    return is_placed;
-}
-
-/* This job was nominated to its nodes before the reservation was made, often after evicting pods
- * there. Let it keep them, or it would evict a second set of victims. */
-static bool keep_holds(struct request *request, bool may_bind)
-{
-    size_t mark = reserve_mark(request->session);
-    if (request->gang->job->nominated_count == 0 || !reserve_lift(request, LIFT_ALL))
+    struct request *request = turn->request;
+    size_t mark = statement_mark(request->session);
+    size_t victim_count = request->gang->victims.count;
+    uint32_t present = request->gang->present;
+    if (!strategy->attempt(turn)) {
+        if (!strategy->keeps_lifts)
+            statement_roll_back(request->session, mark);
+        ASSERT(request->gang->present == present && request->gang->victims.count == victim_count);
         return false;
-    request->view = VIEW_FUTURE;
-    bool is_kept = place_as_nominated(request);
-    if (is_kept && may_bind)
-        place_what_is_held(request);
-    reserve_enforce(request->session, mark);
-    return is_kept;
-}
-
-static bool obtain(struct request *request, struct evictions *evictions,
-                   const struct progress *progress, struct refusal **refusal)
-{
-    struct gang *gang = request->gang;
-    bool may_bind = (evictions->means & MEANS_ALLOCATE) && !progress->minimum_is_held;
-    /* A job with nominations may have been cut short while it was ending overstays, and one that
-     * once had an estimate may have lost its reservation to a borrower that will not go. */
-    const struct reservation *last = gang->job->reservation;
-    bool may_end_overstays = reserve_lift(request, LIFT_OWN) || gang->job->nominated_count > 0 ||
-                             (last && last->first_estimate);
-    /* Even a job that may take reserved room is to look elsewhere first. */
-    if (may_bind && place_in_view(request, VIEW_NOW))
-        return true;
-    if (reserve_lift(request, LIFT_YIELDING) && may_bind && place_in_view(request, VIEW_NOW))
-        return true;
-    if ((may_bind && borrow(request)) || keep_holds(request, may_bind))
-        return true;
-    size_t victim_count = gang->victims.count;
-    if (!((request->session->has_leavers || !may_bind) && place_in_view(request, VIEW_FUTURE))) {
-        if (progress_is_about(progress, progress->hunted, request->members.items[0]) ||
-            !((may_end_overstays && end_overstays(request)) ||
-              evict_for(evictions, request, refusal)))
-            return false;
-        align_ranks(request);
     }
-    if (may_bind && gang->victims.count == victim_count)
-        place_what_is_held(request);
+    if (strategy->evicts)
+        align_ranks(request);
+    if (turn->may_bind && request->view == VIEW_FUTURE &&
+        request->gang->victims.count == victim_count)
+        allocate_what_is_pipelined(request);
+    if (!strategy->keeps_lifts)
+        timeline_enforce(request->session, mark);
     return true;
 }
+
+static bool try_strategies(struct turn *turn)
+{
+    turn->owns_reservation = reserve_lift(turn->request, LIFT_OWN);
+    for (size_t i = 0; i < G_N_ELEMENTS(strategies); i++)
+        if (session_has_actions(turn->request->session, strategies[i].actions) &&
+            try_strategy(turn, &strategies[i]))
+            return true;
+    if (turn->search == SEARCH_OPEN)
+        turn->refusal = evictions_fail(turn->evictions);
+    return false;
+}
+
+/* Why a turn has failed. */
 
 /* For a request that only lost members' room keeps waiting; else NULL. It leaves that room free. */
 static const struct reason *blame_lost_members(struct request *request)
 {
     struct session *session = request->session;
     const struct gang *holder = NULL;
-    FOR_EACH_IN_VECTOR (gang, session->degraded)
+    FOR_EACH_IN_VECTOR (gang, session_degraded(session))
         holder = degraded_free_room(session, *gang) ? *gang : holder;
     if (!holder || !would_fit(request))
         return NULL;
@@ -163,9 +269,9 @@ static const struct reason *blame_filter(struct request *request)
             !(plugin->hooks.prepare(&plugin->context, request->members.items[0], VIEW_FUTURE) &
               WILL_FILTER))
             continue;
-        session->waived = plugin;
+        probes_waive(session, plugin);
         bool fits = would_fit(request);
-        session->waived = NULL;
+        probes_waive(session, NULL);
         if (fits)
             return REASON(plugin->hooks.holds_room_for);
     }
@@ -181,26 +287,29 @@ static const struct reason *explain(struct request *request, struct refusal *ref
     if (!is_hopeless(request) || domains_to_choose_from(request, false) ||
         setback_may_be_fenced(request) ||
         limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists) {
-        const struct gang *holder = reserve_lift(request, LIFT_ALL);
-        if (holder && would_fit(request))
-            return reserve_explain(request, holder);
-        verdict = KEEP(&session->arena, blame_lost_members(request) ?: blame_filter(request));
+        struct reservation_info *reservation = reserve_lift(request, LIFT_ALL);
+        if (reservation && would_fit(request))
+            return reserve_explain(request, reservation);
+        verdict =
+            KEEP(session_arena(session), blame_lost_members(request) ?: blame_filter(request));
     }
     verdict = verdict ?: refusal_explain(session, refusal, setback_explain(request));
     statement_roll_back(session, mark);
     return verdict;
 }
 
-bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress)
+bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress,
+               bool may_bind)
 {
     struct gang *gang = request->gang;
-    struct refusal *refusal = NULL;
-    if (!obtain(request, evictions, progress, &refusal)) {
+    struct turn turn = {request, evictions, progress,
+                        .may_bind = may_bind && !progress->minimum_is_held};
+    if (!try_strategies(&turn)) {
         progress->task = request->members.items[0]->task;
         progress->hunted = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
-        gang->verdict = gang->verdict ?: explain(request, refusal);
-        gang->stuck_in = setback_will_last(request) ? request->session->generation : 0;
+        gang->verdict = gang->verdict ?: explain(request, turn.refusal);
+        gang->stuck_in = setback_will_last(request) ? session_generation(request->session) : 0;
         if (gang->stuck_in && !gang->asked.account)
             request_keep_share(request);
         return false;

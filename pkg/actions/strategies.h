@@ -1,4 +1,4 @@
-/* One turn: a request tries idle room, then room that is being vacated, then eviction. */
+/* One turn: a request tries each strategy that is configured, in order of harm. */
 #pragma once
 
 #include "scheduler/preemption/preemption.h"
@@ -21,9 +21,10 @@ static inline bool progress_is_about(const struct progress *progress,
                                               tasks_have_same_claims(member->task, progress->task));
 }
 
-/* Places or holds the request by the evictions' means, or else gives its gang a verdict. It may
- * leave reservations lifted. */
-bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress);
+/* Allocates or pipelines the request, or else gives its gang a verdict. It may leave reservations
+ * lifted. Without `may_bind` it only pipelines. */
+bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress,
+               bool may_bind);
 
 /* False if a turn is sure to find no room, short of reclaim. Changes nothing. */
 bool turn_may_find_room(struct request *request, const struct evictions *evictions);

@@ -2,7 +2,7 @@
 #include "config/registry.h"
 
 #include "plugins/plugins.h"
-#include "scheduler/cycle/actions.h"
+#include "scheduler/cycle/cycle.h"
 
 static const struct action *const actions[] = {
     &enqueue_action,
@@ -10,7 +10,7 @@ static const struct action *const actions[] = {
     &reclaim_action,
     &preempt_action,
     &reserve_action,
-    &backfill_action,
+    &best_effort_action,
     NULL,
 };
 

@@ -32,7 +32,7 @@ static struct supply supply_of(const struct inquiry *inquiry, struct charge char
 {
     const struct session *session = inquiry->session;
     struct supply supply = {.charge = charge};
-    for (uint32_t node = 0; node < session->nodes->node_count; node++) {
+    for (uint32_t node = 0; node < session_node_count(session); node++) {
         if (inquiry->screening->barriers[node])
             continue;
         int64_t room = MAX(session_room(session, inquiry->request.view, charge.column, node), 0);
@@ -48,7 +48,7 @@ static struct supply supply_of(const struct inquiry *inquiry, struct charge char
 /* Among equals: what no node could ever give, then an accelerator. */
 static bool is_scarcer(const struct session *session, struct supply a, struct supply b)
 {
-    const atom *names = session->nodes->columns;
+    const atom *names = session_nodes(session)->columns;
     int order = COMPARE(b.slots, a.slots);
     order = order ?: COMPARE(a.most_offered < a.charge.amount, b.most_offered < b.charge.amount);
     order = order
@@ -85,7 +85,7 @@ static void say_for_whom(const struct inquiry *inquiry)
 static void say_where(const struct inquiry *inquiry)
 {
     uint32_t eligible = inquiry->screening->eligible_count;
-    uint32_t all = inquiry->session->nodes->node_count;
+    uint32_t all = session_node_count(inquiry->session);
     if (eligible < all)
         g_string_append_printf(inquiry->text, " (it may use %u of the %u nodes)", eligible, all);
 }
@@ -93,7 +93,7 @@ static void say_where(const struct inquiry *inquiry)
 static void say_supply(const struct inquiry *inquiry, struct supply supply)
 {
     GString *text = inquiry->text;
-    atom resource = inquiry->session->nodes->columns[supply.charge.column];
+    atom resource = session_nodes(inquiry->session)->columns[supply.charge.column];
     say_amount(text, "needs ", resource, supply.charge.amount);
     g_string_append_printf(text, " %s", resource);
     say_for_whom(inquiry);
@@ -144,7 +144,7 @@ static void say_combination(const struct inquiry *inquiry, int64_t slots)
 static void say_topology(const struct inquiry *inquiry, const struct job_spec *spec)
 {
     atom key = spec->required_topology;
-    const struct topology *topology = state_topology(inquiry->session->state, key);
+    const struct topology *topology = state_topology(session_state(inquiry->session), key);
     int64_t most = -1;
     atom roomiest = NULL;
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
@@ -186,7 +186,7 @@ static void say_what_binds(const struct inquiry *inquiry, struct supply scarcest
 
 static void form_request(struct request *request, struct gang *gang)
 {
-    request->view = request->session->has_leavers ? VIEW_FUTURE : VIEW_NOW;
+    request->view = session_has_releasing(request->session) ? VIEW_FUTURE : VIEW_NOW;
     if (gang_deficit(gang) > 0) {
         request_minimum(request, gang);
         return;
@@ -216,7 +216,7 @@ static const struct node *best_model(const struct inquiry *inquiry)
     struct session *session = inquiry->session;
     const struct node *model = NULL;
     int64_t most = 0;
-    for (uint32_t node = 0; node < session->nodes->node_count; node++) {
+    for (uint32_t node = 0; node < session_node_count(session); node++) {
         int64_t slots = footprint_slots(session, inquiry->footprint, node, VIEW_EMPTY);
         model = slots > most ? session_node(session, node) : model;
         most = MAX(most, slots);

@@ -1,7 +1,7 @@
 /* The constraint that binds a waiting gang, with its numbers. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* Nothing here points into the session, so it outlives that. */
 struct bottleneck {

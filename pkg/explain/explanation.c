@@ -2,6 +2,7 @@
 #include "explain/explanation.h"
 
 #include "explain/what_if.h"
+#include "framework/framework.h"
 
 static void measure_line(struct explanation *explanation, struct prospects prospects)
 {
@@ -16,7 +17,7 @@ static void examine(struct session *session, struct predicament *predicament,
                     struct explanation *explanation)
 {
     struct arena *arena = &explanation->arena;
-    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, predicament->job);
+    struct gang *gang = gang_find(session, predicament->job, NULL);
     explanation->is_stuck =
         gang && job_count(gang->job, TASK_PENDING) > 0 && gang->placed + gang->held == 0;
     if (!explanation->is_stuck || !gang->is_valid)
@@ -26,7 +27,7 @@ static void examine(struct session *session, struct predicament *predicament,
     explanation->constraint = bottleneck->text;
     explanation->holders = holders_find(session, gang, bottleneck, arena);
     if (explanation->holders.count > 0)
-        explanation->resource = session->nodes->columns[bottleneck->column];
+        explanation->resource = session_nodes(session)->columns[bottleneck->column];
     predicament->in_the_way =
         holders_in_the_way(session, gang, bottleneck, explanation->holders, arena);
 }
@@ -46,7 +47,7 @@ bool explain_job(struct engine *engine, const struct snapshot *snapshot, atom jo
         measure_line(explanation, prospects);
         examine(session, &predicament, explanation);
     }
-    engine_close(session);
+    session_close(session);
     snapshot_clear(&copy);
     if (explanation->is_stuck)
         explanation->remedies = remedies_find(&predicament, &explanation->arena);

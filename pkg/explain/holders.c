@@ -36,7 +36,7 @@ static bool node_matters(const struct search *search, uint32_t node)
 
 static total charge_of(const struct search *search, const struct task *task, uint32_t node)
 {
-    atom resource = search->session->nodes->columns[search->bottleneck->column];
+    atom resource = session_nodes(search->session)->columns[search->bottleneck->column];
     return node_matters(search, node) ? resources_get(task->shape->request, resource) : 0;
 }
 
@@ -52,8 +52,8 @@ static void add_running(const struct search *search, struct holders *holders,
     FOR_EACH_IN_SET (job, account->jobs->running) {
         struct holder holder = {.job = job};
         FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
-            holder.amount +=
-                charge_of(search, task, node_table_find(search->session->nodes, task->node));
+            holder.amount += charge_of(search, task,
+                                       node_table_find(session_nodes(search->session), task->node));
         add(search, holders, holder);
     }
 }
@@ -73,13 +73,13 @@ static void add_waiting(const struct search *search, struct holders *holders,
 
 static void add_foreign(const struct search *search, struct holders *holders)
 {
-    const struct node_table *nodes = search->session->nodes;
+    const struct node_table *nodes = session_nodes(search->session);
     struct holder holder = {0};
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, search->bottleneck->column, node);
         if (!footprint_screening(search->session, search->footprint)->barriers[node])
-            holder.amount +=
-                nodes->capacity[cell] - search->session->state->room.cells[VIEW_EMPTY][cell];
+            holder.amount += nodes->capacity[cell] -
+                             session_state(search->session)->room.cells[VIEW_EMPTY][cell];
     }
     add(search, holders, holder);
 }
@@ -100,7 +100,7 @@ struct holders holders_find(struct session *session, const struct gang *gang,
     if (bottleneck->column == NOWHERE)
         return holders;
     struct search search = search_new(session, gang, bottleneck, arena);
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         if ((*account)->jobs && is_in_scope(&search, *account)) {
             add_running(&search, &holders, *account);
             add_waiting(&search, &holders, *account);
@@ -131,9 +131,9 @@ static int nearest_first(const void *left, const void *right)
 static int64_t *count_domain_slots(const struct search *search)
 {
     struct session *session = search->session;
-    int64_t *slots = ARENA_NEW(&session->arena, int64_t, session->nodes->node_count);
+    int64_t *slots = ARENA_NEW(session_arena(session), int64_t, session_node_count(session));
     atom key = search->gang->job->spec->required_topology;
-    const struct topology *topology = key ? state_topology(session->state, key) : NULL;
+    const struct topology *topology = key ? state_topology(session_state(session), key) : NULL;
     for (uint32_t domain = 0; topology && domain < topology->domain_count; domain++) {
         struct scope scope = scope_of_domain(topology, domain);
         int64_t sum = 0;
@@ -152,7 +152,7 @@ static struct nearness nearness_of(const struct search *search, const int64_t *d
     int64_t charge = MAX(footprint_charge(search->footprint, column), 1);
     struct nearness best = {.domain_slots = -1, .holder = holder};
     FOR_EACH_IN_SET (task, holder.job->tasks[TASK_ACTIVE]) {
-        uint32_t node = node_table_find(search->session->nodes, task->node);
+        uint32_t node = node_table_find(session_nodes(search->session), task->node);
         if (!node_matters(search, node))
             continue;
         int64_t room = session_room(search->session, VIEW_FUTURE, column, node);
@@ -171,7 +171,7 @@ struct holders holders_in_the_way(struct session *session, const struct gang *ga
     VECTOR(struct nearness) ranked = {0};
     FOR_EACH_IN_VECTOR (holder, holders)
         if (holder->job && !holder->is_waiting)
-            PUSH(&session->arena, ranked,
+            PUSH(session_arena(session), ranked,
                  bottleneck->queue ? (struct nearness){.holder = *holder}
                                    : nearness_of(&search, domain_slots, *holder));
     SORT(ranked, nearest_first);

@@ -19,10 +19,10 @@ const char *idle_cause_name(enum idle_cause cause)
 
 static void count_nodes(const struct session *session, uint32_t column, struct idleness *account)
 {
-    const struct node_table *nodes = session->nodes;
+    const struct node_table *nodes = session_nodes(session);
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, column, node);
-        int64_t idle = MAX(session->state->room.cells[VIEW_NOW][cell], 0);
+        int64_t idle = MAX(session_state(session)->room.cells[VIEW_NOW][cell], 0);
         int64_t free = MAX(session_room(session, VIEW_NOW, column, node), 0);
         account->capacity += nodes->capacity[cell];
         account->used += nodes->capacity[cell] - idle;
@@ -39,9 +39,10 @@ total reserved_room(const struct session *session, const struct gang *gang, uint
 {
     total room = 0;
     FOR_EACH (name, gang->reservation ? gang->reservation->nodes : NULL)
-        room +=
-            MAX(session_room(session, VIEW_NOW, column, node_table_find(session->nodes, *name)), 0);
-    return MIN(room, resources_get(gang->job->requested, session->nodes->columns[column]));
+        room += MAX(
+            session_room(session, VIEW_NOW, column, node_table_find(session_nodes(session), *name)),
+            0);
+    return MIN(room, resources_get(gang->job->requested, session_nodes(session)->columns[column]));
 }
 
 /* What pods of one shape could take of the resource as it lies, less what `usable` says is taken.
@@ -52,8 +53,8 @@ static total *usable_by(struct session *session, GHashTable *usable, struct foot
     total *amount = g_hash_table_lookup(usable, footprint);
     if (amount)
         return amount;
-    amount = ARENA_NEW(&session->arena, total, 1);
-    for (uint32_t node = 0; node < session->nodes->node_count; node++)
+    amount = ARENA_NEW(session_arena(session), total, 1);
+    for (uint32_t node = 0; node < session_node_count(session); node++)
         *amount += (total)footprint_slots(session, footprint, node, VIEW_NOW) *
                    footprint_charge(footprint, column);
     g_hash_table_insert(usable, footprint, amount);
@@ -84,11 +85,11 @@ static void count_demand(struct session *session, struct gang *gang, uint32_t co
 
 struct idleness idleness_of(struct session *session, uint32_t column)
 {
-    struct idleness account = {.resource = session->nodes->columns[column]};
+    struct idleness account = {.resource = session_nodes(session)->columns[column]};
     count_nodes(session, column, &account);
     total demand[IDLE_CAUSE_COUNT] = {0};
     g_autoptr(GHashTable) usable = g_hash_table_new(NULL, NULL);
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if ((*gang)->is_valid)
             count_demand(session, *gang, column, usable, demand);
     for (enum idle_cause cause = IDLE_RESERVED; cause < IDLE_NO_DEMAND; cause++) {

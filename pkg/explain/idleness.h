@@ -1,7 +1,7 @@
 /* An account of one resource, in which every idle unit has exactly one cause. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* In the order in which they claim what is idle. */
 enum idle_cause {

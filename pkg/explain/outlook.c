@@ -1,6 +1,7 @@
 /* Places come from the line that the actions use, formed before anything has moved. */
 #include "explain/outlook.h"
 
+#include "scheduler/cycle/cycle.h"
 #include "scheduler/cycle/engine.h"
 #include "scheduler/cycle/job_queue.h"
 #include "scheduler/placement/request.h"
@@ -61,24 +62,24 @@ static struct gangs order_of_turns(struct session *session)
 {
     struct gangs turns = {0};
     struct line *line = line_new(session);
-    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
         if (!(*gang)->is_valid || (*gang)->pending.count == 0)
             continue;
         if (request_is_repair(session, *gang))
-            PUSH(&session->arena, turns, *gang);
+            PUSH(session_arena(session), turns, *gang);
         else
             line_join(line, *gang);
     }
     gangs_sort(session, turns);
     for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
-        PUSH(&session->arena, turns, gang);
+        PUSH(session_arena(session), turns, gang);
     return turns;
 }
 
 static struct prospect judge(const struct session *session, const struct job *job,
                              struct arena *arena, struct condition_memo *memo)
 {
-    const struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
+    const struct gang *gang = gang_find(session, job, NULL);
     struct prospect prospect = {.job = job, .outlook = outlook_of(job)};
     if (prospect.outlook == OUTLOOK_WAITING && gang_has_room(gang))
         prospect.outlook = gang->held > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
@@ -97,11 +98,11 @@ static struct prospect judge(const struct session *session, const struct job *jo
 struct prospects prospects_by_session(struct session *session, struct arena *arena)
 {
     struct gangs turns = order_of_turns(session);
-    engine_act(session);
+    cycle_run(session);
 
     struct prospects prospects = {0};
     struct condition_memo memo = {0};
-    g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session->accounts.count);
+    g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session_accounts(session).count);
     g_autoptr(GHashTable) in_line = g_hash_table_new(NULL, NULL);
     for (uint32_t turn = 0; turn < turns.count; turn++) {
         const struct gang *gang = turns.items[turn];
@@ -111,7 +112,7 @@ struct prospects prospects_by_session(struct session *session, struct arena *are
         PUSH(arena, prospects, prospect);
         g_hash_table_add(in_line, (gpointer)gang->job);
     }
-    FOR_EACH_IN_SET (job, session->snapshot->jobs->jobs)
+    FOR_EACH_IN_SET (job, session_snapshot(session)->jobs->jobs)
         if (is_visible(job) && !g_hash_table_contains(in_line, job))
             PUSH(arena, prospects, judge(session, job, arena, &memo));
     condition_memo_get(&memo, NULL);

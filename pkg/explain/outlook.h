@@ -1,7 +1,7 @@
 /* Where each job stands: its place in line, and what a session makes of it. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 enum outlook {
     OUTLOOK_WAITING,

@@ -7,6 +7,8 @@
 
 #include "explain/outlook.h"
 #include "explain/what_if.h"
+#include "framework/framework.h"
+#include "scheduler/cycle/cycle.h"
 
 enum {
     MOST_NEW_NODES = 1024,
@@ -358,13 +360,12 @@ static bool works(const struct predicament *predicament, const struct lever *lev
     struct snapshot copy = snapshot_copy(predicament->snapshot);
     lever->suppose(predicament, size, &copy);
     struct session *session = engine_open(predicament->engine, &copy);
-    engine_act(session);
-    const struct gang *gang =
-        g_hash_table_lookup(session->gangs_by_job, jobdb_find(copy.jobs, predicament->job->id));
+    cycle_run(session);
+    const struct gang *gang = gang_find(session, jobdb_find(copy.jobs, predicament->job->id), NULL);
     bool has_room = gang_has_room(gang);
     if (has_room)
         *evictions = (uint32_t)gang->victims.count;
-    engine_close(session);
+    session_close(session);
     snapshot_clear(&copy);
     return has_room;
 }

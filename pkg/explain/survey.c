@@ -2,6 +2,7 @@
 #include "explain/survey.h"
 
 #include "explain/what_if.h"
+#include "framework/framework.h"
 #include "framework/queue_info.h"
 
 /* Taking each status out of the table passes over the child that stands for a parent's own jobs. */
@@ -27,7 +28,7 @@ static void survey_queues(struct survey *survey, struct session *session)
     g_autoptr(GHashTable) statuses = g_hash_table_new(NULL, NULL);
     FOR_EACH_IN_VECTOR (report, plan.queues)
         g_hash_table_insert(statuses, (gpointer)report->name, (gpointer)report->status);
-    list_queues(survey, statuses, session->root, 0);
+    list_queues(survey, statuses, session_root(session), 0);
     plan_clear(&plan);
 }
 
@@ -40,6 +41,6 @@ void survey_take(struct engine *engine, const struct snapshot *snapshot, struct 
     for (uint32_t column = 0; column < snapshot->state->nodes->column_count; column++)
         if (resource_is_accelerator(snapshot->state->nodes->columns[column]))
             PUSH(&survey->arena, survey->idleness, idleness_of(session, column));
-    engine_close(session);
+    session_close(session);
     snapshot_clear(&copy);
 }

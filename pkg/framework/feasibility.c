@@ -2,6 +2,7 @@
 #include "framework/feasibility.h"
 
 #include "allocators/affinity/terms.h"
+#include "framework/internal.h"
 #include "framework/job_info.h"
 #include "framework/ranking.h"
 #include "framework/usable.h"

@@ -2,7 +2,7 @@
  * they weigh nodes, room, ports, topology and capability, but no rule between pods. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* Whether some node could take a pod of that shape. */
 bool footprint_could_run(struct session *session, struct footprint *footprint);

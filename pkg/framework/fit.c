@@ -1,6 +1,7 @@
 /* Footprints and probes. */
 #include "framework/fit.h"
 
+#include "framework/internal.h"
 #include "state/rules.h"
 
 struct footprint *footprint_of(struct session *session, const struct shape *shape)
@@ -49,7 +50,7 @@ struct probe probe_new(struct session *session, const struct member *member, enu
     struct probe probe = {.session = session, .member = member, .view = view};
     FOR_EACH_HOOK (plugin, session, prepare) {
         unsigned interest = plugin->hooks.prepare(&plugin->context, member, view);
-        uint64_t bit = UINT64_C(1) << (plugin - session->plugins.items);
+        uint64_t bit = UINT64_C(1) << plugin->index;
         probe.filters |= (interest & WILL_FILTER) && plugin != session->waived ? bit : 0;
         probe.raters |= (interest & WILL_RATE) && plugin->hooks.rate ? bit : 0;
     }
@@ -126,4 +127,14 @@ const struct reason *probe_explain(const struct probe *probe)
         INTERN_LIST(histogram.refusals.items, histogram.refusals.count);
     arena_clear(&histogram.arena);
     return KEEP(&session->arena, REASON(REASON_NO_NODE_FITS, .have = count, .refusals = refusals));
+}
+
+struct footprints session_footprints(const struct session *session)
+{
+    return session->footprints;
+}
+
+void probes_waive(struct session *session, const struct plugin_instance *plugin)
+{
+    session->waived = plugin;
 }

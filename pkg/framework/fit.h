@@ -1,9 +1,12 @@
 /* Whether one member fits one node, and if it fits none, why. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 struct footprint *footprint_of(struct session *session, const struct shape *shape);
+
+/* All that have been asked for, in the order of `index`. */
+struct footprints session_footprints(const struct session *session);
 
 static inline const struct screening *footprint_screening(struct session *session,
                                                           struct footprint *footprint)
@@ -39,6 +42,9 @@ struct probe {
 };
 
 struct probe probe_new(struct session *session, const struct member *member, enum view view);
+
+/* Leaves one plugin's filter out of new probes, to see what it costs a job. NULL ends that. */
+void probes_waive(struct session *session, const struct plugin_instance *plugin);
 
 /* The first filter's reason to refuse the node, or NULL. */
 const char *probe_filter(const struct probe *probe, uint32_t node);

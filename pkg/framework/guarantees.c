@@ -1,6 +1,7 @@
 /* Sums the pledges over the tree of queues. */
 #include "framework/guarantees.h"
 
+#include "framework/internal.h"
 #include "framework/usable.h"
 
 /* One resource, as it would be with a change to one leaf. */

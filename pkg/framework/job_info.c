@@ -4,28 +4,20 @@
 #include "api/pdb.h"
 #include "framework/feasibility.h"
 #include "framework/fit.h"
+#include "framework/internal.h"
 #include "framework/limits.h"
 #include "framework/queue_info.h"
 
-static size_t role_count(const struct gang *gang)
-{
-    return gang->role_counts ? list_length(gang->job->roles) : 0;
-}
-
 static struct member member_new(struct session *session, struct gang *gang, const struct task *task)
 {
-    struct member member = {
+    return (struct member){
         .task = task,
         .gang = gang,
         .footprint = footprint_of(session, task->shape),
         .standing = task->node ? STATUS_BOUND : STATUS_PENDING,
         .node = task->node ? node_table_find(session->nodes, task->node) : NOWHERE,
-        .role = NOWHERE,
+        .sub_job = sub_job_of(&gang->tree, task),
     };
-    for (uint32_t role = 0; role < role_count(gang); role++)
-        if (gang->job->roles[role].role == task->role)
-            member.role = role;
-    return member;
 }
 
 static int by_task_order(const void *a, const void *b, void *session)
@@ -63,16 +55,6 @@ static void list_pending(struct session *session, struct gang *gang)
     }
 }
 
-static void count_roles(struct session *session, struct gang *gang)
-{
-    const struct role_minimum *roles = gang->job->roles;
-    if (!roles)
-        return;
-    gang->role_counts = ARENA_NEW(&session->arena, int64_t, list_length(roles));
-    for (size_t role = 0; role < list_length(roles); role++)
-        gang->role_counts[role] = job_role_member_count(gang->job, roles[role].role);
-}
-
 static struct gang *gang_new(struct session *session, struct account *account,
                              const struct job *job)
 {
@@ -89,7 +71,7 @@ static struct gang *gang_new(struct session *session, struct account *account,
         .reservation = KEEP(&session->arena, reservation_ended(job->reservation)),
     };
     session_add_resources(session, gang->allocated, job->allocated, 1);
-    count_roles(session, gang);
+    sub_jobs_init(&gang->tree, &session->arena, job);
     return gang;
 }
 
@@ -276,6 +258,7 @@ struct gang *gang_of_lingering(struct session *session, struct account *account,
     *gang = (struct gang){.job = job,
                           .account = account,
                           .present = 1,
+                          .tree = {.minimum = job->minimum, .count = (int64_t)job->succeeded + 1},
                           .allocated = session_new_amounts(session),
                           .is_lingering = true};
     PUSH(&session->arena, gang->active, member_new(session, gang, task));
@@ -311,58 +294,61 @@ void gang_list_active(struct session *session, struct gang *gang)
     qsort(gang->active.items, count, sizeof(struct member), by_dispensability);
 }
 
-uint32_t gang_role_deficit(const struct gang *gang)
-{
-    int64_t deficit = 0;
-    for (size_t role = 0; role < role_count(gang); role++)
-        deficit += MAX(gang->job->roles[role].count - gang->role_counts[role], 0);
-    return (uint32_t)MIN(deficit, INT32_MAX);
-}
-
-uint32_t gang_deficit(const struct gang *gang)
-{
-    int64_t deficit = (int64_t)gang->job->minimum - gang->job->succeeded - gang->present;
-    int64_t for_roles = gang_role_deficit(gang);
-    return (uint32_t)MAX(deficit, for_roles);
-}
-
-static int64_t role_surplus(const struct gang *gang, uint32_t role)
-{
-    return gang->role_counts[role] - gang->job->roles[role].count;
-}
-
-bool gang_lacks_role_of(const struct gang *gang, const struct member *member)
-{
-    return member->role != NOWHERE && role_surplus(gang, member->role) < 0;
-}
-
-static int64_t held_in_role(const struct gang *gang, uint32_t role)
-{
-    int64_t count = 0;
-    for (size_t i = 0; gang->held > 0 && i < gang->pending.count; i++)
-        count += gang->pending.items[i].standing == STATUS_PIPELINED &&
-                 gang->pending.items[i].role == role;
-    return count;
-}
-
 bool gang_stands(const struct gang *gang, const struct member *without)
 {
     if (gang->kinds_evicted > 0 ||
         (without && (!without->like_members || *without->like_members < 2)))
         return false;
-    for (uint32_t role = 0; role < role_count(gang); role++)
-        if (role_surplus(gang, role) - held_in_role(gang, role) <
-            (without && without->role == role))
-            return false;
-    return gang->present - gang->held + gang->job->succeeded >=
-           gang->job->minimum + (without != NULL);
+    return sub_job_is_ready(&gang->tree, without ? without->sub_job : NULL, false);
 }
 
 bool gang_can_spare(const struct gang *gang, const struct member *member)
 {
     if (member->standing != STATUS_PIPELINED)
         return gang_stands(gang, member);
-    return gang->present + gang->job->succeeded > gang->job->minimum &&
-           gang_role_deficit(gang) == 0 &&
-           (member->role == NOWHERE || role_surplus(gang, member->role) > 0);
+    return sub_job_is_ready(&gang->tree, member->sub_job, true);
+}
+
+struct gangs session_gangs(const struct session *session)
+{
+    return session->gangs;
+}
+
+struct gangs session_degraded(const struct session *session)
+{
+    return session->degraded;
+}
+
+struct gangs session_gainers(const struct session *session)
+{
+    return session->gainers;
+}
+
+struct members session_moved(const struct session *session)
+{
+    return session->moved;
+}
+
+bool session_has_overdue(const struct session *session)
+{
+    return session->has_overdue;
+}
+
+struct gang *gang_find(const struct session *session, const struct job *job,
+                       const struct task *task)
+{
+    return g_hash_table_lookup(session->gangs_by_job, task)
+               ?: g_hash_table_lookup(session->gangs_by_job, job);
+}
+
+void kin_forget_visits(struct session *session)
+{
+    session->searches++;
+}
+
+bool kin_visit(const struct session *session, const struct member *member)
+{
+    bool is_first = member->retries->visited_in != session->searches;
+    member->retries->visited_in = session->searches;
+    return is_first;
 }

@@ -1,13 +1,117 @@
 /* A session's jobs and their members. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/queue_info.h"
+#include "framework/shape_info.h"
+#include "framework/sub_job.h"
+
+/* How many more evictions a disruption budget permits. */
+struct allowance {
+    const struct budget *budget;
+    int64_t left;
+};
+
+/* What a Job has left, as this session's evictions go. */
+struct job_retries {
+    const struct owner_info *info;
+    struct retries retries;
+    uint64_t visited_in; /* see kin_visit() */
+};
+
+/* A pending or active task. Only statement_move() changes its standing. */
+struct member {
+    const struct task *task;
+    struct gang *gang;
+    struct footprint *footprint;
+    struct sub_job *sub_job;
+    enum task_status standing;
+    uint32_t node; /* NOWHERE if it waits, or its node is unknown */
+    uint32_t kind; /* if it is pending: the place of the first of its shape in its gang */
+    const struct choice *choices; /* while it is allocated or pipelined */
+    struct allowance *allowance;  /* what evicting it draws on, or NULL */
+    struct job_retries *retries;  /* the same, if its Job would count the eviction */
+    uint32_t *like_members;       /* if it is active: how many of its kind run, itself included */
+    bool is_lost; /* it stands for a member that the gang has lost, and only holds its room */
+    bool has_moved;
+};
+
+static inline struct allocation member_allocation(const struct member *member)
+{
+    return (struct allocation){member->task, member->standing, member->node, member->choices};
+}
+
+/* Whether it counts in its node's and its queue's future. */
+static inline bool member_is_present(const struct member *member)
+{
+    return member->standing != STATUS_PENDING && member->standing != STATUS_RELEASING;
+}
+
+/* A job that waits, or that may be a victim. */
+struct gang {
+    uint32_t index;
+    const struct job *job;
+    struct account *account;
+    VECTOR(struct member) pending; /* in task order */
+    VECTOR(struct member) active;  /* the first to lose first; empty until gang_list_active() */
+    VECTOR(struct member) lost;
+
+    /* These count running, placed and held members. */
+    uint32_t present;
+    struct sub_job tree;
+    total *allocated;
+    total *floor;                 /* its minResources, while it claims them; else NULL */
+    const total *ceiling;         /* during one search, a limit on its queue's use; else NULL */
+    const struct node_set *nodes; /* see gang_nodes() */
+    uint32_t placed;
+    uint32_t held;
+    uint32_t kinds_evicted; /* kinds of which it has lost every member */
+
+    bool is_valid;   /* it may be tried */
+    bool is_started; /* it had its minimum, or has been given it */
+    bool is_admitted;
+    bool is_unevictable; /* it has or will have a pod that no eviction can take */
+    bool is_lingering;   /* it stands for one deleted pod, and not for its job */
+    bool is_overdue;     /* it is degraded, and its replacement has waited --degraded-timeout */
+    bool has_nodes;
+    bool is_repairing;          /* it is broken, and asks for no more than its run had */
+    bool is_beyond_share;       /* a reservation has started it, larger than its queue's share */
+    bool has_gained;            /* a placement or a victim, so it is no victim itself */
+    bool has_lost;              /* a pod or its held room, so it gets no more turns */
+    bool has_shed;              /* it has preempted to bring its queue within its share */
+    bool borrows;               /* room that is reserved for another */
+    uint64_t stuck_in;          /* the generation in which its minimum was sure not to fit, or 0 */
+    struct share_request asked; /* by its minimum, if it is stuck or holds a reservation */
+    VECTOR(struct victim) victims;
+    const struct reservation *reservation; /* holds no room unless this session grants it */
+    const struct reason *verdict; /* why its pending members wait; NULL if nobody has said */
+    struct excess excess;
+};
 
 struct gangs {
     struct gang **items;
     size_t count;
     size_t capacity;
 };
+
+struct members {
+    struct member **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Each of these lists is borrowed until it grows. */
+
+/* The waiting jobs, and the running ones that have been looked at, in the order of `index`. */
+struct gangs session_gangs(const struct session *session);
+/* Those with a lost member or a replacement. */
+struct gangs session_degraded(const struct session *session);
+/* In the order in which they first gained. */
+struct gangs session_gainers(const struct session *session);
+/* The members that have moved at any time, even if that was rolled back. */
+struct members session_moved(const struct session *session);
+
+/* Whether any gang `is_overdue`. */
+bool session_has_overdue(const struct session *session);
 
 /* By session_compare_jobs(). */
 void gangs_sort(struct session *session, struct gangs gangs);
@@ -17,6 +121,10 @@ void gangs_open(struct session *session);
 
 /* The one gang of a job in that leaf. */
 struct gang *gang_of(struct session *session, struct account *account, const struct job *job);
+
+/* The gang that stands for the task, which may be NULL, or else for the job. NULL if none does. */
+struct gang *gang_find(const struct session *session, const struct job *job,
+                       const struct task *task);
 
 /* A gang with its pending members, for a job that is only supposed. No plan speaks of it. */
 struct gang *gang_on_trial(struct session *session, struct account *account, const struct job *job);
@@ -29,11 +137,10 @@ struct gang *gang_of_lingering(struct session *session, struct account *account,
                                const struct job *job, const struct task *task);
 
 /* How many more members it needs, in all and for its roles. */
-uint32_t gang_deficit(const struct gang *gang);
-uint32_t gang_role_deficit(const struct gang *gang);
-
-/* Whether the member's role is below its minimum. */
-bool gang_lacks_role_of(const struct gang *gang, const struct member *member);
+static inline uint32_t gang_deficit(const struct gang *gang)
+{
+    return sub_job_deficit(&gang->tree);
+}
 
 /* Whether it has its minimum without its held members, and without one more if that is not NULL.
  * A pod stands in only for one that is like it, so the gang also needs one of each kind. */
@@ -69,9 +176,13 @@ static inline bool member_has_kin(const struct member *member)
 /* The gangs of all the active pods of such a member's Job, with those listed. In the arena. */
 struct gangs member_kin(struct session *session, struct arena *arena, const struct member *member);
 
+/* True for the first member of a Job to be visited since the visits were last forgotten. */
+bool kin_visit(const struct session *session, const struct member *member);
+void kin_forget_visits(struct session *session);
+
 /* Takes over the reference to `verdict`. */
 static inline void gang_explain(struct session *session, struct gang *gang,
                                 const struct reason *verdict)
 {
-    gang->verdict = KEEP(&session->arena, verdict);
+    gang->verdict = KEEP(session_arena(session), verdict);
 }

@@ -2,6 +2,7 @@
 #include "framework/limits.h"
 
 #include "framework/guarantees.h"
+#include "framework/internal.h"
 
 static void book_claim(struct session *session, const struct gang *gang, int sign)
 {

@@ -2,8 +2,8 @@
  * that minResources claims. */
 #pragma once
 
+#include "framework/job_info.h"
 #include "framework/min_resources.h"
-#include "framework/session.h"
 
 struct shortage {
     bool exists;

@@ -2,7 +2,7 @@
 #include "framework/memo.h"
 
 #include "base/table.h"
-#include "framework/session.h"
+#include "framework/internal.h"
 
 enum {
     MAX_ENTRIES = 512

@@ -2,6 +2,7 @@
 #include "framework/min_resources.h"
 
 #include "framework/fit.h"
+#include "framework/internal.h"
 
 /* Each scope costs every move a look. Beyond this many, a claim is on the whole cluster. */
 enum {
@@ -119,4 +120,9 @@ bool claims_are_overdrawn_on(const struct session *session, uint32_t node)
                 claim_scope_left(scope, VIEW_FUTURE, column) < 0)
                 return true;
     return false;
+}
+
+struct claim_scopes session_claim_scopes(const struct session *session)
+{
+    return session->claim_scopes;
 }

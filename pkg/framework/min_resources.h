@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* The arrays are by column. */
 struct claim_scope {
@@ -13,6 +13,14 @@ struct claim_scope {
     total *free[PLACEMENT_VIEWS];
     total *claimed;
 };
+
+struct claim_scopes {
+    struct claim_scope *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct claim_scopes session_claim_scopes(const struct session *session);
 
 /* The nodes that the gang's pods may use, and with minResources, those that are to come. */
 const struct node_set *gang_nodes(struct session *session, struct gang *gang);

@@ -4,23 +4,22 @@
 #include "base/base.h"
 
 struct plugin;
-struct session;
+struct cycle;
 
-/* What an action allows a session to do. The actions that make room share one pass, so that a job
- * has tried every means before a later one can take the idle room that it would need. */
+/* One bit for each action. */
 enum means {
     MEANS_ENQUEUE = 1,
     MEANS_ALLOCATE = 2,
     MEANS_RECLAIM = 4,
     MEANS_PREEMPT = 8,
     MEANS_RESERVE = 16,
-    MEANS_BACKFILL = 32,
+    MEANS_BEST_EFFORT = 32,
 };
 
-/* Mechanism: one pass over a session. */
+/* A step of the cycle, as the configuration names it. */
 struct action {
     const char *name;
-    void (*execute)(struct session *session);
+    void (*execute)(struct cycle *cycle);
     enum means means;
 };
 

@@ -1,6 +1,7 @@
 /* Builds the tree of queues, and reports on it. */
 #include "framework/queue_info.h"
 
+#include "framework/internal.h"
 #include "status/message.h"
 
 static const struct queue_spec plain_spec = {.weight = 1, .reclaimable = true};
@@ -265,4 +266,19 @@ void accounts_report(struct session *session, struct plan *plan)
              (struct queue_report){KEEP(&plan->arena, REF(account->name)),
                                    KEEP(&plan->arena, INTERN(&status))});
     }
+}
+
+struct account *session_root(const struct session *session)
+{
+    return session->root;
+}
+
+struct accounts session_accounts(const struct session *session)
+{
+    return session->accounts;
+}
+
+struct account *session_leaf(const struct session *session, atom name)
+{
+    return g_hash_table_lookup(session->leaves, name);
 }

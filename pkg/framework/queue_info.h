@@ -3,12 +3,90 @@
 
 #include "framework/session.h"
 
+/* What waiting pods ask for, of those that may use the same nodes. */
+struct demand {
+    const struct node_set *nodes;
+    total *amounts;
+};
+
+struct demands {
+    struct demand *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* A queue's place in the tree, and what it uses. Only leaves have jobs: a queue with both jobs and
+ * children has one more child, of its own name, for the jobs. */
+struct account {
+    uint32_t index;
+    atom name;                     /* NULL for the root */
+    const struct queue *queue;     /* NULL if it has no object */
+    const struct queue_spec *spec; /* never NULL */
+    const struct queue_jobs *jobs; /* NULL if it has none */
+    struct account *parent;
+    VECTOR(struct account *) children;
+    struct jobs_in_order awake;           /* its waiting jobs, without the dormant ones */
+    VECTOR(struct gang *) waiting;        /* the valid among those, in that order */
+    struct demands demand;                /* of all its own waiting jobs that could run */
+    const struct reason *problem;         /* for the condition Invalid */
+    bool is_detached;                     /* the problem leaves its limits unknown */
+    total *unevictable;                   /* what its own jobs hold that cannot go whole */
+    struct reservation_info *reservation; /* in its capability; the root's is that on nodes */
+
+    /* All of these include the queues below. */
+    total *used[PLACEMENT_VIEWS];
+    total *capability; /* NULL if it has none; else UNLIMITED where it names none */
+    total *reserved;   /* for the holders whose reservations are in force */
+    total *guarantee;  /* these two are NULL unless a plugin works them out */
+    total *deserved;
+};
+
+static inline total account_guarantee(const struct account *account, uint32_t column)
+{
+    return account->guarantee ? account->guarantee[column] : 0;
+}
+
+static inline total account_limit(const struct account *account, uint32_t column)
+{
+    return account->capability ? account->capability[column] : UNLIMITED;
+}
+
+/* Or is the same. */
+static inline bool account_is_below(const struct account *account, const struct account *ancestor)
+{
+    while (account && account != ancestor)
+        account = account->parent;
+    return account != NULL;
+}
+
+/* Whether it or a queue above it has a capability. */
+static inline bool account_is_capped(const struct account *account)
+{
+    while (account && !account->spec->capability)
+        account = account->parent;
+    return account != NULL;
+}
+
+struct accounts {
+    struct account **items;
+    size_t count;
+    size_t capacity;
+};
+
 void accounts_open(struct session *session);
+
+struct account *session_root(const struct session *session);
+
+/* Parents come before their children, in the order of `index`. */
+struct accounts session_accounts(const struct session *session);
+
+/* The account that has the jobs of that queue, or NULL. */
+struct account *session_leaf(const struct session *session, atom name);
 
 /* The leaf that one of our jobs is charged to. */
 static inline struct account *account_of_job(const struct session *session, const struct job *job)
 {
-    return g_hash_table_lookup(session->leaves, job->queue);
+    return session_leaf(session, job->queue);
 }
 
 /* A queue that lies above `donor` but not above `gainer` and permits no reclaim, or NULL. */
@@ -25,7 +103,7 @@ static inline const struct account *account_shield(const struct account *donor,
 static inline bool account_may_hold_room(const struct session *session,
                                          const struct account *account)
 {
-    for (uint32_t column = 0; account->jobs && column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; account->jobs && column < session_column_count(session); column++)
         if (account->used[VIEW_FUTURE][column] > 0)
             return true;
     return false;

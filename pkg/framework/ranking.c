@@ -1,6 +1,8 @@
 /* Tournament trees of node scores. */
 #include "framework/ranking.h"
 
+#include "framework/internal.h"
+
 enum {
     /* Beyond this many shapes, the trees are reused in turn. */
     MAX_RANKINGS = 64,

@@ -15,7 +15,7 @@ struct scope {
 
 static inline uint32_t scope_size(const struct session *session, struct scope scope)
 {
-    return scope.nodes ? scope.count : session->nodes->node_count;
+    return scope.nodes ? scope.count : session_node_count(session);
 }
 
 static inline uint32_t scope_node(struct scope scope, uint32_t index)

@@ -1,6 +1,7 @@
 /* Combines the plugins' answers, and adds the protections that no configuration turns off. */
 #include "framework/shares.h"
 
+#include "framework/internal.h"
 #include "framework/queue_info.h"
 
 enum share share_after(struct session *session, const struct share_request *request)

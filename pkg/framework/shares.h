@@ -1,7 +1,7 @@
 /* The questions about shares and victims. Actions ask each of them here, and plugins answer. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* Each needs only one plugin to say so. With no plugin that divides shares, every request is
  * within its share and nothing is reclaimed. */

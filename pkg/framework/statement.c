@@ -1,6 +1,7 @@
 /* Books a member's standing in the nodes, its gang, its queues and the census. */
 #include "framework/statement.h"
 
+#include "framework/internal.h"
 #include "framework/job_info.h"
 #include "framework/limits.h"
 #include "framework/ranking.h"
@@ -38,8 +39,7 @@ static void book_in_gang(struct session *session, const struct member *member, i
     if (member->is_lost)
         later = 0;
     gang->present += (uint32_t)later;
-    if (member->role != NOWHERE)
-        gang->role_counts[member->role] += later;
+    sub_job_add(member->sub_job, later, member->standing == STATUS_PIPELINED);
     gang->placed += member->standing == STATUS_ALLOCATED ? (uint32_t)later : 0;
     gang->held += member->standing == STATUS_PIPELINED ? (uint32_t)later : 0;
     limits_book_gang(session, gang, 1);
@@ -92,39 +92,85 @@ static void apply(struct session *session, struct move move, bool is_rollback)
     FOR_EACH_HOOK (plugin, session, moved)
         plugin->hooks.moved(&plugin->context, member, 1);
     session->effort++;
-    session->state->can_roll_back = session->log.count > 0;
+}
+
+void statement_log(struct session *session, struct operation operation)
+{
+    PUSH(&session->arena, session->log, operation);
+    session->state->can_roll_back = true;
+}
+
+static void undo_move(struct session *session, const struct operation *self)
+{
+    apply(session, self->move, true);
 }
 
 void statement_move(struct session *session, struct member *member, enum task_status standing,
                     uint32_t node)
 {
-    PUSH(&session->arena, session->log,
-         (struct move){member, member->standing, member->node, member->choices});
+    statement_log(session, (struct operation){undo_move, .move = {member, member->standing,
+                                                                  member->node, member->choices}});
     apply(session, (struct move){member, standing, node, NULL}, false);
 }
 
-void statement_shift_room(struct session *session, uint32_t node, uint32_t column, int64_t amount)
+void statement_apply_shift(struct session *session, struct shift shift)
 {
-    if (amount == 0)
+    if (shift.amount == 0)
         return;
-    claims_book_node(session, node, -1);
-    session->state->room.cells[VIEW_FUTURE][node_table_cell(session->nodes, column, node)] +=
-        amount;
-    claims_book_node(session, node, 1);
-    rankings_touch(session, node);
+    claims_book_node(session, shift.node, -1);
+    session->state->room
+        .cells[VIEW_FUTURE][node_table_cell(session->nodes, shift.column, shift.node)] +=
+        shift.amount;
+    claims_book_node(session, shift.node, 1);
+    rankings_touch(session, shift.node);
+}
+
+static void undo_shift(struct session *session, const struct operation *self)
+{
+    statement_apply_shift(
+        session, (struct shift){self->shift.node, self->shift.column, -self->shift.amount});
+}
+
+void statement_shift(struct session *session, struct shift shift)
+{
+    statement_apply_shift(session, shift);
+    statement_log(session, (struct operation){undo_shift, .shift = shift});
+}
+
+static void undo_set(struct session *session G_GNUC_UNUSED, const struct operation *self)
+{
+    *self->was.number = self->was.value;
+}
+
+void statement_set(struct session *session, int64_t *number, int64_t value)
+{
+    if (*number != value)
+        statement_log(session, (struct operation){undo_set, .was = {number, *number}});
+    *number = value;
+}
+
+size_t statement_mark(const struct session *session)
+{
+    return session->log.count;
 }
 
 void statement_roll_back(struct session *session, size_t mark)
 {
-    while (session->log.count > mark)
-        apply(session, session->log.items[--session->log.count], true);
+    while (session->log.count > mark) {
+        const struct operation *operation = &session->log.items[--session->log.count];
+        operation->undo(session, operation);
+    }
+    session->state->can_roll_back = mark > 0;
 }
 
 void statement_commit(struct session *session, struct gang *actor)
 {
     bool has_gained = false;
     bool gave_back = false;
-    FOR_EACH_IN_VECTOR (move, session->log) {
+    FOR_EACH_IN_VECTOR (operation, session->log) {
+        if (operation->undo != undo_move)
+            continue;
+        const struct move *move = &operation->move;
         struct member *member = move->member;
         enum task_status standing = member->standing;
         has_gained |= standing == STATUS_ALLOCATED || standing == STATUS_RELEASING;

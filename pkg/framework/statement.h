@@ -1,8 +1,8 @@
-/* The statement: one undo log for every action. Placing, holding, evicting and taking any of them
- * back are all one operation, a move, so there is one way to roll back. */
+/* The statement: one undo log for every action. Allocating, pipelining and evicting a task are all
+ * one operation, a move, and whatever else a rollback must undo is logged beside the moves. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* Checks nothing. A running or evicted member keeps its node. */
 void statement_move(struct session *session, struct member *member, enum task_status standing,
@@ -13,17 +13,49 @@ static inline void statement_unplace(struct session *session, struct member *mem
     statement_move(session, member, STATUS_PENDING, NOWHERE);
 }
 
-/* Adds to a node's future room on no member's account. It is not logged: the caller takes it back.
- */
-void statement_shift_room(struct session *session, uint32_t node, uint32_t column, int64_t amount);
+/* A change to a node's free resources in VIEW_FUTURE that no move accounts for. */
+struct shift {
+    uint32_t node;
+    uint32_t column;
+    int64_t amount;
+};
+
+void statement_shift(struct session *session, struct shift shift);
+
+/* Sets a number of the caller's, which must last until the next rollback or commit. */
+void statement_set(struct session *session, int64_t *number, int64_t value);
 
 /* A point to roll back to. It lapses with the next commit. */
-static inline size_t statement_mark(const struct session *session)
-{
-    return session->log.count;
-}
-
+size_t statement_mark(const struct session *session);
 void statement_roll_back(struct session *session, size_t mark);
 
-/* Keeps every move so far, and notes who has gained and who has lost by them. */
+/* Keeps every operation so far, and notes who has gained and who has lost by the moves. */
 void statement_commit(struct session *session, struct gang *actor);
+
+/* For the framework's own kinds of operation. */
+
+struct move {
+    struct member *member;
+    enum task_status standing;
+    uint32_t node;
+    const struct choice *choices;
+};
+
+struct operation {
+    void (*undo)(struct session *session, const struct operation *self);
+    union {
+        struct move move; /* to where the member was */
+        struct shift shift;
+        struct {
+            int64_t *number;
+            int64_t value;
+        } was;
+        struct reservation_info *reservation;
+    };
+};
+
+/* Logs what has just been done. */
+void statement_log(struct session *session, struct operation operation);
+
+/* Shifts without a log entry, for an operation that shifts back when it is undone. */
+void statement_apply_shift(struct session *session, struct shift shift);

@@ -1,91 +1,155 @@
-/* Shifts the nodes' room, and charges the holder's queues. */
+/* Shifts the nodes' free resources, and charges the owner's queues. */
 #include "framework/timeline.h"
 
+#include "framework/internal.h"
 #include "framework/usable.h"
 
-struct withholding *withholding_new(struct session *session, struct gang *holder,
-                                    struct account *scope, struct forecast forecast)
+static void withhold(struct session *session, struct reservation_info *reservation, int sign)
 {
-    struct arena *arena = &session->arena;
-    size_t cells = forecast.stakes.count * session->nodes->column_count;
-    struct withholding *withholding = ARENA_NEW(arena, struct withholding, 1);
-    *withholding = (struct withholding){.holder = holder,
-                                        .scope = scope,
-                                        .forecast = forecast,
-                                        .withheld = ARENA_NEW(arena, int64_t, cells),
-                                        .left = ARENA_NEW(arena, int64_t, cells)};
-    if (!scope->parent)
-        withholding->nodes = ARENA_NEW(arena, bool, session->nodes->node_count);
-    for (size_t i = 0; withholding->nodes && i < forecast.stakes.count; i++)
-        withholding->nodes[forecast.stakes.items[i].node] = true;
-    return withholding;
-}
+    const int64_t *withheld = reservation->withheld;
+    FOR_EACH_IN_VECTOR (stake, reservation->forecast.stakes)
+        for (uint32_t column = 0; column < session->nodes->column_count; column++)
+            statement_apply_shift(session,
+                                  (struct shift){stake->node, column, -sign * *withheld++});
 
-static void charge(struct session *session, struct withholding *withholding, int sign)
-{
-    const struct gang *holder = withholding->holder;
-    for (struct account *account = holder->account; account != withholding->scope->parent;
+    const struct gang *owner = reservation->owner;
+    for (struct account *account = owner->account; account != reservation->scope->parent;
          account = account->parent)
         for (uint32_t column = 0; column < session->nodes->column_count; column++)
-            account->reserved[column] += sign * holder->asked.amounts[column];
-    withholding->is_in_force = sign > 0;
-    if (withholding->nodes)
-        session->reserved = sign > 0 ? withholding->nodes : NULL;
+            account->reserved[column] += sign * owner->asked.amounts[column];
+    reservation->is_in_force = sign > 0;
+    if (reservation->nodes)
+        session->on_nodes = sign > 0 ? reservation : NULL;
 }
 
-void withholding_enforce(struct session *session, struct withholding *withholding)
+static void undo_add(struct session *session G_GNUC_UNUSED, const struct operation *self)
 {
-    if (!withholding->holder || withholding->is_in_force)
+    self->reservation->scope->reservation = NULL;
+}
+
+static void undo_remove(struct session *session G_GNUC_UNUSED, const struct operation *self)
+{
+    self->reservation->scope->reservation = self->reservation;
+}
+
+static void undo_lift(struct session *session, const struct operation *self)
+{
+    withhold(session, self->reservation, 1);
+}
+
+static void undo_enforce(struct session *session, const struct operation *self)
+{
+    withhold(session, self->reservation, -1);
+}
+
+void timeline_add(struct session *session, struct gang *owner, struct account *scope,
+                  struct forecast forecast)
+{
+    ASSERT(!scope->reservation);
+    struct arena *arena = &session->arena;
+    size_t cells = forecast.stakes.count * session->nodes->column_count;
+    struct reservation_info *reservation = ARENA_NEW(arena, struct reservation_info, 1);
+    *reservation = (struct reservation_info){.owner = owner,
+                                             .scope = scope,
+                                             .forecast = forecast,
+                                             .withheld = ARENA_NEW(arena, int64_t, cells),
+                                             .left = ARENA_NEW(arena, int64_t, cells)};
+    if (!scope->parent)
+        reservation->nodes = ARENA_NEW(arena, bool, session->nodes->node_count);
+    for (size_t i = 0; reservation->nodes && i < forecast.stakes.count; i++)
+        reservation->nodes[forecast.stakes.items[i].node] = true;
+    scope->reservation = reservation;
+    statement_log(session, (struct operation){undo_add, .reservation = reservation});
+}
+
+void timeline_remove(struct session *session, struct reservation_info *reservation)
+{
+    timeline_lift(session, reservation);
+    reservation->scope->reservation = NULL;
+    session->generation++;
+    statement_log(session, (struct operation){undo_remove, .reservation = reservation});
+}
+
+void timeline_lift(struct session *session, struct reservation_info *reservation)
+{
+    if (!reservation->is_in_force)
+        return;
+    const int64_t *left = reservation->left;
+    FOR_EACH_IN_VECTOR (stake, reservation->forecast.stakes)
+        for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+            int64_t taken = *left++ - session_room(session, VIEW_FUTURE, column, stake->node);
+            statement_set(session, &stake->spare[column], stake->spare[column] - MAX(taken, 0));
+        }
+    withhold(session, reservation, -1);
+    statement_log(session, (struct operation){undo_lift, .reservation = reservation});
+}
+
+static void enforce(struct session *session, struct reservation_info *reservation)
+{
+    if (reservation->is_in_force || reservation->scope->reservation != reservation)
         return;
     size_t at = 0;
-    FOR_EACH_IN_VECTOR (stake, withholding->forecast.stakes)
+    FOR_EACH_IN_VECTOR (stake, reservation->forecast.stakes)
         for (uint32_t column = 0; column < session->nodes->column_count; column++, at++) {
             int64_t room = session_room(session, VIEW_FUTURE, column, stake->node);
-            withholding->withheld[at] = MAX(room - stake->spare[column], 0);
-            withholding->left[at] = room - withholding->withheld[at];
-            statement_shift_room(session, stake->node, column, -withholding->withheld[at]);
+            statement_set(session, &reservation->withheld[at], MAX(room - stake->spare[column], 0));
+            statement_set(session, &reservation->left[at], room - reservation->withheld[at]);
         }
-    charge(session, withholding, 1);
+    withhold(session, reservation, 1);
+    statement_log(session, (struct operation){undo_enforce, .reservation = reservation});
 }
 
-void withholding_lift(struct session *session, struct withholding *withholding)
+void timeline_enforce(struct session *session, size_t mark)
 {
-    if (!withholding->is_in_force)
-        return;
-    size_t at = 0;
-    FOR_EACH_IN_VECTOR (stake, withholding->forecast.stakes)
-        for (uint32_t column = 0; column < session->nodes->column_count; column++, at++) {
-            int64_t room = session_room(session, VIEW_FUTURE, column, stake->node);
-            stake->spare[column] -= MAX(withholding->left[at] - room, 0); /* taken meanwhile */
-            statement_shift_room(session, stake->node, column, withholding->withheld[at]);
-        }
-    charge(session, withholding, -1);
+    for (size_t at = session->log.count; at-- > mark;) {
+        const struct operation operation = session->log.items[at];
+        if (operation.undo == undo_lift || operation.undo == undo_add)
+            enforce(session, operation.reservation);
+    }
 }
 
-static total idleness_in(struct session *session, const struct withholding *withholding,
+struct reservation_info *timeline_find(const struct gang *gang)
+{
+    const struct account *scope = gang->account;
+    while (scope && timeline_owner(scope) != gang)
+        scope = scope->parent;
+    return scope ? scope->reservation : NULL;
+}
+
+const struct reservation_info *timeline_on_nodes(const struct session *session)
+{
+    return session->on_nodes;
+}
+
+bool timeline_reserves(const struct session *session, uint32_t node)
+{
+    return session->on_nodes && node != NOWHERE && session->on_nodes->nodes[node];
+}
+
+static total idleness_in(struct session *session, const struct reservation_info *reservation,
                          uint32_t column)
 {
-    const struct account *scope = withholding->scope;
-    const struct share_request *asked = &withholding->holder->asked;
+    const struct account *scope = reservation->scope;
+    const struct share_request *asked = &reservation->owner->asked;
     if (scope->parent) {
         total limit = account_limit(scope, column);
         total left = MIN(limit - scope->used[VIEW_FUTURE][column], asked->amounts[column]);
         return limit == UNLIMITED ? 0 : fraction_of(left, limit);
     }
     total idle = 0;
-    for (size_t i = 0; i < withholding->forecast.stakes.count; i++)
-        idle += withholding->withheld[i * session->nodes->column_count + column];
+    for (size_t i = 0; i < reservation->forecast.stakes.count; i++)
+        idle += reservation->withheld[i * session->nodes->column_count + column];
     return fraction_of(idle, usable_supply(session, asked->nodes[column], NULL, column));
 }
 
-int64_t withholding_idleness(struct session *session, const struct withholding *withholding)
+int64_t timeline_idleness(struct session *session, const struct reservation_info *reservation)
 {
     total most[2] = {0, -1}; /* the second is for accelerators, which count alone */
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        if (withholding->holder->asked.amounts[column] == 0)
+        if (reservation->owner->asked.amounts[column] == 0)
             continue;
         total *kept = &most[session->columns[column].is_accelerator];
-        total idleness = idleness_in(session, withholding, column);
+        total idleness = idleness_in(session, reservation, column);
         *kept = MAX(*kept, idleness);
     }
     return (int64_t)((most[most[1] >= 0] * DRAIN_WHOLE) >> 32);

@@ -1,27 +1,64 @@
-/* Keeps one reservation's room out of other jobs' sight. */
+/* The timeline: the resources that are kept for jobs which cannot start yet.
+ *
+ * There is one reservation on nodes, and one in each capability that keeps a job waiting. While one
+ * is in force, the free resources that its owner will need are taken out of VIEW_FUTURE, and its
+ * request out of its queues' limits, so no filter, score or search has to know about it. Every
+ * change here goes through the statement's log. */
 #pragma once
 
-#include "scheduler/reservation/forecast.h"
+#include "framework/job_info.h"
 
-struct withholding {
-    struct gang *holder;                /* NULL once it has ended */
-    struct account *scope;              /* whose capability; the root for nodes */
-    const struct reason *plain_verdict; /* the holder's, before it spoke of the reservation */
+/* A node on which a request would be placed. */
+struct stake {
+    uint32_t node;
+    int64_t *spare; /* by column: what others may take for good without delaying the request */
+};
+
+/* Where and when a request would start. It lives in the session's arena. */
+struct forecast {
+    VECTOR(struct stake) stakes; /* in the order of the nodes */
+    millis start;                /* by declared run times; 0 if they do not tell */
+    int64_t lack;                /* without a start: what has yet to come free, in pods */
+};
+
+struct reservation_info {
+    struct gang *owner;
+    struct account *scope; /* whose capability; the root for nodes */
     struct forecast forecast;
+    const struct reason *plain_verdict; /* the owner's, before it spoke of the reservation */
+    bool has_refused;                   /* a job that would have fitted */
+
+    /* The timeline's own. */
     int64_t *withheld; /* these two are by stake, then column */
     int64_t *left;
     bool *nodes;
     bool is_in_force;
-    bool has_refused; /* a job that would have fitted */
 };
 
-/* Not in force yet. It lives in the session's arena, and asks for the holder's `asked`. */
-struct withholding *withholding_new(struct session *session, struct gang *holder,
-                                    struct account *scope, struct forecast forecast);
+/* Gives the scope, which has none, a reservation for the owner's `asked`. It starts out lifted. */
+void timeline_add(struct session *session, struct gang *owner, struct account *scope,
+                  struct forecast forecast);
+void timeline_remove(struct session *session, struct reservation_info *reservation);
 
-/* Each does nothing if that is so already. */
-void withholding_enforce(struct session *session, struct withholding *withholding);
-void withholding_lift(struct session *session, struct withholding *withholding);
+/* Gives its resources back for a while, unless it is lifted already. */
+void timeline_lift(struct session *session, struct reservation_info *reservation);
 
-/* The part of the room that it keeps idle, as in struct drain. It must have been lifted. */
-int64_t withholding_idleness(struct session *session, const struct withholding *withholding);
+/* Puts in force every reservation that was added or lifted since the statement's mark. What has
+ * been placed meanwhile stays. It must be called before a commit. */
+void timeline_enforce(struct session *session, size_t mark);
+
+/* NULL if the scope has no reservation. */
+static inline struct gang *timeline_owner(const struct account *scope)
+{
+    return scope->reservation ? scope->reservation->owner : NULL;
+}
+
+/* The gang's own reservation, or NULL. */
+struct reservation_info *timeline_find(const struct gang *gang);
+
+/* The reservation on nodes while it is in force, or NULL. */
+const struct reservation_info *timeline_on_nodes(const struct session *session);
+bool timeline_reserves(const struct session *session, uint32_t node);
+
+/* The part of the resources that it keeps idle, as in struct drain. */
+int64_t timeline_idleness(struct session *session, const struct reservation_info *reservation);

@@ -2,6 +2,7 @@
 #include "framework/usable.h"
 
 #include "framework/fit.h"
+#include "framework/internal.h"
 
 /* The root, and the default queue. */
 static bool has_one_queue(const struct session *session)

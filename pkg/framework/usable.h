@@ -1,7 +1,7 @@
 /* The room that a pod could use if none of ours were in the way. Shares are counted in it. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* The nodes in service that admit the pod and are large enough. With only one queue there is
  * nothing to divide, and the answer is always all of them. The session keeps the sets. */

@@ -5,6 +5,7 @@
  * a node with 4 GPUs and 20 CPUs free has 1.5 stranded. A pod that takes 1 GPU and 12 CPUs there
  * strands another 0.5, and one that takes 1 GPU and 4 CPUs recovers 0.5.
  */
+#include "framework/fit.h"
 #include "plugins/load.h"
 #include "plugins/plugins.h"
 
@@ -58,13 +59,14 @@ static int64_t mean_companion(const struct session *session, uint32_t accelerato
 {
     if (column == NOWHERE)
         return 0;
-    const atom *names = session->nodes->columns;
-    const struct amount *running = appetites_get(session->state->appetites, names[accelerator]);
+    const atom *names = session_nodes(session)->columns;
+    const struct amount *running =
+        appetites_get(session_state(session)->appetites, names[accelerator]);
     total units = resources_get(running, names[accelerator]);
     total sum = resources_get(running, names[column]);
-    int64_t most_units = largest_offer(session->nodes, accelerator, accelerator);
-    int64_t most = largest_offer(session->nodes, accelerator, column);
-    FOR_EACH_IN_VECTOR (footprint, session->footprints) {
+    int64_t most_units = largest_offer(session_nodes(session), accelerator, accelerator);
+    int64_t most = largest_offer(session_nodes(session), accelerator, column);
+    FOR_EACH_IN_VECTOR (footprint, session_footprints(session)) {
         total asked = footprint_charge(*footprint, accelerator);
         total beside = footprint_charge(*footprint, column);
         if (asked > 0 && asked <= most_units && beside <= most) {
@@ -78,14 +80,15 @@ static int64_t mean_companion(const struct session *session, uint32_t accelerato
 static void open_binpack(struct plugin_context *self)
 {
     struct session *session = self->session;
-    struct plugin_state *state = self->state = ARENA_NEW(&session->arena, struct plugin_state, 1);
-    state->columns = staples_of(session->nodes);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
-        if (resource_is_accelerator(session->nodes->columns[column]))
-            PUSH(&session->arena, state->accelerators,
+    struct plugin_state *state = self->state =
+        ARENA_NEW(session_arena(session), struct plugin_state, 1);
+    state->columns = staples_of(session_nodes(session));
+    for (uint32_t column = 0; column < session_column_count(session); column++)
+        if (resource_is_accelerator(session_nodes(session)->columns[column]))
+            PUSH(session_arena(session), state->accelerators,
                  (struct accelerator){
                      .column = column,
-                     .largest = largest_offer(session->nodes, column, column),
+                     .largest = largest_offer(session_nodes(session), column, column),
                      .cpu = mean_companion(session, column, state->columns.cpu),
                      .memory = mean_companion(session, column, state->columns.memory),
                  });

@@ -6,23 +6,23 @@
 
 static size_t cell_of(const struct session *session, const struct account *account, uint32_t column)
 {
-    return (size_t)account->index * session->nodes->column_count + column;
+    return (size_t)account->index * session_column_count(session) + column;
 }
 
 static total *new_table(struct session *session, struct arena *arena)
 {
-    return ARENA_NEW(arena, total, session->accounts.count * session->nodes->column_count);
+    return ARENA_NEW(arena, total, session_accounts(session).count * session_column_count(session));
 }
 
 void divisions_open(struct divisions *divisions, struct session *session)
 {
     *divisions = (struct divisions){.session = session,
-                                    .opening = new_table(session, &session->arena),
+                                    .opening = new_table(session, session_arena(session)),
                                     .by_nodes = g_hash_table_new(NULL, NULL)};
     divisions->all_nodes =
-        ARENA_NEW(&session->arena, const struct node_set *, session->nodes->column_count);
-    FOR_EACH_IN_VECTOR (account, session->accounts)
-        for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        ARENA_NEW(session_arena(session), const struct node_set *, session_column_count(session));
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
+        for (uint32_t column = 0; column < session_column_count(session); column++)
             divisions->opening[cell_of(session, *account, column)] =
                 (*account)->used[VIEW_FUTURE][column];
 }
@@ -54,26 +54,26 @@ void divisions_follow(struct divisions *divisions, const struct member *member, 
 /* Reads whichever is fewer, the nodes in the set or the others. */
 static void measure_outside(struct session *session, struct division *division)
 {
-    uint32_t count = session->nodes->node_count;
+    uint32_t count = session_node_count(session);
     bool reads_inside = node_set_size(division->nodes, count) < count / 2;
     for (uint32_t node = 0; node < count; node++) {
         if (node_set_has(division->nodes, node) != reads_inside)
             continue;
         FOR_EACH_IN_SET (
-            usage, usage_on(session->snapshot->state->usage, session_node(session, node)->name)) {
-            const struct account *leaf = g_hash_table_lookup(session->leaves, usage->queue);
+            usage, usage_on(session_state(session)->usage, session_node(session, node)->name)) {
+            const struct account *leaf = session_leaf(session, usage->queue);
             if (!leaf)
                 continue;
             session_add_resources(session, &division->outside[cell_of(session, leaf, 0)],
                                   usage->allocated, reads_inside ? -1 : 1);
         }
     }
-    for (size_t index = session->accounts.count - 1; index > 0; index--) {
-        const struct account *account = session->accounts.items[index];
+    for (size_t index = session_accounts(session).count - 1; index > 0; index--) {
+        const struct account *account = session_accounts(session).items[index];
         total *outside = &division->outside[cell_of(session, account, 0)];
         if (reads_inside && account->jobs)
             session_add_resources(session, outside, account->jobs->allocated, 1);
-        for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        for (uint32_t column = 0; column < session_column_count(session); column++)
             division->outside[cell_of(session, account->parent, column)] += outside[column];
     }
 }
@@ -97,8 +97,8 @@ static const total *reach_of(struct divider *divider, const struct node_set *nod
     total *reach = g_hash_table_lookup(divider->reaches, nodes);
     if (reach)
         return reach;
-    reach = ARENA_NEW(&divider->arena, total, session->nodes->column_count);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    reach = ARENA_NEW(&divider->arena, total, session_column_count(session));
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         reach[column] = usable_supply(session, nodes, divider->division->nodes, column);
     g_hash_table_insert(divider->reaches, (gpointer)nodes, reach);
     return reach;
@@ -112,7 +112,7 @@ static void add_demand(struct divider *divider, const struct account *account)
         if (!node_sets_overlap(demand->nodes, divider->division->nodes))
             continue;
         const total *reach = reach_of(divider, demand->nodes);
-        for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        for (uint32_t column = 0; column < session_column_count(session); column++)
             divider->ceilings[cell_of(session, account, column)] +=
                 MIN(demand->amounts[column], reach[column]);
     }
@@ -122,10 +122,10 @@ static void add_demand(struct divider *divider, const struct account *account)
 static void gather_bounds(struct divider *divider, const total *opening)
 {
     const struct session *session = divider->session;
-    for (size_t index = session->accounts.count - 1; index > 0; index--) {
-        const struct account *account = session->accounts.items[index];
+    for (size_t index = session_accounts(session).count - 1; index > 0; index--) {
+        const struct account *account = session_accounts(session).items[index];
         add_demand(divider, account);
-        for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        for (uint32_t column = 0; column < session_column_count(session); column++) {
             size_t cell = cell_of(session, account, column);
             size_t above = cell_of(session, account->parent, column);
             total outside = divider->division->outside[cell];
@@ -169,10 +169,10 @@ static void fill(struct divisions *divisions, struct division *division)
     divider.ceilings = new_table(session, &divider.arena);
     divider.floors = new_table(session, &divider.arena);
     gather_bounds(&divider, divisions->opening);
-    struct claim *claims = ARENA_NEW(&divider.arena, struct claim, session->accounts.count);
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    struct claim *claims = ARENA_NEW(&divider.arena, struct claim, session_accounts(session).count);
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         for (uint32_t column = 0;
-             (*account)->children.count > 0 && column < session->nodes->column_count; column++)
+             (*account)->children.count > 0 && column < session_column_count(session); column++)
             divide(&divider, *account, column, claims);
     arena_clear(&divider.arena);
 }
@@ -183,26 +183,26 @@ const struct division *division_of(struct divisions *divisions, const struct nod
     if (division)
         return division;
     struct session *session = divisions->session;
-    uint32_t columns = session->nodes->column_count;
-    division = ARENA_NEW(&session->arena, struct division, 1);
-    *division = (struct division){.nodes = KEEP(&session->arena, REF(nodes)),
+    uint32_t columns = session_column_count(session);
+    division = ARENA_NEW(session_arena(session), struct division, 1);
+    *division = (struct division){.nodes = KEEP(session_arena(session), REF(nodes)),
                                   .supply = session_new_amounts(session),
-                                  .deserved = new_table(session, &session->arena),
-                                  .outside = new_table(session, &session->arena),
-                                  .is_contended = ARENA_NEW(&session->arena, bool, columns)};
+                                  .deserved = new_table(session, session_arena(session)),
+                                  .outside = new_table(session, session_arena(session)),
+                                  .is_contended = ARENA_NEW(session_arena(session), bool, columns)};
     g_hash_table_insert(divisions->by_nodes, (gpointer)nodes, division);
     for (uint32_t column = 0; column < columns; column++)
-        division->deserved[cell_of(session, session->root, column)] = division->supply[column] =
-            usable_supply(session, nodes, NULL, column);
+        division->deserved[cell_of(session, session_root(session), column)] =
+            division->supply[column] = usable_supply(session, nodes, NULL, column);
     if (nodes)
         measure_outside(session, division);
     fill(divisions, division);
     if (!nodes)
         return division;
-    FOR_EACH_IN_VECTOR (member, session->moved)
+    FOR_EACH_IN_VECTOR (member, session_moved(session))
         book(session, division, *member,
              member_is_present(*member) - ((*member)->task->node != NULL));
-    PUSH(&session->arena, divisions->partial, division);
+    PUSH(session_arena(session), divisions->partial, division);
     return division;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* The arrays but `supply` are by account, then column. */
 struct division {

@@ -1,6 +1,6 @@
 /* Dominant resource fairness: among jobs that have their minimum, the one whose largest share of
  * any resource is the smallest grows next. */
-#include "framework/session.h"
+#include "framework/job_info.h"
 #include "plugins/plugins.h"
 
 /* `without` may be NULL. */
@@ -8,9 +8,9 @@ static total dominant_share(const struct session *session, const total *amounts,
                             const struct footprint *without)
 {
     total dominant = 0;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         total amount = amounts[column] - (without ? footprint_charge(without, column) : 0);
-        total share = fraction_of(amount, session->cluster[column]);
+        total share = fraction_of(amount, session_total(session)[column]);
         dominant = MAX(dominant, share);
     }
     return dominant;

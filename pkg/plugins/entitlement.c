@@ -8,8 +8,8 @@
 static bool has_accelerator(const struct session *session, const total *asked,
                             const struct account *guarantor)
 {
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
-        if (session->columns[column].is_accelerator && asked[column] > 0 &&
+    for (uint32_t column = 0; column < session_column_count(session); column++)
+        if (session_column(session, column)->is_accelerator && asked[column] > 0 &&
             (!guarantor || account_guarantee(guarantor, column) > 0))
             return true;
     return false;
@@ -27,9 +27,9 @@ uint32_t guarantee_covers(const struct session *session, const struct account *a
         return NOWHERE;
     bool only_accelerators = has_accelerator(session, asked, account);
     uint32_t first = NOWHERE;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         if (asked[column] <= 0 || account->guarantee[column] == 0 ||
-            (only_accelerators && !session->columns[column].is_accelerator))
+            (only_accelerators && !session_column(session, column)->is_accelerator))
             continue;
         if (account->used[VIEW_FUTURE][column] + (more ? more[column] : 0) >
             account->guarantee[column])
@@ -67,14 +67,14 @@ struct obstacle entitlement_check_share(struct divisions *divisions,
 static bool competes_for(const struct session *session, const struct share_request *request,
                          uint32_t column)
 {
-    const struct column *kind = &session->columns[column];
+    const struct column *kind = session_column(session, column);
     return request->amounts[column] > 0 && !kind->is_slots &&
            (kind->is_accelerator || !asks_for_accelerator(session, request->amounts));
 }
 
 static bool is_within_deserved(struct divisions *divisions, const struct share_request *request)
 {
-    for (uint32_t column = 0; column < divisions->session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(divisions->session); column++)
         if (competes_for(divisions->session, request, column) &&
             entitlement_check_share(divisions, request, column, request->amounts[column]).code)
             return false;
@@ -84,7 +84,7 @@ static bool is_within_deserved(struct divisions *divisions, const struct share_r
 static bool is_below_deserved(struct divisions *divisions, const struct share_request *request)
 {
     struct session *session = divisions->session;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         if (!competes_for(session, request, column))
             continue;
         struct portion portion =
@@ -103,7 +103,7 @@ static bool is_owed_by_guarantee(struct divisions *divisions, const struct share
     for (const struct account *account = request->account;
          account && !account_is_below(other, account); account = account->parent) {
         uint32_t column = guarantee_covers(session, account, request->amounts, request->amounts);
-        if (column != NOWHERE && (session->columns[column].is_accelerator ||
+        if (column != NOWHERE && (session_column(session, column)->is_accelerator ||
                                   !asks_for_accelerator(session, request->amounts) ||
                                   is_within_deserved(divisions, request)))
             return true;
@@ -115,7 +115,7 @@ enum share entitlement_share_after(struct divisions *divisions, const struct sha
 {
     if (is_owed_by_guarantee(divisions, request, NULL) || is_within_deserved(divisions, request))
         return SHARE_WITHIN;
-    bool is_overdue = request->since + OVERDUE_AFTER <= divisions->session->now &&
+    bool is_overdue = request->since + OVERDUE_AFTER <= session_now(divisions->session) &&
                       is_below_deserved(divisions, request);
     return is_overdue ? SHARE_OVERDUE : SHARE_OVER;
 }
@@ -124,7 +124,7 @@ void entitlement_ceiling(struct divisions *divisions, const struct share_request
                          total *ceiling)
 {
     const struct account *account = request->account;
-    for (uint32_t column = 0; column < divisions->session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(divisions->session); column++) {
         if (!competes_for(divisions->session, request, column))
             continue;
         struct portion portion = portion_of(divisions, request->nodes[column], account, column);
@@ -160,7 +160,7 @@ bool entitlement_has_precedence(struct divisions *divisions, const struct share_
         return elder == request;
     if (!is_within_deserved(divisions, request))
         return false;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         if (would_reclaim(divisions, request, holder, column))
             return true;
     return false;
@@ -169,7 +169,7 @@ bool entitlement_has_precedence(struct divisions *divisions, const struct share_
 static bool holds_any(struct divisions *divisions, const struct share_request *request,
                       const struct account *donor)
 {
-    for (uint32_t column = 0; column < divisions->session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(divisions->session); column++)
         if (request->amounts[column] > 0 && donor->used[VIEW_FUTURE][column] > 0 &&
             portion_of(divisions, request->nodes[column], donor, column).used > 0)
             return true;
@@ -181,9 +181,9 @@ static bool is_above_share(struct divisions *divisions, const struct node_set *n
                            const struct account *donor, uint32_t column)
 {
     const struct session *session = divisions->session;
-    for (uint32_t basis = 0; basis < session->nodes->column_count; basis++) {
-        if (basis != column &&
-            (session->columns[column].is_accelerator || !session->columns[basis].is_accelerator))
+    for (uint32_t basis = 0; basis < session_column_count(session); basis++) {
+        if (basis != column && (session_column(session, column)->is_accelerator ||
+                                !session_column(session, basis)->is_accelerator))
             continue;
         struct portion portion = portion_of(divisions, nodes, donor, basis);
         if (portion.used > portion.deserved)
@@ -200,8 +200,8 @@ static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
     struct obstacle obstacle = {.code = REASON_VICTIM_WITHIN_DESERVED};
     bool has_donor = false;
     bool brings = asks_for_accelerator(session, request->amounts);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        bool is_accelerator = session->columns[column].is_accelerator;
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
+        bool is_accelerator = session_column(session, column)->is_accelerator;
         if (request->amounts[column] <= 0)
             continue;
         struct obstacle excess =
@@ -227,7 +227,7 @@ struct share_request entitlement_anywhere(const struct divisions *divisions,
 
 static bool is_confined(const struct session *session, const struct share_request *request)
 {
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         if (request->amounts[column] > 0 && request->nodes[column])
             return true;
     return false;

@@ -1,6 +1,6 @@
 /* A job is tried only once its minimum exists, and minimums go before elastic pods. */
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 #include "plugins/plugins.h"
 
 static const struct reason *missing_role(const struct job *job)

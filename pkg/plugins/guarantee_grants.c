@@ -24,13 +24,13 @@ static void complain(struct session *session, struct account *account, atom reso
 {
     if (!account->problem)
         account->problem =
-            KEEP(&session->arena, REASON(code, .resource = resource, .queue = queue));
+            KEEP(session_arena(session), REASON(code, .resource = resource, .queue = queue));
 }
 
 /* `pledged` is by account: how much of its guarantee is promised to queues below. */
 static void grant(struct session *session, struct account *account, uint32_t column, total *pledged)
 {
-    atom resource = session->nodes->columns[column];
+    atom resource = session_nodes(session)->columns[column];
     total granted = resources_get(account->spec->guarantee, resource);
     if (granted == 0)
         return;
@@ -40,9 +40,9 @@ static void grant(struct session *session, struct account *account, uint32_t col
             complain(session, account, resource, REASON_GUARANTEE_ABOVE_CAPABILITY, above->name);
         }
     const struct account *guarantor = guarantor_of(account, resource);
-    total left =
-        (guarantor->parent ? account_guarantee(guarantor, column) : session->cluster[column]) -
-        pledged[guarantor->index];
+    total left = (guarantor->parent ? account_guarantee(guarantor, column)
+                                    : session_total(session)[column]) -
+                 pledged[guarantor->index];
     /* Nodes come and go, so the cluster's size takes nothing away. A shortage is shared alike. */
     if (granted > left && !guarantor->parent) {
         complain(session, account, resource, REASON_GUARANTEE_ABOVE_CLUSTER, NULL);
@@ -52,24 +52,25 @@ static void grant(struct session *session, struct account *account, uint32_t col
     }
     pledged[guarantor->index] += granted;
     account->guarantee[column] = granted;
-    session->columns[column].is_guaranteed |= granted > 0;
+    if (granted > 0)
+        session_note_guarantee(session, column);
 }
 
 void grant_guarantees(struct session *session)
 {
     VECTOR(struct account *) order = {0};
-    FOR_EACH_IN_VECTOR (parent, session->accounts) {
+    FOR_EACH_IN_VECTOR (parent, session_accounts(session)) {
         size_t first = order.count;
         FOR_EACH_IN_VECTOR (child, (*parent)->children)
             if ((*child)->spec->guarantee && !(*child)->is_detached) {
                 (*child)->guarantee = session_new_amounts(session);
-                PUSH(&session->arena, order, *child);
+                PUSH(session_arena(session), order, *child);
             }
         if (order.count > first)
             qsort(order.items + first, order.count - first, sizeof *order.items, by_age);
     }
-    for (uint32_t column = 0; order.count > 0 && column < session->nodes->column_count; column++) {
-        total *pledged = ARENA_NEW(&session->arena, total, session->accounts.count);
+    for (uint32_t column = 0; order.count > 0 && column < session_column_count(session); column++) {
+        total *pledged = ARENA_NEW(session_arena(session), total, session_accounts(session).count);
         FOR_EACH_IN_VECTOR (account, order)
             grant(session, *account, column, pledged);
     }

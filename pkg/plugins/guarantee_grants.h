@@ -1,7 +1,7 @@
 /* How much of each queue's guarantee counts, and which of its settings cannot be kept. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* Fills each account's `guarantee`, and gives a `problem` to those that have none yet. */
 void grant_guarantees(struct session *session);

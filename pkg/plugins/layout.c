@@ -1,5 +1,5 @@
 /* A gang's rules about its own members: maxPerNode, and one domain of its required topology. */
-#include "framework/session.h"
+#include "framework/job_info.h"
 #include "plugins/plugins.h"
 
 struct layout_record {
@@ -48,7 +48,7 @@ static struct layout_record *record_of(struct plugin_context *self, const struct
 {
     struct session *session = self->session;
     if (!self->state) {
-        self->state = ARENA_NEW(&session->arena, struct plugin_state, 1);
+        self->state = ARENA_NEW(session_arena(session), struct plugin_state, 1);
         self->state->records = g_hash_table_new_full(NULL, NULL, NULL, clear_record);
     }
     struct layout_record *record = g_hash_table_lookup(self->state->records, gang);
@@ -56,17 +56,17 @@ static struct layout_record *record_of(struct plugin_context *self, const struct
         return record;
 
     const struct job_spec *spec = gang->job->spec;
-    record = ARENA_NEW(&session->arena, struct layout_record, 1);
+    record = ARENA_NEW(session_arena(session), struct layout_record, 1);
     if (spec->max_per_node)
         record->on_node = g_hash_table_new(NULL, NULL);
     if (spec->required_topology)
-        record->topology = state_topology(session->state, spec->required_topology);
+        record->topology = state_topology(session_state(session), spec->required_topology);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE])
-        count_member(record, node_table_find(session->nodes, task->node), 1);
+        count_member(record, node_table_find(session_nodes(session), task->node), 1);
     /* An eviction that has not been seen yet may still be refused. */
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_LEAVING])
         if (!task->deletion_began)
-            count_member(record, node_table_find(session->nodes, task->node), 1);
+            count_member(record, node_table_find(session_nodes(session), task->node), 1);
     g_hash_table_insert(self->state->records, (gpointer)gang, record);
     return record;
 }
@@ -113,8 +113,9 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
 {
     atom key = member->gang->job->spec->required_topology;
-    const struct topology *topology = key ? state_topology(self->session->state, key) : NULL;
-    if (!topology || topology->starts[topology->domain_count] == self->session->nodes->node_count)
+    const struct topology *topology =
+        key ? state_topology(session_state(self->session), key) : NULL;
+    if (!topology || topology->starts[topology->domain_count] == session_node_count(self->session))
         return false;
     return node == NOWHERE || topology->domain_of[node] == NOWHERE;
 }

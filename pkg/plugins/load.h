@@ -1,7 +1,7 @@
 /* How full a node would be with one more pod. This is the innermost loop of a session. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* The columns of what every node has. Any may be NOWHERE. */
 struct staples {
@@ -32,7 +32,8 @@ static inline struct load load_of(const struct session *session, const struct fo
     int64_t room = session_room(session, view, column, node);
     int64_t left = room - footprint_charge(footprint, column);
     return (struct load){
-        .capacity = session->nodes->capacity[node_table_cell(session->nodes, column, node)],
+        .capacity =
+            session_nodes(session)->capacity[node_table_cell(session_nodes(session), column, node)],
         .free = MAX(room, 0),
         .left = MAX(left, 0)};
 }

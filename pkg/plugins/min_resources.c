@@ -16,7 +16,7 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
                         enum view view G_GNUC_UNUSED)
 {
     struct session *session = self->session;
-    FOR_EACH_IN_VECTOR (scope, session->claim_scopes)
+    FOR_EACH_IN_VECTOR (scope, session_claim_scopes(session))
         if (concerns(session, scope, member) &&
             node_sets_overlap(scope->nodes, member->gang->nodes))
             return WILL_FILTER;
@@ -26,7 +26,7 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
 static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
                           enum view view)
 {
-    FOR_EACH_IN_VECTOR (scope, self->session->claim_scopes) {
+    FOR_EACH_IN_VECTOR (scope, session_claim_scopes(self->session)) {
         if (!node_set_has(scope->nodes, node) || !concerns(self->session, scope, member))
             continue;
         FOR_EACH_IN_VECTOR (charge, member->footprint->charges)

@@ -23,8 +23,8 @@ struct plugin_state {
 
 static void open_nodeorder(struct plugin_context *self)
 {
-    self->state = ARENA_NEW(&self->session->arena, struct plugin_state, 1);
-    self->state->columns = staples_of(self->session->nodes);
+    self->state = ARENA_NEW(session_arena(self->session), struct plugin_state, 1);
+    self->state->columns = staples_of(session_nodes(self->session));
 }
 
 static int64_t score(struct plugin_context *self, const struct footprint *footprint, uint32_t node,
@@ -69,7 +69,7 @@ static int64_t aversion(const struct node_rules *rules, const struct node *node)
 static void prefer(const struct plugin_context *self, const struct shape *shape, int64_t *scores)
 {
     const struct node_rules *rules = shape->node_rules;
-    uint32_t count = self->session->nodes->node_count;
+    uint32_t count = session_node_count(self->session);
     int64_t most_attraction = 1;
     int64_t most_aversion = 1;
     for (uint32_t index = 0; index < count; index++) {
@@ -94,13 +94,14 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
 {
     const struct affinity_weights weights = {self->arguments[WEIGHT_POD_AFFINITY],
                                              self->arguments[WEIGHT_TOPOLOGY_SPREAD], SCORE_MAX};
-    return affinity_pre_score(self->session->state, member->task, view, weights) ? WILL_RATE : 0;
+    return affinity_pre_score(session_state(self->session), member->task, view, weights) ? WILL_RATE
+                                                                                         : 0;
 }
 
 static void rate(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
                  const uint32_t *nodes, size_t count, int64_t *scores)
 {
-    affinity_score(self->session->state, nodes, count, scores);
+    affinity_score(session_state(self->session), nodes, count, scores);
 }
 
 static const struct plugin_argument arguments[NODEORDER_ARGUMENT_COUNT + 1] = {

@@ -1,6 +1,6 @@
 /* Another scheduler nominates a pod to a node once it has preempted there. If we gave that room to
  * a pod of no higher priority, it would preempt that one too. */
-#include "framework/session.h"
+#include "framework/job_info.h"
 #include "plugins/plugins.h"
 #include "state/rules.h"
 
@@ -18,17 +18,17 @@ struct plugin_state {
 static void open_nominees(struct plugin_context *self)
 {
     struct session *session = self->session;
-    FOR_EACH_IN_SET (task, session->snapshot->foreign_nominees) {
-        uint32_t node = node_table_find(session->nodes, task->reported_nomination);
+    FOR_EACH_IN_SET (task, session_snapshot(session)->foreign_nominees) {
+        uint32_t node = node_table_find(session_nodes(session), task->reported_nomination);
         if (node == NOWHERE)
             continue;
         if (!self->state) {
-            self->state = ARENA_NEW(&session->arena, struct plugin_state, 1);
+            self->state = ARENA_NEW(session_arena(session), struct plugin_state, 1);
             self->state->by_node =
-                ARENA_NEW(&session->arena, struct nominees, session->nodes->node_count);
+                ARENA_NEW(session_arena(session), struct nominees, session_node_count(session));
             self->state->highest = task->priority;
         }
-        PUSH(&session->arena, self->state->by_node[node], task);
+        PUSH(session_arena(session), self->state->by_node[node], task);
     }
 }
 
@@ -51,8 +51,10 @@ static const char *filter(struct plugin_context *self, const struct member *memb
             if ((*nominee)->priority < member->task->priority)
                 break;
             const struct shape *shape = (*nominee)->shape;
-            nominated += resources_get(shape->request, session->nodes->columns[charge->column]);
-            clashes |= state_rivalry(session->state, member->task, *nominee) == RIVALRY_CERTAIN;
+            nominated +=
+                resources_get(shape->request, session_nodes(session)->columns[charge->column]);
+            clashes |=
+                state_rivalry(session_state(session), member->task, *nominee) == RIVALRY_CERTAIN;
         }
         total room = session_room(session, view, charge->column, node);
         if (clashes || (nominated > 0 && room - nominated < charge->amount))

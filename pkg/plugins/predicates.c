@@ -1,6 +1,6 @@
 /* The hard rules of kube-scheduler. Those that need only the node are here, and those that depend
  * on other pods are the allocators'. The framework itself checks plain resources. */
-#include "framework/session.h"
+#include "framework/job_info.h"
 #include "plugins/plugins.h"
 #include "state/rules.h"
 
@@ -50,24 +50,25 @@ struct plugin_state {
 
 static void open_allocators(struct plugin_context *self)
 {
-    self->state = ARENA_NEW(&self->session->arena, struct plugin_state, 1);
+    self->state = ARENA_NEW(session_arena(self->session), struct plugin_state, 1);
 }
 
 static unsigned prepare(struct plugin_context *self, const struct member *member, enum view view)
 {
-    self->state->filters = state_pre_filter(self->session->state, member->task, view);
+    self->state->filters = state_pre_filter(session_state(self->session), member->task, view);
     return self->state->filters ? WILL_FILTER : 0;
 }
 
 static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
                           enum view view)
 {
-    return state_filter(self->session->state, self->state->filters, member->task, node, view);
+    return state_filter(session_state(self->session), self->state->filters, member->task, node,
+                        view);
 }
 
 static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
 {
-    return state_confines(self->session->state, member->task, node);
+    return state_confines(session_state(self->session), member->task, node);
 }
 
 static const struct plugin allocators_plugin = {

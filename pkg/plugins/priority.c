@@ -1,5 +1,5 @@
 /* Higher priority goes first and is evicted last, among a queue's jobs and among one job's pods. */
-#include "framework/session.h"
+#include "framework/job_info.h"
 #include "plugins/plugins.h"
 
 static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct gang *a,

@@ -37,7 +37,7 @@ static void join(struct session *session, struct groups *groups, const struct no
     size_t kept = 0;
     for (size_t i = 0; i < groups->count; i++)
         if (is_full || node_sets_overlap(groups->sets[i], nodes))
-            nodes = KEEP(&session->arena, node_set_union(groups->sets[i], nodes));
+            nodes = KEEP(session_arena(session), node_set_union(groups->sets[i], nodes));
         else
             groups->sets[kept++] = groups->sets[i];
     groups->sets[kept] = nodes;
@@ -50,11 +50,11 @@ static void sum_deserved(struct plugin_context *self, uint32_t column)
     struct session *session = self->session;
     struct divisions *divisions = &self->state->divisions;
     struct groups groups = {0};
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         FOR_EACH_IN_VECTOR (demand, (*account)->demand)
             if (demand->amounts[column] > 0)
                 join(session, &groups, demand->nodes);
-    FOR_EACH_IN_VECTOR (entry, session->accounts) {
+    FOR_EACH_IN_VECTOR (entry, session_accounts(session)) {
         struct account *account = *entry;
         total deserved = account->used[VIEW_FUTURE][column];
         for (size_t i = 0; i < groups.count; i++) {
@@ -72,10 +72,10 @@ static void sum_deserved(struct plugin_context *self, uint32_t column)
 static void sum_demand(struct plugin_context *self)
 {
     struct session *session = self->session;
-    for (size_t index = session->accounts.count - 1; index > 0; index--) {
-        const struct account *account = session->accounts.items[index];
+    for (size_t index = session_accounts(session).count - 1; index > 0; index--) {
+        const struct account *account = session_accounts(session).items[index];
         total *sum = self->state->fills[index].demand;
-        for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        for (uint32_t column = 0; column < session_column_count(session); column++) {
             FOR_EACH_IN_VECTOR (demand, account->demand)
                 sum[column] += demand->amounts[column];
             sum[column] += account->jobs ? account->used[VIEW_FUTURE][column] : 0;
@@ -88,18 +88,18 @@ static void sum_demand(struct plugin_context *self)
 static void open_shares(struct plugin_context *self)
 {
     struct session *session = self->session;
-    struct arena *arena = &session->arena;
+    struct arena *arena = session_arena(session);
     self->state = ARENA_NEW(arena, struct plugin_state, 1);
-    self->state->fills = ARENA_NEW(arena, struct fill, session->accounts.count);
-    self->state->is_contended = ARENA_NEW(arena, bool, session->nodes->column_count);
-    FOR_EACH_IN_VECTOR (account, session->accounts) {
+    self->state->fills = ARENA_NEW(arena, struct fill, session_accounts(session).count);
+    self->state->is_contended = ARENA_NEW(arena, bool, session_column_count(session));
+    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
         (*account)->deserved = session_new_amounts(session);
         self->state->fills[(*account)->index].demand = session_new_amounts(session);
     }
     grant_guarantees(session);
     divisions_open(&self->state->divisions, session);
     sum_demand(self);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         sum_deserved(self, column);
 }
 
@@ -121,14 +121,14 @@ static total fill_level(const struct plugin_context *self, const struct account 
     const total *used = account->used[VIEW_FUTURE];
     const total *demand = self->state->fills[account->index].demand;
     total levels[3] = {0, -1, -1};
-    for (uint32_t column = 0; column < self->session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(self->session); column++) {
         if (used[column] >= demand[column])
             continue;
         total deserved = account->deserved[column];
         total level =
             deserved > 0 ? fraction_of(used[column], deserved) : fraction_of(used[column] + 1, 1);
         int scarcity = self->state->is_contended[column]
-                           ? 1 + self->session->columns[column].is_accelerator
+                           ? 1 + session_column(self->session, column)->is_accelerator
                            : 0;
         levels[scarcity] = MAX(levels[scarcity], level);
     }
@@ -139,7 +139,7 @@ static total fill_level(const struct plugin_context *self, const struct account 
 static total known_fill_level(const struct plugin_context *self, const struct account *account)
 {
     struct fill *fill = &self->state->fills[account->index];
-    size_t size = self->session->nodes->column_count * sizeof *fill->used;
+    size_t size = session_column_count(self->session) * sizeof *fill->used;
     if (!fill->used || memcmp(fill->used, account->used[VIEW_FUTURE], size) != 0) {
         fill->used = fill->used ?: session_new_amounts(self->session);
         memcpy(fill->used, account->used[VIEW_FUTURE], size);

@@ -15,9 +15,9 @@
 static uint32_t basis_in(struct session *session, const total *amounts, uint32_t node,
                          uint32_t column)
 {
-    const struct node_table *nodes = session->nodes;
+    const struct node_table *nodes = session_nodes(session);
     for (uint32_t basis = 0; basis < nodes->column_count; basis++) {
-        if (!session->columns[basis].is_accelerator || amounts[basis] <= 0)
+        if (!session_column(session, basis)->is_accelerator || amounts[basis] <= 0)
             continue;
         total accelerators =
             node == NOWHERE ? 0 : nodes->capacity[node_table_cell(nodes, basis, node)];
@@ -36,9 +36,9 @@ static uint32_t basis_in(struct session *session, const total *amounts, uint32_t
 static uint32_t basis_of(struct session *session, const struct reclaim *reclaim,
                          const struct member *member, const total *together, uint32_t column)
 {
-    if (!reclaim->preemptor || session->columns[column].is_accelerator)
+    if (!reclaim->preemptor || session_column(session, column)->is_accelerator)
         return column;
-    g_autofree total *alone = g_new0(total, session->nodes->column_count);
+    g_autofree total *alone = g_new0(total, session_column_count(session));
     footprint_add(member->footprint, alone);
     uint32_t basis = basis_in(session, alone, reclaim->victim->node, column);
     return basis != column ? basis : basis_in(session, together, reclaim->victim->node, column);
@@ -65,9 +65,9 @@ static bool frees(const struct reclaim *reclaim, uint32_t column)
 static bool is_contested(const struct session *session, const struct reclaim *reclaim,
                          uint32_t column)
 {
-    for (uint32_t other = 0; other < session->nodes->column_count; other++)
-        if (session->columns[other].is_accelerator && frees(reclaim, other))
-            return session->columns[column].is_accelerator && frees(reclaim, column);
+    for (uint32_t other = 0; other < session_column_count(session); other++)
+        if (session_column(session, other)->is_accelerator && frees(reclaim, other))
+            return session_column(session, column)->is_accelerator && frees(reclaim, column);
     return frees(reclaim, column);
 }
 
@@ -91,9 +91,9 @@ static struct obstacle guarantee_of(const struct account *account, uint32_t colu
 static bool guarantees_what_lacks(const struct contest *contest, const struct account *account)
 {
     const struct reclaim *reclaim = contest->reclaim;
-    for (uint32_t column = 0; column < contest->session->nodes->column_count; column++)
-        if (contest->session->columns[column].is_accelerator && account->guarantee[column] == 0 &&
-            reclaim->request->amounts[column] > 0 &&
+    for (uint32_t column = 0; column < session_column_count(contest->session); column++)
+        if (session_column(contest->session, column)->is_accelerator &&
+            account->guarantee[column] == 0 && reclaim->request->amounts[column] > 0 &&
             (reclaim->lacks[column] || entitlement_check_share(contest->divisions, reclaim->request,
                                                                column, reclaim->rest[column])
                                            .code))
@@ -127,18 +127,19 @@ static bool prevails(const struct contest *contest, uint32_t gained, uint32_t ke
     uint32_t column = contest->column;
     if (column == NOWHERE)
         return false;
-    if (!session->columns[kept].is_accelerator)
-        return session->columns[column].is_accelerator ||
-               (gained != NOWHERE && (session->columns[gained].is_accelerator || gained < kept));
-    if (gained == NOWHERE || session->columns[column].is_accelerator || contest->lost != column ||
-        basis_in(session, reclaim->freed, NOWHERE, column) != column)
+    if (!session_column(session, kept)->is_accelerator)
+        return session_column(session, column)->is_accelerator ||
+               (gained != NOWHERE &&
+                (session_column(session, gained)->is_accelerator || gained < kept));
+    if (gained == NOWHERE || session_column(session, column)->is_accelerator ||
+        contest->lost != column || basis_in(session, reclaim->freed, NOWHERE, column) != column)
         return false;
     bool is_modest = true;
-    for (uint32_t other = 0; other < session->nodes->column_count; other++)
-        is_modest &= session->columns[other].is_accelerator ||
+    for (uint32_t other = 0; other < session_column_count(session); other++)
+        is_modest &= session_column(session, other)->is_accelerator ||
                      basis_in(session, asked, NOWHERE, other) != other;
-    return session->columns[gained].is_accelerator ? is_modest
-                                                   : !asks_for_accelerator(session, asked);
+    return session_column(session, gained)->is_accelerator ? is_modest
+                                                           : !asks_for_accelerator(session, asked);
 }
 
 static struct obstacle check_own_guarantee(const struct contest *contest, uint32_t gained)
@@ -164,8 +165,8 @@ static struct obstacle check_own_share(const struct contest *contest)
     struct session *session = contest->session;
     const struct reclaim *reclaim = contest->reclaim;
     const struct share_request *request = reclaim->request;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        bool counts = session->columns[column].is_accelerator
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
+        bool counts = session_column(session, column)->is_accelerator
                           ? request->amounts[column] > 0 || reclaim->rest[column] > 0
                           : reclaim->lacks[column] && basis_of(session, reclaim, reclaim->preemptor,
                                                                request->amounts, column) == column;
@@ -183,8 +184,9 @@ static struct obstacle check_floors(const struct contest *contest)
     const struct reclaim *reclaim = contest->reclaim;
     FOR_EACH_APART (account, reclaim->victim->gang->account, reclaim->request->account)
         for (uint32_t column = 0;
-             account->guarantee && column < contest->session->nodes->column_count; column++)
-            if ((column == contest->column || contest->session->columns[column].is_accelerator) &&
+             account->guarantee && column < session_column_count(contest->session); column++)
+            if ((column == contest->column ||
+                 session_column(contest->session, column)->is_accelerator) &&
                 reclaim->freed[column] > 0 &&
                 account->used[VIEW_FUTURE][column] - reclaim->freed[column] <
                     account->guarantee[column])
@@ -219,8 +221,9 @@ static struct obstacle weigh(struct session *session, const struct share_request
     /* Nodes were drained for that run's minimum, though it was beyond its queue's share. */
     if (is_whole && victim->state == JOB_RUNNING && victim->grant->reserved)
         until = MAX(until, victim->run->started + LONGEST_WEIGHING);
-    return (struct obstacle){until > session->now ? REASON_VICTIM_LOSES_MORE_WORK : REASON_NONE,
-                             .job = victim, .until = until > session->now ? until : 0};
+    return (struct obstacle){until > session_now(session) ? REASON_VICTIM_LOSES_MORE_WORK
+                                                          : REASON_NONE,
+                             .job = victim, .until = until > session_now(session) ? until : 0};
 }
 
 /* A pod that is only held, or was deleted long ago, has no work to lose. */
@@ -311,9 +314,9 @@ static struct obstacle check_weights_anywhere(const struct contest *contest)
 static struct obstacle check_grace(const struct contest *contest)
 {
     const struct reclaim *reclaim = contest->reclaim;
-    millis until = reclaim->request->since + contest->session->policy->reclaim_grace;
-    if (!reclaim->is_whole || !is_at_work(reclaim->victim) || until <= contest->session->now ||
-        contest->column == NOWHERE ||
+    millis until = reclaim->request->since + session_policy(contest->session)->reclaim_grace;
+    if (!reclaim->is_whole || !is_at_work(reclaim->victim) ||
+        until <= session_now(contest->session) || contest->column == NOWHERE ||
         reclaim->freed[contest->column] <= reclaim->goal[contest->column])
         return (struct obstacle){0};
     return (struct obstacle){REASON_VICTIM_LARGER, .job = reclaim->victim->gang->job,
@@ -337,7 +340,7 @@ struct obstacle reclaim_rules_reclaimable(struct divisions *divisions,
     struct session *session = divisions->session;
     struct contest contest = {divisions, session, reclaim, .column = NOWHERE};
     struct obstacle closest = {0};
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         if (!is_contested(session, reclaim, column))
             continue;
         contest.column = column;

@@ -2,7 +2,8 @@
  * no column counts: a NUMA zone, an attach slot, or the holder's right to be there. */
 #include "allocators/affinity/terms.h"
 #include "allocators/volumes/binder.h"
-#include "framework/session.h"
+#include "framework/job_info.h"
+#include "framework/timeline.h"
 #include "plugins/plugins.h"
 #include "state/rules.h"
 
@@ -11,11 +12,11 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
 {
     const struct session *session = self->session;
     const struct task *task = member->task;
-    if (!session->reserved ||
-        !(task_has_claims(task) || (member->footprint->traits & SHAPE_MAY_COMPETE)))
+    const struct reservation_info *reservation = timeline_on_nodes(session);
+    if (!reservation || !(task_has_claims(task) || (member->footprint->traits & SHAPE_MAY_COMPETE)))
         return 0;
-    FOR_EACH_IN_VECTOR (held, session->root->holder->pending)
-        if (state_rivalry(session->state, task, held->task) != RIVALRY_NONE)
+    FOR_EACH_IN_VECTOR (held, reservation->owner->pending)
+        if (state_rivalry(session_state(session), task, held->task) != RIVALRY_NONE)
             return WILL_FILTER;
     return 0;
 }
@@ -23,7 +24,7 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
 static const char *filter(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
                           uint32_t node, enum view view G_GNUC_UNUSED)
 {
-    return self->session->reserved[node] ? "node(s) were reserved" : NULL;
+    return timeline_reserves(self->session, node) ? "node(s) were reserved" : NULL;
 }
 
 const struct plugin reserved_plugin = {

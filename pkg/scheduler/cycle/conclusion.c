@@ -3,6 +3,7 @@
 
 #include "framework/job_info.h"
 #include "framework/queue_info.h"
+#include "scheduler/reservation/reserve.h"
 
 /* The count of a gang's pods is what a user watches while they arrive. Rewriting it costs a write
  * for each pod that waits, so a large gang's is paced. */
@@ -24,7 +25,7 @@ static const struct reason *choose_verdict(struct session *session, const struct
         return job->verdict;
     millis renumber_at = job->verdict_at + renumber_interval(job);
     if (gang->verdict == job->verdict || !reasons_agree(gang->verdict, job->verdict) ||
-        renumber_at <= session->now)
+        renumber_at <= session_now(session))
         return gang->verdict;
     session_wake_at(session, renumber_at);
     return job->verdict;
@@ -81,12 +82,12 @@ static void decide(struct session *session, const struct gang *gang, struct plan
 
 void session_conclude(struct session *session, struct plan *plan)
 {
-    KEEP(&plan->arena, REF(session->snapshot->jobs));
-    KEEP(&plan->arena, REF(session->nodes));
-    FOR_EACH_IN_VECTOR (gang, session->gainers)
+    KEEP(&plan->arena, REF(session_snapshot(session)->jobs));
+    KEEP(&plan->arena, REF(session_nodes(session)));
+    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
         decide(session, *gang, plan);
     bool has_loser = false;
-    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
         if (!(*gang)->has_gained)
             decide(session, *gang, plan);
         has_loser |= (*gang)->has_lost;
@@ -94,14 +95,11 @@ void session_conclude(struct session *session, struct plan *plan)
     /* A loser has yet to learn why it waits now. If held room only went round, another session at
      * once would do the same again. */
     if (has_loser)
-        session_wake_at(session, session->now + (plan->decisions.count > 0 ? 0 : SECOND));
+        session_wake_at(session, session_now(session) + (plan->decisions.count > 0 ? 0 : SECOND));
     accounts_report(session, plan);
-    FOR_EACH_IN_VECTOR (drain, session->drains) {
-        KEEP(&plan->arena, REF(drain->queue));
-        PUSH(&plan->arena, plan->drains, *drain);
-    }
+    reserve_report(session, plan);
     /* The queues' reports do not show this plan yet. */
-    if (session->gainers.count > 0)
-        session_wake_at(session, session->now + SECOND);
-    plan->wake_at = session->wake_at == NEVER ? 0 : session->wake_at;
+    if (session_gainers(session).count > 0)
+        session_wake_at(session, session_now(session) + SECOND);
+    plan->wake_at = session_wake_time(session) == NEVER ? 0 : session_wake_time(session);
 }

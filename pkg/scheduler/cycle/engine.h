@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/cache.h"
+#include "framework/framework.h"
 #include "framework/policy.h"
 
 struct engine;
@@ -17,11 +18,9 @@ void engine_free(struct engine *engine);
  */
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan);
 
-/* The same in steps, for those who ask a session questions and want no plan. An engine has one
- * session open at most. */
+/* For those who ask a session questions and want no plan. They may call cycle_run(), and must call
+ * session_close() before the engine is used again. */
 struct session *engine_open(struct engine *engine, struct snapshot *snapshot);
-void engine_act(struct session *session);
-void engine_close(struct session *session);
 
 /* Snapshot, decide, commit. False if the cache had nothing new. */
 bool engine_cycle(struct engine *engine, struct cache *cache);

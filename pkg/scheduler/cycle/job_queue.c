@@ -12,7 +12,7 @@ DEFINE_HEAP(entrants, struct entrant *, entrant_compare);
 
 /* A queue or a gang. */
 struct entrant {
-    struct session *session;
+    struct line *line;
     struct account *account;
     struct gang *gang; /* of a queue: its foremost */
     struct entrant *parent;
@@ -25,26 +25,28 @@ struct line {
     struct entrant *queues; /* by account */
     struct entrant *current;
     bool is_formed;
+    bool has_tied_queues;
 };
 
 static int entrant_compare(const struct entrant *a, const struct entrant *b)
 {
     if (!a->account)
-        return session_compare_jobs(a->session, a->gang, b->gang);
-    int order = session_compare_queues(a->session, a->account, b->account);
-    a->session->has_tied_queues |= order == 0;
+        return session_compare_jobs(a->line->session, a->gang, b->gang);
+    int order = session_compare_queues(a->line->session, a->account, b->account);
+    a->line->has_tied_queues |= order == 0;
     return order ?: job_compare_age(a->gang->job, b->gang->job);
 }
 
 struct line *line_new(struct session *session)
 {
-    struct line *line = ARENA_NEW(&session->arena, struct line, 1);
+    struct line *line = ARENA_NEW(session_arena(session), struct line, 1);
     line->session = session;
-    line->queues = ARENA_NEW(&session->arena, struct entrant, session->accounts.count);
-    FOR_EACH_IN_VECTOR (account, session->accounts) {
+    line->queues =
+        ARENA_NEW(session_arena(session), struct entrant, session_accounts(session).count);
+    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
         const struct account *parent = (*account)->parent;
         line->queues[(*account)->index] =
-            (struct entrant){.session = session,
+            (struct entrant){.line = line,
                              .account = *account,
                              .parent = parent ? &line->queues[parent->index] : NULL};
     }
@@ -53,14 +55,14 @@ struct line *line_new(struct session *session)
 
 static void enter(struct entrant *entrant)
 {
-    entrants_push(&entrant->session->arena, &entrant->parent->below, entrant);
+    entrants_push(session_arena(entrant->line->session), &entrant->parent->below, entrant);
 }
 
 void line_join(struct line *line, struct gang *gang)
 {
     struct entrant *queue = &line->queues[gang->account->index];
-    struct entrant *entrant = ARENA_NEW(&line->session->arena, struct entrant, 1);
-    *entrant = (struct entrant){.session = line->session, .gang = gang, .parent = queue};
+    struct entrant *entrant = ARENA_NEW(session_arena(line->session), struct entrant, 1);
+    *entrant = (struct entrant){.line = line, .gang = gang, .parent = queue};
     /* A job that has members can lose some, which would change its place. */
     bool keeps_its_place = !gang->is_started;
     if (keeps_its_place && queue->follower && entrant_compare(queue->follower, entrant) < 0)
@@ -80,7 +82,8 @@ static bool find_foremost(struct entrant *queue)
 
 struct gang *line_front(struct line *line)
 {
-    for (size_t index = line->session->accounts.count - 1; !line->is_formed && index > 0; index--)
+    for (size_t index = session_accounts(line->session).count - 1; !line->is_formed && index > 0;
+         index--)
         if (find_foremost(&line->queues[index]))
             enter(&line->queues[index]);
     line->is_formed = true;
@@ -89,6 +92,11 @@ struct gang *line_front(struct line *line)
     for (line->current = &line->queues[0]; line->current->account;)
         line->current = line->current->below.items[0];
     return line->current->gang;
+}
+
+bool line_has_tied_queues(const struct line *line)
+{
+    return line->has_tied_queues;
 }
 
 void line_advance(struct line *line, bool goes_again)

@@ -19,7 +19,9 @@ struct deferral {
 };
 
 struct pass {
+    struct cycle *cycle;
     struct session *session;
+    bool may_bind;
     struct request request;
     struct evictions evictions;
     struct progress *progress; /* by gang */
@@ -46,17 +48,18 @@ static enum round round_for(struct pass *pass)
     /* A later job of the same queue must not take the room first. */
     if (deferral->exists && node_sets_overlap(deferral->nodes, nodes))
         return ROUND_NEXT;
-    size_t mark = reserve_mark(pass->session);
+    size_t mark = statement_mark(pass->session);
     reserve_lift(request, LIFT_OWN);
     enum round round = ROUND_THIS;
     if (share_after(pass->session, request_share(request)) != SHARE_WITHIN)
         round = turn_may_find_room(request, &pass->evictions) ? ROUND_NEXT : ROUND_NEXT_TO_RESERVE;
-    reserve_enforce(pass->session, mark);
+    statement_roll_back(pass->session, mark);
     if (round == ROUND_NEXT)
-        *deferral = (struct deferral){
-            deferral->exists ? KEEP(&pass->session->arena, node_set_union(deferral->nodes, nodes))
-                             : nodes,
-            true};
+        *deferral =
+            (struct deferral){deferral->exists ? KEEP(session_arena(pass->session),
+                                                      node_set_union(deferral->nodes, nodes))
+                                               : nodes,
+                              true};
     return round;
 }
 
@@ -65,7 +68,7 @@ static bool admit_to_round(struct pass *pass, enum round *round)
 {
     *round = round_for(pass);
     if (*round == ROUND_NEXT)
-        PUSH(&pass->session->arena, pass->deferred, pass->request.gang);
+        PUSH(session_arena(pass->session), pass->deferred, pass->request.gang);
     return *round != ROUND_NEXT;
 }
 
@@ -82,7 +85,7 @@ static void note_holder(struct pass *pass, struct gang *gang)
     if (gang->held == 0 || gang->job->state != JOB_QUEUED || progress->is_holder)
         return;
     progress->is_holder = true;
-    PUSH(&pass->session->arena, pass->evictions.holders, gang);
+    PUSH(session_arena(pass->session), pass->evictions.holders, gang);
 }
 
 static bool restart(struct pass *pass, struct gang *gang)
@@ -91,7 +94,7 @@ static bool restart(struct pass *pass, struct gang *gang)
         return false;
     reserve_lift(&pass->request, LIFT_OWN);
     bool restarts = degraded_restart(pass->session, gang);
-    reserve_enforce(pass->session, 0);
+    timeline_enforce(pass->session, 0);
     if (restarts)
         reserve_end(pass->session, gang);
     return restarts;
@@ -111,21 +114,21 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
         return false;
     bool is_overdue = reserve_lift(request, LIFT_OWN) &&
                       share_after(session, request_share(request)) == SHARE_OVERDUE;
-    reserve_enforce(session, 0);
-    if (turn_take(request, &pass->evictions, progress)) {
+    timeline_enforce(session, 0);
+    if (turn_take(request, &pass->evictions, progress, pass->may_bind)) {
         gang->is_beyond_share = is_overdue;
         reserve_end(session, gang);
         turn_renew_holds(session, gang);
         return true;
     }
-    reserve_enforce(session, 0);
+    timeline_enforce(session, 0);
     if (restart(pass, gang))
         return false;
     /* A reservation in its own queue costs no other queue anything. */
     if (round == ROUND_NEXT_TO_RESERVE && quota_in_the_way(request) != gang->account)
-        PUSH(&session->arena, pass->unreserved, gang);
-    else if (session->means & MEANS_RESERVE)
-        reserve_offer(request);
+        PUSH(session_arena(session), pass->unreserved, gang);
+    else if (session_has_actions(session, MEANS_RESERVE))
+        reserve_offer(&pass->cycle->reserve, request);
     return false;
 }
 
@@ -138,7 +141,7 @@ static bool ask_for_elastic(struct pass *pass, struct member *member, struct pro
     if (!admit_to_round(pass, &round))
         return false;
     progress->next++;
-    turn_take(&pass->request, &pass->evictions, progress);
+    turn_take(&pass->request, &pass->evictions, progress, pass->may_bind);
     return true;
 }
 
@@ -168,33 +171,38 @@ static bool take_turn(struct pass *pass, struct gang *gang)
         may_grow = ask_for_elastic(pass, next_elastic(gang, progress), progress);
     if (!gang->is_started && !gang->has_gained && gang->victims.count == 0)
         degraded_hold_room(pass->session, gang);
+    timeline_enforce(pass->session, 0);
     statement_commit(pass->session, gang);
-    reserve_enforce(pass->session, 0);
     note_holder(pass, gang);
     if (gang->held > 0)
         gang_explain(pass->session, gang, REASON(REASON_PIPELINED, .job = gang->job->name));
     return may_grow && next_elastic(gang, progress);
 }
 
-static void renew_all_holds(struct pass *pass)
+/* What the last cycle kept for a job is kept again before any turn could take it. */
+static void renew(struct pass *pass)
 {
     struct session *session = pass->session;
+    bool is_first = !pass->cycle->has_renewed;
+    pass->cycle->has_renewed = true;
     struct gangs nominees = {0};
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if ((*gang)->is_valid && (*gang)->job->nominated_count > 0)
-            PUSH(&session->arena, nominees, *gang);
+            PUSH(session_arena(session), nominees, *gang);
     gangs_sort(session, nominees);
     FOR_EACH_IN_VECTOR (gang, nominees) {
-        if (!session->has_renewed_holds)
+        if (is_first)
             turn_renew_holds(session, *gang);
         statement_commit(session, *gang);
         note_holder(pass, *gang);
     }
-    for (size_t i = 0; !session->has_renewed_holds && i < session->degraded.count; i++) {
-        degraded_hold_room(session, session->degraded.items[i]);
-        statement_commit(session, session->degraded.items[i]);
+    if (!is_first)
+        return;
+    FOR_EACH_IN_VECTOR (gang, session_degraded(session)) {
+        degraded_hold_room(session, *gang);
+        statement_commit(session, *gang);
     }
-    session->has_renewed_holds = true;
+    reserve_renew(&pass->cycle->reserve, &pass->request);
 }
 
 static void run_round(struct pass *pass, struct gangs gangs)
@@ -206,12 +214,13 @@ static void run_round(struct pass *pass, struct gangs gangs)
         line_join(line, *gang);
     for (struct gang *gang; (gang = line_front(line));)
         line_advance(line, take_turn(pass, gang));
+    pass->cycle->has_tied_queues |= line_has_tied_queues(line);
 }
 
 static bool queues_compete(const struct session *session)
 {
     size_t waiting = 0;
-    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+    FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
         waiting += SET_SIZE(queue->waiting) > 0;
     return waiting > 1;
 }
@@ -220,24 +229,27 @@ static void run_rounds(struct pass *pass, struct gangs gangs)
 {
     struct session *session = pass->session;
     if (queues_compete(session))
-        pass->deferrals = ARENA_NEW(&session->arena, struct deferral, session->accounts.count);
+        pass->deferrals =
+            ARENA_NEW(session_arena(session), struct deferral, session_accounts(session).count);
     run_round(pass, gangs);
     pass->deferrals = NULL;
-    for (size_t i = 0; (session->means & MEANS_RESERVE) && i < pass->unreserved.count; i++) {
+    for (size_t i = 0; session_has_actions(session, MEANS_RESERVE) && i < pass->unreserved.count;
+         i++) {
         if (pass->unreserved.items[i]->has_lost)
             continue;
         request_minimum(&pass->request, pass->unreserved.items[i]);
-        reserve_offer(&pass->request);
+        reserve_offer(&pass->cycle->reserve, &pass->request);
     }
     run_round(pass, pass->deferred);
 }
 
-void pass_run(struct session *session, unsigned means,
+void pass_run(struct cycle *cycle, bool may_bind,
               bool (*takes_part)(const struct session *session, const struct gang *gang))
 {
+    struct session *session = cycle->session;
     struct gangs broken = {0};
     struct gangs others = {0};
-    FOR_EACH_IN_VECTOR (entry, session->gangs) {
+    FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
         struct gang *gang = *entry;
         if (!gang->is_valid || gang->pending.count == 0 || !takes_part(session, gang))
             continue;
@@ -245,30 +257,28 @@ void pass_run(struct session *session, unsigned means,
         gang->is_repairing = request_is_repair(session, gang);
         struct gangs *kind = gang->is_repairing ? &broken : &others;
         if (!gang->verdict)
-            PUSH(&session->arena, *kind, gang);
+            PUSH(session_arena(session), *kind, gang);
     }
     if (broken.count + others.count == 0) {
-        limit_scale_up(session);
+        limit_scale_up(cycle);
         return;
     }
 
-    struct pass pass = {.session = session,
+    struct pass pass = {.cycle = cycle,
+                        .session = session,
+                        .may_bind = may_bind,
                         .request.session = session,
-                        .evictions.means = means,
-                        .progress =
-                            ARENA_NEW(&session->arena, struct progress, session->gangs.count)};
-    FOR_EACH_IN_VECTOR (gainer, session->gainers)
+                        .progress = ARENA_NEW(session_arena(session), struct progress,
+                                              session_gangs(session).count)};
+    FOR_EACH_IN_VECTOR (gainer, session_gainers(session))
         pass.evictions.has_earlier_victims |= (*gainer)->victims.count > 0;
-    renew_all_holds(&pass);
-    reserve_renew(&pass.request);
-    reserve_open_pass(session);
+    renew(&pass);
     gangs_sort(session, broken);
     FOR_EACH_IN_VECTOR (gang, broken)
         if (take_turn(&pass, *gang))
-            PUSH(&session->arena, others, *gang);
+            PUSH(session_arena(session), others, *gang);
     run_rounds(&pass, others);
     evictions_review(&pass.evictions);
-    reserve_close_pass(session);
     evictions_clear(&pass.evictions);
-    limit_scale_up(session);
+    limit_scale_up(cycle);
 }

@@ -2,8 +2,8 @@
  * of the line its minimum, or one elastic pod. */
 #pragma once
 
-#include "framework/session.h"
+#include "scheduler/cycle/cycle.h"
 
-/* `means` are enum means. Only the gangs that `takes_part` accepts get turns. */
-void pass_run(struct session *session, unsigned means,
+/* Only the gangs that `takes_part` accepts get turns. */
+void pass_run(struct cycle *cycle, bool may_bind,
               bool (*takes_part)(const struct session *session, const struct gang *gang));

@@ -17,9 +17,9 @@ static total *left_in(const struct tally *tally, const struct account *account)
     total **left = &tally->left[account->index];
     if (*left)
         return *left;
-    *left = ARENA_NEW(&session->arena, total, list_length(capability));
+    *left = ARENA_NEW(session_arena(session), total, list_length(capability));
     for (size_t i = 0; i < list_length(capability); i++) {
-        uint32_t column = node_table_column(session->nodes, capability[i].name);
+        uint32_t column = node_table_column(session_nodes(session), capability[i].name);
         (*left)[i] =
             capability[i].value - (column == NOWHERE ? 0 : account->used[VIEW_FUTURE][column]);
     }
@@ -36,7 +36,7 @@ static const struct reason *charge(const struct tally *tally, const struct gang 
                 total *left = &left_in(tally, account)[limit - account->spec->capability];
                 total asked = resources_get(request, limit->name);
                 if (asked > MAX(*left, 0))
-                    return KEEP(&tally->session->arena,
+                    return KEEP(session_arena(tally->session),
                                 REASON(REASON_CAPABILITY_WITH_JOBS_AHEAD, .queue = account->name,
                                        .resource = limit->name, .limit = limit->value));
                 *left -= is_taking ? asked : 0;
@@ -77,19 +77,21 @@ static bool takes_part(const struct gang *gang)
             reason_shown_as(gang->verdict) == CONDITION_RESERVED);
 }
 
-void limit_scale_up(struct session *session)
+void limit_scale_up(struct cycle *cycle)
 {
+    struct session *session = cycle->session;
     struct line *line = NULL;
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if (takes_part(*gang)) {
             line = line ?: line_new(session);
             line_join(line, *gang);
         }
     if (!line)
         return;
-    session->has_limited_scale_up = true;
-    const struct tally tally = {session,
-                                ARENA_NEW(&session->arena, total *, session->accounts.count)};
+    cycle->has_limited_scale_up = true;
+    const struct tally tally = {
+        session, ARENA_NEW(session_arena(session), total *, session_accounts(session).count)};
     for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
         count(&tally, gang);
+    cycle->has_tied_queues |= line_has_tied_queues(line);
 }

@@ -3,7 +3,7 @@
  * for the pods that the new nodes could not start. */
 #pragma once
 
-#include "framework/session.h"
+#include "scheduler/cycle/cycle.h"
 
 /* Once every turn is over. */
-void limit_scale_up(struct session *session);
+void limit_scale_up(struct cycle *cycle);

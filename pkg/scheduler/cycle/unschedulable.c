@@ -53,15 +53,15 @@ static bool has_claim(struct session *session, const struct account *account, st
     struct share_request largest = bounds.least;
     largest.amounts = bounds.most;
     for (const struct account *scope = account; scope; scope = scope->parent)
-        if (scope->holder && scope->holder->account != account &&
-            (share_has_precedence(session, &bounds.least, &scope->holder->asked) ||
-             share_has_precedence(session, &largest, &scope->holder->asked)))
+        if (timeline_owner(scope) && timeline_owner(scope)->account != account &&
+            (share_has_precedence(session, &bounds.least, &timeline_owner(scope)->asked) ||
+             share_has_precedence(session, &largest, &timeline_owner(scope)->asked)))
             return true;
-    if (!(session->means & MEANS_RECLAIM) || !SESSION_HAS_HOOK(session, may_reclaim))
+    if (!session_has_actions(session, MEANS_RECLAIM) || !SESSION_HAS_HOOK(session, may_reclaim))
         return false;
     if (donor)
         return may_reclaim_from(session, &bounds.least, donor);
-    FOR_EACH_IN_VECTOR (other, session->accounts)
+    FOR_EACH_IN_VECTOR (other, session_accounts(session))
         if (may_reclaim_from(session, &bounds.least, *other))
             return true;
     return false;
@@ -70,7 +70,7 @@ static bool has_claim(struct session *session, const struct account *account, st
 /* The highest priority with which a job can preempt nobody in that account. */
 static int64_t powerless_priority(const struct session *session, const struct account *account)
 {
-    if (!(session->means & MEANS_PREEMPT))
+    if (!session_has_actions(session, MEANS_PREEMPT))
         return INT64_MAX;
     return account_lowest_priority(account) - SESSION_HAS_HOOK(session, rebalances);
 }
@@ -86,15 +86,15 @@ struct sorting {
 static bool is_stuck(const struct session *session, const struct gang *gang)
 {
     const struct job *job = gang->job;
-    return gang->stuck_in == session->generation && job->state == JOB_QUEUED && !gang->floor &&
-           job->nominated_count == 0 && excesses_agree(gang->excess, job->excess) &&
+    return gang->stuck_in == session_generation(session) && job->state == JOB_QUEUED &&
+           !gang->floor && job->nominated_count == 0 && excesses_agree(gang->excess, job->excess) &&
            reasons_agree(gang->verdict, job->verdict) &&
-           job->verdict_at + SETTLING_TIME <= session->now;
+           job->verdict_at + SETTLING_TIME <= session_now(session);
 }
 
 static total *keep_amounts(const struct sorting *sorting, const total *amounts)
 {
-    uint32_t columns = sorting->session->nodes->column_count;
+    uint32_t columns = session_column_count(sorting->session);
     total *copy = ARENA_NEW(&sorting->dormancy->arena, total, columns);
     return memcpy(copy, amounts, columns * sizeof *copy);
 }
@@ -102,7 +102,7 @@ static total *keep_amounts(const struct sorting *sorting, const total *amounts)
 static bool asks_alike(const struct session *session, const struct share_request *a,
                        const struct share_request *b)
 {
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         if (a->nodes[column] != b->nodes[column] ||
             (a->amounts[column] > 0) != (b->amounts[column] > 0))
             return false;
@@ -112,7 +112,7 @@ static bool asks_alike(const struct session *session, const struct share_request
 static struct bounds bounds_new(const struct sorting *sorting, const struct share_request *asked)
 {
     struct arena *arena = &sorting->dormancy->arena;
-    uint32_t columns = sorting->session->nodes->column_count;
+    uint32_t columns = session_column_count(sorting->session);
     struct bounds bounds = {.least = {.amounts = keep_amounts(sorting, asked->amounts),
                                       .nodes = ARENA_NEW(arena, const struct node_set *, columns),
                                       .since = asked->since},
@@ -131,13 +131,13 @@ static bool widen_bounds(const struct sorting *sorting, struct dormitory *dormit
     FOR_EACH_IN_VECTOR (bounds, dormitory->bounds)
         known = asks_alike(session, &bounds->least, asked) ? bounds : known;
     bool is_within = known && known->least.since <= asked->since;
-    for (uint32_t column = 0; is_within && column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; is_within && column < session_column_count(session); column++)
         is_within = known->least.amounts[column] <= asked->amounts[column] &&
                     asked->amounts[column] <= known->most[column];
     if (is_within)
         return true;
     struct bounds wider = bounds_new(sorting, asked);
-    for (uint32_t column = 0; known && column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; known && column < session_column_count(session); column++) {
         wider.least.amounts[column] = MIN(asked->amounts[column], known->least.amounts[column]);
         wider.most[column] = MAX(asked->amounts[column], known->most[column]);
         wider.least.since = MIN(asked->since, known->least.since);
@@ -154,8 +154,8 @@ static bool widen_bounds(const struct sorting *sorting, struct dormitory *dormit
 static bool may_outrank_own_holder(const struct gang *gang)
 {
     for (const struct account *scope = gang->account; scope; scope = scope->parent)
-        if (scope->holder && scope->holder->account == gang->account &&
-            job_compare_scheduling(gang->job, scope->holder->job) <= 0)
+        if (timeline_owner(scope) && timeline_owner(scope)->account == gang->account &&
+            job_compare_scheduling(gang->job, timeline_owner(scope)->job) <= 0)
             return true;
     return false;
 }
@@ -188,7 +188,8 @@ static struct dormitory sort_account(struct sorting *sorting, const struct accou
         .name = KEEP(arena, REF(account->name)),
         .spec = account->queue ? KEEP(arena, REF(account->spec)) : NULL,
         .used = keep_amounts(sorting, account->used[VIEW_FUTURE]),
-        .holder = account->holder ? KEEP(arena, REF(account->holder->job->id)) : NULL,
+        .holder =
+            timeline_owner(account) ? KEEP(arena, REF(timeline_owner(account)->job->id)) : NULL,
         .priority = INT64_MIN,
     };
     if (!account->jobs)
@@ -214,9 +215,9 @@ static bool is_worth_noting(const struct session *session)
 {
     size_t stuck = 0;
     size_t waiting = 0;
-    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+    FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
         waiting += SET_SIZE(queue->waiting);
-    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
         if ((*gang)->held > 0)
             return false;
         stuck += is_stuck(session, *gang);
@@ -233,16 +234,16 @@ void dormancy_note(struct dormancy *dormancy, struct session *session)
     struct sorting sorting = {
         .dormancy = dormancy,
         .session = session,
-        .pending = ARENA_NEW(&session->arena, uint32_t, session->footprints.count),
+        .pending = ARENA_NEW(session_arena(session), uint32_t, session_footprints(session).count),
     };
-    dormancy->until = session->wake_at;
-    dormancy->nodes = KEEP(arena, REF(session->nodes));
-    dormancy->namespaces.root = KEEP(arena, REF(session->snapshot->state->namespaces.root));
-    dormancy->room = room_copy(arena, session->nodes, &session->state->room);
-    dormancy->cluster = keep_amounts(&sorting, session->cluster);
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    dormancy->until = session_wake_time(session);
+    dormancy->nodes = KEEP(arena, REF(session_nodes(session)));
+    dormancy->namespaces.root = KEEP(arena, REF(session_state(session)->namespaces.root));
+    dormancy->room = room_copy(arena, session_nodes(session), &session_state(session)->room);
+    dormancy->cluster = keep_amounts(&sorting, session_total(session));
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         PUSH(arena, dormancy->dormitories, sort_account(&sorting, *account));
-    FOR_EACH_IN_VECTOR (footprint, session->footprints)
+    FOR_EACH_IN_VECTOR (footprint, session_footprints(session))
         if (sorting.pending[(*footprint)->index] > 0)
             PUSH(arena, dormancy->footprints,
                  (struct footprint){.shape = (*footprint)->shape,
@@ -274,20 +275,20 @@ static bool enter_account(const struct dormitory *dormitory, struct session *ses
         return false;
     struct jobs_in_order waiting = account->awake;
     account->awake = jobs_in_order_without(waiting, dormitory->jobs);
-    KEEP(&session->arena, account->awake.root);
+    KEEP(session_arena(session), account->awake.root);
     FOR_EACH_IN_VECTOR (demand, dormitory->demand)
-        memcpy(demand_on(session, &session->arena, &account->demand, demand->nodes),
-               demand->amounts, session->nodes->column_count * sizeof(total));
+        memcpy(demand_on(session, session_arena(session), &account->demand, demand->nodes),
+               demand->amounts, session_column_count(session) * sizeof(total));
     return SET_SIZE(account->awake) + SET_SIZE(dormitory->jobs) == SET_SIZE(waiting);
 }
 
 bool dormancy_enter(const struct dormancy *dormancy, struct session *session)
 {
-    size_t size = session->nodes->column_count * sizeof(total);
-    if (session->accounts.count != dormancy->dormitories.count ||
-        memcmp(session->cluster, dormancy->cluster, size) != 0)
+    size_t size = session_column_count(session) * sizeof(total);
+    if (session_accounts(session).count != dormancy->dormitories.count ||
+        memcmp(session_total(session), dormancy->cluster, size) != 0)
         return false;
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         if (!enter_account(&dormancy->dormitories.items[(*account)->index], session, *account))
             return false;
     FOR_EACH_IN_VECTOR (footprint, dormancy->footprints)
@@ -298,7 +299,7 @@ bool dormancy_enter(const struct dormancy *dormancy, struct session *session)
 static bool any_has_claim(const struct dormancy *dormancy, struct session *session,
                           const struct account *donor)
 {
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         FOR_EACH_IN_VECTOR (bounds, dormancy->dormitories.items[(*account)->index].bounds)
             if (has_claim(session, *account, *bounds, donor))
                 return true;
@@ -307,53 +308,55 @@ static bool any_has_claim(const struct dormancy *dormancy, struct session *sessi
 
 bool dormancy_shares_allow(const struct dormancy *dormancy, struct session *session)
 {
-    FOR_EACH_IN_VECTOR (entry, session->accounts) {
+    FOR_EACH_IN_VECTOR (entry, session_accounts(session)) {
         const struct account *account = *entry;
         const struct dormitory *dormitory = &dormancy->dormitories.items[account->index];
         if (dormitory->jobs.root && dormitory->priority > powerless_priority(session, account))
             return false;
-        for (uint32_t column = 0; column < session->nodes->column_count; column++)
+        for (uint32_t column = 0; column < session_column_count(session); column++)
             if (account->used[VIEW_FUTURE][column] < dormitory->used[column])
                 return false;
     }
-    return !session->has_overdue && !any_has_claim(dormancy, session, NULL);
+    return !session_has_overdue(session) && !any_has_claim(dormancy, session, NULL);
 }
 
 /* Age breaks a tie between queues. A younger dormant job in front of a gainer could have lost one.
  */
-static bool may_have_jumped_the_line(const struct dormancy *dormancy, const struct session *session)
+static bool may_have_jumped_the_line(const struct dormancy *dormancy, const struct cycle *cycle)
 {
-    FOR_EACH_IN_VECTOR (gainer, session->gainers)
-        if (session->has_tied_queues && dormancy->youngest &&
+    FOR_EACH_IN_VECTOR (gainer, session_gainers(cycle->session))
+        if (cycle->has_tied_queues && dormancy->youngest &&
             job_compare_age((*gainer)->job, dormancy->youngest) < 0)
             return true;
     return false;
 }
 
-bool dormancy_confirm(struct dormancy *dormancy, struct session *session)
+bool dormancy_confirm(struct dormancy *dormancy, const struct cycle *cycle)
 {
-    bool gave_room_back = session->generation != FIRST_GENERATION;
-    if (gave_room_back || (session->has_limited_scale_up && dormancy->has_capped_jobs) ||
-        may_have_jumped_the_line(dormancy, session))
+    struct session *session = cycle->session;
+    bool gave_room_back = session_generation(session) != FIRST_GENERATION;
+    if (gave_room_back || (cycle->has_limited_scale_up && dormancy->has_capped_jobs) ||
+        may_have_jumped_the_line(dormancy, cycle))
         return false;
-    FOR_EACH_IN_VECTOR (gang, session->gangs)
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if ((*gang)->held > 0)
             return false;
-    FOR_EACH_IN_VECTOR (account, session->accounts) {
-        const struct gang *holder = (*account)->holder;
+    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
+        const struct gang *holder = timeline_owner(*account);
         if ((holder ? holder->job->id : NULL) !=
             dormancy->dormitories.items[(*account)->index].holder)
             return false;
     }
     /* If one queue has grown, a claim that arose meanwhile shows at the start, or at the end
      * against it. */
-    FOR_EACH_IN_VECTOR (gainer, session->gainers)
-        if ((*gainer)->account != session->gainers.items[0]->account)
+    FOR_EACH_IN_VECTOR (gainer, session_gainers(session))
+        if ((*gainer)->account != session_gainers(session).items[0]->account)
             return false;
-    if (any_has_claim(dormancy, session,
-                      session->gainers.count > 0 ? session->gainers.items[0]->account : NULL))
+    if (any_has_claim(
+            dormancy, session,
+            session_gainers(session).count > 0 ? session_gainers(session).items[0]->account : NULL))
         return false;
-    dormancy->until = MIN(dormancy->until, session->now + SECOND);
+    dormancy->until = MIN(dormancy->until, session_now(session) + SECOND);
     session_wake_at(session, dormancy->until);
     return true;
 }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "framework/session.h"
+#include "scheduler/cycle/cycle.h"
 
 /* What is known of the dormant jobs of one account. */
 struct dormitory;
@@ -44,4 +44,4 @@ bool dormancy_enter(const struct dormancy *dormancy, struct session *session);
 /* Once the shares are known. */
 bool dormancy_shares_allow(const struct dormancy *dormancy, struct session *session);
 /* After its actions. Asks for a whole session within a second. */
-bool dormancy_confirm(struct dormancy *dormancy, struct session *session);
+bool dormancy_confirm(struct dormancy *dormancy, const struct cycle *cycle);

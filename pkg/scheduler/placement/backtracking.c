@@ -32,7 +32,7 @@ static total slack_on(const struct probe *probe, uint32_t node)
     total slack = 0;
     FOR_EACH_IN_VECTOR (charge, probe->member->footprint->charges)
         slack += fraction_of(session_room(session, probe->view, charge->column, node),
-                             session->cluster[charge->column]);
+                             session_total(session)[charge->column]);
     return slack;
 }
 
@@ -41,7 +41,7 @@ static bool are_twins(const struct search *search, uint32_t a, uint32_t b)
 {
     struct session *session = search->request->session;
     enum view view = search->request->view;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         if (session_room(session, view, column, a) != session_room(session, view, column, b))
             return false;
     FOR_EACH_IN_VECTOR (footprint, search->footprints) {
@@ -116,7 +116,7 @@ static bool is_plausible(const struct search *search)
 {
     const struct request *request = search->request;
     struct session *session = request->session;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         total room = 0;
         FOR_EACH_IN_VECTOR (node, search->nodes)
             room += MAX(session_room(session, request->view, column, *node), 0);

@@ -20,7 +20,7 @@ struct domains {
 /* Borrowed from the task. */
 static atom self_affinity_key(const struct session *session, const struct task *task)
 {
-    SHARED_AUTO const atom *keys = state_domain_keys(session->state, task, task, false);
+    SHARED_AUTO const atom *keys = state_domain_keys(session_state(session), task, task, false);
     return keys ? keys[0] : NULL;
 }
 
@@ -31,7 +31,7 @@ const struct topology *domains_to_choose_from(const struct request *request, boo
     atom key = request->gang->job->spec->required_topology;
     if (!key && by_affinity && request->needed > 1)
         key = self_affinity_key(request->session, request->members.items[0]->task);
-    return key ? state_topology(request->session->state, key) : NULL;
+    return key ? state_topology(session_state(request->session), key) : NULL;
 }
 
 static void count_members(const struct request *request, const struct topology *topology,
@@ -52,7 +52,7 @@ static struct domains split(struct arena *arena, const struct request *request,
                             const struct topology *topology, struct scope scope)
 {
     uint32_t size = scope_size(request->session, scope);
-    uint32_t *nodes = ARENA_NEW(arena, uint32_t, request->session->nodes->node_count);
+    uint32_t *nodes = ARENA_NEW(arena, uint32_t, session_node_count(request->session));
     struct domain *domains = ARENA_NEW(arena, struct domain, topology->domain_count);
     for (uint32_t i = 0; i < size; i++) {
         uint32_t node = scope_node(scope, i);
@@ -163,9 +163,9 @@ static bool place_preferring(struct request *request, struct scope scope)
     g_autofree uint32_t *anyhow = request_nodes(request);
     ARENA_AUTO struct arena arena = {0};
     statement_roll_back(session, mark);
-    return place_compactly(request,
-                           split(&arena, request, state_topology(session->state, key), scope),
-                           scope) ||
+    return place_compactly(
+               request, split(&arena, request, state_topology(session_state(session), key), scope),
+               scope) ||
            request_reseat(request, anyhow);
 }
 
@@ -199,8 +199,9 @@ void align_ranks(struct request *request)
                                  members[request->needed - 1]->task->rank > 0))
         return;
     const struct topology *topology =
-        spec->preferred_topology ? state_topology(request->session->state, spec->preferred_topology)
-                                 : NULL;
+        spec->preferred_topology
+            ? state_topology(session_state(request->session), spec->preferred_topology)
+            : NULL;
     g_autofree uint32_t *nodes = request_nodes(request);
     for (size_t first = 0, end = 0; first < request->needed; first = end) {
         end = first + 1;

@@ -9,7 +9,7 @@
 bool setback_is_certain(const struct request *request)
 {
     const struct shortfall *known = &request_lead(request)->shortfall;
-    return known->generation == request->session->generation && request_is_rigid(request) &&
+    return known->generation == session_generation(request->session) && request_is_rigid(request) &&
            request->lead_count > known->fitted;
 }
 
@@ -37,7 +37,8 @@ static const struct reason *recall(const struct request *request)
     struct shortfall *known = &request_lead(request)->shortfall;
     if (known->needed != request->needed) {
         known->needed = request->needed;
-        known->verdict = KEEP(&request->session->arena, word(request, known->fitted, known->why));
+        known->verdict =
+            KEEP(session_arena(request->session), word(request, known->fitted, known->why));
     }
     return REF(known->verdict);
 }
@@ -48,7 +49,7 @@ static struct shortage guarantee_in_the_way(const struct request *request,
 {
     struct session *session = request->session;
     struct fence fence = guarantees_check_nodes(session, member);
-    for (uint32_t node = 0; fence.shortage.exists && node < session->nodes->node_count; node++)
+    for (uint32_t node = 0; fence.shortage.exists && node < session_node_count(session); node++)
         if (fence_closes(session, &fence, node) &&
             footprint_fits(session, member->footprint, node, request->view))
             return fence.shortage;
@@ -75,7 +76,7 @@ static const struct reason *replay(struct request *request)
     struct misfit misfit = {0};
     place_greedily(request, everywhere, &misfit);
     uint32_t fitted = (uint32_t)(statement_mark(session) - mark);
-    const struct reason *why = KEEP(&session->arena, REASON(REASON_NO_ARRANGEMENT));
+    const struct reason *why = KEEP(session_arena(session), REASON(REASON_NO_ARRANGEMENT));
     if (misfit.member && !misfit.shortage.exists)
         misfit.shortage = guarantee_in_the_way(request, misfit.member);
     if (misfit.member && !misfit.shortage.exists) {
@@ -83,8 +84,8 @@ static const struct reason *replay(struct request *request)
         why = probe_explain(&probe);
         if (misfit.member->footprint == request_lead(request) && request_is_rigid(request) &&
             !probe.filters)
-            request_lead(request)->shortfall =
-                (struct shortfall){.generation = session->generation, .fitted = fitted, .why = why};
+            request_lead(request)->shortfall = (struct shortfall){
+                .generation = session_generation(session), .fitted = fitted, .why = why};
     }
     statement_roll_back(session, mark);
     return misfit.shortage.exists ? limits_explain(session, request->gang, misfit.shortage)
@@ -94,7 +95,7 @@ static const struct reason *replay(struct request *request)
 const struct reason *setback_explain(struct request *request)
 {
     struct session *session = request->session;
-    request->view = session->has_leavers ? VIEW_FUTURE : VIEW_NOW;
+    request->view = session_has_releasing(session) ? VIEW_FUTURE : VIEW_NOW;
     struct shortage shortage =
         limits_check(session, request->gang, request->amounts, request->view);
     const struct reason *verdict;
@@ -105,7 +106,7 @@ const struct reason *setback_explain(struct request *request)
         verdict = recall(request);
     else
         verdict = replay(request);
-    return KEEP(&session->arena, verdict);
+    return KEEP(session_arena(session), verdict);
 }
 
 /* No choice of the members that it needs next asks for less. */
@@ -131,7 +132,7 @@ const struct reason *setback_beyond_capability(const struct session *session,
 {
     for (const struct account *account = gang->account; account; account = account->parent)
         FOR_EACH (limit, account->spec->capability)
-            if (node_table_column(session->nodes, limit->name) == NOWHERE &&
+            if (node_table_column(session_nodes(session), limit->name) == NOWHERE &&
                 least_need(gang, limit->name) > limit->value)
                 return REASON(REASON_CAPABILITY_UNOFFERED, .job = gang->job->name,
                               .resource = limit->name, .queue = account->name);
@@ -142,10 +143,11 @@ const struct reason *setback_unoffered(struct session *session, const struct gan
 {
     const struct reason *limit = setback_beyond_capability(session, gang);
     if (limit)
-        return KEEP(&session->arena, limit);
+        return KEEP(session_arena(session), limit);
     FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)
-        if (node_table_column(session->nodes, amount->name) == NOWHERE)
-            return KEEP(&session->arena, REASON(REASON_MIN_RESOURCES_UNOFFERED,
-                                                .job = gang->job->name, .resource = amount->name));
+        if (node_table_column(session_nodes(session), amount->name) == NOWHERE)
+            return KEEP(session_arena(session),
+                        REASON(REASON_MIN_RESOURCES_UNOFFERED, .job = gang->job->name,
+                               .resource = amount->name));
     return NULL;
 }

@@ -12,7 +12,7 @@ static void begin(struct request *request, struct gang *gang, bool is_elastic)
     request->share.account = NULL;
     request->members.count = 0;
     request->amounts = request->amounts ?: session_new_amounts(session);
-    memset(request->amounts, 0, session->nodes->column_count * sizeof *request->amounts);
+    memset(request->amounts, 0, session_column_count(session) * sizeof *request->amounts);
 }
 
 static void measure(struct request *request)
@@ -40,24 +40,19 @@ static int largest_first(const void *left, const void *right)
 
 void request_minimum(struct request *request, struct gang *gang)
 {
-    struct arena *arena = &request->session->arena;
+    struct arena *arena = session_arena(request->session);
     begin(request, gang, false);
-    size_t role_count = gang->role_counts ? list_length(gang->job->roles) : 0;
-    g_autofree int64_t *role_counts = g_memdup2(gang->role_counts, role_count * sizeof(int64_t));
     g_autofree bool *is_chosen = g_new0(bool, gang->pending.count);
-    uint32_t open_places = gang_deficit(gang) - gang_role_deficit(gang);
     for (size_t i = 0; i < gang->pending.count; i++) {
         struct member *member = &gang->pending.items[i];
-        if (member->role != NOWHERE &&
-            role_counts[member->role] < gang->job->roles[member->role].count)
-            role_counts[member->role]++;
-        else if (open_places > 0)
-            open_places--;
-        else
+        if (!sub_job_wants(member->sub_job))
             continue;
+        sub_job_add(member->sub_job, 1, false);
         is_chosen[i] = true;
         PUSH(arena, request->members, member);
     }
+    FOR_EACH_IN_VECTOR (member, request->members)
+        sub_job_add((*member)->sub_job, -1, false);
     request->needed = request->members.count;
     SORT(request->members, largest_first);
     for (size_t i = 0; i < gang->pending.count; i++)
@@ -69,7 +64,7 @@ void request_minimum(struct request *request, struct gang *gang)
 void request_elastic(struct request *request, struct member *member)
 {
     begin(request, member->gang, true);
-    PUSH(&request->session->arena, request->members, member);
+    PUSH(session_arena(request->session), request->members, member);
     request->needed = 1;
     request->seats = member->gang->placed + member->gang->held + 1;
     measure(request);
@@ -80,7 +75,7 @@ void request_held(struct request *request, struct gang *gang)
     begin(request, gang, true);
     FOR_EACH_IN_VECTOR (member, gang->pending)
         if (member->standing == STATUS_PIPELINED)
-            PUSH(&request->session->arena, request->members, member);
+            PUSH(session_arena(request->session), request->members, member);
     SORT(request->members, largest_first);
     request->needed = gang->held;
     request->seats = gang->placed + gang->held;
@@ -95,20 +90,21 @@ bool request_is_repair(struct session *session, struct gang *gang)
         return false;
     struct request request = {.session = session};
     request_minimum(&request, gang);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         if (request.amounts[column] > 0 &&
-            resources_get(job->allocated, session->nodes->columns[column]) +
+            resources_get(job->allocated, session_nodes(session)->columns[column]) +
                     request.amounts[column] >
-                resources_get(job->grant->resources, session->nodes->columns[column]))
+                resources_get(job->grant->resources, session_nodes(session)->columns[column]))
             return false;
     return true;
 }
 
 static struct share_request share_request_new(struct session *session)
 {
-    return (struct share_request){
-        .amounts = session_new_amounts(session),
-        .nodes = ARENA_NEW(&session->arena, const struct node_set *, session->nodes->column_count)};
+    return (struct share_request){.amounts = session_new_amounts(session),
+                                  .nodes =
+                                      ARENA_NEW(session_arena(session), const struct node_set *,
+                                                session_column_count(session))};
 }
 
 /* A resource that only minResources names may be used anywhere. Among equal pods, the first one's
@@ -117,8 +113,8 @@ static void find_usable_nodes(struct request *request)
 {
     struct session *session = request->session;
     const struct node_set **sets = request->share.nodes;
-    g_autofree bool *is_first = g_new(bool, session->nodes->column_count);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    g_autofree bool *is_first = g_new(bool, session_column_count(session));
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         sets[column] = NULL;
         is_first[column] = true;
     }
@@ -129,8 +125,9 @@ static void find_usable_nodes(struct request *request)
         const struct node_set *nodes = member_usable_nodes(session, *member);
         FOR_EACH_IN_VECTOR (charge, (*member)->footprint->charges) {
             const struct node_set **set = &sets[charge->column];
-            *set = is_first[charge->column] ? nodes
-                                            : KEEP(&session->arena, node_set_union(*set, nodes));
+            *set = is_first[charge->column]
+                       ? nodes
+                       : KEEP(session_arena(session), node_set_union(*set, nodes));
             is_first[charge->column] = false;
         }
     }
@@ -149,7 +146,7 @@ const struct share_request *request_share(struct request *request)
     for (size_t i = 0; i < request->needed; i++)
         share->since = MAX(share->since,
                            job_waiting_since(request->gang->job, request->members.items[i]->task));
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         share->amounts[column] = limits_rise(request->gang, column, request->amounts[column]);
     find_usable_nodes(request);
     return share;
@@ -159,7 +156,7 @@ void request_keep_share(struct request *request)
 {
     const struct share_request *share = request_share(request);
     struct share_request *kept = &request->gang->asked;
-    uint32_t columns = request->session->nodes->column_count;
+    uint32_t columns = session_column_count(request->session);
     *kept = share_request_new(request->session);
     kept->account = share->account;
     kept->since = share->since;
@@ -169,10 +166,8 @@ void request_keep_share(struct request *request)
 
 bool request_wants(const struct request *request, const struct member *member)
 {
-    const struct gang *gang = request->gang;
     return member->standing == STATUS_PENDING &&
-           (request->is_elastic || gang_lacks_role_of(gang, member) ||
-            gang_deficit(gang) > gang_role_deficit(gang));
+           (request->is_elastic || sub_job_wants(member->sub_job));
 }
 
 bool request_try_seat(const struct request *request, struct member *member, uint32_t node)

@@ -1,6 +1,7 @@
 /* Lists the gangs and pods that a request may take from, cheapest first. */
 #include "framework/queue_info.h"
 #include "framework/shares.h"
+#include "framework/timeline.h"
 #include "scheduler/preemption/victims.h"
 
 /* What a pod is taken to lose by a restart, however young it is. */
@@ -32,7 +33,8 @@ static struct price price_of(const struct session *session, const struct member 
     enum grade grade = job_opts_out(job, member->task) ? GRADE_OPTED_OUT : GRADE_SOUND;
     if (job_is_broken(job) || member->gang->is_lingering)
         grade = GRADE_DEGRADED;
-    millis age = MAX(session->now - (member->task->started ?: session->now), 0) + START_UP_TIME;
+    millis age = MAX(session_now(session) - (member->task->started ?: session_now(session)), 0) +
+                 START_UP_TIME;
     return (struct price){
         .level = grade, .work = (total)member->footprint->size * (age / SECOND), .pods = 1};
 }
@@ -62,9 +64,9 @@ static void find_donors(struct hunt *hunt, bool may_shed)
     hunt->share = *request_share(request);
     /* Any pod under a limit frees it, wherever it runs. */
     if (limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists)
-        hunt->share.nodes =
-            ARENA_NEW(&session->arena, const struct node_set *, session->nodes->column_count);
-    FOR_EACH_IN_VECTOR (entry, session->accounts) {
+        hunt->share.nodes = ARENA_NEW(session_arena(session), const struct node_set *,
+                                      session_column_count(session));
+    FOR_EACH_IN_VECTOR (entry, session_accounts(session)) {
         struct account *donor = *entry;
         if (!account_may_hold_room(session, donor) || donor == request->gang->account)
             continue;
@@ -73,7 +75,7 @@ static void find_donors(struct hunt *hunt, bool may_shed)
             !account_shield(donor, hunt->share.account))
             obstacle.code = REASON_NONE;
         if (hunt_is_clear(hunt, obstacle))
-            PUSH(&session->arena, hunt->donors, donor);
+            PUSH(session_arena(session), hunt->donors, donor);
     }
 }
 
@@ -85,8 +87,8 @@ bool hunt_begin(struct hunt *hunt, unsigned means)
     if ((means & MEANS_RECLAIM) && SESSION_HAS_HOOK(session, may_reclaim))
         find_donors(hunt, means & MEANS_PREEMPT);
     if ((means & MEANS_PREEMPT) && hunt_may_preempt(request, hunt->holders))
-        PUSH(&session->arena, hunt->donors, request->gang->account);
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+        PUSH(session_arena(session), hunt->donors, request->gang->account);
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         const struct gang *gang = request->gang;
         total goal = hunt->unclaimed_goal[column] =
             gang->allocated[column] + request->amounts[column];
@@ -103,10 +105,10 @@ static enum cause cause_in(const struct hunt *hunt, const struct account *accoun
 static bool is_in_the_way(const struct hunt *hunt, const struct task *task)
 {
     const struct session *session = hunt->request->session;
-    uint32_t node = node_table_find(session->nodes, task->node);
+    uint32_t node = node_table_find(session_nodes(session), task->node);
     FOR_EACH (amount, node == NOWHERE ? NULL : task->shape->request) {
-        uint32_t column = node_table_column(session->nodes, amount->name);
-        if (column != NOWHERE && !session->columns[column].is_slots &&
+        uint32_t column = node_table_column(session_nodes(session), amount->name);
+        if (column != NOWHERE && !session_column(session, column)->is_slots &&
             hunt->share.amounts[column] > 0 && node_set_has(hunt->share.nodes[column], node))
             return true;
     }
@@ -136,11 +138,10 @@ static struct obstacle protection_of(struct hunt *hunt, const struct account *ac
                                            account,
                                            job,
                                            member ? member->task : NULL,
-                                           session->now};
+                                           session_now(session)};
     struct obstacle obstacle = session_evictable(session, &eviction);
     /* The holder of a reservation counts on the room that is given up on its nodes. */
-    if (!obstacle.code && member && session->reserved && member->node != NOWHERE &&
-        session->reserved[member->node])
+    if (!obstacle.code && member && timeline_reserves(session, member->node))
         obstacle = (struct obstacle){REASON_VICTIM_ON_RESERVED_NODE, .job = job};
     if (obstacle.code)
         note_protection(hunt, &eviction, obstacle);
@@ -196,9 +197,8 @@ static struct target *target_new(struct hunt *hunt, struct gang *gang, size_t mo
 static void add_kin(struct hunt *hunt, struct member *first)
 {
     struct session *session = hunt->request->session;
-    if (first->retries->gathered_in == session->gatherings)
+    if (!kin_visit(session, first))
         return;
-    first->retries->gathered_in = session->gatherings;
     struct gangs kin = member_kin(session, &hunt->arena, first);
     struct target *target = target_new(hunt, first->gang, kin.count);
     target->spans_jobs = true;
@@ -250,7 +250,7 @@ static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
             return false;
         if (hunt->candidates.count >= end)
             return true;
-        session->effort++;
+        session_add_effort(session, 1);
         if (!is_out_of_reach && !protection_of(hunt, donor, job, NULL).code)
             add_target(hunt, gang_of(session, donor, job));
     }
@@ -307,7 +307,7 @@ static void start_afresh(struct hunt *hunt)
 bool hunt_gather(struct hunt *hunt, size_t limit)
 {
     start_afresh(hunt);
-    hunt->request->session->gatherings++;
+    kin_forget_visits(hunt->request->session);
     bool has_more = false;
     FOR_EACH_IN_VECTOR (donor, hunt->donors) {
         size_t first = hunt->targets.count;
@@ -319,7 +319,7 @@ bool hunt_gather(struct hunt *hunt, size_t limit)
     SORT(hunt->candidates, cheapest_first);
     for (uint32_t order = 0; order < hunt->candidates.count; order++)
         hunt->candidates.items[order]->order = order;
-    hunt->request->session->effort += (int64_t)hunt->candidates.count;
+    session_add_effort(hunt->request->session, (int64_t)hunt->candidates.count);
     return has_more;
 }
 
@@ -333,9 +333,7 @@ void hunt_recall(struct hunt *hunt)
     FOR_EACH_IN_VECTOR (victim, gainer->victims) {
         if (!g_hash_table_contains(unlisted, victim->task))
             continue;
-        GHashTable *gangs = hunt->request->session->gangs_by_job;
-        struct gang *gang =
-            g_hash_table_lookup(gangs, victim->task) ?: g_hash_table_lookup(gangs, victim->job);
+        struct gang *gang = gang_find(hunt->request->session, victim->job, victim->task);
         struct target *target =
             target_new(hunt, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
         target->cause = victim->cause;

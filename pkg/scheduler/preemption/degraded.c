@@ -10,7 +10,7 @@ void degraded_hold_room(struct session *session, struct gang *gang)
     FOR_EACH_IN_VECTOR (member, gang->lost)
         if (member->standing == STATUS_PENDING)
             request_try_seat(&holding, member,
-                             node_table_find(session->nodes, member->task->nomination));
+                             node_table_find(session_nodes(session), member->task->nomination));
 }
 
 bool degraded_free_room(struct session *session, struct gang *gang)
@@ -46,16 +46,16 @@ bool degraded_release_for(struct request *request)
 {
     struct session *session = request->session;
     struct forfeits forfeits = {.mark = statement_mark(session)};
-    FOR_EACH_IN_VECTOR (gang, session->degraded)
+    FOR_EACH_IN_VECTOR (gang, session_degraded(session))
         if (*gang != request->gang && is_beyond_repair(*gang))
-            PUSH(&session->arena, forfeits, release(session, *gang));
+            PUSH(session_arena(session), forfeits, release(session, *gang));
     return forfeits_use(forfeits, request, CAUSE_RELEASE);
 }
 
 /* The job as it would be once its controller had replaced every pod. The session keeps it. */
 static const struct job *next_run_of(struct session *session, const struct job *job)
 {
-    struct job *next = KEEP(&session->arena, SHARE(job));
+    struct job *next = KEEP(session_arena(session), SHARE(job));
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
         SHARED_AUTO struct task *replacement = task_replacement(task);
         job_remove_task(next, task);
@@ -92,7 +92,7 @@ bool degraded_restart(struct session *session, struct gang *gang)
         return false;
     }
     FOR_EACH_IN_VECTOR (member, forfeit.members)
-        PUSH(&session->arena, gang->victims,
+        PUSH(session_arena(session), gang->victims,
              (struct victim){(*member)->task, job, CAUSE_RELEASE, true});
     return true;
 }

@@ -35,15 +35,15 @@ struct sites *sites_new(struct hunt *hunt)
 {
     struct arena *arena = &hunt->arena;
     struct session *session = hunt->request->session;
-    uint32_t node_count = session->nodes->node_count;
+    uint32_t node_count = session_node_count(session);
     struct sites *sites = ARENA_NEW(arena, struct sites, 1);
     *sites = (struct sites){
         .hunt = hunt,
         .session = session,
         .candidates = ARENA_NEW(arena, struct candidate *, hunt->candidates.count),
         .starts = ARENA_NEW(arena, uint32_t, node_count + 2),
-        .lacks = ARENA_NEW(arena, bool, session->nodes->column_count),
-        .lacked = ARENA_NEW(arena, bool, session->nodes->column_count),
+        .lacks = ARENA_NEW(arena, bool, session_column_count(session)),
+        .lacked = ARENA_NEW(arena, bool, session_column_count(session)),
     };
     FOR_EACH_IN_VECTOR (candidate, hunt->candidates)
         sites->starts[(*candidate)->node + 2]++;
@@ -92,7 +92,7 @@ static bool take_for(struct sites *sites, const struct probe *probe, struct cand
     if (!candidate_is_present(candidate))
         return false;
     bool helps = false;
-    memset(sites->lacks, 0, sites->session->nodes->column_count * sizeof *sites->lacks);
+    memset(sites->lacks, 0, session_column_count(sites->session) * sizeof *sites->lacks);
     FOR_EACH_IN_VECTOR (charge, probe->member->footprint->charges) {
         bool lacks = session_room(sites->session, VIEW_FUTURE, charge->column, candidate->node) <
                      charge->amount;

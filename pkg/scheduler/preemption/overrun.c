@@ -49,10 +49,9 @@ static struct forfeit remove_overstayers(struct session *session, struct gang *g
     gang_list_active(session, gang);
     struct gangs gangs = {.items = &gang, .count = 1};
     if (member_has_kin(gang->active.items)) {
-        if (gang->active.items->retries->gathered_in == session->gatherings)
+        if (!kin_visit(session, gang->active.items))
             return forfeit;
-        gang->active.items->retries->gathered_in = session->gatherings;
-        gangs = member_kin(session, &session->arena, gang->active.items);
+        gangs = member_kin(session, session_arena(session), gang->active.items);
     }
 
     bool can_spare = true;
@@ -72,7 +71,7 @@ static void remove_lingering(struct session *session, struct account *account,
     FOR_EACH_IN_SET (job, account->jobs->lingering)
         FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
             if (task_lingers(task) && task_loan(task))
-                PUSH(&session->arena, *forfeits,
+                PUSH(session_arena(session), *forfeits,
                      remove_overstayers(session, gang_of_lingering(session, account, job, task)));
 }
 
@@ -80,18 +79,18 @@ bool end_overstays(struct request *request)
 {
     struct session *session = request->session;
     struct forfeits forfeits = {.mark = statement_mark(session)};
-    session->gatherings++;
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    kin_forget_visits(session);
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         if ((*account)->jobs)
             remove_lingering(session, *account, &forfeits);
-    FOR_EACH_IN_SET (job, session->snapshot->jobs->borrowers) {
-        if (job_first_end(job) > session->now) {
+    FOR_EACH_IN_SET (job, session_snapshot(session)->jobs->borrowers) {
+        if (job_first_end(job) > session_now(session)) {
             session_wake_at(session, job_first_end(job));
             break;
         }
         struct gang *gang = gang_of(session, account_of_job(session, job), job);
         if (gang != request->gang && !gang->has_gained)
-            PUSH(&session->arena, forfeits, remove_overstayers(session, gang));
+            PUSH(session_arena(session), forfeits, remove_overstayers(session, gang));
     }
     return forfeits_use(forfeits, request, CAUSE_OVERSTAY);
 }

@@ -34,7 +34,7 @@ static bool relieves(const struct candidate *candidate, struct shortage shortage
 static bool clear_limits(struct hunt *hunt)
 {
     const struct request *request = hunt->request;
-    g_autofree bool *lacks = g_new0(bool, request->session->nodes->column_count);
+    g_autofree bool *lacks = g_new0(bool, session_column_count(request->session));
     struct shortage previous = {0};
     size_t next = 0;
     for (;;) {
@@ -121,7 +121,7 @@ static bool search_widely(struct hunt *hunt)
     const struct topology *topology = domains_to_choose_from(request, true);
     size_t limit = MAX(FIRST_CANDIDATES, CANDIDATES_PER_POD * request->needed);
     for (bool has_more = true; has_more; limit *= WIDENING) {
-        has_more = hunt_gather(hunt, limit) && request->session->effort < SESSION_EFFORT;
+        has_more = hunt_gather(hunt, limit) && session_effort(request->session) < SESSION_EFFORT;
         if (hunt->candidates.count == 0)
             continue;
         struct sites *sites = sites_new(hunt);
@@ -141,7 +141,7 @@ static bool search(struct hunt *hunt)
         return true;
     hunt->overrides_budgets =
         hunt->met_budget &&
-        session_has_reached(session, hunt->share.since + session->policy->reclaim_grace);
+        session_has_reached(session, hunt->share.since + session_policy(session)->reclaim_grace);
     return hunt->overrides_budgets && search_widely(hunt);
 }
 
@@ -193,20 +193,6 @@ static bool search_by_preemption(struct hunt *hunt)
     return search_within_share(hunt);
 }
 
-/* Reclaim comes first, or a job would evict its own queue's pods, and they another queue's. */
-static bool search_by_each_means(struct hunt *hunt, unsigned allowed)
-{
-    unsigned promising = 0;
-    for (unsigned means = MEANS_RECLAIM; means <= MEANS_PREEMPT; means *= 2) {
-        if (!(allowed & means) || !hunt_begin(hunt, means))
-            continue;
-        promising |= means;
-        if (means == MEANS_PREEMPT ? search_by_preemption(hunt) : search(hunt))
-            return true;
-    }
-    return (promising & MEANS_PREEMPT) && (allowed & MEANS_RECLAIM) && search_by_both_means(hunt);
-}
-
 /* Every victim under an overdrawn budget is deleted, since the order of the writes is not known. */
 static bool overrides_budget(const struct candidate *victim)
 {
@@ -222,7 +208,7 @@ static void record_victims(struct hunt *hunt)
 {
     struct session *session = hunt->request->session;
     struct gang *gainer = hunt->request->gang;
-    bool *is_used = ARENA_NEW(&hunt->arena, bool, session->nodes->node_count);
+    bool *is_used = ARENA_NEW(&hunt->arena, bool, session_node_count(session));
     FOR_EACH_IN_VECTOR (member, hunt->request->members)
         if ((*member)->node != NOWHERE)
             is_used[(*member)->node] = true;
@@ -235,7 +221,7 @@ static void record_victims(struct hunt *hunt)
                 const struct candidate *victim = taken[i];
                 if (victim->standing == STATUS_BOUND &&
                     (victim->node != NOWHERE && is_used[victim->node]) == in_the_way)
-                    PUSH(&session->arena, gainer->victims,
+                    PUSH(session_arena(session), gainer->victims,
                          (struct victim){victim->member->task, victim->member->gang->job,
                                          victim->target->cause, overrides_budget(victim)});
             }
@@ -281,7 +267,7 @@ static bool is_plain(const struct request *request)
            !probe_new(request->session, request->members.items[0], VIEW_FUTURE).filters;
 }
 
-static struct hunt *prepare_hunt(struct evictions *evictions, struct request *request)
+static void prepare_hunt(struct evictions *evictions, struct request *request)
 {
     struct session *session = request->session;
     struct hunt *hunt = &evictions->hunt;
@@ -295,7 +281,6 @@ static struct hunt *prepare_hunt(struct evictions *evictions, struct request *re
     }
     hunt->request = request;
     hunt->obstacle = (struct obstacle){0};
-    return hunt;
 }
 
 /* Shares count held room, so three jobs can each have a right to the next one's. A job that keeps
@@ -312,61 +297,92 @@ static bool is_pausing(struct session *session, const struct job *job)
 
 bool evictions_may_preempt(const struct evictions *evictions, const struct request *request)
 {
-    return (evictions->means & MEANS_PREEMPT) && !request->gang->job->never_preempts &&
-           hunt_may_preempt(request, &evictions->holders);
+    return session_has_actions(request->session, MEANS_PREEMPT) &&
+           !request->gang->job->never_preempts && hunt_may_preempt(request, &evictions->holders);
 }
 
-static bool search_if_allowed(struct hunt *hunt, unsigned means)
+static struct failure failure_of(struct request *request)
 {
-    struct request *request = hunt->request;
-    if (!gang_could_run(request->session, request->gang))
-        return false;
-    if (!request->gang->job->never_preempts)
-        return search_by_each_means(hunt, means);
-    if (hunt_begin(hunt, means & MEANS_RECLAIM))
-        hunt->obstacle = (struct obstacle){.code = REASON_NEVER_PREEMPTS};
-    return false;
-}
-
-bool evict_for(struct evictions *evictions, struct request *request, struct refusal **refusal)
-{
-    struct session *session = request->session;
     const struct job *job = request->gang->job;
-    bool may_evict = evictions->means & (MEANS_RECLAIM | MEANS_PREEMPT);
-    if (!(may_evict || session->has_overdue) || is_pausing(session, job))
-        return false;
-    struct hunt *hunt = prepare_hunt(evictions, request);
-    struct failure failure = {
+    return (struct failure){
         .account = request->gang->account,
         .footprint = request_lead(request),
         .needed = request->needed,
-        .generation = session->generation,
+        .generation = session_generation(request->session),
         .priority = job->priority,
         .never_preempts = job->never_preempts,
         .since = request_share(request)->since,
     };
+}
+
+bool evictions_begin(struct evictions *evictions, struct request *request, struct refusal **refusal)
+{
+    if (is_pausing(request->session, request->gang->job))
+        return false;
+    prepare_hunt(evictions, request);
+    struct failure failure = failure_of(request);
     struct failure *known = g_hash_table_lookup(evictions->failures, &failure);
     if (known && known->since <= failure.since && is_plain(request)) {
         *refusal = &known->refusal;
         return false;
     }
     request->view = VIEW_FUTURE;
-    if (session->has_overdue && degraded_release_for(request)) {
-        evictions->successes++;
-        return true;
-    }
-    if (may_evict && search_if_allowed(hunt, evictions->means)) {
-        record_victims(hunt);
-        evictions->successes++;
-        return true;
-    }
-    struct failure *kept = ARENA_NEW(&session->arena, struct failure, 1);
-    *kept = failure;
-    kept->refusal.obstacle = hunt->obstacle;
-    *refusal = &kept->refusal;
-    if (is_plain(request))
-        g_hash_table_add(evictions->failures, kept);
+    return true;
+}
+
+bool evict_by_release(struct evictions *evictions)
+{
+    bool is_met = degraded_release_for(evictions->hunt.request);
+    evictions->successes += is_met;
+    return is_met;
+}
+
+static bool succeed(struct evictions *evictions)
+{
+    record_victims(&evictions->hunt);
+    evictions->successes++;
+    return true;
+}
+
+bool evict_by_reclaim(struct evictions *evictions)
+{
+    struct hunt *hunt = &evictions->hunt;
+    const struct request *request = hunt->request;
+    if (!gang_could_run(request->session, request->gang) || !hunt_begin(hunt, MEANS_RECLAIM))
+        return false;
+    if (!request->gang->job->never_preempts)
+        return search(hunt) && succeed(evictions);
+    hunt->obstacle = (struct obstacle){.code = REASON_NEVER_PREEMPTS};
     return false;
+}
+
+static bool may_preempt(const struct evictions *evictions)
+{
+    const struct request *request = evictions->hunt.request;
+    return evictions_may_preempt(evictions, request) &&
+           gang_could_run(request->session, request->gang);
+}
+
+bool evict_by_preemption(struct evictions *evictions)
+{
+    return may_preempt(evictions) && hunt_begin(&evictions->hunt, MEANS_PREEMPT) &&
+           search_by_preemption(&evictions->hunt) && succeed(evictions);
+}
+
+bool evict_by_both(struct evictions *evictions)
+{
+    return may_preempt(evictions) && search_by_both_means(&evictions->hunt) && succeed(evictions);
+}
+
+struct refusal *evictions_fail(struct evictions *evictions)
+{
+    struct request *request = evictions->hunt.request;
+    struct failure *failure = ARENA_NEW(session_arena(request->session), struct failure, 1);
+    *failure = failure_of(request);
+    failure->refusal.obstacle = evictions->hunt.obstacle;
+    if (is_plain(request))
+        g_hash_table_add(evictions->failures, failure);
+    return &failure->refusal;
 }
 
 static bool reclaims(const struct gang *gainer)
@@ -396,7 +412,7 @@ void evictions_review(struct evictions *evictions)
     struct hunt *hunt = &evictions->hunt;
     if (evictions->successes + evictions->has_earlier_victims < 2)
         return;
-    FOR_EACH_IN_VECTOR (gainer, hunt->request->session->gainers)
+    FOR_EACH_IN_VECTOR (gainer, session_gainers(hunt->request->session))
         if ((*gainer)->victims.count > 0 && (*gainer)->held > 0)
             review(hunt, *gainer);
 }

@@ -8,9 +8,8 @@
 #include "scheduler/preemption/refusal.h"
 #include "scheduler/preemption/victims.h"
 
-/* What the searches of one pass share. Zeroed, given its means, it is ready. */
+/* What the searches of one pass share. Zeroed, it is ready. */
 struct evictions {
-    unsigned means;
     struct gangs holders; /* see struct hunt */
     struct hunt hunt;
     GHashTable *failures;
@@ -20,9 +19,20 @@ struct evictions {
 
 void evictions_clear(struct evictions *evictions);
 
-/* Holds room for the whole request, and adds the victims to its gang's. If it fails it changes
- * nothing, and may set `*refusal` to what was in the way, which lives in the session's arena. */
-bool evict_for(struct evictions *evictions, struct request *request, struct refusal **refusal);
+/* Readies the searches for a request. False if they need not be tried, since its job is backing
+ * off or a request like it has just failed. `*refusal` may then be set, as below. */
+bool evictions_begin(struct evictions *evictions, struct request *request,
+                     struct refusal **refusal);
+
+/* Each of these pipelines the whole request, and adds the victims to its gang's. If it fails it
+ * changes nothing. */
+bool evict_by_release(struct evictions *evictions);
+bool evict_by_reclaim(struct evictions *evictions);
+bool evict_by_preemption(struct evictions *evictions);
+bool evict_by_both(struct evictions *evictions);
+
+/* Once all have failed. Returns what was in the way, which lives in the session's arena. */
+struct refusal *evictions_fail(struct evictions *evictions);
 
 bool evictions_may_preempt(const struct evictions *evictions, const struct request *request);
 

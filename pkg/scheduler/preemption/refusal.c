@@ -13,7 +13,7 @@ static const struct reason *reason_of(const struct session *session, struct obst
     if (obstacle.code == REASON_VICTIM_MIN_RUNTIME) {
         reason.want = obstacle.account->spec->min_runtime;
     } else if (obstacle.account) {
-        reason.resource = session->nodes->columns[obstacle.column];
+        reason.resource = session_nodes(session)->columns[obstacle.column];
         reason.have = amount_rounded(reason.resource, MAX(obstacle.used, 0));
         reason.limit = amount_rounded(reason.resource, obstacle.limit);
         reason.want = account_guarantee(obstacle.account, obstacle.column);
@@ -46,7 +46,8 @@ const struct reason *refusal_explain(struct session *session, struct refusal *re
         return verdict;
     if (refusal->plain != verdict) {
         refusal->plain = verdict;
-        refusal->extended = KEEP(&session->arena, extend(session, verdict, refusal->obstacle));
+        refusal->extended =
+            KEEP(session_arena(session), extend(session, verdict, refusal->obstacle));
     }
     return refusal->extended;
 }

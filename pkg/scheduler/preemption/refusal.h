@@ -1,7 +1,7 @@
 /* Says why a search found no victims. */
 #pragma once
 
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 /* Jobs that are alike share one, and with it the words. */
 struct refusal {

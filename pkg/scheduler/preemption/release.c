@@ -8,7 +8,7 @@ bool forfeit_may_take(struct session *session, const struct member *member, enum
 {
     const struct gang *gang = member->gang;
     const struct eviction_case eviction = {cause, .account = gang->account, .job = gang->job,
-                                           .task = member->task, .at = session->now};
+                                           .task = member->task, .at = session_now(session)};
     struct obstacle obstacle = session_evictable(session, &eviction);
     if (obstacle.until)
         session_wake_at(session, obstacle.until);
@@ -18,7 +18,7 @@ bool forfeit_may_take(struct session *session, const struct member *member, enum
 void forfeit_take(struct session *session, struct forfeit *forfeit, struct member *member)
 {
     statement_move(session, member, STATUS_RELEASING, member->node);
-    PUSH(&session->arena, forfeit->members, member);
+    PUSH(session_arena(session), forfeit->members, member);
 }
 
 void forfeit_return(struct session *session, struct forfeit *forfeit)
@@ -50,7 +50,7 @@ bool forfeits_use(struct forfeits forfeits, struct request *request, enum cause 
     for (size_t i = forfeits.count; i-- > 0;)
         if (forfeits.items[i].members.count > 0 && !can_do_without(request, forfeits.items[i]))
             FOR_EACH_IN_VECTOR (member, forfeits.items[i].members)
-                PUSH(&session->arena, request->gang->victims,
+                PUSH(session_arena(session), request->gang->victims,
                      (struct victim){(*member)->task, (*member)->gang->job, cause, true});
     return true;
 }

@@ -21,7 +21,7 @@ struct sparing {
 static bool is_overdrawn(const struct session *session, const struct member *member)
 {
     const struct allocation allocation = member_allocation(member);
-    return state_is_overdrawn(session->state, &allocation, VIEW_FUTURE);
+    return state_is_overdrawn(session_state(session), &allocation, VIEW_FUTURE);
 }
 
 /* Moves only the members that are in the way, and asks no filter about the others. */
@@ -65,7 +65,7 @@ static bool is_within_limits(const struct request *request)
 {
     if (request_is_rigid(request))
         return limits_hold(request->session, request->gang, request->amounts);
-    g_autofree total *amounts = g_new0(total, request->session->nodes->column_count);
+    g_autofree total *amounts = g_new0(total, session_column_count(request->session));
     FOR_EACH_IN_VECTOR (member, request->members)
         if ((*member)->node != NOWHERE)
             footprint_add((*member)->footprint, amounts);
@@ -85,7 +85,7 @@ static bool is_still_met(const struct sparing *sparing, struct candidate *const 
 static bool crowd_others(const struct sparing *sparing, struct candidate *const *victims,
                          size_t count)
 {
-    g_autofree total *amounts = g_new0(total, sparing->session->nodes->column_count);
+    g_autofree total *amounts = g_new0(total, session_column_count(sparing->session));
     for (size_t i = 0; i < count; i++) {
         if (victims[i]->node != NOWHERE &&
             (is_overdrawn(sparing->session, victims[i]->member) ||
@@ -189,12 +189,12 @@ static bool disturbs_others(const struct request *request, const struct member *
 {
     const struct session *session = request->session;
     const struct allocation other = member_allocation(victim);
-    FOR_EACH_IN_VECTOR (entry, session->moved) {
+    FOR_EACH_IN_VECTOR (entry, session_moved(session)) {
         const struct allocation placed = member_allocation(*entry);
         if (placed.status == STATUS_PIPELINED && (*entry)->gang != request->gang &&
-            (state_conflicts(session->state, &placed, &other) ||
+            (state_conflicts(session_state(session), &placed, &other) ||
              (placed.node == other.node &&
-              state_rivalry(session->state, placed.task, other.task) == RIVALRY_CERTAIN)))
+              state_rivalry(session_state(session), placed.task, other.task) == RIVALRY_CERTAIN)))
             return true;
     }
     return false;

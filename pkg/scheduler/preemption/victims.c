@@ -57,7 +57,7 @@ static bool may_reclaim(struct hunt *hunt, const struct member *preemptor, const
     const struct member *victim = candidate->member;
     const struct request *request = hunt->request;
     const struct gang *gang = request->gang;
-    for (uint32_t column = 0; column < request->session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(request->session); column++) {
         total rest = hunt->unclaimed_goal[column] - gang->allocated[column];
         /* A stand-in may ask for more than the first choice did. */
         rest = MAX(rest, preemptor ? footprint_charge(preemptor->footprint, column) : 0);
@@ -73,7 +73,7 @@ static bool may_reclaim(struct hunt *hunt, const struct member *preemptor, const
                                     .victim = victim,
                                     .freed = hunt->freed,
                                     .is_whole = is_whole || candidate->target->spans_jobs};
-    request->session->effort++;
+    session_add_effort(request->session, 1);
     return hunt_is_clear(hunt, share_reclaimable(request->session, &reclaim));
 }
 
@@ -99,7 +99,7 @@ static bool budgets_allow(struct hunt *hunt, const struct candidate *first, size
             allowance->left += sign;
             spent = allowance->left < 0 ? allowance->budget : spent;
         }
-    hunt->request->session->effort += (int64_t)count;
+    session_add_effort(hunt->request->session, (int64_t)count);
     hunt->met_budget |= spent && first->target->cause == CAUSE_RECLAIM;
     return !spent || hunt_is_clear(hunt, (struct obstacle){REASON_VICTIM_PDB, .budget = spent});
 }
@@ -117,7 +117,7 @@ static void keep_within_guarantees(struct hunt *hunt, const struct account *dono
 {
     const struct account *leaf = hunt->request->gang->account;
     for (const struct account *queue = leaf; !account_is_below(donor, queue); queue = queue->parent)
-        for (uint32_t column = 0; column < hunt->request->session->nodes->column_count; column++) {
+        for (uint32_t column = 0; column < session_column_count(hunt->request->session); column++) {
             total left = account_guarantee(queue, column) - queue->used[VIEW_FUTURE][column];
             if (hunt->share.amounts[column] > 0 && left > 0 && left >= hunt->rest[column])
                 hunt->ceiling[column] =

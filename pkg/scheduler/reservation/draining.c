@@ -38,7 +38,8 @@ static void make_offer(struct draining *drain, uint32_t node)
         return;
     FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
         int64_t missing = deficit(drain, charge, node);
-        if (missing > drain->ending[node_table_cell(drain->session->nodes, charge->column, node)])
+        if (missing >
+            drain->ending[node_table_cell(session_nodes(drain->session), charge->column, node)])
             return;
         offer.lack += (int64_t)fraction_of(MIN(missing, charge->amount), charge->amount);
     }
@@ -48,10 +49,11 @@ static void make_offer(struct draining *drain, uint32_t node)
 static void accept(struct draining *drain, struct member *member, struct offer offer)
 {
     FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
-        struct gain gain = {offer.node, charge->column, deficit(drain, charge, offer.node)};
-        drain->ending[node_table_cell(drain->session->nodes, gain.column, gain.node)] -=
-            gain.amount;
-        rehearsal_gain(drain->rehearsal, gain);
+        struct shift gain = {offer.node, charge->column, deficit(drain, charge, offer.node)};
+        int64_t *ending =
+            &drain->ending[node_table_cell(session_nodes(drain->session), gain.column, gain.node)];
+        statement_set(drain->session, ending, *ending - gain.amount);
+        statement_shift(drain->session, gain);
     }
     request_seat(drain->rehearsal->request, member, offer.node);
     drain->lack += offer.lack;
@@ -99,21 +101,13 @@ static bool drain_scope(struct draining *drain, struct scope scope)
     return request_is_met(request);
 }
 
-static void undo(struct draining *drain)
-{
-    FOR_EACH_IN_VECTOR (gain, drain->rehearsal->gains)
-        drain->ending[node_table_cell(drain->session->nodes, gain->column, gain->node)] +=
-            gain->amount;
-    rehearsal_undo(drain->rehearsal);
-}
-
 static bool drain_best_domain(struct draining *drain, const struct topology *topology)
 {
     struct offer best = {INT64_MAX, NOWHERE};
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
         if (drain_scope(drain, scope_of_domain(topology, domain)) && drain->lack < best.lack)
             best = (struct offer){drain->lack, domain};
-        undo(drain);
+        rehearsal_undo(drain->rehearsal);
     }
     return best.node != NOWHERE && drain_scope(drain, scope_of_domain(topology, best.node));
 }
@@ -126,9 +120,8 @@ static void keep_own_pods(struct draining *drain, struct gang *gang)
         if (member->node == NOWHERE || member->task->endless)
             continue;
         FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
-            int64_t *ending =
-                &drain
-                     ->ending[node_table_cell(drain->session->nodes, charge->column, member->node)];
+            int64_t *ending = &drain->ending[node_table_cell(session_nodes(drain->session),
+                                                             charge->column, member->node)];
             *ending = MAX(*ending - charge->amount, 0);
         }
     }
@@ -137,13 +130,13 @@ static void keep_own_pods(struct draining *drain, struct gang *gang)
 bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
 {
     struct session *session = rehearsal->request->session;
-    size_t cells = node_table_cell_count(session->nodes);
+    size_t cells = node_table_cell_count(session_nodes(session));
     struct draining drain = {.rehearsal = rehearsal,
                              .session = session,
                              .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
     for (size_t cell = 0; cell < cells; cell++)
-        drain.ending[cell] = MAX(session->state->room.cells[VIEW_DRAINED][cell] -
-                                     session->state->room.cells[VIEW_FUTURE][cell],
+        drain.ending[cell] = MAX(session_state(session)->room.cells[VIEW_DRAINED][cell] -
+                                     session_state(session)->room.cells[VIEW_FUTURE][cell],
                                  0);
     keep_own_pods(&drain, rehearsal->request->gang);
     const struct topology *topology = domains_to_choose_from(rehearsal->request, true);
@@ -164,7 +157,7 @@ static void end_all(struct session *session, struct gang *gang)
 bool rehearse_emptying(struct rehearsal *rehearsal)
 {
     struct session *session = rehearsal->request->session;
-    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+    FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
         FOR_EACH_IN_SET (job, queue->running)
             if (job != rehearsal->request->gang->job)
                 end_all(session, gang_of(session, account_of_job(session, job), job));

@@ -24,7 +24,7 @@ static int ending_compare(struct ending a, struct ending b)
 
 DEFINE_HEAP(endings, struct ending, ending_compare);
 
-struct timeline {
+struct playback {
     struct rehearsal *rehearsal;
     struct session *session;
     struct set_cursor jobs;
@@ -48,85 +48,86 @@ static bool is_filtered(const struct request *request)
     return false;
 }
 
-static void expect(struct timeline *timeline, struct ending ending)
+static void expect(struct playback *playback, struct ending ending)
 {
-    if (forecast_end_of(timeline->session, ending.task, ending.at) == NEVER)
+    if (forecast_end_of(playback->session, ending.task, ending.at) == NEVER)
         return;
-    endings_push(&timeline->rehearsal->arena, &timeline->endings, ending);
+    endings_push(&playback->rehearsal->arena, &playback->endings, ending);
 }
 
-static void expect_running(struct timeline *timeline, const struct job *job)
+static void expect_running(struct playback *playback, const struct job *job)
 {
-    struct session *session = timeline->session;
-    const struct gang *known = g_hash_table_lookup(session->gangs_by_job, job);
-    if (known == timeline->rehearsal->request->gang)
+    struct session *session = playback->session;
+    const struct gang *known = gang_find(session, job, NULL);
+    if (known == playback->rehearsal->request->gang)
         return;
-    if (!timeline->is_literal && !(known && known->has_lost)) {
+    if (!playback->is_literal && !(known && known->has_lost)) {
         FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
-            expect(timeline, (struct ending){job_task_end(job, task), task, NULL});
+            expect(playback, (struct ending){job_task_end(job, task), task, NULL});
         return;
     }
     struct gang *gang = gang_of(session, account_of_job(session, job), job);
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
         if (member->standing == STATUS_BOUND)
-            expect(timeline,
+            expect(playback,
                    (struct ending){job_task_end(job, member->task), member->task, member});
 }
 
 /* What this session has placed is not in the job store yet. */
-static void expect_placed(struct timeline *timeline)
+static void expect_placed(struct playback *playback)
 {
-    struct session *session = timeline->session;
-    FOR_EACH_IN_VECTOR (gang, session->gainers)
+    struct session *session = playback->session;
+    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
         FOR_EACH_IN_VECTOR (member, (*gang)->pending) {
             millis runtime = job_task_runtime((*gang)->job, member->task);
             if (member->standing == STATUS_ALLOCATED && runtime)
-                expect(timeline, (struct ending){session->now + runtime, member->task, member});
+                expect(playback,
+                       (struct ending){session_now(session) + runtime, member->task, member});
         }
 }
 
-static millis next_time(struct timeline *timeline)
+static millis next_time(struct playback *playback)
 {
     for (;;) {
-        millis soonest = timeline->endings.count > 0 ? timeline->endings.items[0].at : NEVER;
-        if (!timeline->next_job || job_first_end(timeline->next_job) > soonest)
+        millis soonest = playback->endings.count > 0 ? playback->endings.items[0].at : NEVER;
+        if (!playback->next_job || job_first_end(playback->next_job) > soonest)
             return soonest;
-        expect_running(timeline, timeline->next_job);
-        timeline->next_job = set_next(&timeline->jobs);
+        expect_running(playback, playback->next_job);
+        playback->next_job = set_next(&playback->jobs);
     }
 }
 
-static void end(struct timeline *timeline, struct ending ending)
+static void end(struct playback *playback, struct ending ending)
 {
-    struct session *session = timeline->session;
-    const struct request *request = timeline->rehearsal->request;
+    struct session *session = playback->session;
+    const struct request *request = playback->rehearsal->request;
     struct member *member = ending.member;
-    uint32_t node = member ? member->node : node_table_find(session->nodes, ending.task->node);
+    uint32_t node =
+        member ? member->node : node_table_find(session_nodes(session), ending.task->node);
     if (node == NOWHERE)
         return;
-    timeline->slots -= request_slots(request, node);
+    playback->slots -= request_slots(request, node);
     if (!member)
         FOR_EACH_IN_VECTOR (charge, footprint_of(session, ending.task->shape)->charges)
-            rehearsal_gain(timeline->rehearsal,
-                           (struct gain){node, charge->column, charge->amount});
+            statement_shift(session, (struct shift){node, charge->column, charge->amount});
     else if (member->standing == STATUS_ALLOCATED)
         statement_unplace(session, member);
     else
         statement_move(session, member, STATUS_RELEASING, node);
-    timeline->slots += request_slots(request, node);
-    timeline->ended++;
+    playback->slots += request_slots(request, node);
+    playback->ended++;
     forecast_count_on(session, ending.at);
 }
 
-static bool fits(struct timeline *timeline, bool must_try)
+static bool fits(struct playback *playback, bool must_try)
 {
-    struct request *request = timeline->rehearsal->request;
-    if ((request_is_rigid(request) && timeline->slots < (int64_t)request->lead_count) ||
-        (timeline->ended < timeline->next_try && !must_try))
+    struct request *request = playback->rehearsal->request;
+    if ((request_is_rigid(request) && playback->slots < (int64_t)request->lead_count) ||
+        (playback->ended < playback->next_try && !must_try))
         return false;
-    if (++timeline->tries >= PATIENT_TRIES)
-        timeline->next_try = timeline->ended + timeline->ended / 8;
+    if (++playback->tries >= PATIENT_TRIES)
+        playback->next_try = playback->ended + playback->ended / 8;
     return place_request(request);
 }
 
@@ -136,21 +137,22 @@ millis rehearse_endings(struct rehearsal *rehearsal)
     struct session *session = request->session;
     const struct reservation *last = request->gang->job->reservation;
     millis promised = last ? last->start : 0;
-    struct timeline timeline = {
+    struct playback playback = {
         .rehearsal = rehearsal, .session = session, .is_literal = is_filtered(request)};
-    timeline.next_job = set_next(set_start(&timeline.jobs, session->snapshot->jobs->ending.root));
-    expect_placed(&timeline);
-    for (uint32_t node = 0; node < session->nodes->node_count; node++)
-        timeline.slots += request_slots(request, node);
+    playback.next_job =
+        set_next(set_start(&playback.jobs, session_snapshot(session)->jobs->ending.root));
+    expect_placed(&playback);
+    for (uint32_t node = 0; node < session_node_count(session); node++)
+        playback.slots += request_slots(request, node);
 
-    for (millis time = session->now;;) {
-        millis next = next_time(&timeline);
+    for (millis time = session_now(session);;) {
+        millis next = next_time(&playback);
         /* Skipping the time that was promised could put the start off, session by session. */
-        if (fits(&timeline, next == NEVER || (time <= promised && promised < next)))
+        if (fits(&playback, next == NEVER || (time <= promised && promised < next)))
             return time;
         if (next == NEVER)
             return 0;
-        for (time = next; timeline.endings.count > 0 && timeline.endings.items[0].at == time;)
-            end(&timeline, endings_pop(&timeline.endings));
+        for (time = next; playback.endings.count > 0 && playback.endings.items[0].at == time;)
+            end(&playback, endings_pop(&playback.endings));
     }
 }

@@ -13,7 +13,7 @@ bool forecast_is_worth_making(const struct request *request)
     struct session *session = request->session;
     struct footprint *lead = request_lead(request);
     if (!lead->has_drained_slots)
-        for (uint32_t node = 0; node < session->nodes->node_count; node++)
+        for (uint32_t node = 0; node < session_node_count(session); node++)
             lead->drained_slots += footprint_slots(session, lead, node, VIEW_DRAINED);
     lead->has_drained_slots = true;
     return !request_is_rigid(request) || lead->drained_slots >= (int64_t)request->lead_count;
@@ -36,16 +36,16 @@ static int by_index(const void *left, const void *right)
 static void stake_out(const struct request *request, bool is_exclusive, struct forecast *forecast)
 {
     struct session *session = request->session;
-    uint32_t columns = session->nodes->column_count;
+    uint32_t columns = session_column_count(session);
     g_autofree uint32_t *nodes = request_nodes(request);
     qsort(nodes, request->members.count, sizeof *nodes, by_index);
     for (size_t i = 0; i < request->members.count && nodes[i] != NOWHERE; i++) {
         if (i > 0 && nodes[i] == nodes[i - 1])
             continue;
-        struct stake stake = {nodes[i], ARENA_NEW(&session->arena, int64_t, columns)};
+        struct stake stake = {nodes[i], ARENA_NEW(session_arena(session), int64_t, columns)};
         for (uint32_t column = 0; column < columns && !is_exclusive; column++)
             stake.spare[column] = MAX(session_room(session, VIEW_FUTURE, column, stake.node), 0);
-        PUSH(&session->arena, forecast->stakes, stake);
+        PUSH(session_arena(session), forecast->stakes, stake);
     }
 }
 
@@ -60,7 +60,8 @@ bool forecast_make(struct request *request, struct forecast *forecast)
         rehearsal_undo(&rehearsal);
         fits = rehearse_draining(&rehearsal, &forecast->lack);
     }
-    bool is_blocked = !fits && request->met_filter && session->effort < MAX_EFFORT_BEFORE_EMPTYING;
+    bool is_blocked =
+        !fits && request->met_filter && session_effort(session) < MAX_EFFORT_BEFORE_EMPTYING;
     if (is_blocked) {
         rehearsal_undo(&rehearsal);
         fits = rehearse_emptying(&rehearsal);

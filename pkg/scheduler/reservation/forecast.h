@@ -1,20 +1,8 @@
 /* Where a request that does not fit would fit soonest, if running pods were left to end. */
 #pragma once
 
+#include "framework/timeline.h"
 #include "scheduler/placement/request.h"
-
-/* A node on which the request would be placed. */
-struct stake {
-    uint32_t node;
-    int64_t *spare; /* by column: what others may take for good without delaying the request */
-};
-
-/* Lives in the session's arena. */
-struct forecast {
-    VECTOR(struct stake) stakes; /* in the order of the nodes */
-    millis start;                /* by declared run times; 0 if they do not tell */
-    int64_t lack;                /* without a start: the room that has yet to come free, in pods */
-};
 
 /* A pod that is later than this has an unknown end, unless it can be evicted for overstaying. */
 #define LATEST_OVERRUN MINUTE
@@ -23,7 +11,9 @@ struct forecast {
 static inline millis forecast_end_of(const struct session *session, const struct task *task,
                                      millis end)
 {
-    return end == NEVER || (!task_loan(task) && end + LATEST_OVERRUN <= session->now) ? NEVER : end;
+    return end == NEVER || (!task_loan(task) && end + LATEST_OVERRUN <= session_now(session))
+               ? NEVER
+               : end;
 }
 
 /* Asks for a session for when such an end will no longer be believed. */

@@ -34,8 +34,8 @@ static total excess_in(const struct request *request, const struct account *acco
 
 static bool is_short(const struct request *request, const struct account *account)
 {
-    for (uint32_t column = 0; account->capability && column < request->session->nodes->column_count;
-         column++)
+    for (uint32_t column = 0;
+         account->capability && column < session_column_count(request->session); column++)
         if (excess_in(request, account, column) > 0)
             return true;
     return false;
@@ -68,14 +68,14 @@ static void survey(struct outlook *outlook, const struct account *account)
     if (!account->jobs)
         return;
     session_add_resources(outlook->session, outlook->lasting, account->jobs->lasting, 1);
-    if (SET_SIZE(outlook->session->snapshot->jobs->ending) > 0)
+    if (SET_SIZE(session_snapshot(outlook->session)->jobs->ending) > 0)
         FOR_EACH_IN_SET (job, account->jobs->running)
             list_releases(outlook, job);
 }
 
 static bool is_covered(const struct session *session, const total *excess)
 {
-    for (uint32_t column = 0; column < session->nodes->column_count; column++)
+    for (uint32_t column = 0; column < session_column_count(session); column++)
         if (excess[column] > 0)
             return false;
     return true;
@@ -85,7 +85,7 @@ static bool is_covered(const struct session *session, const total *excess)
 static millis play(struct outlook *outlook, total *excess)
 {
     struct session *session = outlook->session;
-    millis time = session->now;
+    millis time = session_now(session);
     while (!is_covered(session, excess)) {
         if (outlook->releases.count == 0)
             return NEVER;
@@ -102,13 +102,13 @@ static bool forecast_in(const struct request *request, const struct account *acc
 {
     struct session *session = request->session;
     struct outlook outlook = {.session = session, .job = request->gang->job};
-    outlook.lasting = ARENA_NEW(&outlook.arena, total, session->nodes->column_count);
-    total *excess = ARENA_NEW(&outlook.arena, total, session->nodes->column_count);
+    outlook.lasting = ARENA_NEW(&outlook.arena, total, session_column_count(session));
+    total *excess = ARENA_NEW(&outlook.arena, total, session_column_count(session));
     survey(&outlook, account);
     session_add_resources(session, outlook.lasting, outlook.job->allocated, 1);
     session_add_resources(session, outlook.lasting, outlook.job->lasting, -1);
     bool will_fit = true;
-    for (uint32_t column = 0; column < session->nodes->column_count; column++) {
+    for (uint32_t column = 0; column < session_column_count(session); column++) {
         excess[column] = excess_in(request, account, column);
         will_fit &= excess[column] == 0 ||
                     excess[column] <= account->used[VIEW_FUTURE][column] - outlook.lasting[column];

@@ -16,30 +16,30 @@ static millis waiting_since(const struct job *job)
 millis reservation_due(const struct session *session, const struct job *job)
 {
     millis since = MAX(waiting_since(job), job->reservation ? job->reservation->lapsed_at : 0);
-    return since + session->policy->reserve_after;
+    return since + session_policy(session)->reserve_after;
 }
 
 void reservation_withdraw(struct session *session, struct gang *gang)
 {
-    gang->reservation = KEEP(&session->arena, reservation_ended(gang->reservation));
+    gang->reservation = KEEP(session_arena(session), reservation_ended(gang->reservation));
 }
 
 static void update_estimate(struct session *session, struct reservation *draft)
 {
     /* The job starts in this session, or one that goes ahead takes the room: neither is news. */
-    if (draft->start == session->now)
+    if (draft->start == session_now(session))
         return;
     millis fresh = (draft->start + SECOND - 1) / SECOND * SECOND;
     if (fresh && draft->estimate) {
         if (ABS(fresh - draft->estimate) <= ESTIMATE_TOLERANCE)
             return;
-        if (draft->estimated_at + RENUMBER_INTERVAL > session->now) {
+        if (draft->estimated_at + RENUMBER_INTERVAL > session_now(session)) {
             session_wake_at(session, draft->estimated_at + RENUMBER_INTERVAL);
             return;
         }
     }
     draft->estimate = fresh;
-    draft->estimated_at = fresh ? session->now : 0;
+    draft->estimated_at = fresh ? session_now(session) : 0;
     draft->first_estimate = draft->first_estimate ?: fresh;
 }
 
@@ -48,12 +48,12 @@ static void update_estimate(struct session *session, struct reservation *draft)
 static bool is_worth_the_wait(struct session *session, const struct job *job,
                               const struct reservation *draft)
 {
-    if (draft->start <= session->now + FIRST_PATIENCE)
+    if (draft->start <= session_now(session) + FIRST_PATIENCE)
         return true;
-    session_wake_at(session, session->now + FIRST_PATIENCE);
+    session_wake_at(session, session_now(session) + FIRST_PATIENCE);
     millis since = waiting_since(job);
-    return drains_allow_at(session->snapshot->drains, draft->queue, since, session->now) <=
-           session->now;
+    return drains_allow_at(session_snapshot(session)->drains, draft->queue, since,
+                           session_now(session)) <= session_now(session);
 }
 
 /* False if it has made none for too long. */
@@ -65,13 +65,13 @@ static bool update_progress(struct session *session, const struct job *job,
         return true;
     }
     if (!draft->progress_at || lack < draft->lack) {
-        draft->progress_at = session->now;
+        draft->progress_at = session_now(session);
         draft->lack = lack;
     }
     millis deadline = draft->progress_at + (FIRST_PATIENCE << MIN(draft->lapses, MAX_DOUBLINGS));
-    if (deadline > session->now)
+    if (deadline > session_now(session))
         session_wake_at(session, deadline);
-    return deadline > session->now;
+    return deadline > session_now(session);
 }
 
 bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast,
@@ -86,15 +86,15 @@ bool reservation_renew(struct session *session, struct gang *gang, const struct 
     update_estimate(session, &draft);
     if (!update_progress(session, gang->job, &draft, forecast->lack)) {
         draft.lapses++;
-        draft.lapsed_at = session->now;
-        gang->reservation = KEEP(&session->arena, reservation_ended(&draft));
-        session_wake_at(session, session->now + session->policy->reserve_after);
+        draft.lapsed_at = session_now(session);
+        gang->reservation = KEEP(session_arena(session), reservation_ended(&draft));
+        session_wake_at(session, session_now(session) + session_policy(session)->reserve_after);
         return false;
     }
     g_autofree atom *nodes = g_new(atom, forecast->stakes.count);
     for (size_t i = 0; i < forecast->stakes.count; i++)
         nodes[i] = session_node(session, forecast->stakes.items[i].node)->name;
-    draft.nodes = KEEP(&session->arena, atom_list_new(nodes, forecast->stakes.count));
-    gang->reservation = KEEP(&session->arena, INTERN(&draft));
+    draft.nodes = KEEP(session_arena(session), atom_list_new(nodes, forecast->stakes.count));
+    gang->reservation = KEEP(session_arena(session), INTERN(&draft));
     return true;
 }

@@ -16,58 +16,12 @@ enum {
 
 #define PAUSE_AFTER_DEFEAT (60 * MINUTE)
 
-struct reserve {
-    struct withholding **by_scope; /* by account; NULL where there has been none */
-    VECTOR(struct withholding *) lifted;
-    uint32_t failures; /* forecasts that came to nothing */
-};
-
-static struct withholding *withholding_in(const struct session *session,
-                                          const struct account *scope)
-{
-    return scope->holder ? session->reserve->by_scope[scope->index] : NULL;
-}
-
-static struct withholding *withholding_of(const struct session *session, const struct gang *gang)
-{
-    const struct account *scope = gang->account;
-    while (scope && scope->holder != gang)
-        scope = scope->parent;
-    return scope ? withholding_in(session, scope) : NULL;
-}
-
-size_t reserve_mark(const struct session *session)
-{
-    return session->reserve->lifted.count;
-}
-
-void reserve_enforce(struct session *session, size_t mark)
-{
-    struct reserve *reserve = session->reserve;
-    while (reserve->lifted.count > mark)
-        withholding_enforce(session, reserve->lifted.items[--reserve->lifted.count]);
-}
-
-/* Until reserve_enforce(). */
-static void suspend(struct session *session, struct withholding *withholding)
-{
-    withholding_lift(session, withholding);
-    PUSH(&session->arena, session->reserve->lifted, withholding);
-}
-
-static void drop(struct session *session, struct withholding *withholding)
-{
-    withholding_lift(session, withholding);
-    withholding->scope->holder = withholding->holder = NULL;
-    session->generation++;
-}
-
 void reserve_end(struct session *session, struct gang *gang)
 {
-    struct withholding *withholding = withholding_of(session, gang);
-    if (!withholding)
+    struct reservation_info *reservation = timeline_find(gang);
+    if (!reservation)
         return;
-    drop(session, withholding);
+    timeline_remove(session, reservation);
     reservation_withdraw(session, gang);
 }
 
@@ -99,36 +53,35 @@ static bool yields_to(struct request *request, const struct gang *holder)
            (outranks(request, holder) && has_waited(request));
 }
 
-static bool lends_to(const struct request *request, const struct withholding *withholding)
+static bool lends_to(const struct request *request, const struct reservation_info *reservation)
 {
     struct session *session = request->session;
     struct eviction_case overrun = {CAUSE_OVERSTAY, .account = request->gang->account,
-                                    .job = request->gang->job, .at = withholding->forecast.start};
+                                    .job = request->gang->job, .at = reservation->forecast.start};
     FOR_EACH_IN_VECTOR (member, request->members) {
         overrun.task = (*member)->task;
         millis runtime = job_task_runtime(overrun.job, overrun.task);
-        if (!runtime || session->now + runtime > overrun.at ||
+        if (!runtime || session_now(session) + runtime > overrun.at ||
             job_opts_out(overrun.job, overrun.task) || session_evictable(session, &overrun).code)
             return false;
     }
     return !request->gang->is_unevictable;
 }
 
-const struct gang *reserve_lift(struct request *request, enum lift lift)
+struct reservation_info *reserve_lift(struct request *request, enum lift lift)
 {
-    struct session *session = request->session;
-    const struct gang *holder = NULL;
+    struct reservation_info *last = NULL;
     for (const struct account *scope = request->gang->account; scope; scope = scope->parent) {
-        struct withholding *withholding = withholding_in(session, scope);
-        if (!withholding || !withholding->is_in_force ||
-            !(lift == LIFT_ALL || scope->holder == request->gang ||
-              (lift >= LIFT_YIELDING && yields_to(request, scope->holder)) ||
-              (lift >= LIFT_LENDING && lends_to(request, withholding))))
+        struct reservation_info *reservation = scope->reservation;
+        if (!reservation || !reservation->is_in_force ||
+            !(lift == LIFT_ALL || reservation->owner == request->gang ||
+              (lift >= LIFT_YIELDING && yields_to(request, reservation->owner)) ||
+              (lift >= LIFT_LENDING && lends_to(request, reservation))))
             continue;
-        suspend(session, withholding);
-        holder = scope->holder;
+        timeline_lift(request->session, reservation);
+        last = reservation;
     }
-    return holder;
+    return last;
 }
 
 /* Who holds one. */
@@ -148,21 +101,22 @@ static bool may_reserve(struct request *request, const struct account *scope)
     const struct gang *gang = request->gang;
     const struct reservation *last = gang->job->reservation;
     bool goes_on = last && (scope->parent ? last->queue == scope->name : last->nodes != NULL);
-    return (!scope->holder || may_take_over(request, scope->holder)) && has_waited(request) &&
+    return (!timeline_owner(scope) || may_take_over(request, timeline_owner(scope))) &&
+           has_waited(request) &&
            (goes_on || gang->is_repairing ||
-            session_has_reached(session,
-                                drains_allow_at(session->snapshot->drains, scope->name,
-                                                request_share(request)->since, session->now)));
+            session_has_reached(session, drains_allow_at(session_snapshot(session)->drains,
+                                                         scope->name, request_share(request)->since,
+                                                         session_now(session))));
 }
 
 static void defeat(struct session *session, struct gang *holder)
 {
-    const struct reason *plain_verdict = withholding_of(session, holder)->plain_verdict;
+    const struct reason *plain_verdict = timeline_find(holder)->plain_verdict;
     reserve_end(session, holder);
     struct reservation draft = *holder->reservation;
     draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
-    draft.defeated_at = session->now;
-    holder->reservation = KEEP(&session->arena, INTERN(&draft));
+    draft.defeated_at = session_now(session);
+    holder->reservation = KEEP(session_arena(session), INTERN(&draft));
     holder->verdict = plain_verdict ?: holder->verdict;
 }
 
@@ -170,41 +124,37 @@ static void grant(struct request *request, struct account *scope, struct forecas
 {
     struct session *session = request->session;
     struct gang *gang = request->gang;
-    struct withholding *earlier = withholding_of(session, gang);
+    struct reservation_info *earlier = timeline_find(gang);
     if (!reservation_renew(session, gang, &forecast, scope->name))
         return;
     if (earlier)
-        drop(session, earlier);
-    if (scope->holder)
-        defeat(session, scope->holder);
+        timeline_remove(session, earlier);
+    if (timeline_owner(scope))
+        defeat(session, timeline_owner(scope));
     request_keep_share(request);
-    scope->holder = gang;
-    session->reserve->by_scope[scope->index] = withholding_new(session, gang, scope, forecast);
-    PUSH(&session->arena, session->reserve->lifted, session->reserve->by_scope[scope->index]);
+    timeline_add(session, gang, scope, forecast);
     /* A new holder has had its turn, and needs another to end an overstay. */
-    const struct job *borrower = SET_FIRST(session->snapshot->jobs->borrowers);
+    const struct job *borrower = SET_FIRST(session_snapshot(session)->jobs->borrowers);
     if (borrower && !reservation_is_held(gang->job->reservation))
-        session_wake_at(session, MAX(job_first_end(borrower), session->now));
+        session_wake_at(session, MAX(job_first_end(borrower), session_now(session)));
 }
 
 static void reserve_quota(struct request *request, struct account *scope)
 {
     struct forecast forecast;
-    if (scope->holder != request->gang && may_reserve(request, scope) &&
+    if (timeline_owner(scope) != request->gang && may_reserve(request, scope) &&
         gang_could_run(request->session, request->gang) && quota_forecast(request, &forecast))
         grant(request, scope, forecast);
 }
 
-static void reserve_nodes(struct request *request)
+static void reserve_nodes(struct reserve *reserve, struct request *request)
 {
     struct session *session = request->session;
-    struct reserve *reserve = session->reserve;
-    if (reserve->failures >= MAX_FAILED_FORECASTS || !may_reserve(request, session->root))
+    if (reserve->failures >= MAX_FAILED_FORECASTS || !may_reserve(request, session_root(session)))
         return;
     reserve_lift(request, LIFT_YIELDING);
-    struct withholding *nodes = withholding_in(session, session->root);
-    if (nodes && nodes->is_in_force)
-        suspend(session, nodes);
+    if (session_root(session)->reservation)
+        timeline_lift(session, session_root(session)->reservation);
     /* Services may have declared an end, so the first forecast is made in any case. */
     if ((reserve->failures > 0 && !forecast_is_worth_making(request)) ||
         limits_check(session, request->gang, request->amounts, VIEW_FUTURE).account ||
@@ -212,7 +162,7 @@ static void reserve_nodes(struct request *request)
         return;
     struct forecast forecast;
     if (forecast_make(request, &forecast))
-        grant(request, session->root, forecast);
+        grant(request, session_root(session), forecast);
     else
         reserve->failures++;
 }
@@ -229,28 +179,30 @@ static struct account *last_quota(const struct gang *gang)
 
 /* Nodes would stand idle while the job waits for quota, so quota comes first. Once it has drained,
  * the job keeps it until it has nodes too. */
-static void seek(struct request *request)
+static void seek(struct reserve *reserve, struct request *request)
 {
     struct session *session = request->session;
-    if (session->policy->reserve_after == 0 || session->root->holder == request->gang)
+    if (session_policy(session)->reserve_after == 0 ||
+        timeline_owner(session_root(session)) == request->gang)
         return;
-    size_t mark = reserve_mark(session);
+    size_t mark = statement_mark(session);
     struct account *quota = quota_in_the_way(request);
     if (!quota) {
-        reserve_nodes(request);
-        quota = session->root->holder == request->gang ? NULL : last_quota(request->gang);
+        reserve_nodes(reserve, request);
+        quota = timeline_owner(session_root(session)) == request->gang ? NULL
+                                                                       : last_quota(request->gang);
     }
     if (quota)
         reserve_quota(request, quota);
-    reserve_enforce(session, mark);
+    timeline_enforce(session, mark);
 }
 
-void reserve_offer(struct request *request)
+void reserve_offer(struct reserve *reserve, struct request *request)
 {
     struct session *session = request->session;
     struct gang *gang = request->gang;
-    seek(request);
-    struct withholding *own = withholding_of(session, gang);
+    seek(reserve, request);
+    struct reservation_info *own = timeline_find(gang);
     if (!own)
         return;
     own->plain_verdict = gang->verdict;
@@ -260,61 +212,54 @@ void reserve_offer(struct request *request)
     gang_explain(session, gang, reason_with_note(gang->verdict, note));
 }
 
-void reserve_renew(struct request *scratch)
+void reserve_renew(struct reserve *reserve, struct request *scratch)
 {
     struct session *session = scratch->session;
-    if (session->reserve)
-        return;
-    session->reserve = ARENA_NEW(&session->arena, struct reserve, 1);
-    session->reserve->by_scope =
-        ARENA_NEW(&session->arena, struct withholding *, session->accounts.count);
-    VECTOR(struct gang *) holders = {0};
-    FOR_EACH_IN_VECTOR (entry, session->gangs) {
+    struct gangs holders = {0};
+    FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
         const struct gang *gang = *entry;
-        if ((session->means & MEANS_RESERVE) && reservation_is_held(gang->job->reservation) &&
-            gang->is_valid && gang->pending.count > 0 && gang->held == 0 &&
-            !job_is_complete(gang->job))
-            PUSH(&session->arena, holders, *entry);
+        if (session_has_actions(session, MEANS_RESERVE) &&
+            reservation_is_held(gang->job->reservation) && gang->is_valid &&
+            gang->pending.count > 0 && gang->held == 0 && !job_is_complete(gang->job))
+            PUSH(session_arena(session), holders, *entry);
     }
     for (int on_nodes = 1; on_nodes >= 0; on_nodes--)
         FOR_EACH_IN_VECTOR (holder, holders)
             if ((job_reserved_nodes((*holder)->job) != NULL) == on_nodes) {
                 request_minimum(scratch, *holder);
-                seek(scratch);
+                seek(reserve, scratch);
             }
 }
 
-const struct reason *reserve_explain(const struct request *request, const struct gang *holder)
+const struct reason *reserve_explain(const struct request *request,
+                                     struct reservation_info *reservation)
 {
-    struct withholding *withholding = withholding_of(request->session, holder);
-    withholding->has_refused = true;
+    const struct gang *holder = reservation->owner;
+    reservation->has_refused = true;
     enum reason_code code = REASON_RESERVED;
-    if (withholding->forecast.start)
+    if (reservation->forecast.start)
         code = job_task_runtime(request->gang->job, request->members.items[0]->task)
                    ? REASON_RESERVED_TOO_SOON
                    : REASON_RESERVED_NO_RUNTIME;
-    return KEEP(&request->session->arena,
+    return KEEP(session_arena(request->session),
                 REASON(code, .namespace = holder->job->namespace, .job = holder->job->name));
 }
 
-void reserve_open_pass(struct session *session)
+void reserve_report(struct session *session, struct plan *plan)
 {
-    FOR_EACH_IN_VECTOR (scope, session->accounts)
-        if ((*scope)->holder)
-            withholding_enforce(session, withholding_in(session, *scope));
+    FOR_EACH_IN_VECTOR (scope, session_accounts(session)) {
+        const struct reservation_info *reservation = (*scope)->reservation;
+        /* Resources that nobody else wants would be idle anyway. */
+        if (reservation && reservation->has_refused)
+            PUSH(&plan->arena, plan->drains,
+                 (struct drain){.queue = KEEP(&plan->arena, REF((*scope)->name)),
+                                .idleness = timeline_idleness(session, reservation)});
+    }
 }
 
-void reserve_close_pass(struct session *session)
+void reserve_lift_all(struct session *session)
 {
-    session->drains.count = 0;
-    FOR_EACH_IN_VECTOR (scope, session->accounts) {
-        struct withholding *withholding = withholding_in(session, *scope);
-        if (withholding)
-            withholding_lift(session, withholding);
-        /* Room that nobody else wants would be idle anyway. */
-        if (withholding && withholding->has_refused)
-            PUSH(&session->arena, session->drains,
-                 (struct drain){.queue = (*scope)->name,
-                                .idleness = withholding_idleness(session, withholding)});
-    }
+    FOR_EACH_IN_VECTOR (scope, session_accounts(session))
+        if ((*scope)->reservation)
+            timeline_lift(session, (*scope)->reservation);
 }

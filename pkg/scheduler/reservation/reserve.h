@@ -1,20 +1,22 @@
-/* A session's reservations: who holds them, whom they yield to, and who may borrow their room.
- *
- * There is one on nodes, and one in each capability that keeps a job waiting. While one is in
- * force, the free room that its holder will need is taken out of the session's future room, and its
- * request out of its queues' limits, so no placement or search has to know about it.
+/* Who gets each of the timeline's reservations, whom they yield to, and who may backfill in them.
  */
 #pragma once
 
+#include "framework/timeline.h"
 #include "scheduler/reservation/forecast.h"
 
-/* Gives back their reservations to the jobs that held them in the last session. Before any turn, or
- * the jobs ahead would take what has drained. Only the first call does anything. */
-void reserve_renew(struct request *scratch);
+/* What a session's attempts to reserve share. It starts out zeroed. */
+struct reserve {
+    uint32_t failures; /* forecasts that came to nothing */
+};
 
-/* For a minimum that does not fit. Gives it a reservation if it has waited, outranks any holder,
- * and could start in time. Extends a holder's verdict. */
-void reserve_offer(struct request *request);
+/* Gives back their reservations to the jobs that held them in the last session. It comes before any
+ * turn, or the jobs ahead would take what has drained. */
+void reserve_renew(struct reserve *reserve, struct request *scratch);
+
+/* For a minimum that does not fit. Gives it a reservation if it has waited, outranks any owner,
+ * and could start in time. Extends an owner's verdict. */
+void reserve_offer(struct reserve *reserve, struct request *request);
 
 /* Ends the gang's reservation, if it has one. */
 void reserve_end(struct session *session, struct gang *gang);
@@ -27,16 +29,15 @@ enum lift {
     LIFT_ALL,
 };
 
-/* Gives their room back for a moment. Returns the holder of the last one lifted, or NULL. */
-const struct gang *reserve_lift(struct request *request, enum lift lift);
+/* Lifts them until timeline_enforce() or a rollback. Returns the last one lifted, or NULL. */
+struct reservation_info *reserve_lift(struct request *request, enum lift lift);
 
-/* A point to go back to: reserve_enforce() takes again the room that was given back since. */
-size_t reserve_mark(const struct session *session);
-void reserve_enforce(struct session *session, size_t mark);
+/* For a request that only this reservation keeps waiting. The verdict is the session's. */
+const struct reason *reserve_explain(const struct request *request,
+                                     struct reservation_info *reservation);
 
-/* For a request that only the holder's reservation keeps waiting. The verdict is the session's. */
-const struct reason *reserve_explain(const struct request *request, const struct gang *holder);
+/* Lists how much each reservation has kept idle. */
+void reserve_report(struct session *session, struct plan *plan);
 
-/* Takes every reservation's room, or gives it back and notes how much was kept idle. */
-void reserve_open_pass(struct session *session);
-void reserve_close_pass(struct session *session);
+/* Once the last turn is over: gives back the resources of every reservation. */
+void reserve_lift_all(struct session *session);

@@ -4,35 +4,15 @@
 
 #include "scheduler/placement/request.h"
 
-struct gain {
-    uint32_t node;
-    uint32_t column;
-    int64_t amount;
-};
-
-/* Zeroed, given its request and the statement's mark, it is ready. */
 struct rehearsal {
     struct arena arena;
     struct request *request;
-    size_t mark;
-    VECTOR(struct gain) gains; /* room that no move accounts for */
+    size_t mark; /* where the statement stood before it */
 };
 
-/* Adds to a node's future room, without the cost of finding and moving the pods that free it. */
-static inline void rehearsal_gain(struct rehearsal *rehearsal, struct gain gain)
+static inline void rehearsal_undo(const struct rehearsal *rehearsal)
 {
-    PUSH(&rehearsal->arena, rehearsal->gains, gain);
-    statement_shift_room(rehearsal->request->session, gain.node, gain.column, gain.amount);
-}
-
-/* Takes back every gain and every move. */
-static inline void rehearsal_undo(struct rehearsal *rehearsal)
-{
-    struct session *session = rehearsal->request->session;
-    statement_roll_back(session, rehearsal->mark);
-    FOR_EACH_IN_VECTOR (gain, rehearsal->gains)
-        statement_shift_room(session, gain->node, gain->column, -gain->amount);
-    rehearsal->gains.count = 0;
+    statement_roll_back(rehearsal->request->session, rehearsal->mark);
 }
 
 /* endings.c. Ends pods in the order of their declared run times until the request fits, and

@@ -1,5 +1,6 @@
 /* The promises hold in random worlds, and the checker notices when they do not. */
 #include "framework/statement.h"
+#include "scheduler/cycle/cycle.h"
 #include "support/numa.h"
 #include "support/recipes.h"
 #include "support/storage.h"
@@ -25,9 +26,10 @@ static void add_action(struct cluster *cluster, const struct action *action, siz
     actions[position] = action;
 }
 
-static void drop_a_member(struct session *session)
+static void drop_a_member(struct cycle *cycle)
 {
-    FOR_EACH_IN_VECTOR (gang, session->gainers)
+    struct session *session = cycle->session;
+    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
         if ((*gang)->placed > 1 && (*gang)->pending.items->standing == STATUS_ALLOCATED) {
             statement_unplace(session, (*gang)->pending.items);
             (*gang)->placed = 0;
@@ -46,9 +48,10 @@ static void overstate_a_node(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
     ADD_NODE(cluster, "n0", "cpu=20 memory=40Gi", .labels = "zone=a");
 }
 
-static void drop_capabilities(struct session *session)
+static void drop_capabilities(struct cycle *cycle)
 {
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    struct session *session = cycle->session;
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         (*account)->capability = NULL;
 }
 
@@ -58,9 +61,10 @@ static void ignore_capabilities(struct cluster *cluster, GRand *dice G_GNUC_UNUS
     add_action(cluster, &action, 0);
 }
 
-static void drop_holds(struct session *session)
+static void drop_holds(struct cycle *cycle)
 {
-    FOR_EACH_IN_VECTOR (gang, session->gainers)
+    struct session *session = cycle->session;
+    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
             if (member->standing == STATUS_PIPELINED)
                 statement_unplace(session, member);
@@ -77,15 +81,16 @@ static void take_whole_gang(struct session *session, struct gang *gainer, struct
     FOR_EACH_IN_VECTOR (member, gang->active)
         if (member->standing == STATUS_BOUND) {
             statement_move(session, member, STATUS_RELEASING, member->node);
-            PUSH(&session->arena, gainer->victims,
+            PUSH(session_arena(session), gainer->victims,
                  (struct victim){member->task, gang->job, CAUSE_PREEMPT, false});
         }
 }
 
-static void take_every_candidate(struct session *session)
+static void take_every_candidate(struct cycle *cycle)
 {
-    FOR_EACH_IN_VECTOR (gainer, session->gainers)
-        FOR_EACH_IN_VECTOR (gang, session->gangs)
+    struct session *session = cycle->session;
+    FOR_EACH_IN_VECTOR (gainer, session_gainers(session))
+        FOR_EACH_IN_VECTOR (gang, session_gangs(session))
             if ((*gainer)->victims.count > 0 && (*gang)->job->priority < (*gainer)->job->priority)
                 take_whole_gang(session, *gainer, *gang);
 }
@@ -103,10 +108,10 @@ static void (*edit_queue)(struct session *session, struct account *account,
 static void edit_queues(struct plugin_context *self)
 {
     struct session *session = self->session;
-    FOR_EACH_IN_VECTOR (account, session->accounts) {
+    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
         struct queue_spec spec = *(*account)->spec;
         edit_queue(session, *account, &spec);
-        (*account)->spec = KEEP(&session->arena, INTERN(&spec));
+        (*account)->spec = KEEP(session_arena(session), INTERN(&spec));
     }
 }
 
@@ -131,8 +136,8 @@ static void misread_queues(struct cluster *cluster, typeof(edit_queue) edit)
 
 MISREADING(swing_weights)
 {
-    session_wake_at(session, session->now + 20 * MINUTE);
-    spec->weight = (account->index + session->now / (20 * MINUTE)) % 2 ? 1000 : 1;
+    session_wake_at(session, session_now(session) + 20 * MINUTE);
+    spec->weight = (account->index + session_now(session) / (20 * MINUTE)) % 2 ? 1000 : 1;
 }
 
 MISREADING(ignore_guarantees)

@@ -7,6 +7,7 @@
 #include "framework/job_info.h"
 #include "framework/queue_info.h"
 #include "framework/statement.h"
+#include "scheduler/cycle/cycle.h"
 #include "support/rules.h"
 #include "support/scenario.h"
 
@@ -77,7 +78,8 @@ static void look(struct world *world, enum view view, bool with_held)
     world->count = 0;
     FOR_EACH_IN_VECTOR (pod, trial.cluster->pods) {
         const struct task *task = (*pod)->task;
-        uint32_t node = task->node ? node_table_find(trial.session->nodes, task->node) : NOWHERE;
+        uint32_t node =
+            task->node ? node_table_find(session_nodes(trial.session), task->node) : NOWHERE;
         struct sighting seen = {.task = task, .is_leaving = task->deletion_began != 0};
         for (size_t i = 0; i < trial.member_count; i++)
             if (trial.members[i]->task->uid == task->uid) {
@@ -161,7 +163,7 @@ static bool spread_allows(const struct world *world, const struct task *task,
 {
     g_autoptr(GHashTable) domains = g_hash_table_new(NULL, NULL);
     int least = INT_MAX;
-    FOR_EACH (row, trial.session->nodes->rows)
+    FOR_EACH (row, session_nodes(trial.session)->rows)
         if (is_counted(task->shape, spread, row->node)) {
             g_hash_table_add(domains,
                              (gpointer)labels_get(row->node->labels, spread->topology_key));
@@ -223,7 +225,7 @@ static int64_t crowding(const struct world *world, const struct shape *shape,
     double sum = 0;
     FOR_EACH (spread, shape->spreads) {
         g_autoptr(GHashTable) domains = g_hash_table_new(NULL, NULL);
-        FOR_EACH (row, trial.session->nodes->rows)
+        FOR_EACH (row, session_nodes(trial.session)->rows)
             if (has_soft_keys(shape, row->node))
                 g_hash_table_add(domains,
                                  (gpointer)labels_get(row->node->labels, spread->topology_key));
@@ -280,8 +282,8 @@ static void compare_ratings(const struct probe *probe, struct affinity_weights w
 
     const uint32_t nodes[NODES] = {0, 1, 2, 3, 4, 5, 6};
     int64_t scores[NODES] = {0};
-    if (affinity_pre_score(trial.session->state, probe->member->task, probe->view, weights))
-        affinity_score(trial.session->state, nodes, NODES, scores);
+    if (affinity_pre_score(session_state(trial.session), probe->member->task, probe->view, weights))
+        affinity_score(session_state(trial.session), nodes, NODES, scores);
     for (uint32_t node = 1; node < NODES; node++) {
         assert_int_equal(scores[node] - scores[0], wanted[node] - wanted[0]);
         trial.uneven_ratings += scores[node] != scores[0];
@@ -309,13 +311,13 @@ static void move_somebody(bool may_place)
 
 static void list_members(struct session *session)
 {
-    FOR_EACH_IN_VECTOR (account, session->accounts)
+    FOR_EACH_IN_VECTOR (account, session_accounts(session))
         if ((*account)->jobs)
             FOR_EACH_IN_SET (job, (*account)->jobs->running)
                 gang_list_active(session, gang_of(session, *account, job));
     trial.session = session;
     trial.member_count = 0;
-    FOR_EACH_IN_VECTOR (gang, session->gangs) {
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
             trial.members[trial.member_count++] = member;
         FOR_EACH_IN_VECTOR (member, (*gang)->active)
@@ -323,8 +325,9 @@ static void list_members(struct session *session)
     }
 }
 
-static void interrogate(struct session *session)
+static void interrogate(struct cycle *cycle)
 {
+    struct session *session = cycle->session;
     list_members(session);
     for (int question = 0; question < QUESTIONS; question++) {
         move_somebody(true);

@@ -1,7 +1,8 @@
 /* The shipped cache, session and dispatch in random worlds, against an API server that loses and
  * delays requests and replies, reorders its watches and refuses binds, and killed at any step. */
 #include "cache/internal.h"
-#include "framework/session.h"
+#include "framework/job_info.h"
+#include "scheduler/cycle/cycle.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -42,7 +43,7 @@ static void in_each_session(struct cluster *cluster, GRand *dice, const struct a
 }
 
 /* As if a bind of unknown outcome were taken for refused. */
-static void give_up_on_binds(struct session *session G_GNUC_UNUSED)
+static void give_up_on_binds(struct cycle *cycle G_GNUC_UNUSED)
 {
     struct cache *cache = saboteurs_cluster->cache;
     FOR_EACH_IN_VECTOR (pod, saboteurs_cluster->pods) {
@@ -60,10 +61,11 @@ static void forget_doubts(struct cluster *cluster, GRand *dice)
     in_each_session(cluster, dice, &action);
 }
 
-static void enter_finished_pods(struct session *session)
+static void enter_finished_pods(struct cycle *cycle)
 {
+    struct session *session = cycle->session;
     struct ledger *ledger = &saboteurs_cluster->cache->tasks.ledger;
-    FOR_EACH_IN_SET (job, session->snapshot->jobs->jobs)
+    FOR_EACH_IN_SET (job, session_snapshot(session)->jobs->jobs)
         FOR_EACH_IN_SET (task, job->tasks[TASK_SUCCEEDED])
             if (!ledger_find(ledger, task->uid))
                 ledger_add(ledger, task, 1);

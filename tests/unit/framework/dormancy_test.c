@@ -1,6 +1,7 @@
 /* A backlog takes no turns while that could change nothing, and wakes as soon as it could. The
  * plans themselves are compared in reference_test.c. */
-#include "framework/session.h"
+#include "framework/job_info.h"
+#include "scheduler/cycle/cycle.h"
 #include "support/scenario.h"
 
 enum {
@@ -9,9 +10,10 @@ enum {
 
 static size_t gangs_opened;
 
-static void count_gangs(struct session *session)
+static void count_gangs(struct cycle *cycle)
 {
-    gangs_opened = session->gangs.count;
+    struct session *session = cycle->session;
+    gangs_opened = session_gangs(session).count;
 }
 
 /* Leaves two CPUs free, and a backlog that has lain there long enough to be dormant. */

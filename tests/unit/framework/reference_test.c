@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "scheduler/cycle/cycle.h"
 #include "scheduler/cycle/unschedulable.h"
 #include "scheduler/placement/fit_error.h"
 #include "scheduler/preemption/preemption.h"
@@ -19,7 +20,7 @@ WRAP(ranking_best);
 WRAP(ranking_has_room);
 WRAP(setback_is_certain);
 WRAP(setback_explain);
-WRAP(evict_for);
+WRAP(evictions_begin);
 WRAP(engine_decide);
 WRAP(dormancy_confirm);
 
@@ -30,9 +31,8 @@ static int64_t plain_score(const struct probe *probe, uint32_t node)
     struct footprint *footprint = probe->member->footprint;
     const int64_t *preferences = footprint_screening(probe->session, footprint)->preferences;
     int64_t score = preferences ? preferences[node] : 0;
-    FOR_EACH_IN_VECTOR (plugin, probe->session->plugins)
-        if (plugin->hooks.score)
-            score += plugin->hooks.score(&plugin->context, footprint, node, probe->view);
+    FOR_EACH_HOOK (plugin, probe->session, score)
+        score += plugin->hooks.score(&plugin->context, footprint, node, probe->view);
     return score;
 }
 
@@ -49,8 +49,8 @@ uint32_t __wrap_ranking_best(const struct probe *probe, struct scope scope)
             nodes[count] = scope_node(scope, i);
             scores[count++] = plain_score(probe, scope_node(scope, i));
         }
-    FOR_EACH_IN_VECTOR (plugin, session->plugins)
-        if (count > 0 && (probe->raters >> (plugin - session->plugins.items)) & 1)
+    FOR_EACH_HOOK (plugin, session, rate)
+        if (count > 0 && (probe->raters >> plugin->index) & 1)
             plugin->hooks.rate(&plugin->context, probe->member, nodes, count, scores);
     size_t best = 0;
     for (size_t i = 1; i < count; i++)
@@ -82,12 +82,12 @@ const struct reason *__wrap_setback_explain(struct request *request)
     return __real_setback_explain(request);
 }
 
-bool __wrap_evict_for(struct evictions *evictions, struct request *request,
-                      struct refusal **refusal)
+bool __wrap_evictions_begin(struct evictions *evictions, struct request *request,
+                            struct refusal **refusal)
 {
     if (is_plain && evictions->failures)
         g_hash_table_remove_all(evictions->failures);
-    return __real_evict_for(evictions, request, refusal);
+    return __real_evictions_begin(evictions, request, refusal);
 }
 
 /* The comparison. */
@@ -101,13 +101,14 @@ static struct {
     size_t differences;
 } tally;
 
-bool __wrap_dormancy_confirm(struct dormancy *dormancy, struct session *session)
+bool __wrap_dormancy_confirm(struct dormancy *dormancy, const struct cycle *cycle)
 {
-    bool stands = __real_dormancy_confirm(dormancy, session);
+    const struct session *session = cycle->session;
+    bool stands = __real_dormancy_confirm(dormancy, cycle);
     tally.brief_sessions += stands;
     if (stands) {
         tally.awake = g_hash_table_new(NULL, NULL);
-        FOR_EACH_IN_VECTOR (gang, session->gangs)
+        FOR_EACH_IN_VECTOR (gang, session_gangs(session))
             g_hash_table_add(tally.awake, (gpointer)(*gang)->job);
     }
     return stands;

@@ -3,6 +3,7 @@
 #include "framework/job_info.h"
 #include "framework/statement.h"
 #include "jobdb/jobdb.h"
+#include "scheduler/cycle/cycle.h"
 #include "state/rules.h"
 #include "support/scenario.h"
 
@@ -16,11 +17,11 @@ struct stage {
 
 static struct stage stage_of(struct session *session)
 {
-    struct gang *high = session->gangs.items[0];
+    struct gang *high = session_gangs(session).items[0];
     struct gang *low = gang_of(session, high->account, SET_FIRST(high->account->jobs->running));
     gang_list_active(session, low);
     return (struct stage){session, low->active.items, high->pending.items,
-                          node_table_column(session->nodes, "cpu")};
+                          node_table_column(session_nodes(session), "cpu")};
 }
 
 /* CPUs that are free on the node, now and in the future, and then those that the queue uses. */
@@ -28,10 +29,10 @@ static void assert_books(struct stage stage, const char *expected)
 {
     const struct session *session = stage.session;
     const struct account *queue = stage.high->gang->account;
-    size_t cell = node_table_cell(session->nodes, stage.cpu, 0);
+    size_t cell = node_table_cell(session_nodes(session), stage.cpu, 0);
     g_autofree char *books = g_strdup_printf(
-        "free %d %d, used %d %d", (int)(session->state->room.cells[VIEW_NOW][cell] / 1000),
-        (int)(session->state->room.cells[VIEW_FUTURE][cell] / 1000),
+        "free %d %d, used %d %d", (int)(session_state(session)->room.cells[VIEW_NOW][cell] / 1000),
+        (int)(session_state(session)->room.cells[VIEW_FUTURE][cell] / 1000),
         (int)(queue->used[VIEW_NOW][stage.cpu] / 1000),
         (int)(queue->used[VIEW_FUTURE][stage.cpu] / 1000));
     assert_string_equal(books, expected);
@@ -39,12 +40,12 @@ static void assert_books(struct stage stage, const char *expected)
 
 static bool port_will_be_taken(struct stage stage)
 {
-    struct state *state = stage.session->state;
+    struct state *state = session_state(stage.session);
     const struct task *task = stage.low->task;
     return state_filter(state, state_pre_filter(state, task, VIEW_FUTURE), task, 0, VIEW_FUTURE);
 }
 
-static const struct plan *play(struct cluster *cluster, void (*script)(struct session *session))
+static const struct plan *play(struct cluster *cluster, void (*script)(struct cycle *cycle))
 {
     struct action *action = ARENA_NEW(&cluster->arena, struct action, 1);
     *action = (struct action){.name = "script", .execute = script};
@@ -56,8 +57,9 @@ static const struct plan *play(struct cluster *cluster, void (*script)(struct se
     return cluster_decide(cluster);
 }
 
-static void evict_hold_and_roll_back(struct session *session)
+static void evict_hold_and_roll_back(struct cycle *cycle)
 {
+    struct session *session = cycle->session;
     struct stage stage = stage_of(session);
     assert_books(stage, "free 1 1, used 3 3");
     size_t start = statement_mark(session);
@@ -85,8 +87,9 @@ SCENARIO(moves_that_are_rolled_back_leave_no_trace)
     assert_int_equal(play(cluster, evict_hold_and_roll_back)->decisions.count, 0);
 }
 
-static void place_and_commit(struct session *session)
+static void place_and_commit(struct cycle *cycle)
 {
+    struct session *session = cycle->session;
     struct stage stage = stage_of(session);
     statement_move(session, stage.high, STATUS_PIPELINED, 0);
     statement_move(session, stage.high, STATUS_ALLOCATED, 0);

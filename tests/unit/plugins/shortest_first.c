@@ -1,5 +1,5 @@
 /* Jobs that declare a shorter run time go first, and those that declare none go last. */
-#include "framework/session.h"
+#include "framework/job_info.h"
 
 static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct gang *a,
                      const struct gang *b)

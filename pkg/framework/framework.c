@@ -1,0 +1,125 @@
+/* Builds a session from a snapshot and a policy. */
+#include "framework/framework.h"
+
+#include "framework/internal.h"
+
+static struct plugin switched(struct plugin hooks, const bool *enabled)
+{
+    for (enum hook_switch hook = 0; hook < SWITCH_COUNT; hook++)
+        if (!enabled[hook])
+            plugin_switch_off(&hooks, hook);
+    return hooks;
+}
+
+static void add_plugin(struct session *session, const struct plugin *plugin,
+                       const struct plugin_choice *choice)
+{
+    ASSERT(session->plugins.count < 64); /* a probe has one bit for each */
+    unsigned index = (unsigned)session->plugins.count;
+    PUSH(&session->arena, session->plugins,
+         (struct plugin_instance){.context = {.session = session, .arguments = choice->arguments},
+                                  .hooks = switched(*plugin, choice->enabled),
+                                  .enabled = choice->enabled,
+                                  .index = index});
+}
+
+static void add_plugins(struct session *session)
+{
+    for (size_t i = 0; i < session->policy->plugin_count; i++) {
+        const struct plugin_choice *choice = &session->policy->plugins[i];
+        add_plugin(session, choice->plugin, choice);
+        for (const struct plugin *const *part = choice->plugin->parts; part && *part; part++)
+            add_plugin(session, *part, choice);
+    }
+}
+
+static void index_hooks(struct session *session)
+{
+    struct plugin_instance **next;
+#define FILL_LIST(hook)                                                                   \
+    next = session->hooked.hook =                                                         \
+        ARENA_NEW(&session->arena, struct plugin_instance *, session->plugins.count + 1); \
+    FOR_EACH_IN_VECTOR (plugin, session->plugins)                                         \
+        if (plugin->hooks.hook)                                                           \
+            *next++ = plugin;
+    PLUGIN_HOOKS(FILL_LIST)
+#undef FILL_LIST
+}
+
+/* A node that is out of service adds only what our pods already use there. */
+static void measure_cluster(struct session *session)
+{
+    const struct node_table *nodes = session->nodes;
+    const struct room *room = &session->state->room;
+    session->cluster = session_new_amounts(session);
+    session->columns = ARENA_NEW(&session->arena, struct column, nodes->column_count);
+    for (uint32_t column = 0; column < nodes->column_count; column++) {
+        session->columns[column].is_accelerator = resource_is_accelerator(nodes->columns[column]);
+        session->columns[column].is_slots = g_str_equal(nodes->columns[column], RESOURCE_PODS);
+        total sum = 0;
+        for (uint32_t node = 0; node < nodes->node_count; node++) {
+            size_t cell = node_table_cell(nodes, column, node);
+            int64_t unusable =
+                nodes->rows[node].in_service ? 0 : MAX(room->cells[VIEW_FUTURE][cell], 0);
+            sum += MAX(room->cells[VIEW_EMPTY][cell] - unusable, 0);
+            session->has_leavers |= room->cells[VIEW_NOW][cell] != room->cells[VIEW_FUTURE][cell];
+        }
+        session->cluster[column] = sum;
+    }
+    FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
+        session->has_leavers |= queue->releasing != NULL;
+}
+
+struct session *session_open(const struct policy *policy, struct memo *memo,
+                             struct snapshot *snapshot)
+{
+    struct session *session = g_new(struct session, 1);
+    *session = (struct session){
+        .policy = policy,
+        .snapshot = snapshot,
+        .nodes = snapshot->state->nodes,
+        .memo = memo,
+        .now = snapshot->now,
+        .wake_at = snapshot->state->changes_at,
+        .state = snapshot->state,
+        .has_leavers = snapshot->state->has_releasing,
+        .leaves = g_hash_table_new(NULL, NULL),
+        .gangs_by_job = g_hash_table_new(NULL, NULL),
+        .footprints_by_shape = g_hash_table_new(NULL, NULL),
+        .allowances = g_hash_table_new(NULL, NULL),
+        .retries = g_hash_table_new(NULL, NULL),
+        .generation = FIRST_GENERATION,
+    };
+    for (size_t i = 0; i < policy->action_count; i++)
+        session->means |= policy->actions[i]->means;
+    memo_prepare(session->memo, session->nodes);
+    g_clear_pointer(&session->state->topologies, g_hash_table_unref);
+    session->state->topologies = g_hash_table_ref(session->memo->topologies);
+    add_plugins(session);
+    index_hooks(session);
+    measure_cluster(session);
+    accounts_open(session);
+    return session;
+}
+
+void session_open_jobs(struct session *session)
+{
+    gangs_open(session);
+    session->has_open_plugins = true;
+    FOR_EACH_HOOK (plugin, session, open)
+        plugin->hooks.open(&plugin->context);
+}
+
+void session_close(struct session *session)
+{
+    FOR_EACH_HOOK (plugin, session, close)
+        if (session->has_open_plugins)
+            plugin->hooks.close(&plugin->context);
+    g_hash_table_unref(session->leaves);
+    g_hash_table_unref(session->gangs_by_job);
+    g_hash_table_unref(session->footprints_by_shape);
+    g_hash_table_unref(session->allowances);
+    g_hash_table_unref(session->retries);
+    arena_clear(&session->arena);
+    g_free(session);
+}

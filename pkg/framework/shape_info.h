@@ -1,0 +1,62 @@
+/* A shape within a session: what is worked out once for all the pods that have it. */
+#pragma once
+
+#include "framework/session.h"
+
+struct charge {
+    uint32_t column;
+    int64_t amount;
+};
+
+/* How many pods of a shape there was room for, the last time that a gang of it ran out. */
+struct shortfall {
+    uint64_t generation; /* of the session; 0 for none */
+    uint32_t fitted;
+    const struct reason *why;
+    size_t needed; /* by the last gang that was told, and what it was told */
+    const struct reason *verdict;
+};
+
+/* A shape in the terms of one session. */
+struct footprint {
+    uint32_t index;
+    const struct shape *shape;
+    VECTOR(struct charge) charges;
+    atom unoffered;   /* a resource that it asks for and no node has */
+    int64_t size;     /* its shares of the cluster's resources, summed; at least 1 */
+    unsigned traits;  /* see state_traits() */
+    uint32_t pending; /* members of valid jobs, dormant or not, when the session opened */
+    struct shortfall shortfall;
+    const struct member *first; /* in the last gang that listed one */
+
+    /* Worked out on demand. */
+    const struct screening *screening;
+    struct ranking *rankings[PLACEMENT_VIEWS];
+    uint32_t nodes_counted;
+    int64_t slots_counted;
+    const struct node_set *usable_nodes;
+    total *tolerated; /* what the nodes offer whose taints it tolerates */
+    bool has_usable_nodes;
+    bool has_drained_slots;
+    int64_t drained_slots;
+};
+
+struct footprints {
+    struct footprint **items;
+    size_t count;
+    size_t capacity;
+};
+
+static inline int64_t footprint_charge(const struct footprint *footprint, uint32_t column)
+{
+    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+        if (charge->column == column)
+            return charge->amount;
+    return 0;
+}
+
+static inline void footprint_add(const struct footprint *footprint, total *amounts)
+{
+    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+        amounts[charge->column] += charge->amount;
+}
