@@ -2,7 +2,7 @@
  * budget, takes more than the pod to see, so the cache finds it among the lone pods. */
 #include "codec/membership.h"
 
-#include "codec/owner.h"
+#include "codec/owner_kind.h"
 #include "codec/spec.h"
 
 #define JOBSET "jobset.sigs.k8s.io/"

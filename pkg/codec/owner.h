@@ -3,18 +3,7 @@
 
 #include "api/owner.h"
 #include "codec/json.h"
+#include "codec/owner_kind.h"
 
 /* On a Job that we have suspended, and will resume. */
 #define SUSPENSION_LABEL "muster.dev/suspended"
-
-struct owner_api {
-    const char *api_version;
-    const char *kind;
-    const char *plural;
-};
-
-/* The row of OWNER_OTHER is empty. */
-extern const struct owner_api owner_apis[OWNER_KIND_COUNT];
-
-/* Of an owner reference, which may be NULL. */
-enum owner_kind owner_kind_of(json_t *reference);

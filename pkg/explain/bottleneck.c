@@ -173,7 +173,7 @@ static void say_what_binds(const struct inquiry *inquiry, struct supply scarcest
     int64_t spread_slots = slots_in(inquiry, everywhere, spec->max_per_node);
     if (scarcest.slots < inquiry->wanted)
         say_supply(inquiry, scarcest);
-    else if (slots < inquiry->wanted && !inquiry->footprint->shape->ports)
+    else if (slots < inquiry->wanted && !(inquiry->footprint->traits & SHAPE_ONE_PER_NODE))
         say_combination(inquiry, slots);
     else if (spread_slots < MIN(inquiry->wanted, slots))
         g_string_printf(inquiry->text,

@@ -1,7 +1,6 @@
 /* Tells the jobs that can never run from those that only wait. */
 #include "framework/feasibility.h"
 
-#include "allocators/affinity/terms.h"
 #include "framework/internal.h"
 #include "framework/job_info.h"
 #include "framework/ranking.h"

@@ -108,7 +108,8 @@ struct shortage guarantees_check(struct session *session, const struct gang *gan
     if (!concerns(session, gang, column))
         return (struct shortage){0};
     /* One pod that cannot be evicted keeps its whole gang from going. */
-    total unevictable = gang->is_unevictable ? rise + limits_unprotected(gang, column) : 0;
+    total uncounted = gang_counts_as_unevictable(gang) ? 0 : gang_usage(gang, column);
+    total unevictable = gang->is_unevictable ? rise + uncounted : 0;
     return check_change(session, gang, (struct pledges){.column = column},
                         (struct pledges){column, gang->account, rise, unevictable, false});
 }

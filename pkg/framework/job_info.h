@@ -142,6 +142,12 @@ static inline uint32_t gang_deficit(const struct gang *gang)
     return sub_job_deficit(&gang->tree);
 }
 
+/* Whether its queue's `unevictable` includes it. */
+static inline bool gang_counts_as_unevictable(const struct gang *gang)
+{
+    return gang->is_unevictable && (job_is_unevictable(gang->job) || gang->placed + gang->held > 0);
+}
+
 /* Whether it has its minimum without its held members, and without one more if that is not NULL.
  * A pod stands in only for one that is like it, so the gang also needs one of each kind. */
 bool gang_stands(const struct gang *gang, const struct member *without);

@@ -15,27 +15,12 @@ static void book_claim(struct session *session, const struct gang *gang, int sig
     }
 }
 
-static bool counts_as_unevictable(const struct gang *gang)
-{
-    return gang->is_unevictable && (job_is_unevictable(gang->job) || gang->placed + gang->held > 0);
-}
-
-total limits_held(const struct gang *gang, uint32_t column)
-{
-    return gang->allocated[column] + gang_claim(gang, column);
-}
-
-total limits_unprotected(const struct gang *gang, uint32_t column)
-{
-    return counts_as_unevictable(gang) ? 0 : limits_held(gang, column);
-}
-
 void limits_book_gang(struct session *session, const struct gang *gang, int sign)
 {
     book_claim(session, gang, sign);
-    for (uint32_t column = 0; counts_as_unevictable(gang) && column < session->nodes->column_count;
-         column++)
-        gang->account->unevictable[column] += sign * limits_held(gang, column);
+    for (uint32_t column = 0;
+         gang_counts_as_unevictable(gang) && column < session->nodes->column_count; column++)
+        gang->account->unevictable[column] += sign * gang_usage(gang, column);
 }
 
 void limits_set_floor(struct session *session, struct gang *gang)
@@ -121,7 +106,8 @@ struct shortage limits_check_member(struct session *session, const struct member
     FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
         if (!shortage.exists)
             shortage = check_column(session, gang, charge->column, charge->amount, view, is_new);
-    bool has_more_at_stake = gang->floor || (gang->is_unevictable && !counts_as_unevictable(gang));
+    bool has_more_at_stake =
+        gang->floor || (gang->is_unevictable && !gang_counts_as_unevictable(gang));
     for (uint32_t column = 0; has_more_at_stake && column < session->nodes->column_count; column++)
         if (!shortage.exists)
             shortage = check_column(session, gang, column, 0, view, is_new);

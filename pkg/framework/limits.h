@@ -27,12 +27,6 @@ void limits_set_floor(struct session *session, struct gang *gang);
  * and whether those can be evicted. */
 void limits_book_gang(struct session *session, const struct gang *gang, int sign);
 
-/* All that its queue would get back if the gang went. */
-total limits_held(const struct gang *gang, uint32_t column);
-
-/* The part of that which does not count as unevictable yet. */
-total limits_unprotected(const struct gang *gang, uint32_t column);
-
 /* By how much its queue's use would rise if the gang grew by `more`. */
 total limits_rise(const struct gang *gang, uint32_t column, total more);
 

@@ -35,6 +35,12 @@ static inline total gang_claim(const struct gang *gang, uint32_t column)
                                             : 0;
 }
 
+/* All that its queue would get back if the gang went. */
+static inline total gang_usage(const struct gang *gang, uint32_t column)
+{
+    return gang->allocated[column] + gang_claim(gang, column);
+}
+
 /* These book or unbook a gang's claim, and a node's free room. */
 void claims_book_gang(struct session *session, const struct gang *gang, int sign);
 void claims_book_node(struct session *session, uint32_t node, int sign);

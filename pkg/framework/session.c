@@ -69,11 +69,6 @@ const struct hooked *session_hooked(const struct session *session)
     return &session->hooked;
 }
 
-struct plugin_instance *session_plugin(const struct session *session, unsigned index)
-{
-    return &session->plugins.items[index];
-}
-
 const struct node *session_node(const struct session *session, uint32_t node)
 {
     return state_node(session->state, node);

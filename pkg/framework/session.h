@@ -59,9 +59,6 @@ struct hooked {
 
 const struct hooked *session_hooked(const struct session *session);
 
-/* Plugins are numbered from 0, in the configured order. */
-struct plugin_instance *session_plugin(const struct session *session, unsigned index);
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names. */
 /* Points `plugin` at each instance that has the hook. */
 #define FOR_EACH_HOOK(plugin, session, hook)                                                   \

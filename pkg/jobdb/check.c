@@ -97,7 +97,6 @@ bool jobdb_check(const struct job_view *view, GError **error)
             return false;
         jobdb_upsert(fresh, job);
     }
-    REQUIRE(same_nodes(fresh->runs.root, view->runs.root), "the store");
     REQUIRE(same_nodes(fresh->timers.root, view->timers.root), "the store");
     REQUIRE(same_nodes(fresh->claimants.root, view->claimants.root), "the store");
     REQUIRE(same_nodes(fresh->ending.root, view->ending.root), "the store");

@@ -26,12 +26,6 @@ int job_compare_id(const struct job *a, const struct job *b)
     return atom_compare(a->id, b->id);
 }
 
-/* An adopted run's id comes from a pod, so a user can make two the same. */
-int job_compare_run(const struct job *a, const struct job *b)
-{
-    return atom_compare(a->run->id, b->run->id) ?: job_compare_id(a, b);
-}
-
 int job_compare_due(const struct job *a, const struct job *b)
 {
     return COMPARE(a->due, b->due) ?: job_compare_id(a, b);
@@ -85,12 +79,6 @@ void jobdb_commit(struct jobdb *db, struct job_view *transaction)
     shared_unref(old);
 }
 
-void jobdb_abort(struct jobdb *db, struct job_view *transaction)
-{
-    g_mutex_unlock(&db->writer);
-    shared_unref(transaction);
-}
-
 bool job_is_waiting(const struct job *job)
 {
     /* An admitted job holds quota, also while none of its pods can be scheduled yet. */
@@ -129,8 +117,6 @@ static void index_in_queue(struct job_view *view, const struct job *job, bool pr
 
 static void index_job(struct job_view *view, const struct job *job, bool present)
 {
-    if (job->run)
-        (present ? jobs_by_run_put : jobs_by_run_remove)(&view->runs, job);
     if (job->due != NEVER)
         (present ? jobs_by_due_put : jobs_by_due_remove)(&view->timers, job);
     if (job->run && job->state == JOB_RUNNING && job->run->hold_until)
@@ -164,13 +150,6 @@ void jobdb_delete(struct job_view *transaction, atom id)
 const struct job *jobdb_find(const struct job_view *view, atom id)
 {
     return jobs_by_id_find(view->jobs, &(struct job){.id = id});
-}
-
-const struct job *jobdb_find_by_run(const struct job_view *view, atom run_id)
-{
-    const struct job *job =
-        jobs_by_run_seek(view->runs, &(struct job){.run = &(struct run){.id = run_id}}, false);
-    return job && job->run->id == run_id ? job : NULL;
 }
 
 const struct queue_jobs *jobdb_find_queue(const struct job_view *view, atom name)

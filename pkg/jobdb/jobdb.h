@@ -1,7 +1,7 @@
 /* The job store: any number of readers and one writer, over persistent sets.
  *
  * A view is the whole store at one moment. A read transaction is a reference to one, and costs
- * O(1). A write transaction edits a private copy, which commit publishes and abort drops.
+ * O(1). A write transaction edits a private copy, which its commit publishes.
  */
 #pragma once
 
@@ -14,14 +14,12 @@ int job_compare_scheduling(const struct job *a, const struct job *b);
 int job_compare_dispensability(const struct job *a, const struct job *b);
 
 int job_compare_id(const struct job *a, const struct job *b);
-int job_compare_run(const struct job *a, const struct job *b);
 int job_compare_due(const struct job *a, const struct job *b);
 int job_compare_end(const struct job *a, const struct job *b);
 
 DEFINE_SET(jobs_in_order, struct job, job_compare_scheduling);
 DEFINE_SET(jobs_by_dispensability, struct job, job_compare_dispensability);
 DEFINE_SET(jobs_by_id, struct job, job_compare_id);
-DEFINE_SET(jobs_by_run, struct job, job_compare_run);
 DEFINE_SET(jobs_by_due, struct job, job_compare_due);
 DEFINE_SET(jobs_by_end, struct job, job_compare_end);
 
@@ -49,7 +47,6 @@ DEFINE_SET(queue_jobs_set, struct queue_jobs, queue_jobs_compare);
 
 struct job_view {
     struct jobs_by_id jobs;
-    struct jobs_by_run runs;
     struct jobs_by_due timers;    /* the TTL index, which serves a job's other deadlines too */
     struct jobs_by_id claimants;  /* running jobs that still claim part of their minResources */
     struct jobs_by_end ending;    /* running jobs with a declared run time */
@@ -68,10 +65,9 @@ void jobdb_free(struct jobdb *db);
 /* Returns a new reference. Never waits for the writer. */
 const struct job_view *jobdb_read(struct jobdb *db);
 
-/* Waits for any other writer. Ends in exactly one commit or abort, on the same thread. */
+/* Waits for any other writer. Ends in exactly one commit, on the same thread. */
 struct job_view *jobdb_write(struct jobdb *db);
 void jobdb_commit(struct jobdb *db, struct job_view *transaction);
-void jobdb_abort(struct jobdb *db, struct job_view *transaction);
 
 /* From then on the job is immutable. */
 void jobdb_upsert(struct job_view *transaction, const struct job *job);
@@ -81,7 +77,6 @@ void jobdb_delete(struct job_view *transaction, atom id);
 
 /* These are borrowed from the view, and NULL if there is none. */
 const struct job *jobdb_find(const struct job_view *view, atom id);
-const struct job *jobdb_find_by_run(const struct job_view *view, atom run_id);
 const struct queue_jobs *jobdb_find_queue(const struct job_view *view, atom name);
 
 bool job_is_waiting(const struct job *job);

@@ -1,7 +1,5 @@
 /* A reservation withholds plain resources. This keeps off its nodes the pods that could take what
  * no column counts: a NUMA zone, an attach slot, or the holder's right to be there. */
-#include "allocators/affinity/terms.h"
-#include "allocators/volumes/binder.h"
 #include "framework/job_info.h"
 #include "framework/timeline.h"
 #include "plugins/plugins.h"

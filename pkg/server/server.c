@@ -286,9 +286,9 @@ struct server *server_start_site(const char *address, const struct site *site, G
         feed_serve(site->feed, server->lws);
     server->thread = g_thread_new("server", serve, server);
     if (site->name)
-        g_message("%s is at http://%s/", site->name, server->address);
+        g_message("%s is at http://%s/", site->name, server_address(server));
     else
-        g_message("listening on %s", server->address);
+        g_message("listening on %s", server_address(server));
     return server;
 }
 

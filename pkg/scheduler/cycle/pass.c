@@ -9,7 +9,6 @@
 #include "scheduler/cycle/scale_up.h"
 #include "scheduler/placement/fit_error.h"
 #include "scheduler/preemption/degraded.h"
-#include "scheduler/reservation/quota.h"
 #include "scheduler/reservation/reserve.h"
 
 /* The nodes for which one queue's jobs wait for the second round. */

@@ -4,7 +4,6 @@
 #include "framework/guarantees.h"
 #include "scheduler/placement/domains.h"
 #include "scheduler/placement/placement.h"
-#include "scheduler/reservation/quota.h"
 
 bool setback_is_certain(const struct request *request)
 {

@@ -164,6 +164,30 @@ void request_keep_share(struct request *request)
     memcpy(kept->nodes, share->nodes, columns * sizeof *kept->nodes);
 }
 
+total request_excess(const struct request *request, const struct account *account, uint32_t column)
+{
+    total rise = limits_rise(request->gang, column, request->amounts[column]);
+    total excess = account->used[VIEW_FUTURE][column] + rise - account_limit(account, column);
+    return rise > 0 ? MAX(excess, 0) : 0;
+}
+
+bool request_exceeds(const struct request *request, const struct account *account)
+{
+    for (uint32_t column = 0;
+         account->capability && column < session_column_count(request->session); column++)
+        if (request_excess(request, account, column) > 0)
+            return true;
+    return false;
+}
+
+struct account *quota_in_the_way(const struct request *request)
+{
+    struct account *highest = NULL;
+    for (struct account *account = request->gang->account; account; account = account->parent)
+        highest = request_exceeds(request, account) ? account : highest;
+    return highest;
+}
+
 bool request_wants(const struct request *request, const struct member *member)
 {
     return member->standing == STATUS_PENDING &&

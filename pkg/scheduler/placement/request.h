@@ -37,6 +37,13 @@ bool request_is_repair(struct session *session, struct gang *gang);
 const struct share_request *request_share(struct request *request);
 void request_keep_share(struct request *request);
 
+/* By how much it would exceed that queue's capability now, and whether it would in any column. */
+total request_excess(const struct request *request, const struct account *account, uint32_t column);
+bool request_exceeds(const struct request *request, const struct account *account);
+
+/* The highest queue above the request whose capability it would exceed now, or NULL. */
+struct account *quota_in_the_way(const struct request *request);
+
 /* Whether placing the member would bring the request nearer to being met. */
 bool request_wants(const struct request *request, const struct member *member);
 

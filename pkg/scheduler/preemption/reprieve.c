@@ -1,7 +1,6 @@
 /* A victim is spared if the request is still met with it back in place. */
 #include "scheduler/preemption/reprieve.h"
 
-#include "allocators/affinity/terms.h"
 #include "scheduler/placement/placement.h"
 #include "state/rules.h"
 

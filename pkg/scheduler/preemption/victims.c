@@ -1,6 +1,7 @@
 /* The rules that depend on what has been evicted so far: shares, surplus and budgets. */
 #include "scheduler/preemption/victims.h"
 
+#include "framework/min_resources.h"
 #include "framework/shares.h"
 
 void candidate_remove(struct session *session, const struct candidate *candidate)
@@ -36,10 +37,10 @@ bool candidate_leaves_rest(const struct candidate *candidate)
 static total held_by(const struct target *target, uint32_t column)
 {
     if (!target->spans_jobs)
-        return limits_held(target->gang, column);
+        return gang_usage(target->gang, column);
     total held = 0;
     FOR_EACH_IN_VECTOR (candidate, target->candidates)
-        held += limits_held(candidate->member->gang, column);
+        held += gang_usage(candidate->member->gang, column);
     return held;
 }
 

@@ -24,31 +24,6 @@ struct outlook {
     struct releases releases;
 };
 
-static total excess_in(const struct request *request, const struct account *account,
-                       uint32_t column)
-{
-    total rise = limits_rise(request->gang, column, request->amounts[column]);
-    total excess = account->used[VIEW_FUTURE][column] + rise - account_limit(account, column);
-    return rise > 0 ? MAX(excess, 0) : 0;
-}
-
-static bool is_short(const struct request *request, const struct account *account)
-{
-    for (uint32_t column = 0;
-         account->capability && column < session_column_count(request->session); column++)
-        if (excess_in(request, account, column) > 0)
-            return true;
-    return false;
-}
-
-struct account *quota_in_the_way(const struct request *request)
-{
-    struct account *highest = NULL;
-    for (struct account *account = request->gang->account; account; account = account->parent)
-        highest = is_short(request, account) ? account : highest;
-    return highest;
-}
-
 static void list_releases(struct outlook *outlook, const struct job *job)
 {
     if (job == outlook->job || job_first_end(job) == NEVER)
@@ -109,7 +84,7 @@ static bool forecast_in(const struct request *request, const struct account *acc
     session_add_resources(session, outlook.lasting, outlook.job->lasting, -1);
     bool will_fit = true;
     for (uint32_t column = 0; column < session_column_count(session); column++) {
-        excess[column] = excess_in(request, account, column);
+        excess[column] = request_excess(request, account, column);
         will_fit &= excess[column] == 0 ||
                     excess[column] <= account->used[VIEW_FUTURE][column] - outlook.lasting[column];
         total wanted = MAX(request->amounts[column], excess[column]);
@@ -125,7 +100,7 @@ bool quota_forecast(const struct request *request, struct forecast *forecast)
 {
     *forecast = (struct forecast){0};
     for (const struct account *account = request->gang->account; account; account = account->parent)
-        if (is_short(request, account) && !forecast_in(request, account, forecast))
+        if (request_exceeds(request, account) && !forecast_in(request, account, forecast))
             return false;
     if (forecast->start == NEVER)
         forecast->start = 0;

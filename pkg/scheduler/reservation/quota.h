@@ -3,8 +3,5 @@
 
 #include "scheduler/reservation/forecast.h"
 
-/* The highest queue above the request whose capability it would exceed now, or NULL. */
-struct account *quota_in_the_way(const struct request *request);
-
 /* Has no stakes. False if waiting would not help. */
 bool quota_forecast(const struct request *request, struct forecast *forecast);

@@ -66,27 +66,6 @@ static void a_write_is_seen_only_by_readers_after_its_commit(void **state G_GNUC
     assert_ptr_equal(jobdb_find(after, job->id), job);
 }
 
-static void an_abort_leaves_no_trace(void **state G_GNUC_UNUSED)
-{
-    ARENA_AUTO struct arena arena = {0};
-    struct jobdb *db = jobdb_new();
-    const struct job *kept = waiting_job(&arena, "kept", 0);
-    struct job_view *transaction = jobdb_write(db);
-    jobdb_upsert(transaction, kept);
-    jobdb_commit(db, transaction);
-
-    transaction = jobdb_write(db);
-    jobdb_upsert(transaction, running_job(&arena, "dropped", (struct run){0}));
-    jobdb_delete(transaction, kept->id);
-    jobdb_abort(db, transaction);
-    SHARED_AUTO const struct job_view *view = jobdb_read(db);
-    jobdb_free(db);
-
-    assert_sound(view);
-    assert_names(view->jobs, "kept");
-    assert_names(jobdb_find_queue(view, kept->queue)->waiting, "kept");
-}
-
 static void a_queue_lists_its_waiting_jobs_in_scheduling_order(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
@@ -129,12 +108,9 @@ static void a_new_version_of_a_job_replaces_it_in_every_index(void **state G_GNU
     struct job_view *view = view_of(&arena, (struct job *[]){before, after, NULL});
     assert_null(jobdb_find_queue(view, before->queue));
     assert_names(view->timers, "");
-    assert_ptr_equal(jobdb_find_by_run(view, after->run->id), after);
-    assert_null(jobdb_find_by_run(view, after->id));
 
     jobdb_delete(view, after->id);
     jobdb_delete(view, after->id);
-    assert_null(jobdb_find_by_run(view, after->run->id));
     assert_int_equal(SET_SIZE(view->queues), 0);
 }
 
@@ -208,7 +184,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_is_seen_only_by_readers_after_its_commit),
-        cmocka_unit_test(an_abort_leaves_no_trace),
         cmocka_unit_test(a_queue_lists_its_waiting_jobs_in_scheduling_order),
         cmocka_unit_test(a_queue_lists_its_running_jobs_most_dispensable_first),
         cmocka_unit_test(a_new_version_of_a_job_replaces_it_in_every_index),
