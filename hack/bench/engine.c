@@ -97,7 +97,7 @@ static struct timing time_sessions(struct cluster *cluster)
         outcome = (struct timing){0};
         FOR_EACH_IN_VECTOR (decision, plan.decisions) {
             outcome.binds += decision->binds.count;
-            outcome.holds += decision->holds.count;
+            outcome.holds += decision->nominations.count;
             outcome.victims += decision->victims.count;
         }
         plan_clear(&plan);

@@ -28,14 +28,14 @@ enum {
 };
 
 /* Plain best fit: the node with the fewest GPUs left, and of those the one with the fewest CPUs. */
-static int64_t best_fit(struct plugin_context *self, const struct footprint *footprint,
+static int64_t best_fit(struct plugin_context *self, const struct shape_info *shape_info,
                         uint32_t node, enum view view)
 {
     const struct session *session = self->session;
     uint32_t gpu = node_table_column(session_nodes(session), GPU);
     uint32_t cpu = node_table_column(session_nodes(session), RESOURCE_CPU);
-    return (MOST_GPUS - load_of(session, footprint, gpu, node, view).left) * (SCORE_MAX + 1) +
-           load_fullness(load_of(session, footprint, cpu, node, view));
+    return (MOST_GPUS - load_of(session, shape_info, gpu, node, view).left) * (SCORE_MAX + 1) +
+           load_fullness(load_of(session, shape_info, cpu, node, view));
 }
 
 static const struct plugin best_fit_plugin = {.name = "bestfit", .score = best_fit};

@@ -8,20 +8,21 @@
 #include "scheduler/preemption/overrun.h"
 #include "scheduler/reservation/reserve.h"
 
-static uint32_t nominated_node(const struct session *session, const struct member *member)
+static uint32_t nominated_node(const struct session *session, const struct task_info *member)
 {
     atom name = member->task->nomination;
     return name ? node_table_find(session_nodes(session), name) : NOWHERE;
 }
 
-void turn_renew_holds(struct session *session, struct gang *gang)
+void turn_renew_nominations(struct session *session, struct job_info *gang)
 {
     const struct request holding = {.session = session, .view = VIEW_FUTURE};
     for (bool has_progress = gang->job->nominated_count > 0; has_progress;) {
         has_progress = false;
         FOR_EACH_IN_VECTOR (member, gang->pending)
-            if (member->standing == STATUS_PENDING)
-                has_progress |= request_try_seat(&holding, member, nominated_node(session, member));
+            if (member->status == STATUS_PENDING)
+                has_progress |=
+                    request_try_place(&holding, member, nominated_node(session, member));
     }
 }
 
@@ -32,13 +33,13 @@ static bool place_as_nominated(const struct request *request)
     g_autofree uint32_t *nodes = g_new(uint32_t, request->members.count);
     for (size_t i = 0; i < request->members.count; i++)
         nodes[i] = nominated_node(request->session, request->members.items[i]);
-    return request_reseat(request, nodes);
+    return request_place_again(request, nodes);
 }
 
-/* What it has just let go of is room that no earlier setback knew. */
+/* What it has just let go of is room that no earlier fit error knew. */
 static bool is_hopeless(const struct request *request)
 {
-    return request->gang->job->nominated_count == 0 && setback_is_certain(request);
+    return request->gang->job->nominated_count == 0 && fit_error_is_certain(request);
 }
 
 static bool place_in_view(struct request *request, enum view view)
@@ -71,7 +72,7 @@ bool turn_may_find_room(struct request *request, const struct evictions *evictio
     if (is_hopeless(request))
         return false;
     size_t mark = statement_mark(session);
-    reserve_lift(request, LIFT_LENDING);
+    reserve_lift(request, LIFT_BACKFILL);
     bool fits = place_in_view(request, VIEW_FUTURE);
     statement_roll_back(session, mark);
     return fits;
@@ -108,8 +109,8 @@ static bool backfill(struct turn *turn)
 {
     struct request *request = turn->request;
     bool is_placed = turn->may_bind && !is_hopeless(request) &&
-                     reserve_lift(request, LIFT_LENDING) && use_idle(turn);
-    request->gang->borrows |= is_placed;
+                     reserve_lift(request, LIFT_BACKFILL) && use_idle(turn);
+    request->gang->is_backfill |= is_placed;
     return is_placed;
 }
 
@@ -133,7 +134,7 @@ static bool use_releasing(struct turn *turn)
 /* An earlier elastic pod of the same shape found no victims, so this one would find none. */
 static bool has_searched(const struct turn *turn)
 {
-    return progress_is_about(turn->progress, turn->progress->hunted,
+    return progress_is_about(turn->progress, turn->progress->searched,
                              turn->request->members.items[0]);
 }
 
@@ -145,7 +146,7 @@ static bool evict_overruns(struct turn *turn)
     const struct job *job = turn->request->gang->job;
     bool was_promised = turn->owns_reservation || job->nominated_count > 0 ||
                         (job->reservation && job->reservation->first_estimate);
-    return was_promised && !has_searched(turn) && end_overstays(turn->request);
+    return was_promised && !has_searched(turn) && end_overruns(turn->request);
 }
 
 static bool may_search(struct turn *turn)
@@ -191,15 +192,15 @@ struct strategy {
  * another queue's. */
 static const struct strategy strategies[] = {
     {.attempt = use_idle},
-    {.attempt = use_yielding, .actions = MEANS_RESERVE, .keeps_lifts = true},
-    {.attempt = backfill, .actions = MEANS_RESERVE},
-    {.attempt = keep_nomination, .actions = MEANS_RESERVE},
+    {.attempt = use_yielding, .actions = ACTION_RESERVE, .keeps_lifts = true},
+    {.attempt = backfill, .actions = ACTION_RESERVE},
+    {.attempt = keep_nomination, .actions = ACTION_RESERVE},
     {.attempt = use_releasing},
     {.attempt = evict_overruns, .evicts = true},
     {.attempt = release_degraded, .evicts = true},
-    {.attempt = reclaim, .actions = MEANS_RECLAIM, .evicts = true},
-    {.attempt = preempt, .actions = MEANS_PREEMPT, .evicts = true},
-    {.attempt = preempt_then_reclaim, .actions = MEANS_RECLAIM | MEANS_PREEMPT, .evicts = true},
+    {.attempt = reclaim, .actions = ACTION_RECLAIM, .evicts = true},
+    {.attempt = preempt, .actions = ACTION_PREEMPT, .evicts = true},
+    {.attempt = preempt_then_reclaim, .actions = ACTION_RECLAIM | ACTION_PREEMPT, .evicts = true},
 };
 
 /* What was found among the resources that are to come free may be free already. */
@@ -207,7 +208,7 @@ static void allocate_what_is_pipelined(struct request *request)
 {
     g_autofree uint32_t *nodes = request_nodes(request);
     request->view = VIEW_NOW;
-    if (!request_reseat(request, nodes))
+    if (!request_place_again(request, nodes))
         request->view = VIEW_FUTURE;
 }
 
@@ -251,7 +252,7 @@ static bool try_strategies(struct turn *turn)
 static const struct reason *blame_lost_members(struct request *request)
 {
     struct session *session = request->session;
-    const struct gang *holder = NULL;
+    const struct job_info *holder = NULL;
     FOR_EACH_IN_VECTOR (gang, session_degraded(session))
         holder = degraded_free_room(session, *gang) ? *gang : holder;
     if (!holder || !would_fit(request))
@@ -264,58 +265,57 @@ static const struct reason *blame_lost_members(struct request *request)
 static const struct reason *blame_filter(struct request *request)
 {
     struct session *session = request->session;
-    FOR_EACH_HOOK (plugin, session, prepare) {
+    FOR_EACH_HOOK (plugin, session, pre_filter) {
         if (!plugin->hooks.holds_room_for ||
-            !(plugin->hooks.prepare(&plugin->context, request->members.items[0], VIEW_FUTURE) &
+            !(plugin->hooks.pre_filter(&plugin->context, request->members.items[0], VIEW_FUTURE) &
               WILL_FILTER))
             continue;
-        probes_waive(session, plugin);
+        filters_waive(session, plugin);
         bool fits = would_fit(request);
-        probes_waive(session, NULL);
+        filters_waive(session, NULL);
         if (fits)
             return REASON(plugin->hooks.holds_room_for);
     }
     return NULL;
 }
 
-/* Setbacks are remembered only with nothing held back, so that they hold for every job. */
+/* Fit errors are remembered only with nothing held back, so that they hold for every job. */
 static const struct reason *explain(struct request *request, struct refusal *refusal)
 {
     struct session *session = request->session;
     size_t mark = statement_mark(session);
-    const struct reason *verdict = NULL;
+    const struct reason *reason = NULL;
     if (!is_hopeless(request) || domains_to_choose_from(request, false) ||
-        setback_may_be_fenced(request) ||
+        fit_error_may_be_fenced(request) ||
         limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists) {
         struct reservation_info *reservation = reserve_lift(request, LIFT_ALL);
         if (reservation && would_fit(request))
             return reserve_explain(request, reservation);
-        verdict =
-            KEEP(session_arena(session), blame_lost_members(request) ?: blame_filter(request));
+        reason = KEEP(session_arena(session), blame_lost_members(request) ?: blame_filter(request));
     }
-    verdict = verdict ?: refusal_explain(session, refusal, setback_explain(request));
+    reason = reason ?: refusal_explain(session, refusal, fit_error_explain(request));
     statement_roll_back(session, mark);
-    return verdict;
+    return reason;
 }
 
 bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress,
                bool may_bind)
 {
-    struct gang *gang = request->gang;
+    struct job_info *gang = request->gang;
     struct turn turn = {request, evictions, progress,
-                        .may_bind = may_bind && !progress->minimum_is_held};
+                        .may_bind = may_bind && !progress->minimum_is_pipelined};
     if (!try_strategies(&turn)) {
         progress->task = request->members.items[0]->task;
-        progress->hunted = request_lead(request);
+        progress->searched = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
-        gang->verdict = gang->verdict ?: explain(request, turn.refusal);
-        gang->stuck_in = setback_will_last(request) ? session_generation(request->session) : 0;
-        if (gang->stuck_in && !gang->asked.account)
+        gang->reason = gang->reason ?: explain(request, turn.refusal);
+        gang->stuck_in = fit_error_will_last(request) ? session_generation(request->session) : 0;
+        if (gang->stuck_in && !gang->asked.queue)
             request_keep_share(request);
         return false;
     }
     gang->is_admitted = true;
-    progress->minimum_is_held |= !request->is_elastic && request->view == VIEW_FUTURE;
+    progress->minimum_is_pipelined |= !request->is_elastic && request->view == VIEW_FUTURE;
     gang->is_started = true;
     return true;
 }

@@ -5,23 +5,25 @@
 
 /* How far a gang has got in this pass. */
 struct progress {
-    size_t next;                      /* the pending member to try next */
-    const struct footprint *hopeless; /* a shape for which there was no room */
-    const struct footprint *hunted;   /* a shape for which there were no victims */
-    const struct task *task;          /* the pod that those two are about */
-    bool minimum_is_held;             /* so nothing of it may be bound yet */
+    size_t next;                       /* the pending member to try next */
+    const struct shape_info *hopeless; /* a shape for which there was no room */
+    const struct shape_info *searched; /* a shape for which there were no victims */
+    const struct task *task;           /* the pod that those two are about */
+    bool minimum_is_pipelined;         /* so nothing of it may be bound yet */
     bool is_holder;
 };
 
 /* Pods of one shape may be tied to different nodes by their volumes. */
 static inline bool progress_is_about(const struct progress *progress,
-                                     const struct footprint *footprint, const struct member *member)
+                                     const struct shape_info *shape_info,
+                                     const struct task_info *member)
 {
-    return member->footprint == footprint && (!task_has_claims(progress->task) ||
-                                              tasks_have_same_claims(member->task, progress->task));
+    return member->shape_info == shape_info &&
+           (!task_has_claims(progress->task) ||
+            tasks_have_same_claims(member->task, progress->task));
 }
 
-/* Allocates or pipelines the request, or else gives its gang a verdict. It may leave reservations
+/* Allocates or pipelines the request, or else gives its gang a reason. It may leave reservations
  * lifted. Without `may_bind` it only pipelines. */
 bool turn_take(struct request *request, struct evictions *evictions, struct progress *progress,
                bool may_bind);
@@ -30,4 +32,4 @@ bool turn_take(struct request *request, struct evictions *evictions, struct prog
 bool turn_may_find_room(struct request *request, const struct evictions *evictions);
 
 /* Holds again what earlier sessions held for the gang, as far as that is still to be had. */
-void turn_renew_holds(struct session *session, struct gang *gang);
+void turn_renew_nominations(struct session *session, struct job_info *gang);

@@ -12,7 +12,7 @@ enum object_kind {
     KIND_NODE,
     KIND_GROUP,
     KIND_QUEUE,
-    KIND_BUDGET,
+    KIND_PDB,
     KIND_PRIORITY_CLASS,
     KIND_NAMESPACE,
     KIND_CLAIM,
@@ -21,7 +21,7 @@ enum object_kind {
     KIND_DRIVER,
     KIND_ATTACH_LIMITS,
     KIND_ATTACHMENT,
-    KIND_POOL,
+    KIND_STORAGE_CAPACITY,
     KIND_NUMA_REPORT,
     KIND_OWNER,
     KIND_COUNT,
@@ -39,7 +39,7 @@ struct change {
         const struct node *node;
         const struct group *group;
         const struct queue *queue;
-        const struct budget *budget;
+        const struct pdb *pdb;
         const struct priority_class *priority_class;
         const struct namespace *namespace_object;
         const struct volume_claim *claim;
@@ -48,7 +48,7 @@ struct change {
         const struct metered_driver *driver;
         const struct attach_limits *attach_limits;
         const struct attachment *attachment;
-        const struct pool *pool;
+        const struct storage_capacity *storage_capacity;
         const struct numa_report *numa_report;
         const struct owner *owner;
     };

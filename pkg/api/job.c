@@ -176,16 +176,16 @@ const struct task *job_spokesman(const struct job *job)
     return NULL;
 }
 
-const struct reason *job_task_verdict(const struct job *job, const struct task *task)
+const struct reason *job_task_reason(const struct job *job, const struct task *task)
 {
     enum task_state state = task_state(task);
     if (state == TASK_BLOCKED && !job->shut)
         return task_obstacle(task);
     if (state == TASK_ACTIVE)
-        return task->volume_wait;
+        return task->claim_wait;
     if (state == TASK_PENDING && job->excess.first && task_compare(task, job->excess.first) >= 0)
-        return job->excess.verdict;
-    return state == TASK_PENDING || state == TASK_BLOCKED ? job->verdict : NULL;
+        return job->excess.reason;
+    return state == TASK_PENDING || state == TASK_BLOCKED ? job->reason : NULL;
 }
 
 int job_compare_age(const struct job *a, const struct job *b)

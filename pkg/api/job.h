@@ -83,12 +83,12 @@ const struct reservation *reservation_ended(const struct reservation *reservatio
 /* The pending tasks from one on, which wait for another reason than the rest of their job. */
 struct excess {
     const struct task *first; /* NULL if there are none */
-    const struct reason *verdict;
+    const struct reason *reason;
 };
 
 static inline bool excesses_agree(struct excess a, struct excess b)
 {
-    return a.verdict == b.verdict &&
+    return a.reason == b.reason &&
            (a.first ? a.first->uid : NULL) == (b.first ? b.first->uid : NULL);
 }
 
@@ -109,7 +109,7 @@ struct job {
     const struct amount *lasting;      /* the part of `allocated` that is not known to end */
     const struct amount *active_roles; /* numbers of active tasks, with roles for names */
     const struct success *successes;
-    const struct reason *verdict; /* why its pending tasks wait; NULL if not known yet */
+    const struct reason *reason; /* why its pending tasks wait; NULL if not known yet */
     struct excess excess;
     struct task_set
         lost;    /* replacements for members that it has lately lost; see job_note_loss() */
@@ -150,7 +150,7 @@ struct job {
     millis last_created; /* none was created later */
     millis waiting_since;
     millis admitted_at;
-    millis verdict_at;
+    millis reason_at;
     millis yielded_at;
     millis degradation_announced; /* its run's `broken_since`, once an Event has said so */
     millis backoff_until;
@@ -290,7 +290,7 @@ millis job_first_end(const struct job *job);
 const struct task *job_spokesman(const struct job *job);
 
 /* Why a task of the job waits; NULL if there is nothing to say. Borrowed from the two. */
-const struct reason *job_task_verdict(const struct job *job, const struct task *task);
+const struct reason *job_task_reason(const struct job *job, const struct task *task);
 
 /* Age, then name: the order of jobs in different queues, which nothing that they declare affects.
  */

@@ -5,7 +5,7 @@
 #include "base/set.h"
 
 /* A PodDisruptionBudget. */
-struct budget {
+struct pdb {
     atom namespace;
     atom name;
     const struct selector *selector;
@@ -33,7 +33,7 @@ struct namespace
     PLAIN_DATA;
 };
 
-static inline int budget_compare(const struct budget *a, const struct budget *b)
+static inline int pdb_compare(const struct pdb *a, const struct pdb *b)
 {
     return atom_compare(a->namespace, b->namespace) ?: atom_compare(a->name, b->name);
 }
@@ -49,6 +49,6 @@ static inline int namespace_compare(const struct namespace *a, const struct name
     return atom_compare(a->name, b->name);
 }
 
-DEFINE_SET(budget_set, struct budget, budget_compare);
+DEFINE_SET(pdb_set, struct pdb, pdb_compare);
 DEFINE_SET(priority_class_set, struct priority_class, priority_class_compare);
 DEFINE_SET(namespace_set, struct namespace, namespace_compare);

@@ -4,24 +4,23 @@
 #include "api/objects.h"
 #include "api/task.h"
 
-/* Points `budget` at each of the namespace's, in order of name. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `budget_` is a name to declare */
-#define FOR_EACH_BUDGET(budget_, budgets, namespace_)                                      \
-    for (const struct budget *budget_ =                                                    \
-             budget_set_seek(budgets, &(struct budget){.namespace = (namespace_)}, false); \
-         budget_ && budget_->namespace == (namespace_);                                    \
-         budget_ = budget_set_seek(budgets, budget_, true))
+/* Points `pdb` at each of the namespace's, in order of name. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `pdb_` is a name to declare */
+#define FOR_EACH_PDB(pdb_, pdbs, namespace_)                                      \
+    for (const struct pdb *pdb_ =                                                 \
+             pdb_set_seek(pdbs, &(struct pdb){.namespace = (namespace_)}, false); \
+         pdb_ && pdb_->namespace == (namespace_); pdb_ = pdb_set_seek(pdbs, pdb_, true))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Whether the Eviction API consults the budget, of the task's namespace, about the task. */
-static inline bool budget_covers(const struct budget *budget, const struct task *task)
+static inline bool pdb_covers(const struct pdb *pdb, const struct task *task)
 {
-    return task->phase == POD_RUNNING && selector_matches(budget->selector, task->labels, NULL);
+    return task->phase == POD_RUNNING && selector_matches(pdb->selector, task->labels, NULL);
 }
 
 /* Whether evicting a task that it covers takes one from `allowed`. */
-static inline bool budget_charges(const struct budget *budget, const struct task *task)
+static inline bool pdb_charges(const struct pdb *pdb, const struct task *task)
 {
-    return (task->ready || !budget->unready_go_free) &&
-           !atom_list_contains(budget->disrupted, task->name);
+    return (task->ready || !pdb->unready_go_free) &&
+           !atom_list_contains(pdb->disrupted, task->name);
 }

@@ -12,7 +12,7 @@ enum cause {
     CAUSE_RECLAIM,
     CAUSE_RELEASE, /* of a broken gang */
     CAUSE_CANCEL,
-    CAUSE_OVERSTAY, /* in reserved room */
+    CAUSE_OVERRUN, /* in reserved room */
     CAUSE_COUNT,
 };
 
@@ -29,7 +29,8 @@ struct choice {
     atom key; /* tells the claim from all others */
     atom name;
     atom version; /* of the object that is written; the write is conditional on it */
-    const struct promise *promise; /* each allocator that chooses has a field, and sets only that */
+    const struct assumed_volume
+        *assumed_volume; /* each allocator that chooses has a field, and sets only that */
     PLAIN_DATA;
     unsigned allocator;           /* its index in the state */
     enum reason_code when_failed; /* takes `name`, and a cause */
@@ -46,19 +47,20 @@ struct victim {
     const struct task *task;
     const struct job *job;
     enum cause cause;
-    bool overrides_budget;
+    bool overrides_pdb;
 };
 
 struct decision {
     const struct job *job; /* as the session saw it */
     VECTOR(struct placement) binds;
-    VECTOR(struct placement) holds; /* with `renominate`, all the room that is held for the job */
+    VECTOR(struct placement)
+        nominations; /* with `renominate`, all the room that is held for the job */
     VECTOR(struct victim)
-    victims;                      /* in the order in which to evict them; its own, if it restarts */
-    const struct reason *verdict; /* why the rest of it waits, or NULL */
+    victims;                     /* in the order in which to evict them; its own, if it restarts */
+    const struct reason *reason; /* why the rest of it waits, or NULL */
     struct excess excess;
     const struct reservation *reservation; /* replaces the job's */
-    bool borrows;         /* the binds go into room that is reserved for another job */
+    bool is_backfill;     /* the binds go into room that is reserved for another job */
     bool is_beyond_share; /* the binds end a reservation, and take the queue above its deserved */
     bool renominate;
     bool yields; /* the room that was held for it goes to another job */

@@ -11,7 +11,7 @@ BEGIN_INTERNED
 struct shape {
     const struct amount *request; /* has no zeros, and always one of "pods" */
     const struct node_rules *node_rules;
-    const struct pin *pins;
+    const struct numa_request *numa_requests;
     const struct host_port *ports;
     const struct pod_term *pod_terms;
     const struct spread *spreads;

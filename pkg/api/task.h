@@ -90,8 +90,8 @@ struct task {
     const struct reason *owner_wait;         /* why its owner keeps it waiting */
     const struct grant *grant;               /* every pod of ours that holds room has one */
     atom nomination;
-    const struct reason *refusal;     /* its last bind was refused; cleared at `retry_at` */
-    const struct reason *volume_wait; /* why its claims keep it from any node, or from `node` */
+    const struct reason *refusal;    /* its last bind was refused; cleared at `retry_at` */
+    const struct reason *claim_wait; /* why its claims keep it from any node, or from `node` */
 
     PLAIN_DATA;
 
@@ -142,7 +142,7 @@ enum task_state task_state(const struct task *task);
 /* What keeps it from being scheduled, whatever the nodes are like; NULL if nothing does. */
 static inline const struct reason *task_obstacle(const struct task *task)
 {
-    return task->problem ?: task->owner_wait ?: task->volume_wait ?: task->refusal;
+    return task->problem ?: task->owner_wait ?: task->claim_wait ?: task->refusal;
 }
 
 /* Claims are a pod's own, so with any, what is worked out for its shape may not hold for it. */

@@ -14,12 +14,12 @@ void binds_assume(struct binds *binds, struct task *draft, uint64_t session)
     draft->assumed = true;
     draft->started = binds->transaction->now;
     tasks_store(binds->tasks, draft);
-    ledger_add(&binds->tasks->ledger, draft, session);
+    pending_usage_add(&binds->tasks->pending_usage, draft, session);
 }
 
 void binds_order(struct binds *binds, atom uid)
 {
-    const struct ledger_entry *entry = ledger_find(&binds->tasks->ledger, uid);
+    const struct pending_pod *entry = pending_usage_find(&binds->tasks->pending_usage, uid);
     if (entry)
         OUTBOX_ADD(binds->outbox, binds, REF(entry->task));
 }
@@ -49,18 +49,20 @@ void binds_unassume(struct binds *binds, atom uid, const struct reason *refusal,
 void binds_end(struct binds *binds, const struct task *task, enum order_result result,
                const char *message)
 {
-    struct ledger_entry *entry = ledger_find(&binds->tasks->ledger, task->uid);
+    struct pending_pod *entry = pending_usage_find(&binds->tasks->pending_usage, task->uid);
     if (!entry || entry->task != task)
         return;
     if (result == ORDER_IN_DOUBT) {
         entry->doubt_until = binds->transaction->now + DOUBT_TIME;
-        ledger_resend_at(&binds->tasks->ledger, entry, binds->transaction->now + RESEND_DELAY);
+        pending_usage_resend_at(&binds->tasks->pending_usage, entry,
+                                binds->transaction->now + RESEND_DELAY);
     } else if (result == ORDER_ACCEPTED) {
         entry->is_accepted = true;
         entry->doubt_until = binds->transaction->now + DOUBT_TIME;
-        ledger_resend_at(&binds->tasks->ledger, entry, binds->transaction->now + CONFIRMATION_TIME);
+        pending_usage_resend_at(&binds->tasks->pending_usage, entry,
+                                binds->transaction->now + CONFIRMATION_TIME);
     } else if (entry->doubt_until > binds->transaction->now) {
-        ledger_resend_at(&binds->tasks->ledger, entry, entry->doubt_until);
+        pending_usage_resend_at(&binds->tasks->pending_usage, entry, entry->doubt_until);
     } else {
         SHARED_AUTO const struct reason *refusal =
             reason_printf(REASON_BIND_REFUSED, "%s", message);
@@ -70,7 +72,8 @@ void binds_end(struct binds *binds, const struct task *task, enum order_result r
 
 void binds_resend_due(struct binds *binds)
 {
-    struct task_set overdue = ledger_take_due(&binds->tasks->ledger, binds->transaction->now);
+    struct task_set overdue =
+        pending_usage_take_due(&binds->tasks->pending_usage, binds->transaction->now);
     FOR_EACH_IN_SET (task, overdue)
         binds_order(binds, task->uid);
     SET_CLEAR(overdue);
@@ -78,7 +81,7 @@ void binds_resend_due(struct binds *binds)
 
 bool binds_are_in_doubt(const struct binds *binds)
 {
-    FOR_EACH_IN_TABLE (const struct ledger_entry, entry, binds->tasks->ledger.by_pod)
+    FOR_EACH_IN_TABLE (const struct pending_pod, entry, binds->tasks->pending_usage.by_pod)
         if (!entry->is_accepted && entry->doubt_until > binds->transaction->now)
             return true;
     return false;

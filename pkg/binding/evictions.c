@@ -3,34 +3,37 @@
 
 #include "status/message.h"
 
-static void order_batch(struct eviction_orders *orders, atom gainer, const struct nominee *nominees,
-                        const struct eviction *evictions, size_t count)
+static void order_batch(struct eviction_orders *orders, atom preemptor,
+                        const struct nominee *nominees, const struct eviction *evictions,
+                        size_t count)
 {
 
     SHARED_AUTO struct eviction *list = SHARE_LIST(evictions, count);
     suspensions_choose(orders->suspensions, list, count);
-    const struct clearance clearance = {.gainer = gainer, .nominees = nominees, .evictions = list};
-    OUTBOX_ADD(orders->outbox, clearances, SHARE(&clearance));
+    const struct eviction_batch batch = {
+        .preemptor = preemptor, .nominees = nominees, .evictions = list};
+    OUTBOX_ADD(orders->outbox, batches, SHARE(&batch));
     FOR_EACH (eviction, list) {
         struct task *draft = SHARE(tasks_find(orders->tasks, eviction->task->uid));
         draft->evicted_at = orders->transaction->now;
         tasks_store(orders->tasks, draft);
         if (eviction->opens_suspension)
-            suspensions_begin(orders->suspensions, eviction->suspends, gainer != NULL);
+            suspensions_begin(orders->suspensions, eviction->suspends, preemptor != NULL);
     }
 }
 
-static atom explain_eviction(const struct job *gainer, const struct victim *victim)
+static atom explain_eviction(const struct job *preemptor, const struct victim *victim)
 {
     static const enum reason_code codes[CAUSE_COUNT] = {[CAUSE_PREEMPT] = REASON_PREEMPTED,
                                                         [CAUSE_RECLAIM] = REASON_RECLAIMED,
                                                         [CAUSE_RELEASE] = REASON_RELEASED_FOR_JOB,
-                                                        [CAUSE_OVERSTAY] = REASON_OVERRAN};
-    bool restarts = victim->cause == CAUSE_RELEASE && victim->job == gainer;
+                                                        [CAUSE_OVERRUN] = REASON_OVERRAN};
+    bool restarts = victim->cause == CAUSE_RELEASE && victim->job == preemptor;
     SHARED_AUTO atom name = atom_printf("%s/%s", victim->job->namespace, victim->job->name);
-    SHARED_AUTO const struct reason *reason = REASON(
-        restarts ? REASON_RELEASED_TO_RESTART : codes[victim->cause],
-        .namespace = gainer->namespace, .job = gainer->name, .queue = gainer->queue, .name = name);
+    SHARED_AUTO const struct reason *reason =
+        REASON(restarts ? REASON_RELEASED_TO_RESTART : codes[victim->cause],
+               .namespace = preemptor->namespace, .job = preemptor->name, .queue = preemptor->queue,
+               .name = name);
     return reason_message(reason);
 }
 
@@ -49,7 +52,7 @@ void evictions_order_victims(struct eviction_orders *orders, const struct decisi
     ARENA_AUTO struct arena arena = {0};
     VECTOR(struct nominee) nominees = {0};
     VECTOR(struct eviction) evictions = {0};
-    FOR_EACH_IN_VECTOR (hold, decision->holds)
+    FOR_EACH_IN_VECTOR (hold, decision->nominations)
         PUSH(&arena, nominees,
              (struct nominee){.task = tasks_find(orders->tasks, hold->task->uid)});
     FOR_EACH_IN_VECTOR (victim, decision->victims)
@@ -58,7 +61,7 @@ void evictions_order_victims(struct eviction_orders *orders, const struct decisi
                                .why = KEEP(&arena, explain_eviction(decision->job, victim)),
                                .grace = shorter_grace(victim),
                                .cause = victim->cause,
-                               .overrides_budget = victim->overrides_budget,
+                               .overrides_pdb = victim->overrides_pdb,
                                .opens_job = victim == decision->victims.items ||
                                             victim[-1].job != victim->job});
     for (size_t i = 0; i < evictions.count; i++)
@@ -80,7 +83,7 @@ void evictions_order_teardown(struct eviction_orders *orders, const struct job *
              (struct eviction){.task = KEEP(&arena, REF(task)),
                                .why = why,
                                .cause = teardown.cause,
-                               .overrides_budget = true});
+                               .overrides_pdb = true});
     order_batch(orders, NULL, NULL, evictions.items, evictions.count);
     transaction_note_change(orders->transaction, true);
 }

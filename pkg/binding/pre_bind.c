@@ -203,10 +203,10 @@ static void tell_members(const struct waiting_gang *gang, const struct reason *r
 {
     FOR_EACH_IN_VECTOR (member, gang->members) {
         const struct task *task = tasks_find(gang->tasks, member->uid);
-        if (!task->assumed || task->volume_wait == reason)
+        if (!task->assumed || task->claim_wait == reason)
             continue;
         struct task *draft = SHARE(task);
-        ASSIGN(draft->volume_wait, reason);
+        ASSIGN(draft->claim_wait, reason);
         tasks_store(gang->tasks, draft);
     }
 }
@@ -215,7 +215,7 @@ static void send_back(const struct waiting_gang *gang, atom culprit, const struc
                       millis least_backoff)
 {
     FOR_EACH_IN_VECTOR (member, gang->members)
-        if (ledger_find(&gang->tasks->ledger, member->uid))
+        if (pending_usage_find(&gang->tasks->pending_usage, member->uid))
             binds_unassume(gang->owner->binds, member->uid, member->uid == culprit ? reason : NULL,
                            least_backoff);
 }
@@ -241,7 +241,7 @@ static bool review(struct waiting_gang *gang)
          */
         const struct task *last =
             tasks_find(gang->tasks, gang->members.items[gang->members.count - 1].uid);
-        tell_members(gang, last->volume_wait ?: reason);
+        tell_members(gang, last->claim_wait ?: reason);
         gang->owner->due = MIN(gang->owner->due, gang->deadline);
         return false;
     }

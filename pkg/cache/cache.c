@@ -66,7 +66,7 @@ static millis next_due(const struct cache *cache)
         return cache->transaction.now;
     const struct job *job = SET_FIRST(cache->jobs.view->timers);
     const struct alarm *alarm = SET_FIRST(cache->tasks.alarms);
-    millis due = MIN(cache->plan_expires, cache->tasks.ledger.next_resend);
+    millis due = MIN(cache->plan_expires, cache->tasks.pending_usage.next_resend);
 
     due = MIN(due, cache->pre_binds.due);
     due = MIN(due, cache->suspensions.due);
@@ -157,17 +157,17 @@ static void run_timers(struct cache *cache)
 }
 
 /* The API server charges a budget before it deletes the pod, but the two watches may differ. */
-static struct budget_set net_budgets(const struct cache *cache)
+static struct pdb_set net_pdbs(const struct cache *cache)
 {
-    struct budget_set net = {.root = REF(cache->objects.budgets.root)};
+    struct pdb_set net = {.root = REF(cache->objects.pdbs.root)};
     FOR_EACH_IN_TABLE (const struct task, victim, cache->tasks.victims)
-        FOR_EACH_BUDGET (budget, cache->objects.budgets, victim->namespace) {
-            bool counted = victim->deletion_began && budget->seen_at >= victim->evicted_at;
-            if (counted || !budget_covers(budget, victim) || !budget_charges(budget, victim))
+        FOR_EACH_PDB (pdb, cache->objects.pdbs, victim->namespace) {
+            bool counted = victim->deletion_began && pdb->seen_at >= victim->evicted_at;
+            if (counted || !pdb_covers(pdb, victim) || !pdb_charges(pdb, victim))
                 continue;
-            SHARED_AUTO struct budget *charged = SHARE(budget_set_find(net, budget));
+            SHARED_AUTO struct pdb *charged = SHARE(pdb_set_find(net, pdb));
             charged->allowed = MAX(charged->allowed, 1) - 1;
-            budget_set_put(&net, charged);
+            pdb_set_put(&net, charged);
         }
     return net;
 }
@@ -181,7 +181,7 @@ static void fill(struct cache *cache, struct snapshot *snapshot)
     snapshot->jobs = KEEP(arena, jobdb_read(cache->jobs.db));
     snapshot->state = pre_binds_snapshot(&cache->pre_binds);
     snapshot->queues.root = KEEP(arena, REF(cache->objects.queues.root));
-    snapshot->budgets.root = KEEP(arena, net_budgets(cache).root);
+    snapshot->pdbs.root = KEEP(arena, net_pdbs(cache).root);
     snapshot->priority_classes.root = KEEP(arena, REF(cache->objects.priority_classes.root));
 
     snapshot->owners.root = KEEP(arena, REF(cache->owners.set.root));

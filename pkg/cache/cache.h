@@ -64,5 +64,5 @@ void cache_figures(struct cache *cache, struct cache_figures *figures);
 /* The jobs as they are now. Returns a new reference. */
 const struct job_view *cache_jobs(struct cache *cache);
 
-/* Nodes, jobs and the ledger, as lines of text. The caller frees the result. */
+/* Nodes, jobs and the pending usage, as lines of text. The caller frees the result. */
 char *cache_dump(struct cache *cache);

@@ -6,12 +6,12 @@
 #include "cache/recheck.h"
 
 static void assume(struct cache *cache, const struct job *job, const struct placement *bind,
-                   bool borrows)
+                   bool is_backfill)
 {
     struct task *draft = SHARE(tasks_find(&cache->tasks, bind->task->uid));
     ASSIGN(draft->node, bind->node->name);
     ASSIGN(draft->run_note, job->run->state == RUN_LEASED ? job->run->note : NULL);
-    draft->borrowed = borrows;
+    draft->borrowed = is_backfill;
     grants_stamp(job, draft);
     binds_assume(&cache->binds, draft, cache->sessions);
 }
@@ -35,7 +35,7 @@ static void renominate(struct cache *cache, struct job *draft, const struct deci
     }
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
         nominate(cache, task->uid, NULL);
-    FOR_EACH_IN_VECTOR (hold, decision->holds)
+    FOR_EACH_IN_VECTOR (hold, decision->nominations)
         nominate(cache, hold->task->uid, hold->node->name);
 }
 
@@ -52,7 +52,7 @@ static void judge_estimate(struct cache *cache, const struct reservation *reserv
 static void carry_out(struct cache *cache, const struct decision *decision)
 {
     struct job *draft = jobs_draft(&cache->jobs, decision->job->id);
-    /* An earlier decision has released it for the last time, and its verdict must stay. */
+    /* An earlier decision has released it for the last time, and its reason must stay. */
     if (draft->shut)
         return;
     if (decision->binds.count > 0)
@@ -62,7 +62,7 @@ static void carry_out(struct cache *cache, const struct decision *decision)
                         transaction_moment(&cache->transaction));
     bool is_waiting = pre_binds_begin(&cache->pre_binds, decision);
     FOR_EACH_IN_VECTOR (bind, decision->binds) {
-        assume(cache, draft, bind, decision->borrows);
+        assume(cache, draft, bind, decision->is_backfill);
         if (!is_waiting)
             binds_order(&cache->binds, bind->task->uid);
     }
@@ -76,14 +76,14 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     }
     ASSIGN(draft->reservation, decision->reservation);
     ASSIGN(draft->excess.first, decision->excess.first);
-    ASSIGN(draft->excess.verdict, decision->excess.verdict);
+    ASSIGN(draft->excess.reason, decision->excess.reason);
     if (decision->admit) {
         draft->admitted = true;
         draft->admitted_at = cache->transaction.now;
     }
-    if (decision->verdict != draft->verdict) {
-        ASSIGN(draft->verdict, decision->verdict);
-        draft->verdict_at = cache->transaction.now;
+    if (decision->reason != draft->reason) {
+        ASSIGN(draft->reason, decision->reason);
+        draft->reason_at = cache->transaction.now;
     }
 }
 

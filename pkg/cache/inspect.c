@@ -23,7 +23,7 @@ void cache_figures(struct cache *cache, struct cache_figures *figures)
     state_refresh(cache->tasks.state);
     figures->nodes = cache->tasks.state->nodes->node_count;
     figures->pods = g_hash_table_size(cache->tasks.by_uid);
-    figures->assumed_pods = g_hash_table_size(cache->tasks.ledger.by_pod);
+    figures->assumed_pods = g_hash_table_size(cache->tasks.pending_usage.by_pod);
     FOR_EACH_IN_SET (queue, cache->jobs.view->queues) {
         figures->queued_jobs += queue->queued_count;
         FOR_EACH_IN_SET (job, queue->running) {
@@ -62,7 +62,7 @@ static void dump_nodes(GString *text, const struct cache *cache)
         append_resources(text, "used", used);
         append_resources(text, "releasing", record->requested[VIEW_NOW]);
         append_resources(text, "unconfirmed",
-                         ledger_usage_on_node(&cache->tasks.ledger, record->name));
+                         pending_usage_on_node(&cache->tasks.pending_usage, record->name));
         g_string_append_c(text, '\n');
     }
 }
@@ -75,11 +75,11 @@ static void dump_task(GString *text, const struct cache *cache, const struct tas
     if (task->node || task->nomination)
         g_string_append_printf(text, " %s %s", task->node ? "on" : "nominated for",
                                task->node ?: task->nomination);
-    const struct ledger_entry *entry = ledger_find(&cache->tasks.ledger, task->uid);
+    const struct pending_pod *entry = pending_usage_find(&cache->tasks.pending_usage, task->uid);
     if (entry) {
         g_string_append_printf(text, ", assumed by session %" PRIu64, entry->session);
         append_resources(text, "unconfirmed",
-                         ledger_usage_of_session(&cache->tasks.ledger, entry->session));
+                         pending_usage_of_session(&cache->tasks.pending_usage, entry->session));
     }
     g_string_append_c(text, '\n');
 }
@@ -92,8 +92,8 @@ static void dump_job(GString *text, const struct cache *cache, const struct job 
                            job_member_count(job), job->minimum);
     append_resources(text, "allocated", job->allocated);
     append_resources(text, "requested", job->requested);
-    if (job->verdict)
-        g_string_append_printf(text, " %s", condition_reason_name(reason_shown_as(job->verdict)));
+    if (job->reason)
+        g_string_append_printf(text, " %s", condition_reason_name(reason_shown_as(job->reason)));
     g_string_append_c(text, '\n');
     for (enum task_state state = 0; state < TASK_GONE; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])

@@ -34,13 +34,12 @@ static bool observe_queue(struct cache *cache, const struct change *change)
     return false;
 }
 
-static bool observe_budget(struct cache *cache, const struct change *change)
+static bool observe_pdb(struct cache *cache, const struct change *change)
 {
-    const struct budget probe = {.namespace = change->namespace, .name = change->name};
-    SHARED_AUTO const struct budget *old =
-        REF(budget_set_find(cache->objects.gang_budgets, &probe));
-    objects_set_budget(&cache->objects, change);
-    const struct budget *gang = budget_set_find(cache->objects.gang_budgets, &probe);
+    const struct pdb probe = {.namespace = change->namespace, .name = change->name};
+    SHARED_AUTO const struct pdb *old = REF(pdb_set_find(cache->objects.gang_pdbs, &probe));
+    objects_set_pdb(&cache->objects, change);
+    const struct pdb *gang = pdb_set_find(cache->objects.gang_pdbs, &probe);
     if (old && gang && old->controller == gang->controller &&
         old->min_available == gang->min_available)
         return true;
@@ -96,7 +95,7 @@ static void observe(struct cache *cache, const struct change *change)
         [KIND_POD] = observe_pod,
         [KIND_GROUP] = observe_group,
         [KIND_QUEUE] = observe_queue,
-        [KIND_BUDGET] = observe_budget,
+        [KIND_PDB] = observe_pdb,
         [KIND_PRIORITY_CLASS] = observe_priority_class,
         [KIND_OWNER] = observe_owner,
     };

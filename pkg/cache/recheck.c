@@ -41,7 +41,7 @@ static bool is_as_seen(const struct task_store *tasks, const struct decision *de
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         if (!placement_is_as_seen(tasks, bind))
             return false;
-    FOR_EACH_IN_VECTOR (hold, decision->holds)
+    FOR_EACH_IN_VECTOR (hold, decision->nominations)
         if (!placement_is_as_seen(tasks, hold))
             return false;
     FOR_EACH_IN_VECTOR (victim, decision->victims)
@@ -111,7 +111,7 @@ static bool evicts_in_vain(const struct recheck *recheck, const struct decision 
 {
     bool is_in_vain = false;
     for (int sign = 1; decision->victims.count > 0 && sign >= -1; sign -= 2)
-        FOR_EACH_IN_VECTOR (placement, decision->holds) {
+        FOR_EACH_IN_VECTOR (placement, decision->nominations) {
             struct allocation hold = allocation_of(recheck->state, placement, STATUS_PIPELINED);
             state_add(recheck->state, &hold, sign);
             is_in_vain |= sign > 0 && state_is_overdrawn(recheck->state, &hold, VIEW_FUTURE) &&

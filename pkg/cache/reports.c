@@ -15,11 +15,12 @@ static const struct report *task_report(struct cache *cache, atom uid)
 {
     const struct task *task = tasks_find(&cache->tasks, uid);
     const struct job *job = jobdb_find(cache->jobs.view, task->job);
-    const struct condition *verdict =
-        condition_memo_get(&cache->condition_memo, job ? job_task_verdict(job, task) : NULL);
-    if (!verdict || (verdict == task->reported && task->nomination == task->reported_nomination))
+    const struct condition *condition =
+        condition_memo_get(&cache->condition_memo, job ? job_task_reason(job, task) : NULL);
+    if (!condition ||
+        (condition == task->reported && task->nomination == task->reported_nomination))
         return NULL;
-    return SHARE(&(struct report){.task = task, .verdict = verdict});
+    return SHARE(&(struct report){.task = task, .condition = condition});
 }
 
 static const struct report *group_report(struct cache *cache, atom id)
@@ -69,7 +70,7 @@ const struct report *cache_take_report(struct cache *cache, millis *due)
 static struct report_key key_of(const struct report *report)
 {
     if (report->task)
-        return (struct report_key){report->verdict ? SUBJECT_TASK : SUBJECT_GRANT,
+        return (struct report_key){report->condition ? SUBJECT_TASK : SUBJECT_GRANT,
                                    report->task->uid};
     if (report->group)
         return (struct report_key){SUBJECT_JOB, report->group->job};

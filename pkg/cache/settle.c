@@ -11,7 +11,7 @@ enum {
     MAX_RETIRED = 1024
 };
 
-static void identify(struct job *draft, const struct task *spokesman, bool has_budget)
+static void identify(struct job *draft, const struct task *spokesman, bool has_pdb)
 {
     const struct group *group = draft->group;
     if (group) {
@@ -22,8 +22,8 @@ static void identify(struct job *draft, const struct task *spokesman, bool has_b
         draft->created = group->created;
     } else if (spokesman) {
         const struct membership *membership = spokesman->membership;
-        bool is_alone = membership->kind == JOB_LONE && !has_budget;
-        draft->kind = has_budget ? JOB_ANNOTATED : membership->kind;
+        bool is_alone = membership->kind == JOB_LONE && !has_pdb;
+        draft->kind = has_pdb ? JOB_ANNOTATED : membership->kind;
         ASSIGN(draft->namespace, spokesman->namespace);
         ASSIGN(draft->name, is_alone ? spokesman->name : membership->name ?: spokesman->name);
         ASSIGN(draft->spec, membership->spec);
@@ -32,12 +32,12 @@ static void identify(struct job *draft, const struct task *spokesman, bool has_b
     }
 }
 
-static uint32_t choose_minimum(const struct job *job, const struct budget *budget)
+static uint32_t choose_minimum(const struct job *job, const struct pdb *pdb)
 {
     total roles = 0;
     FOR_EACH (role, job->spec->roles)
         roles += role->count;
-    total minimum = MAX(roles, budget ? budget->min_available : job->spec->min_member);
+    total minimum = MAX(roles, pdb ? pdb->min_available : job->spec->min_member);
     return (uint32_t)CLAMP(minimum, 1, INT32_MAX);
 }
 
@@ -78,15 +78,14 @@ static bool is_ours(const struct settler *settler, const struct job *job, bool h
 static void describe(const struct settler *settler, struct job *draft)
 {
     const struct task *spokesman = job_spokesman(draft);
-    const struct budget *budget =
-        spokesman ? objects_gang_budget(settler->tasks->objects, spokesman) : NULL;
-    identify(draft, spokesman, budget != NULL);
+    const struct pdb *pdb = spokesman ? objects_gang_pdb(settler->tasks->objects, spokesman) : NULL;
+    identify(draft, spokesman, pdb != NULL);
     draft->ours = is_ours(settler, draft, spokesman != NULL);
     if (!draft->group && !spokesman)
         return;
     ASSIGN(draft->queue, objects_declared_queue(settler->tasks->objects, draft->namespace,
                                                 draft->spec, spokesman));
-    draft->minimum = choose_minimum(draft, budget);
+    draft->minimum = choose_minimum(draft, pdb);
     ASSIGN(draft->roles, draft->spec->roles);
     choose_priority(settler, draft);
     grants_recall(draft);
@@ -137,8 +136,8 @@ static void announce(struct settler *settler, struct job *draft, const struct jo
         draft->degradation_announced = draft->run->broken_since;
         notify(settler, draft, NOTICE_DEGRADED, note);
     }
-    if (draft->verdict && (!before || before->verdict != draft->verdict ||
-                           !excesses_agree(before->excess, draft->excess)))
+    if (draft->reason && (!before || before->reason != draft->reason ||
+                          !excesses_agree(before->excess, draft->excess)))
         for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
             FOR_EACH_IN_SET (task, draft->tasks[state])
                 reports_touch(settler->tasks->reports, SUBJECT_TASK, task->uid);

@@ -30,7 +30,8 @@ static void add_job(struct table *table, const struct invocation *invocation,
         table_cell(table, STYLE_PLAIN, "%d", job->priority);
         table_cell(table, STYLE_PLAIN, "%d", job->spec->queue_priority);
         table_cell(table, STYLE_PLAIN, "%s", job->spec->job_set ?: "-");
-        table_cell(table, STYLE_PLAIN, "%s", prospect->verdict ? prospect->verdict->message : "-");
+        table_cell(table, STYLE_PLAIN, "%s",
+                   prospect->condition ? prospect->condition->message : "-");
     }
     table_end_row(table);
 }

@@ -123,7 +123,7 @@ struct prospects replica_choose(struct replica *replica, const struct invocation
     struct prospects chosen = {0};
     FOR_EACH_IN_VECTOR (prospect, survey.jobs)
         if (is_chosen(replica, invocation, prospect->job)) {
-            KEEP(&replica->arena, REF(prospect->verdict));
+            KEEP(&replica->arena, REF(prospect->condition));
             KEEP(&replica->arena, REF(prospect->reserved_nodes));
             PUSH(&replica->arena, chosen, *prospect);
         }

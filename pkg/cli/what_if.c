@@ -70,7 +70,7 @@ static void describe_consequences(struct table *table, const struct consequences
                  "%s/%s: %zu of its %u pod%s (%s, for %s/%s)", loss->job->namespace,
                  loss->job->name, loss->tasks.count, job_count(loss->job, TASK_ACTIVE),
                  plural(job_count(loss->job, TASK_ACTIVE)), cause_name(loss->cause),
-                 loss->gainer->namespace, loss->gainer->name);
+                 loss->preemptor->namespace, loss->preemptor->name);
     if (consequences->losses.count == 0)
         add_fact(table, "Would evict", true, "nothing");
 }

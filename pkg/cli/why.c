@@ -10,7 +10,7 @@ enum {
     MOST_PODS_SHOWN = 5
 };
 
-/* What the scheduler wrote that the job's one verdict does not say. */
+/* What the scheduler wrote that the job's one condition does not say. */
 static void describe_rest(struct table *table, const struct prospect *prospect)
 {
     const struct job *job = prospect->job;
@@ -19,10 +19,10 @@ static void describe_rest(struct table *table, const struct prospect *prospect)
         add_fact(table, "Degraded", true, "%s", status->degraded);
     size_t shown = 0;
     FOR_EACH_IN_SET (task, job->tasks[TASK_BLOCKED]) {
-        SHARED_AUTO const struct condition *verdict =
-            REF(task->reported) ?: reason_condition(job_task_verdict(job, task));
-        if (verdict && verdict != prospect->verdict && shown++ < MOST_PODS_SHOWN)
-            add_fact(table, "Pod", true, "%s: %s", task->name, verdict->message);
+        SHARED_AUTO const struct condition *condition =
+            REF(task->reported) ?: reason_condition(job_task_reason(job, task));
+        if (condition && condition != prospect->condition && shown++ < MOST_PODS_SHOWN)
+            add_fact(table, "Pod", true, "%s: %s", task->name, condition->message);
     }
     if (job_count(job, TASK_GATED) > 0)
         add_fact(table, "Gated", true, "%u of its pods have scheduling gates",

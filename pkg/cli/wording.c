@@ -79,9 +79,9 @@ static void describe_state(struct table *table, const struct prospect *prospect,
     table_end_row(table);
     add_fact(table, "Pods", true, "%u bound, %u waiting, of a minimum of %u",
              job_count(job, TASK_ACTIVE), job_unbound_count(job), job->minimum);
-    if (prospect->verdict)
+    if (prospect->condition)
         add_fact(table, "Reason", true, "%s: %s", prospect_reason(prospect) ?: "Unknown",
-                 prospect->verdict->message);
+                 prospect->condition->message);
     g_autofree char *start = estimate_text(prospect->estimate, now);
     json_auto_t *time = time_to_json(prospect->estimate);
     if (prospect->estimate)

@@ -133,10 +133,10 @@ struct call call_report_grant(const struct task *task, millis now)
     return pod_condition_call(task, GRANT_CONDITION, "Bound", terms, now);
 }
 
-struct call call_report_task(const struct task *task, const struct condition *verdict, millis now)
+struct call call_report_task(const struct task *task, const struct condition *shown, millis now)
 {
     json_t *condition = condition_to_json("PodScheduled", "False",
-                                          condition_reason_name(verdict->reason), verdict->message);
+                                          condition_reason_name(shown->reason), shown->message);
     if (!task->reported)
         json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
     return pod_status_call(
@@ -229,15 +229,16 @@ static json_t *annotating(atom version, const char *key, const char *value)
                      key, value);
 }
 
-struct call call_bind_claim(const struct promise *promise)
+struct call call_bind_claim(const struct assumed_volume *assumed_volume)
 {
-    const struct volume_claim *claim = promise->claim;
-    const struct volume *volume = promise->volume;
+    const struct volume_claim *claim = assumed_volume->claim;
+    const struct volume *volume = assumed_volume->volume;
     struct call call = {.method = "PATCH", .content_type = "application/merge-patch+json"};
     if (!volume) {
         call.path =
             resource_path("/api/v1", claim->namespace, "persistentvolumeclaims", claim->name, "");
-        call.body = body_text(annotating(claim->version, SELECTED_NODE_ANNOTATION, promise->node));
+        call.body =
+            body_text(annotating(claim->version, SELECTED_NODE_ANNOTATION, assumed_volume->node));
         return call;
     }
     json_t *patch = annotating(volume->version, "pv.kubernetes.io/bound-by-controller", "yes");

@@ -29,7 +29,7 @@ void call_clear(struct call *call);
 
 /* These follow the writers of the same names. */
 struct call call_bind(const struct task *task);
-struct call call_bind_claim(const struct promise *promise);
+struct call call_bind_claim(const struct assumed_volume *assumed_volume);
 struct call call_evict(const struct eviction *eviction, bool dry_run);
 struct call call_mark(const struct eviction *eviction, millis now);
 struct call call_delete(const struct eviction *eviction);
@@ -38,7 +38,8 @@ struct call call_suspend(const struct owner *job);
 struct call call_reset_start(const struct owner *job);
 struct call call_resume(const struct owner *job);
 struct call call_report_grant(const struct task *task, millis now);
-struct call call_report_task(const struct task *task, const struct condition *verdict, millis now);
+struct call call_report_task(const struct task *task, const struct condition *condition,
+                             millis now);
 struct call call_nominate(const struct task *task);
 struct call call_record_event(const struct event *event, const char *controller,
                               const char *instance);

@@ -130,7 +130,7 @@ static void bind_pod(struct binder *self, struct write *write, const struct task
 
 static void bind_claim(struct binder *self, struct write *write, const struct choice *choice)
 {
-    start(REST_OF(self, binder), write, call_bind_claim(choice->promise));
+    start(REST_OF(self, binder), write, call_bind_claim(choice->assumed_volume));
 }
 
 static void evict_pod(struct evictor *self, struct write *write, const struct eviction *eviction,
@@ -175,9 +175,9 @@ static void report_grant(struct reporter *self, struct write *write, const struc
 }
 
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
-                        const struct condition *verdict)
+                        const struct condition *condition)
 {
-    start(REST_OF(self, reporter), write, call_report_task(task, verdict, wall_now()));
+    start(REST_OF(self, reporter), write, call_report_task(task, condition, wall_now()));
 }
 
 static void nominate(struct reporter *self, struct write *write, const struct task *task)

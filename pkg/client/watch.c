@@ -14,7 +14,7 @@ static const struct {
 } collections[] = {
     {"/api/v1/nodes", &node_type, false},
     {"/api/v1/namespaces", &namespace_type, false},
-    {"/apis/policy/v1/poddisruptionbudgets", &budget_type, false},
+    {"/apis/policy/v1/poddisruptionbudgets", &pdb_type, false},
     {"/apis/scheduling.k8s.io/v1/priorityclasses", &priority_class_type, false},
     {"/api/v1/persistentvolumeclaims", &claim_type, false},
     {"/api/v1/persistentvolumes", &volume_type, false},
@@ -22,7 +22,7 @@ static const struct {
     {"/apis/storage.k8s.io/v1/csidrivers", &driver_type, false},
     {"/apis/storage.k8s.io/v1/csinodes", &attach_limits_type, false},
     {"/apis/storage.k8s.io/v1/volumeattachments", &attachment_type, false},
-    {"/apis/storage.k8s.io/v1/csistoragecapacities", &pool_type, false},
+    {"/apis/storage.k8s.io/v1/csistoragecapacities", &storage_capacity_type, false},
     {"/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies", &numa_type, true},
 };
 

@@ -7,7 +7,7 @@ json_t *condition_with(json_t *conditions, const char *type, const char *status)
     return text_is(AT(condition, "status"), status) ? condition : NULL;
 }
 
-const struct condition *verdict_of(struct arena *arena, json_t *condition)
+const struct condition *condition_of(struct arena *arena, json_t *condition)
 {
     if (!condition)
         return NULL;

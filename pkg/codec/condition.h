@@ -11,7 +11,7 @@
 json_t *condition_with(json_t *conditions, const char *type, const char *status);
 
 /* These give NULL for NULL. The arena keeps the results. */
-const struct condition *verdict_of(struct arena *arena, json_t *condition);
+const struct condition *condition_of(struct arena *arena, json_t *condition);
 atom message_of(struct arena *arena, json_t *condition);
 
 /* The whole list as text, for the day when it is written back; NULL if it is empty. */

@@ -26,7 +26,7 @@ extern const struct object_type pod_type;
 extern const struct object_type node_type;
 extern const struct object_type group_type;
 extern const struct object_type queue_type;
-extern const struct object_type budget_type;
+extern const struct object_type pdb_type;
 extern const struct object_type priority_class_type;
 extern const struct object_type namespace_type;
 extern const struct object_type claim_type;
@@ -35,7 +35,7 @@ extern const struct object_type storage_class_type;
 extern const struct object_type driver_type;
 extern const struct object_type attach_limits_type;
 extern const struct object_type attachment_type;
-extern const struct object_type pool_type;
+extern const struct object_type storage_capacity_type;
 extern const struct object_type numa_type;
 extern const struct object_type owner_types[OWNER_KIND_COUNT];
 

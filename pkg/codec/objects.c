@@ -5,7 +5,7 @@
 
 #define PREEMPTIBLE_ANNOTATION "muster.dev/preemptible"
 
-static const struct skim_field budget_fields[] = {
+static const struct skim_field pdb_fields[] = {
     PARTS("metadata", IDENTITY_FIELDS, OWNER_FIELDS, WHOLE("generation")),
     WHOLE("spec"),
     PARTS("status", WHOLE("observedGeneration"), WHOLE("disruptionsAllowed"),
@@ -30,7 +30,7 @@ static bool lets_unready_go(json_t *spec, json_t *status)
            (desired > 0 && json_integer_value(AT(status, "currentHealthy")) >= desired);
 }
 
-static void decode_budget(const struct decoder *decoder, json_t *object, struct change *change)
+static void decode_pdb(const struct decoder *decoder, json_t *object, struct change *change)
 {
     struct arena *arena = decoder->arena;
     json_t *spec = AT(object, "spec");
@@ -39,20 +39,19 @@ static void decode_budget(const struct decoder *decoder, json_t *object, struct 
     bool stale = json_integer_value(AT(status, "observedGeneration")) <
                  json_integer_value(AT(object, "metadata", "generation"));
 
-    struct budget *budget = ARENA_NEW(arena, struct budget, 1);
-    budget->namespace = change->namespace;
-    budget->name = change->name;
-    budget->selector = label_selector_of(arena, AT(spec, "selector"));
-    budget->disrupted = keys_of(arena, AT(status, "disruptedPods"));
-    budget->controller = runs_a_service(controller) ? NULL : atom_of(arena, AT(controller, "uid"));
-    budget->min_available = (uint32_t)integer_of(AT(spec, "minAvailable"), 0, INT32_MAX);
-    budget->allowed =
-        stale ? 0 : (int32_t)integer_of(AT(status, "disruptionsAllowed"), 0, INT32_MAX);
-    budget->unready_go_free = lets_unready_go(spec, status);
-    change->budget = KEEP(arena, SHARE(budget));
+    struct pdb *pdb = ARENA_NEW(arena, struct pdb, 1);
+    pdb->namespace = change->namespace;
+    pdb->name = change->name;
+    pdb->selector = label_selector_of(arena, AT(spec, "selector"));
+    pdb->disrupted = keys_of(arena, AT(status, "disruptedPods"));
+    pdb->controller = runs_a_service(controller) ? NULL : atom_of(arena, AT(controller, "uid"));
+    pdb->min_available = (uint32_t)integer_of(AT(spec, "minAvailable"), 0, INT32_MAX);
+    pdb->allowed = stale ? 0 : (int32_t)integer_of(AT(status, "disruptionsAllowed"), 0, INT32_MAX);
+    pdb->unready_go_free = lets_unready_go(spec, status);
+    change->pdb = KEEP(arena, SHARE(pdb));
 }
 
-const struct object_type budget_type = {KIND_BUDGET, budget_fields, decode_budget};
+const struct object_type pdb_type = {KIND_PDB, pdb_fields, decode_pdb};
 
 static const struct skim_field priority_class_fields[] = {
     PARTS("metadata", IDENTITY_FIELDS, PARTS("annotations", WHOLE(PREEMPTIBLE_ANNOTATION))),

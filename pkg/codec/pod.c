@@ -150,7 +150,7 @@ static void read_status(struct arena *arena, json_t *status, struct task *task)
             time_of(AT(scheduled, "lastTransitionTime")) ?: time_of(AT(status, "startTime"));
         task->ended = task->phase >= POD_SUCCEEDED ? end_of(status, task->started) : 0;
     } else {
-        task->reported = verdict_of(arena, condition_with(conditions, "PodScheduled", "False"));
+        task->reported = condition_of(arena, condition_with(conditions, "PodScheduled", "False"));
         task->reported_nomination = atom_of(arena, AT(status, "nominatedNodeName"));
     }
 }

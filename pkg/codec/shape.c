@@ -4,7 +4,7 @@
 
 #include "allocators/affinity/terms.h"
 #include "allocators/ports/ports.h"
-#include "codec/pins.h"
+#include "codec/numa_requests.h"
 #include "codec/request.h"
 #include "codec/selector.h"
 
@@ -200,7 +200,7 @@ const struct shape *shape_of(struct arena *arena, json_t *pod, const struct amou
     json_t *spec = AT(pod, "spec");
     struct shape shape = {
         .request = request,
-        .pins = pins_of(arena, pod, request),
+        .numa_requests = pins_of(arena, pod, request),
         .node_rules = node_rules_of(arena, is_ours ? spec : NULL),
         .ports = ports_of(arena, spec),
         .pod_terms = pod_terms_of(arena, pod),

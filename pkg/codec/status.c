@@ -91,7 +91,7 @@ const struct group_status *group_status_of(struct arena *arena, json_t *status,
     };
     if (dialects[dialect].shows_conditions) {
         json_t *conditions = AT(status, "conditions");
-        seen.waiting = verdict_of(arena, condition_with(conditions, "Unschedulable", "True"));
+        seen.waiting = condition_of(arena, condition_with(conditions, "Unschedulable", "True"));
         seen.degraded = message_of(arena, condition_with(conditions, "Degraded", "True"));
     }
     if (dialects[dialect].shows_everything) {
@@ -118,7 +118,7 @@ static json_t *group_conditions(const struct group *group, const struct group_st
 {
     const struct condition *waiting = wanted->waiting;
     json_t *conditions = conditions_restore(group->conditions);
-    /* A verdict that was read from the group may have somebody else's reason. */
+    /* A condition that was read from the group may have somebody else's reason. */
     if (!waiting || waiting->reason != CONDITION_COUNT)
         conditions_set(conditions, "Unschedulable",
                        waiting ? condition_reason_name(waiting->reason) : NULL,

@@ -235,7 +235,7 @@ static void decode_attachment(const struct decoder *decoder, json_t *object, str
 
 const struct object_type attachment_type = {KIND_ATTACHMENT, attachment_fields, decode_attachment};
 
-static const struct skim_field pool_fields[] = {
+static const struct skim_field storage_capacity_fields[] = {
     PARTS("metadata", IDENTITY_FIELDS),
     WHOLE("storageClassName"),
     WHOLE("nodeTopology"),
@@ -244,19 +244,21 @@ static const struct skim_field pool_fields[] = {
     {0},
 };
 
-static void decode_pool(const struct decoder *decoder, json_t *object, struct change *change)
+static void decode_storage_capacity(const struct decoder *decoder, json_t *object,
+                                    struct change *change)
 {
     struct arena *arena = decoder->arena;
     const struct node_term term = {.selector =
                                        label_selector_of(arena, AT(object, "nodeTopology"))};
-    const struct pool pool = {
+    const struct storage_capacity storage_capacity = {
         .uid = change->uid,
         .class = atom_of(arena, AT(object, "storageClassName")),
         .topology = KEEP(arena, INTERN(&term)),
         .bytes = bytes_of(AT(object, "capacity"), INT64_MAX),
         .largest_volume = bytes_of(AT(object, "maximumVolumeSize") ?: AT(object, "capacity"), -1),
     };
-    change->pool = KEEP(arena, SHARE(&pool));
+    change->storage_capacity = KEEP(arena, SHARE(&storage_capacity));
 }
 
-const struct object_type pool_type = {KIND_POOL, pool_fields, decode_pool};
+const struct object_type storage_capacity_type = {KIND_STORAGE_CAPACITY, storage_capacity_fields,
+                                                  decode_storage_capacity};

@@ -117,8 +117,8 @@ char *frame_paint(struct engine *engine, const struct snapshot *snapshot,
     FOR_EACH_IN_VECTOR (queue, survey.queues)
         json_array_append_new(queues, queue_entry_to_json(queue));
     json_t *accelerators = json_array();
-    FOR_EACH_IN_VECTOR (account, survey.idleness)
-        json_array_append_new(accelerators, idleness_to_json(account));
+    FOR_EACH_IN_VECTOR (queue, survey.idleness)
+        json_array_append_new(accelerators, idleness_to_json(queue));
     json_auto_t *frame =
         json_pack("{s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "now", (json_int_t)snapshot->now, "queues",
                   queues, "accelerators", accelerators, "jobs", jobs_to_json(&survey), "nodes",

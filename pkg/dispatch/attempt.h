@@ -4,7 +4,7 @@
 #include "dispatch/writers.h"
 
 enum rank {
-    RANK_ORDER, /* binds, and all that a clearance takes */
+    RANK_ORDER, /* binds, and all that an eviction batch takes */
     RANK_STATUS,
     RANK_EVENT,
     RANK_COUNT,
@@ -12,8 +12,8 @@ enum rank {
 
 enum write_kind {
     WRITE_BIND,
-    WRITE_CLAIM,    /* a volume or a node for a claim */
-    WRITE_REHEARSE, /* an eviction that the API server only checks */
+    WRITE_CLAIM,   /* a volume or a node for a claim */
+    WRITE_DRY_RUN, /* an eviction that the API server only checks */
     WRITE_NOMINATE,
     WRITE_EVICT,
     WRITE_MARK,

@@ -1,4 +1,4 @@
-/* Sends binds in the order of the plan, so that a gang's travel together. The cache's ledger
+/* Sends binds in the order of the plan, so that a gang's travel together. The cache's pending usage
  * decides whether one is sent again. */
 #include "dispatch/binds.h"
 

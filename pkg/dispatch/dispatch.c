@@ -52,8 +52,8 @@ static void take_orders(struct dispatch *dispatch)
         bind_writes_add(&dispatch->binds, *task);
     FOR_EACH_IN_VECTOR (order, orders.claims)
         pre_bind_writes_add(&dispatch->queue, *order);
-    FOR_EACH_IN_VECTOR (clearance, orders.clearances)
-        eviction_writes_add(&dispatch->evictions, *clearance);
+    FOR_EACH_IN_VECTOR (batch, orders.batches)
+        eviction_writes_add(&dispatch->evictions, *batch);
     FOR_EACH_IN_VECTOR (orphan, orders.orphans)
         owner_writes_find(&dispatch->queue, *orphan);
     FOR_EACH_IN_VECTOR (job, orders.resumptions)

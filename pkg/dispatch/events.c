@@ -116,7 +116,7 @@ void events_announce_eviction(struct events *events, const struct eviction *evic
         [CAUSE_RECLAIM] = {.reason = "Preempted", .action = "Evicting"},
         [CAUSE_RELEASE] = {.reason = "GangReleased", .action = "Deleting", .warning = true},
         [CAUSE_CANCEL] = {.reason = "Cancelled", .action = "Deleting"},
-        [CAUSE_OVERSTAY] = {.reason = "Overstayed", .action = "Deleting", .warning = true},
+        [CAUSE_OVERRUN] = {.reason = "Overstayed", .action = "Deleting", .warning = true},
     };
     struct event event = kinds[eviction->cause];
     event.task = eviction->task;
@@ -128,16 +128,16 @@ void events_announce_report(struct events *events, const struct report *report)
 {
     if (report->queue)
         return;
-    const struct condition *verdict =
-        report->task ? report->verdict : report->group_status->waiting;
+    const struct condition *condition =
+        report->task ? report->condition : report->group_status->waiting;
     const struct condition *shown =
         report->task ? report->task->reported : report->group->status->waiting;
-    if (!verdict || conditions_agree(verdict, shown))
+    if (!condition || conditions_agree(condition, shown))
         return;
     record(events,
            (struct event){.task = report->task,
                           .group = report->group,
-                          .note = verdict->message,
+                          .note = condition->message,
                           .reason = report->task ? "FailedScheduling" : "Unschedulable",
                           .action = "Scheduling",
                           .warning = true},

@@ -11,5 +11,5 @@ struct eviction_writes {
     bool is_winding_down; /* so no further job's evictions are begun */
 };
 
-void eviction_writes_add(struct eviction_writes *writes, const struct clearance *clearance);
+void eviction_writes_add(struct eviction_writes *writes, const struct eviction_batch *batch);
 void eviction_writes_clear(struct eviction_writes *writes);

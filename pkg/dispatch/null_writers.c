@@ -45,7 +45,7 @@ static void patch_job(struct evictor *self UNUSED, struct write *write,
 }
 
 static void report_task(struct reporter *self UNUSED, struct write *write,
-                        const struct task *task UNUSED, const struct condition *verdict UNUSED)
+                        const struct task *task UNUSED, const struct condition *condition UNUSED)
 {
     skip(write);
 }

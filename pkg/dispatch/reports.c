@@ -8,10 +8,10 @@ static void send_report(struct write *write)
 {
     struct reporter *reporter = write->queue->writers.reporter;
     const struct report *report = write->report;
-    if (report->task && !report->verdict)
+    if (report->task && !report->condition)
         reporter->report_grant(reporter, write, report->task);
     else if (report->task)
-        reporter->report_task(reporter, write, report->task, report->verdict);
+        reporter->report_task(reporter, write, report->task, report->condition);
     else if (report->group)
         reporter->report_group(reporter, write, report->group, report->group_status);
     else
@@ -21,12 +21,12 @@ static void send_report(struct write *write)
 static void describe_report(const struct write *write, struct attempt *attempt)
 {
     const struct report *report = write->report;
-    const struct condition *verdict =
-        report->group ? report->group_status->waiting : report->verdict;
+    const struct condition *condition =
+        report->group ? report->group_status->waiting : report->condition;
     attempt->task = report->task;
     attempt->group = report->group;
     attempt->queue = report->queue;
-    attempt->detail = verdict ? verdict->message : NULL;
+    attempt->detail = condition ? condition->message : NULL;
 }
 
 static void hand_back(struct write *write)

@@ -36,7 +36,7 @@ struct write {
     };
     union { /* borrowed: the component that its type belongs to, if that needs one */
         struct bind_writes *binds;
-        struct batch_progress *batch;
+        struct batch_progress *progress;
         struct events *events;
     };
     char *message;

@@ -75,9 +75,9 @@ struct event {
 
 /* Status is written on condition that the object still has the version that is passed. */
 struct reporter {
-    /* Sets PodScheduled=False from `verdict`, and sets or clears `task->nomination`. */
+    /* Sets PodScheduled=False from `condition`, and sets or clears `task->nomination`. */
     void (*report_task)(struct reporter *self, struct write *write, const struct task *task,
-                        const struct condition *verdict);
+                        const struct condition *condition);
     /* Sets only `task->nomination`, whatever the pod's version. */
     void (*nominate)(struct reporter *self, struct write *write, const struct task *task);
     /* Writes `task->grant`, whatever the pod's version. */

@@ -13,9 +13,9 @@
 struct inquiry {
     struct session *session;
     struct request request;
-    struct footprint *footprint;
-    const struct screening *screening;
-    int64_t wanted; /* pods of that footprint */
+    struct shape_info *shape_info;
+    const struct static_filter *static_filter;
+    int64_t wanted; /* pods of that shape */
     GString *text;
 };
 
@@ -33,10 +33,10 @@ static struct supply supply_of(const struct inquiry *inquiry, struct charge char
     const struct session *session = inquiry->session;
     struct supply supply = {.charge = charge};
     for (uint32_t node = 0; node < session_node_count(session); node++) {
-        if (inquiry->screening->barriers[node])
+        if (inquiry->static_filter->refusals[node])
             continue;
-        int64_t room = MAX(session_room(session, inquiry->request.view, charge.column, node), 0);
-        int64_t offered = session_room(session, VIEW_EMPTY, charge.column, node);
+        int64_t room = MAX(session_idle(session, inquiry->request.view, charge.column, node), 0);
+        int64_t offered = session_idle(session, VIEW_EMPTY, charge.column, node);
         supply.free += room;
         supply.most_free = MAX(supply.most_free, room);
         supply.most_offered = MAX(supply.most_offered, offered);
@@ -59,8 +59,8 @@ static bool is_scarcer(const struct session *session, struct supply a, struct su
 
 static struct supply scarcest_supply(const struct inquiry *inquiry)
 {
-    struct supply scarcest = supply_of(inquiry, inquiry->footprint->charges.items[0]);
-    FOR_EACH_IN_VECTOR (charge, inquiry->footprint->charges) {
+    struct supply scarcest = supply_of(inquiry, inquiry->shape_info->charges.items[0]);
+    FOR_EACH_IN_VECTOR (charge, inquiry->shape_info->charges) {
         struct supply supply = supply_of(inquiry, *charge);
         if (is_scarcer(inquiry->session, supply, scarcest))
             scarcest = supply;
@@ -84,7 +84,7 @@ static void say_for_whom(const struct inquiry *inquiry)
 
 static void say_where(const struct inquiry *inquiry)
 {
-    uint32_t eligible = inquiry->screening->eligible_count;
+    uint32_t eligible = inquiry->static_filter->eligible_count;
     uint32_t all = session_node_count(inquiry->session);
     if (eligible < all)
         g_string_append_printf(inquiry->text, " (it may use %u of the %u nodes)", eligible, all);
@@ -119,8 +119,8 @@ static int64_t slots_in(const struct inquiry *inquiry, struct scope scope, int64
     struct session *session = inquiry->session;
     int64_t slots = 0;
     for (uint32_t i = 0; i < scope_size(session, scope); i++) {
-        int64_t here = footprint_slots(session, inquiry->footprint, scope_node(scope, i),
-                                       inquiry->request.view);
+        int64_t here = shape_info_slots(session, inquiry->shape_info, scope_node(scope, i),
+                                        inquiry->request.view);
         slots += MIN(here, per_node ?: here);
     }
     return slots;
@@ -129,7 +129,7 @@ static int64_t slots_in(const struct inquiry *inquiry, struct scope scope, int64
 static void say_combination(const struct inquiry *inquiry, int64_t slots)
 {
     g_string_append(inquiry->text, "needs");
-    FOR_EACH (amount, inquiry->footprint->shape->request)
+    FOR_EACH (amount, inquiry->shape_info->shape->request)
         if (!g_str_equal(amount->name, RESOURCE_PODS)) {
             say_amount(inquiry->text, " ", amount->name, amount->value);
             g_string_append_printf(inquiry->text, " %s,", amount->name);
@@ -173,7 +173,7 @@ static void say_what_binds(const struct inquiry *inquiry, struct supply scarcest
     int64_t spread_slots = slots_in(inquiry, everywhere, spec->max_per_node);
     if (scarcest.slots < inquiry->wanted)
         say_supply(inquiry, scarcest);
-    else if (slots < inquiry->wanted && !(inquiry->footprint->traits & SHAPE_ONE_PER_NODE))
+    else if (slots < inquiry->wanted && !(inquiry->shape_info->traits & SHAPE_ONE_PER_NODE))
         say_combination(inquiry, slots);
     else if (spread_slots < MIN(inquiry->wanted, slots))
         g_string_printf(inquiry->text,
@@ -184,15 +184,15 @@ static void say_what_binds(const struct inquiry *inquiry, struct supply scarcest
         say_topology(inquiry, spec);
 }
 
-static void form_request(struct request *request, struct gang *gang)
+static void form_request(struct request *request, struct job_info *gang)
 {
     request->view = session_has_releasing(request->session) ? VIEW_FUTURE : VIEW_NOW;
     if (gang_deficit(gang) > 0) {
         request_minimum(request, gang);
         return;
     }
-    struct member *member = gang->pending.items;
-    while (member->standing != STATUS_PENDING)
+    struct task_info *member = gang->pending.items;
+    while (member->status != STATUS_PENDING)
         member++;
     request_elastic(request, member);
 }
@@ -204,10 +204,11 @@ static void find_misfit(struct inquiry *inquiry)
     struct misfit misfit = {0};
     bool fits = place_greedily(request, (struct scope){0}, &misfit);
     statement_roll_back(inquiry->session, mark);
-    inquiry->footprint = !fits && misfit.member ? misfit.member->footprint : request_lead(request);
-    inquiry->screening = footprint_screening(inquiry->session, inquiry->footprint);
+    inquiry->shape_info =
+        !fits && misfit.member ? misfit.member->shape_info : request_lead(request);
+    inquiry->static_filter = shape_info_static_filter(inquiry->session, inquiry->shape_info);
     for (size_t i = 0; i < request->needed; i++)
-        inquiry->wanted += request->members.items[i]->footprint == inquiry->footprint;
+        inquiry->wanted += request->members.items[i]->shape_info == inquiry->shape_info;
     inquiry->wanted = MAX(inquiry->wanted, 1);
 }
 
@@ -217,20 +218,21 @@ static const struct node *best_model(const struct inquiry *inquiry)
     const struct node *model = NULL;
     int64_t most = 0;
     for (uint32_t node = 0; node < session_node_count(session); node++) {
-        int64_t slots = footprint_slots(session, inquiry->footprint, node, VIEW_EMPTY);
+        int64_t slots = shape_info_slots(session, inquiry->shape_info, node, VIEW_EMPTY);
         model = slots > most ? session_node(session, node) : model;
         most = MAX(most, slots);
     }
     return model;
 }
 
-struct bottleneck bottleneck_find(struct session *session, struct gang *gang, struct arena *arena)
+struct bottleneck bottleneck_find(struct session *session, struct job_info *gang,
+                                  struct arena *arena)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     struct inquiry inquiry = {.session = session, .request.session = session, .text = text};
     form_request(&inquiry.request, gang);
     find_misfit(&inquiry);
-    struct bottleneck bottleneck = {.shape = inquiry.footprint->shape,
+    struct bottleneck bottleneck = {.shape = inquiry.shape_info->shape,
                                     .column = NOWHERE,
                                     .model = best_model(&inquiry),
                                     .is_hopeless = !gang_could_run(session, gang)};
@@ -238,8 +240,8 @@ struct bottleneck bottleneck_find(struct session *session, struct gang *gang, st
         limits_check(session, gang, inquiry.request.amounts, inquiry.request.view);
     if (shortage.exists) {
         bottleneck.column = shortage.column;
-        bottleneck.queue = shortage_is_capability(shortage) ? shortage.account->queue : NULL;
-    } else if (!inquiry.footprint->unoffered && inquiry.screening->eligible_count > 0) {
+        bottleneck.queue = shortage_is_capability(shortage) ? shortage.queue->object : NULL;
+    } else if (!inquiry.shape_info->unoffered && inquiry.static_filter->eligible_count > 0) {
         struct supply scarcest = scarcest_supply(&inquiry);
         bottleneck.column = scarcest.charge.column;
         say_what_binds(&inquiry, scarcest);

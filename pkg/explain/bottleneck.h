@@ -5,7 +5,7 @@
 
 /* Nothing here points into the session, so it outlives that. */
 struct bottleneck {
-    atom text;                 /* NULL if there is nothing to add to the verdict */
+    atom text;                 /* NULL if there is nothing to add to the reason */
     const struct shape *shape; /* of the pod that finds no place */
     uint32_t column;           /* the resource that is scarcest for it */
     const struct queue *queue; /* whose capability is in the way, or NULL */
@@ -15,4 +15,5 @@ struct bottleneck {
 
 /* For a valid gang with a waiting member, after the actions. Leaves the session as it was. The
  * arena keeps the text. */
-struct bottleneck bottleneck_find(struct session *session, struct gang *gang, struct arena *arena);
+struct bottleneck bottleneck_find(struct session *session, struct job_info *gang,
+                                  struct arena *arena);

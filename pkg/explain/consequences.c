@@ -19,7 +19,7 @@ static GHashTable *pods_moved_by(const struct plan *plan)
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
         FOR_EACH_IN_VECTOR (bind, decision->binds)
             g_hash_table_add(moved, (gpointer)bind->task->uid);
-        FOR_EACH_IN_VECTOR (hold, decision->holds)
+        FOR_EACH_IN_VECTOR (hold, decision->nominations)
             g_hash_table_add(moved, (gpointer)hold->task->uid);
         FOR_EACH_IN_VECTOR (victim, decision->victims)
             g_hash_table_add(moved, (gpointer)victim->task->uid);
@@ -35,7 +35,7 @@ static void note_start(struct consequences *consequences, const struct decision 
         if (!g_hash_table_contains(anyway, bind->task->uid))
             PUSH(&consequences->arena, start.placements, *bind);
     start.after_others_leave = start.placements.count == 0;
-    FOR_EACH_IN_VECTOR (hold, decision->holds)
+    FOR_EACH_IN_VECTOR (hold, decision->nominations)
         if (!g_hash_table_contains(anyway, hold->task->uid) && !hold->task->nomination)
             PUSH(&consequences->arena, start.placements, *hold);
     if (start.placements.count > 0)
@@ -50,9 +50,9 @@ static void note_losses(struct consequences *consequences, const struct decision
         if (g_hash_table_contains(anyway, victim->task->uid))
             continue;
         if (!loss || loss->job != victim->job) {
-            PUSH(
-                &consequences->arena, consequences->losses,
-                (struct loss){.job = victim->job, .gainer = decision->job, .cause = victim->cause});
+            PUSH(&consequences->arena, consequences->losses,
+                 (struct loss){
+                     .job = victim->job, .preemptor = decision->job, .cause = victim->cause});
             loss = &consequences->losses.items[consequences->losses.count - 1];
         }
         PUSH(&consequences->arena, loss->tasks, victim->task);

@@ -11,7 +11,7 @@ struct start {
 
 struct loss {
     const struct job *job;
-    const struct job *gainer;
+    const struct job *preemptor;
     VECTOR(const struct task *) tasks;
     enum cause cause;
 };

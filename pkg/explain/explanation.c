@@ -17,9 +17,9 @@ static void examine(struct session *session, struct predicament *predicament,
                     struct explanation *explanation)
 {
     struct arena *arena = &explanation->arena;
-    struct gang *gang = gang_find(session, predicament->job, NULL);
-    explanation->is_stuck =
-        gang && job_count(gang->job, TASK_PENDING) > 0 && gang->placed + gang->held == 0;
+    struct job_info *gang = job_info_find(session, predicament->job, NULL);
+    explanation->is_stuck = gang && job_count(gang->job, TASK_PENDING) > 0 &&
+                            gang->allocated_count + gang->pipelined_count == 0;
     if (!explanation->is_stuck || !gang->is_valid)
         return;
     struct bottleneck *bottleneck = &predicament->bottleneck;

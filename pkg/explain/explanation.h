@@ -11,7 +11,7 @@ struct explanation {
     struct prospect prospect;
     uint32_t line_length;
     uint32_t queue_length;
-    atom constraint;        /* the one that binds; NULL if the verdict says all there is */
+    atom constraint;        /* the one that binds; NULL if the reason says all there is */
     atom resource;          /* what `holders` count; NULL if there are none */
     struct holders holders; /* the largest first */
     struct remedies remedies;

@@ -6,32 +6,32 @@
 
 struct search {
     struct session *session;
-    const struct gang *gang;
+    const struct job_info *gang;
     const struct bottleneck *bottleneck;
-    struct footprint *footprint;
+    struct shape_info *shape_info;
     struct arena *arena;
 };
 
-static struct search search_new(struct session *session, const struct gang *gang,
+static struct search search_new(struct session *session, const struct job_info *gang,
                                 const struct bottleneck *bottleneck, struct arena *arena)
 {
-    return (struct search){session, gang, bottleneck, footprint_of(session, bottleneck->shape),
+    return (struct search){session, gang, bottleneck, shape_info_of(session, bottleneck->shape),
                            arena};
 }
 
-static bool is_in_scope(const struct search *search, const struct account *account)
+static bool is_in_scope(const struct search *search, const struct queue_info *queue)
 {
-    const struct queue *queue = search->bottleneck->queue;
-    while (queue && account && account->queue != queue)
-        account = account->parent;
-    return account != NULL;
+    const struct queue *scope = search->bottleneck->queue;
+    while (scope && queue && queue->object != scope)
+        queue = queue->parent;
+    return queue != NULL;
 }
 
 static bool node_matters(const struct search *search, uint32_t node)
 {
     return search->bottleneck->queue ||
            (node != NOWHERE &&
-            footprint_fits(search->session, search->footprint, node, VIEW_EMPTY));
+            shape_info_fits(search->session, search->shape_info, node, VIEW_EMPTY));
 }
 
 static total charge_of(const struct search *search, const struct task *task, uint32_t node)
@@ -47,9 +47,9 @@ static void add(const struct search *search, struct holders *holders, struct hol
 }
 
 static void add_running(const struct search *search, struct holders *holders,
-                        const struct account *account)
+                        const struct queue_info *queue)
 {
-    FOR_EACH_IN_SET (job, account->jobs->running) {
+    FOR_EACH_IN_SET (job, queue->jobs->running) {
         struct holder holder = {.job = job};
         FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
             holder.amount += charge_of(search, task,
@@ -59,13 +59,13 @@ static void add_running(const struct search *search, struct holders *holders,
 }
 
 static void add_waiting(const struct search *search, struct holders *holders,
-                        const struct account *account)
+                        const struct queue_info *queue)
 {
-    FOR_EACH_IN_VECTOR (gang, account->waiting) {
+    FOR_EACH_IN_VECTOR (gang, queue->waiting) {
         struct holder holder = {.job = (*gang)->job, .is_waiting = true};
         holder.amount = reserved_room(search->session, *gang, search->bottleneck->column);
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
-            if (member->standing != STATUS_PENDING)
+            if (member->status != STATUS_PENDING)
                 holder.amount += charge_of(search, member->task, member->node);
         add(search, holders, holder);
     }
@@ -77,9 +77,9 @@ static void add_foreign(const struct search *search, struct holders *holders)
     struct holder holder = {0};
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, search->bottleneck->column, node);
-        if (!footprint_screening(search->session, search->footprint)->barriers[node])
+        if (!shape_info_static_filter(search->session, search->shape_info)->refusals[node])
             holder.amount += nodes->capacity[cell] -
-                             session_state(search->session)->room.cells[VIEW_EMPTY][cell];
+                             session_state(search->session)->idle.cells[VIEW_EMPTY][cell];
     }
     add(search, holders, holder);
 }
@@ -93,17 +93,17 @@ static int largest_first(const void *left, const void *right)
     return order || !a->job ? order : job_compare_scheduling(a->job, b->job);
 }
 
-struct holders holders_find(struct session *session, const struct gang *gang,
+struct holders holders_find(struct session *session, const struct job_info *gang,
                             const struct bottleneck *bottleneck, struct arena *arena)
 {
     struct holders holders = {0};
     if (bottleneck->column == NOWHERE)
         return holders;
     struct search search = search_new(session, gang, bottleneck, arena);
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        if ((*account)->jobs && is_in_scope(&search, *account)) {
-            add_running(&search, &holders, *account);
-            add_waiting(&search, &holders, *account);
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        if ((*queue)->jobs && is_in_scope(&search, *queue)) {
+            add_running(&search, &holders, *queue);
+            add_waiting(&search, &holders, *queue);
         }
     if (!bottleneck->queue)
         add_foreign(&search, &holders);
@@ -138,7 +138,7 @@ static int64_t *count_domain_slots(const struct search *search)
         struct scope scope = scope_of_domain(topology, domain);
         int64_t sum = 0;
         for (uint32_t i = 0; i < scope.count; i++)
-            sum += footprint_slots(session, search->footprint, scope.nodes[i], VIEW_FUTURE);
+            sum += shape_info_slots(session, search->shape_info, scope.nodes[i], VIEW_FUTURE);
         for (uint32_t i = 0; i < scope.count; i++)
             slots[scope.nodes[i]] = sum;
     }
@@ -149,20 +149,20 @@ static struct nearness nearness_of(const struct search *search, const int64_t *d
                                    struct holder holder)
 {
     uint32_t column = search->bottleneck->column;
-    int64_t charge = MAX(footprint_charge(search->footprint, column), 1);
+    int64_t charge = MAX(shape_info_charge(search->shape_info, column), 1);
     struct nearness best = {.domain_slots = -1, .holder = holder};
     FOR_EACH_IN_SET (task, holder.job->tasks[TASK_ACTIVE]) {
         uint32_t node = node_table_find(session_nodes(search->session), task->node);
         if (!node_matters(search, node))
             continue;
-        int64_t room = session_room(search->session, VIEW_FUTURE, column, node);
+        int64_t room = session_idle(search->session, VIEW_FUTURE, column, node);
         struct nearness here = {domain_slots[node], charge - room % charge, node, holder};
         best = nearest_first(&here, &best) < 0 ? here : best;
     }
     return best;
 }
 
-struct holders holders_in_the_way(struct session *session, const struct gang *gang,
+struct holders holders_in_the_way(struct session *session, const struct job_info *gang,
                                   const struct bottleneck *bottleneck, struct holders holders,
                                   struct arena *arena)
 {

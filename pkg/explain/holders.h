@@ -17,10 +17,10 @@ struct holders {
 
 /* Of the bottleneck's resource: within the queue that is at its limit, or else on the nodes that
  * the pod may use. The largest first. The arena keeps the list. */
-struct holders holders_find(struct session *session, const struct gang *gang,
+struct holders holders_find(struct session *session, const struct job_info *gang,
                             const struct bottleneck *bottleneck, struct arena *arena);
 
 /* The running jobs among them, those first whose end would bring the gang furthest. */
-struct holders holders_in_the_way(struct session *session, const struct gang *gang,
+struct holders holders_in_the_way(struct session *session, const struct job_info *gang,
                                   const struct bottleneck *bottleneck, struct holders holders,
                                   struct arena *arena);

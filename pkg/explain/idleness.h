@@ -1,4 +1,4 @@
-/* An account of one resource, in which every idle unit has exactly one cause. */
+/* A queue of one resource, in which every idle unit has exactly one cause. */
 #pragma once
 
 #include "framework/job_info.h"
@@ -24,6 +24,6 @@ struct idleness {
 struct idleness idleness_of(struct session *session, uint32_t column);
 
 /* How much of what is free now the gang's reservation keeps from others. */
-total reserved_room(const struct session *session, const struct gang *gang, uint32_t column);
+total reserved_room(const struct session *session, const struct job_info *gang, uint32_t column);
 
 const char *idle_cause_name(enum idle_cause cause);

@@ -11,7 +11,7 @@ static void choose_column(const struct snapshot *snapshot, uint32_t column,
             continue;
         occupancies[node].column = column;
         occupancies[node].capacity = nodes->capacity[cell];
-        occupancies[node].idle = MAX(snapshot->state->room.cells[VIEW_NOW][cell], 0);
+        occupancies[node].idle = MAX(snapshot->state->idle.cells[VIEW_NOW][cell], 0);
     }
 }
 

@@ -28,13 +28,13 @@ static enum outlook outlook_of(const struct job *job)
     return job_is_broken(job) ? OUTLOOK_WAITING : by_state[job->state];
 }
 
-static const struct reason *own_verdict(const struct job *job)
+static const struct reason *own_reason(const struct job *job)
 {
     const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
-    return job->verdict ?: blocked ? job_task_verdict(job, blocked) : NULL;
+    return job->reason ?: blocked ? job_task_reason(job, blocked) : NULL;
 }
 
-/* A scheduler has no pod on which to write this. The arena keeps the verdict. */
+/* A scheduler has no pod on which to write this. The arena keeps the condition. */
 static const struct reason *want_of_pods(const struct job *job, struct arena *arena)
 {
     if (job->state != JOB_QUEUED || job_unbound_count(job) > job_count(job, TASK_GATED))
@@ -58,20 +58,21 @@ static bool is_visible(const struct job *job)
 }
 
 /* Broken gangs go before all other work. */
-static struct gangs order_of_turns(struct session *session)
+static struct job_list order_of_turns(struct session *session)
 {
-    struct gangs turns = {0};
-    struct line *line = line_new(session);
+    struct job_list turns = {0};
+    struct job_queue *job_queue = job_queue_new(session);
     FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
         if (!(*gang)->is_valid || (*gang)->pending.count == 0)
             continue;
         if (request_is_repair(session, *gang))
             PUSH(session_arena(session), turns, *gang);
         else
-            line_join(line, *gang);
+            job_queue_join(job_queue, *gang);
     }
     gangs_sort(session, turns);
-    for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
+    for (struct job_info *gang; (gang = job_queue_front(job_queue));
+         job_queue_advance(job_queue, false))
         PUSH(session_arena(session), turns, gang);
     return turns;
 }
@@ -79,14 +80,14 @@ static struct gangs order_of_turns(struct session *session)
 static struct prospect judge(const struct session *session, const struct job *job,
                              struct arena *arena, struct condition_memo *memo)
 {
-    const struct gang *gang = gang_find(session, job, NULL);
+    const struct job_info *gang = job_info_find(session, job, NULL);
     struct prospect prospect = {.job = job, .outlook = outlook_of(job)};
     if (prospect.outlook == OUTLOOK_WAITING && gang_has_room(gang))
-        prospect.outlook = gang->held > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
+        prospect.outlook = gang->pipelined_count > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
     const struct reason *reason = NULL;
-    if (!gang || gang->placed == 0 || gang->placed < gang->pending.count)
-        reason = (gang ? gang->verdict : NULL) ?: own_verdict(job);
-    prospect.verdict =
+    if (!gang || gang->allocated_count == 0 || gang->allocated_count < gang->pending.count)
+        reason = (gang ? gang->reason : NULL) ?: own_reason(job);
+    prospect.condition =
         KEEP(arena, REF(condition_memo_get(memo, reason ?: want_of_pods(job, arena))));
     if (gang && gang->reservation) {
         prospect.reserved_nodes = KEEP(arena, REF(gang->reservation->nodes));
@@ -97,18 +98,18 @@ static struct prospect judge(const struct session *session, const struct job *jo
 
 struct prospects prospects_by_session(struct session *session, struct arena *arena)
 {
-    struct gangs turns = order_of_turns(session);
+    struct job_list turns = order_of_turns(session);
     cycle_run(session);
 
     struct prospects prospects = {0};
     struct condition_memo memo = {0};
-    g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session_accounts(session).count);
+    g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session_queues(session).count);
     g_autoptr(GHashTable) in_line = g_hash_table_new(NULL, NULL);
     for (uint32_t turn = 0; turn < turns.count; turn++) {
-        const struct gang *gang = turns.items[turn];
+        const struct job_info *gang = turns.items[turn];
         struct prospect prospect = judge(session, gang->job, arena, &memo);
         prospect.place = turn + 1;
-        prospect.place_in_queue = ++queue_lengths[gang->account->index];
+        prospect.place_in_queue = ++queue_lengths[gang->queue->index];
         PUSH(arena, prospects, prospect);
         g_hash_table_add(in_line, (gpointer)gang->job);
     }
@@ -120,7 +121,7 @@ struct prospects prospects_by_session(struct session *session, struct arena *are
     return prospects;
 }
 
-static const struct condition *reported_verdict(const struct job *job)
+static const struct condition *reported_reason(const struct job *job)
 {
     for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])
@@ -137,8 +138,8 @@ struct prospects prospects_as_reported(const struct job_view *jobs, struct arena
             PUSH(arena, prospects,
                  (struct prospect){
                      .job = job,
-                     .verdict = reported_verdict(job)
-                                    ?: KEEP(arena, reason_condition(want_of_pods(job, arena))),
+                     .condition = reported_reason(job)
+                                      ?: KEEP(arena, reason_condition(want_of_pods(job, arena))),
                      .estimate = job->group ? job->group->status->estimate : 0,
                      .outlook = outlook_of(job)});
     SORT(prospects, by_outlook);

@@ -18,7 +18,7 @@ const char *outlook_name(enum outlook outlook);
 struct prospect {
     const struct job *job;
     const struct condition
-        *verdict;               /* why pods of it wait; NULL if none does, or nobody has said */
+        *condition;             /* why pods of it wait; NULL if none does, or nobody has said */
     const atom *reserved_nodes; /* NULL if it has no reservation, or that is not known */
     millis estimate;            /* of its start; 0 for none */
     enum outlook outlook;
@@ -26,12 +26,13 @@ struct prospect {
     uint32_t place_in_queue;
 };
 
-/* NULL if it has no verdict, or one that somebody else wrote. */
+/* NULL if it has no condition, or one that somebody else wrote. */
 static inline const char *prospect_reason(const struct prospect *prospect)
 {
-    const struct condition *verdict = prospect->verdict;
-    return verdict && verdict->reason < CONDITION_COUNT ? condition_reason_name(verdict->reason)
-                                                        : NULL;
+    const struct condition *condition = prospect->condition;
+    return condition && condition->reason < CONDITION_COUNT
+               ? condition_reason_name(condition->reason)
+               : NULL;
 }
 
 struct prospects {
@@ -53,7 +54,7 @@ const struct prospect *prospects_find(struct prospects prospects, atom job_id);
 
 /* After the actions: whether the gang has been given what it waited for, which is its minimum, or
  * else one more pod. Accepts NULL. */
-static inline bool gang_has_room(const struct gang *gang)
+static inline bool gang_has_room(const struct job_info *gang)
 {
-    return gang && gang->placed + gang->held > 0 && gang->is_started;
+    return gang && gang->allocated_count + gang->pipelined_count > 0 && gang->is_started;
 }

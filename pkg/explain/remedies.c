@@ -16,7 +16,7 @@ enum {
     MOST_JOBS_NAMED = 3,
 };
 
-struct lever {
+struct remedy_type {
     const char *kind;
     /* 0 if the change does not apply. */
     int64_t (*largest)(const struct predicament *predicament);
@@ -340,7 +340,7 @@ static void describe_nodes(const struct predicament *predicament, int64_t size, 
 }
 
 /* From what takes only patience, through what the job's owner can do, to what costs money. */
-static const struct lever levers[] = {
+static const struct remedy_type remedy_types[] = {
     {"jobsEnd", jobs_in_the_way, end_jobs, describe_ends},
     {"queuePriority", can_be_tried, move_up, describe_move},
     {"minMember", members_to_spare, lower_minimum, describe_minimum},
@@ -354,14 +354,15 @@ static const struct lever levers[] = {
 };
 
 /* Sets `*evictions` only if the change works. */
-static bool works(const struct predicament *predicament, const struct lever *lever, int64_t size,
-                  uint32_t *evictions)
+static bool works(const struct predicament *predicament, const struct remedy_type *remedy_type,
+                  int64_t size, uint32_t *evictions)
 {
     struct snapshot copy = snapshot_copy(predicament->snapshot);
-    lever->suppose(predicament, size, &copy);
+    remedy_type->suppose(predicament, size, &copy);
     struct session *session = engine_open(predicament->engine, &copy);
     cycle_run(session);
-    const struct gang *gang = gang_find(session, jobdb_find(copy.jobs, predicament->job->id), NULL);
+    const struct job_info *gang =
+        job_info_find(session, jobdb_find(copy.jobs, predicament->job->id), NULL);
     bool has_room = gang_has_room(gang);
     if (has_room)
         *evictions = (uint32_t)gang->victims.count;
@@ -371,16 +372,16 @@ static bool works(const struct predicament *predicament, const struct lever *lev
 }
 
 /* 0 if no size works. Most answers are small, so the sizes double before they are halved. */
-static int64_t least_size(const struct predicament *predicament, const struct lever *lever,
-                          uint32_t *evictions)
+static int64_t least_size(const struct predicament *predicament,
+                          const struct remedy_type *remedy_type, uint32_t *evictions)
 {
     int64_t too_little = 0;
-    int64_t enough = lever->largest(predicament);
-    if (enough <= 0 || !works(predicament, lever, enough, evictions))
+    int64_t enough = remedy_type->largest(predicament);
+    if (enough <= 0 || !works(predicament, remedy_type, enough, evictions))
         return 0;
     while (too_little + 1 < enough) {
         int64_t size = MIN(2 * too_little + 1, too_little + (enough - too_little) / 2);
-        if (works(predicament, lever, size, evictions))
+        if (works(predicament, remedy_type, size, evictions))
             enough = size;
         else
             too_little = size;
@@ -389,14 +390,14 @@ static int64_t least_size(const struct predicament *predicament, const struct le
 }
 
 /* Leaves out each of the first `size` jobs whose end is not needed. Returns how many remain. */
-static int64_t spare_jobs(const struct predicament *predicament, const struct lever *lever,
-                          int64_t size, uint32_t *evictions)
+static int64_t spare_jobs(const struct predicament *predicament,
+                          const struct remedy_type *remedy_type, int64_t size, uint32_t *evictions)
 {
     struct holder *jobs = predicament->in_the_way.items;
     for (int64_t i = size <= MOST_JOBS_TO_SPARE ? size - 2 : -1; i >= 0; i--) {
         struct holder spared = jobs[i];
         jobs[i] = jobs[size - 1];
-        if (works(predicament, lever, size - 1, evictions))
+        if (works(predicament, remedy_type, size - 1, evictions))
             size--;
         else
             jobs[i] = spared;
@@ -407,15 +408,16 @@ static int64_t spare_jobs(const struct predicament *predicament, const struct le
 struct remedies remedies_find(const struct predicament *predicament, struct arena *arena)
 {
     struct remedies remedies = {0};
-    for (const struct lever *lever = levers; lever < levers + G_N_ELEMENTS(levers); lever++) {
-        struct remedy remedy = {.kind = lever->kind};
-        int64_t size = least_size(predicament, lever, &remedy.evictions);
+    for (const struct remedy_type *remedy_type = remedy_types;
+         remedy_type < remedy_types + G_N_ELEMENTS(remedy_types); remedy_type++) {
+        struct remedy remedy = {.kind = remedy_type->kind};
+        int64_t size = least_size(predicament, remedy_type, &remedy.evictions);
         if (size == 0)
             continue;
-        if (lever->suppose == end_jobs)
-            size = spare_jobs(predicament, lever, size, &remedy.evictions);
+        if (remedy_type->suppose == end_jobs)
+            size = spare_jobs(predicament, remedy_type, size, &remedy.evictions);
         g_autoptr(GString) text = g_string_new(NULL);
-        lever->describe(predicament, size, text);
+        remedy_type->describe(predicament, size, text);
         remedy.text = KEEP(arena, atom_new(text->str));
         PUSH(arena, remedies, remedy);
     }

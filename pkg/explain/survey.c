@@ -6,25 +6,25 @@
 #include "framework/queue_info.h"
 
 /* Taking each status out of the table passes over the child that stands for a parent's own jobs. */
-static void list_queues(struct survey *survey, GHashTable *statuses, const struct account *parent,
-                        uint32_t depth)
+static void list_queues(struct survey *survey, GHashTable *statuses,
+                        const struct queue_info *parent, uint32_t depth)
 {
     FOR_EACH_IN_VECTOR (child, parent->children) {
-        const struct account *account = *child;
-        const struct queue_status *status = g_hash_table_lookup(statuses, account->name);
-        if (!g_hash_table_remove(statuses, account->name))
+        const struct queue_info *queue = *child;
+        const struct queue_status *status = g_hash_table_lookup(statuses, queue->name);
+        if (!g_hash_table_remove(statuses, queue->name))
             continue;
         PUSH(&survey->arena, survey->queues,
-             (struct queue_entry){account->name, account->spec, KEEP(&survey->arena, REF(status)),
+             (struct queue_entry){queue->name, queue->spec, KEEP(&survey->arena, REF(status)),
                                   depth});
-        list_queues(survey, statuses, account, depth + 1);
+        list_queues(survey, statuses, queue, depth + 1);
     }
 }
 
 static void survey_queues(struct survey *survey, struct session *session)
 {
     struct plan plan = {0};
-    accounts_report(session, &plan);
+    queues_report(session, &plan);
     g_autoptr(GHashTable) statuses = g_hash_table_new(NULL, NULL);
     FOR_EACH_IN_VECTOR (report, plan.queues)
         g_hash_table_insert(statuses, (gpointer)report->name, (gpointer)report->status);

@@ -8,37 +8,37 @@
 #include "state/rules.h"
 
 /* Counts no further than it must, and resumes there. */
-static int64_t slots_up_to(struct session *session, struct footprint *footprint, int64_t enough)
+static int64_t slots_up_to(struct session *session, struct shape_info *shape_info, int64_t enough)
 {
-    while (footprint->slots_counted < enough &&
-           footprint->nodes_counted < session->nodes->node_count)
-        footprint->slots_counted +=
-            footprint_slots(session, footprint, footprint->nodes_counted++, VIEW_EMPTY);
-    return MIN(footprint->slots_counted, enough);
+    while (shape_info->slots_counted < enough &&
+           shape_info->nodes_counted < session->nodes->node_count)
+        shape_info->slots_counted +=
+            shape_info_slots(session, shape_info, shape_info->nodes_counted++, VIEW_EMPTY);
+    return MIN(shape_info->slots_counted, enough);
 }
 
-bool footprint_could_run(struct session *session, struct footprint *footprint)
+bool shape_info_could_run(struct session *session, struct shape_info *shape_info)
 {
-    return slots_up_to(session, footprint, 1) > 0;
+    return slots_up_to(session, shape_info, 1) > 0;
 }
 
-static int64_t slots_in(struct session *session, const struct member *member, struct scope scope,
+static int64_t slots_in(struct session *session, const struct task_info *member, struct scope scope,
                         int64_t enough)
 {
     int64_t per_node = member->gang->job->spec->max_per_node ?: INT32_MAX;
     if (!scope.nodes && per_node == INT32_MAX)
-        return slots_up_to(session, member->footprint, enough);
+        return slots_up_to(session, member->shape_info, enough);
     int64_t slots = 0;
     for (uint32_t i = 0; i < scope_size(session, scope) && slots < enough; i++) {
         int64_t here =
-            footprint_slots(session, member->footprint, scope_node(scope, i), VIEW_EMPTY);
+            shape_info_slots(session, member->shape_info, scope_node(scope, i), VIEW_EMPTY);
         slots += MIN(here, per_node);
     }
     return MIN(slots, enough);
 }
 
 /* Whether the first member must be apart from each of them in the domains of that key. */
-static bool repels_all(const struct session *session, atom key, const struct member *members,
+static bool repels_all(const struct session *session, atom key, const struct task_info *members,
                        size_t count)
 {
     for (size_t i = 1; i < count; i++) {
@@ -53,8 +53,8 @@ static bool repels_all(const struct session *session, atom key, const struct mem
 }
 
 /* For equal members that repel each other: one in each domain, and any number outside them all. */
-static int64_t slots_apart(struct session *session, const struct member *member, struct scope scope,
-                           atom key, int64_t enough)
+static int64_t slots_apart(struct session *session, const struct task_info *member,
+                           struct scope scope, atom key, int64_t enough)
 {
     const struct topology *topology = state_topology(session->state, key);
     g_autofree bool *is_taken = g_new0(bool, topology->domain_count + 1);
@@ -62,7 +62,7 @@ static int64_t slots_apart(struct session *session, const struct member *member,
     for (uint32_t i = 0; i < scope_size(session, scope) && slots < enough; i++) {
         uint32_t node = scope_node(scope, i);
         uint32_t domain = topology->domain_of[node];
-        int64_t here = footprint_slots(session, member->footprint, node, VIEW_EMPTY);
+        int64_t here = shape_info_slots(session, member->shape_info, node, VIEW_EMPTY);
         if (here > 0 && domain != NOWHERE) {
             here = !is_taken[domain];
             is_taken[domain] = true;
@@ -72,11 +72,11 @@ static int64_t slots_apart(struct session *session, const struct member *member,
     return MIN(slots, enough);
 }
 
-static int64_t slots_for_run(struct session *session, const struct member *members, size_t count,
+static int64_t slots_for_run(struct session *session, const struct task_info *members, size_t count,
                              struct scope scope)
 {
     int64_t slots = slots_in(session, members, scope, (int64_t)count);
-    if (slots <= 1 || !(members->footprint->traits & SHAPE_DEPENDS_ON_OTHERS))
+    if (slots <= 1 || !(members->shape_info->traits & SHAPE_DEPENDS_ON_OTHERS))
         return slots;
     SHARED_AUTO const atom *keys =
         state_domain_keys(session->state, members->task, members->task, true);
@@ -87,19 +87,19 @@ static int64_t slots_for_run(struct session *session, const struct member *membe
 }
 
 /* Each run of equal members is weighed as if it had the nodes to itself. */
-static bool has_slots(struct session *session, const struct gang *gang, struct scope scope,
+static bool has_slots(struct session *session, const struct job_info *gang, struct scope scope,
                       int64_t needed)
 {
-    const struct member *members = gang->pending.items;
+    const struct task_info *members = gang->pending.items;
     for (size_t first = 0, end = 0; first < gang->pending.count && needed > 0; first = end) {
-        while (end < gang->pending.count && members[end].footprint == members[first].footprint)
+        while (end < gang->pending.count && members[end].shape_info == members[first].shape_info)
             end++;
         needed -= slots_for_run(session, &members[first], end - first, scope);
     }
     return needed <= 0;
 }
 
-static bool has_nodes(struct session *session, const struct gang *gang, int64_t needed)
+static bool has_nodes(struct session *session, const struct job_info *gang, int64_t needed)
 {
     atom key = gang->job->spec->required_topology;
     if (!has_slots(session, gang, (struct scope){0}, needed))
@@ -113,20 +113,20 @@ static bool has_nodes(struct session *session, const struct gang *gang, int64_t 
     return false;
 }
 
-static int64_t members_needed(const struct gang *gang)
+static int64_t members_needed(const struct job_info *gang)
 {
     uint32_t deficit = gang_deficit(gang);
     return MAX(deficit, 1);
 }
 
-total gang_least_request(const struct gang *gang, uint32_t column)
+total gang_least_request(const struct job_info *gang, uint32_t column)
 {
     int64_t needed = members_needed(gang);
     total sum = 0;
     int64_t least = INT64_MAX;
     int64_t most = 0;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        int64_t amount = footprint_charge(member->footprint, column);
+        int64_t amount = shape_info_charge(member->shape_info, column);
         sum += amount;
         least = MIN(least, amount);
         most = MAX(most, amount);
@@ -134,24 +134,24 @@ total gang_least_request(const struct gang *gang, uint32_t column)
     return MAX((total)least * needed, sum - (total)most * ((int64_t)gang->pending.count - needed));
 }
 
-static bool is_within_ceilings(const struct session *session, const struct gang *gang)
+static bool is_within_ceilings(const struct session *session, const struct job_info *gang)
 {
-    FOR_EACH (amount, gang->floor ? gang->job->spec->min_resources : NULL)
+    FOR_EACH (amount, gang->min_resources ? gang->job->spec->min_resources : NULL)
         if (node_table_column(session->nodes, amount->name) == NOWHERE)
             return false;
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         total least = gang_least_request(gang, column);
-        least = MAX(least, gang->floor ? gang->floor[column] : 0);
-        if (least > usable_supply(session, gang->floor ? gang->nodes : NULL, NULL, column))
+        least = MAX(least, gang->min_resources ? gang->min_resources[column] : 0);
+        if (least > usable_supply(session, gang->min_resources ? gang->nodes : NULL, NULL, column))
             return false;
-        for (const struct account *account = gang->account; account; account = account->parent)
-            if (least > account_limit(account, column))
+        for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent)
+            if (least > queue_limit(queue, column))
                 return false;
     }
     return true;
 }
 
-bool gang_could_run(struct session *session, const struct gang *gang)
+bool gang_could_run(struct session *session, const struct job_info *gang)
 {
     if (gang->is_started)
         return true;
@@ -170,24 +170,24 @@ total *demand_on(const struct session *session, struct arena *arena, struct dema
     return amounts;
 }
 
-void gang_add_demand(struct session *session, const struct gang *gang, struct arena *arena,
+void gang_add_demand(struct session *session, const struct job_info *gang, struct arena *arena,
                      struct demands *demands)
 {
     if (!gang_could_run(session, gang))
         return;
-    bool comes_in_stages = gang->floor && gang->present == 0;
+    bool comes_in_stages = gang->min_resources && gang->present == 0;
     total *sum = comes_in_stages ? session_new_amounts(session) : NULL;
     total *demand = NULL;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        if (!footprint_could_run(session, member->footprint))
+        if (!shape_info_could_run(session, member->shape_info))
             continue;
-        demand =
-            demand_on(session, arena, demands, footprint_usable_nodes(session, member->footprint));
-        footprint_add(member->footprint, demand);
+        demand = demand_on(session, arena, demands,
+                           shape_info_usable_nodes(session, member->shape_info));
+        shape_info_add(member->shape_info, demand);
         if (sum)
-            footprint_add(member->footprint, sum);
+            shape_info_add(member->shape_info, sum);
     }
     /* The pods that come later are taken to use the same nodes as these. */
     for (uint32_t column = 0; sum && demand && column < session->nodes->column_count; column++)
-        demand[column] += MAX(gang->floor[column] - sum[column], 0);
+        demand[column] += MAX(gang->min_resources[column] - sum[column], 0);
 }

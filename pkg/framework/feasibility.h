@@ -5,13 +5,13 @@
 #include "framework/job_info.h"
 
 /* Whether some node could take a pod of that shape. */
-bool footprint_could_run(struct session *session, struct footprint *footprint);
+bool shape_info_could_run(struct session *session, struct shape_info *shape_info);
 
 /* Whether the gang could reach its minimum. */
-bool gang_could_run(struct session *session, const struct gang *gang);
+bool gang_could_run(struct session *session, const struct job_info *gang);
 
 /* No choice of the members that it needs next asks for less. */
-total gang_least_request(const struct gang *gang, uint32_t column);
+total gang_least_request(const struct job_info *gang, uint32_t column);
 
 /* The amounts that are asked of those nodes, which are added to the list if need be. The arena
  * keeps the list and what it points to. */
@@ -19,5 +19,5 @@ total *demand_on(const struct session *session, struct arena *arena, struct dema
                  const struct node_set *nodes);
 
 /* Adds what it asks for, as far as that could run. */
-void gang_add_demand(struct session *session, const struct gang *gang, struct arena *arena,
+void gang_add_demand(struct session *session, const struct job_info *gang, struct arena *arena,
                      struct demands *demands);

@@ -1,68 +1,69 @@
-/* Footprints and probes. */
+/* Shapes and pre-filters. */
 #include "framework/fit.h"
 
 #include "framework/internal.h"
 #include "state/rules.h"
 
-struct footprint *footprint_of(struct session *session, const struct shape *shape)
+struct shape_info *shape_info_of(struct session *session, const struct shape *shape)
 {
-    struct footprint *footprint = g_hash_table_lookup(session->footprints_by_shape, shape);
-    if (footprint)
-        return footprint;
-    footprint = ARENA_NEW(&session->arena, struct footprint, 1);
-    *footprint = (struct footprint){.index = (uint32_t)session->footprints.count,
-                                    .shape = shape,
-                                    .size = 1,
-                                    .traits = state_traits(session->state, shape)};
-    footprint->charges.items =
+    struct shape_info *shape_info = g_hash_table_lookup(session->shapes_by_shape, shape);
+    if (shape_info)
+        return shape_info;
+    shape_info = ARENA_NEW(&session->arena, struct shape_info, 1);
+    *shape_info = (struct shape_info){.index = (uint32_t)session->shapes.count,
+                                      .shape = shape,
+                                      .size = 1,
+                                      .traits = state_traits(session->state, shape)};
+    shape_info->charges.items =
         ARENA_NEW(&session->arena, struct charge, list_length(shape->request));
     FOR_EACH (amount, shape->request) {
         struct charge charge = {node_table_column(session->nodes, amount->name),
                                 column_charge(amount->value)};
         if (charge.column == NOWHERE) {
-            footprint->unoffered = footprint->unoffered ?: amount->name;
+            shape_info->unoffered = shape_info->unoffered ?: amount->name;
             continue;
         }
-        footprint->charges.items[footprint->charges.count++] = charge;
+        shape_info->charges.items[shape_info->charges.count++] = charge;
         total all = MAX(session->cluster[charge.column], charge.amount);
-        footprint->size += (int64_t)fraction_of(charge.amount, all);
+        shape_info->size += (int64_t)fraction_of(charge.amount, all);
     }
-    g_hash_table_insert(session->footprints_by_shape, (gpointer)shape, footprint);
-    PUSH(&session->arena, session->footprints, footprint);
-    return footprint;
+    g_hash_table_insert(session->shapes_by_shape, (gpointer)shape, shape_info);
+    PUSH(&session->arena, session->shapes, shape_info);
+    return shape_info;
 }
 
-int64_t footprint_slots(struct session *session, struct footprint *footprint, uint32_t node,
-                        enum view view)
+int64_t shape_info_slots(struct session *session, struct shape_info *shape_info, uint32_t node,
+                         enum view view)
 {
-    if (!footprint_fits(session, footprint, node, view))
+    if (!shape_info_fits(session, shape_info, node, view))
         return 0;
-    int64_t slots = footprint->traits & SHAPE_ONE_PER_NODE ? 1 : INT32_MAX;
-    FOR_EACH_IN_VECTOR (charge, footprint->charges) {
-        int64_t count = session_room(session, view, charge->column, node) / charge->amount;
+    int64_t slots = shape_info->traits & SHAPE_ONE_PER_NODE ? 1 : INT32_MAX;
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges) {
+        int64_t count = session_idle(session, view, charge->column, node) / charge->amount;
         slots = MIN(slots, count);
     }
     return slots;
 }
 
-struct probe probe_new(struct session *session, const struct member *member, enum view view)
+struct pre_filter pre_filter_run(struct session *session, const struct task_info *member,
+                                 enum view view)
 {
-    struct probe probe = {.session = session, .member = member, .view = view};
-    FOR_EACH_HOOK (plugin, session, prepare) {
-        unsigned interest = plugin->hooks.prepare(&plugin->context, member, view);
+    struct pre_filter pre_filter = {.session = session, .member = member, .view = view};
+    FOR_EACH_HOOK (plugin, session, pre_filter) {
+        unsigned interest = plugin->hooks.pre_filter(&plugin->context, member, view);
         uint64_t bit = UINT64_C(1) << plugin->index;
-        probe.filters |= (interest & WILL_FILTER) && plugin != session->waived ? bit : 0;
-        probe.raters |= (interest & WILL_RATE) && plugin->hooks.rate ? bit : 0;
+        pre_filter.filters |= (interest & WILL_FILTER) && plugin != session->waived ? bit : 0;
+        pre_filter.scorers |= (interest & WILL_SCORE) && plugin->hooks.score_nodes ? bit : 0;
     }
-    return probe;
+    return pre_filter;
 }
 
-const char *probe_filter(const struct probe *probe, uint32_t node)
+const char *filter_node(const struct pre_filter *pre_filter, uint32_t node)
 {
     const char *reason = NULL;
-    for (uint64_t rest = probe->filters; rest && !reason; rest &= rest - 1) {
-        struct plugin_instance *plugin = &probe->session->plugins.items[__builtin_ctzll(rest)];
-        reason = plugin->hooks.filter(&plugin->context, probe->member, node, probe->view);
+    for (uint64_t rest = pre_filter->filters; rest && !reason; rest &= rest - 1) {
+        struct plugin_instance *plugin = &pre_filter->session->plugins.items[__builtin_ctzll(rest)];
+        reason = plugin->hooks.filter(&plugin->context, pre_filter->member, node, pre_filter->view);
     }
     return reason;
 }
@@ -83,22 +84,22 @@ static void count_refusal(struct histogram *histogram, atom resource, const char
          (struct node_refusals){.resource = resource, .filter_reason = filter_reason, .count = 1});
 }
 
-static void examine(const struct probe *probe, uint32_t node, struct histogram *histogram)
+static void examine(const struct pre_filter *pre_filter, uint32_t node, struct histogram *histogram)
 {
-    struct session *session = probe->session;
-    struct footprint *footprint = probe->member->footprint;
-    const struct screening *screening = footprint_screening(session, footprint);
-    if (screening->barriers[node]) {
-        count_refusal(histogram, NULL, screening->reasons[screening->barriers[node]]);
-    } else if (footprint_fits(session, footprint, node, probe->view)) {
-        const char *reason = probe_filter(probe, node);
+    struct session *session = pre_filter->session;
+    struct shape_info *shape_info = pre_filter->member->shape_info;
+    const struct static_filter *static_filter = shape_info_static_filter(session, shape_info);
+    if (static_filter->refusals[node]) {
+        count_refusal(histogram, NULL, static_filter->reasons[static_filter->refusals[node]]);
+    } else if (shape_info_fits(session, shape_info, node, pre_filter->view)) {
+        const char *reason = filter_node(pre_filter, node);
         if (reason)
             count_refusal(histogram, NULL, reason);
     } else {
-        if (footprint->unoffered)
-            count_refusal(histogram, footprint->unoffered, NULL);
-        FOR_EACH_IN_VECTOR (charge, footprint->charges)
-            if (session_room(session, probe->view, charge->column, node) < charge->amount)
+        if (shape_info->unoffered)
+            count_refusal(histogram, shape_info->unoffered, NULL);
+        FOR_EACH_IN_VECTOR (charge, shape_info->charges)
+            if (session_idle(session, pre_filter->view, charge->column, node) < charge->amount)
                 count_refusal(histogram, session->nodes->columns[charge->column], NULL);
     }
 }
@@ -112,15 +113,15 @@ static int by_text(const void *left, const void *right)
                ?: strcmp(a->resource ?: a->filter_reason, b->resource ?: b->filter_reason);
 }
 
-const struct reason *probe_explain(const struct probe *probe)
+const struct reason *filters_explain(const struct pre_filter *pre_filter)
 {
-    struct session *session = probe->session;
+    struct session *session = pre_filter->session;
     uint32_t count = session->nodes->node_count;
     if (count == 0)
         return KEEP(&session->arena, REASON(REASON_NO_NODES));
     struct histogram histogram = {0};
     for (uint32_t node = 0; node < count; node++)
-        examine(probe, node, &histogram);
+        examine(pre_filter, node, &histogram);
     SORT(histogram.refusals, by_text);
 
     SHARED_AUTO const struct node_refusals *refusals =
@@ -129,12 +130,12 @@ const struct reason *probe_explain(const struct probe *probe)
     return KEEP(&session->arena, REASON(REASON_NO_NODE_FITS, .have = count, .refusals = refusals));
 }
 
-struct footprints session_footprints(const struct session *session)
+struct shape_list session_shapes(const struct session *session)
 {
-    return session->footprints;
+    return session->shapes;
 }
 
-void probes_waive(struct session *session, const struct plugin_instance *plugin)
+void filters_waive(struct session *session, const struct plugin_instance *plugin)
 {
     session->waived = plugin;
 }

@@ -3,57 +3,59 @@
 
 #include "framework/job_info.h"
 
-struct footprint *footprint_of(struct session *session, const struct shape *shape);
+struct shape_info *shape_info_of(struct session *session, const struct shape *shape);
 
 /* All that have been asked for, in the order of `index`. */
-struct footprints session_footprints(const struct session *session);
+struct shape_list session_shapes(const struct session *session);
 
-static inline const struct screening *footprint_screening(struct session *session,
-                                                          struct footprint *footprint)
+static inline const struct static_filter *shape_info_static_filter(struct session *session,
+                                                                   struct shape_info *shape_info)
 {
-    if (!footprint->screening)
-        footprint->screening = memo_screening(session, footprint->shape);
-    return footprint->screening;
+    if (!shape_info->static_filter)
+        shape_info->static_filter = memo_static_filter(session, shape_info->shape);
+    return shape_info->static_filter;
 }
 
 /* Whether the node is eligible and has the room. Filters have not been asked. */
-static inline bool footprint_fits(struct session *session, struct footprint *footprint,
-                                  uint32_t node, enum view view)
+static inline bool shape_info_fits(struct session *session, struct shape_info *shape_info,
+                                   uint32_t node, enum view view)
 {
-    if (footprint->unoffered || footprint_screening(session, footprint)->barriers[node])
+    if (shape_info->unoffered || shape_info_static_filter(session, shape_info)->refusals[node])
         return false;
-    FOR_EACH_IN_VECTOR (charge, footprint->charges)
-        if (session_room(session, view, charge->column, node) < charge->amount)
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges)
+        if (session_idle(session, view, charge->column, node) < charge->amount)
             return false;
     return true;
 }
 
 /* How many would fit on the node, by the same test and by their own host ports. */
-int64_t footprint_slots(struct session *session, struct footprint *footprint, uint32_t node,
-                        enum view view);
+int64_t shape_info_slots(struct session *session, struct shape_info *shape_info, uint32_t node,
+                         enum view view);
 
-/* The plugins, made ready for questions about one member. Only the latest probe is valid. */
-struct probe {
+/* The plugins, made ready for questions about one member. Only the latest pre-filter is valid. */
+struct pre_filter {
     struct session *session;
-    const struct member *member;
+    const struct task_info *member;
     enum view view;
     uint64_t filters; /* bits by plugin */
-    uint64_t raters;
+    uint64_t scorers;
 };
 
-struct probe probe_new(struct session *session, const struct member *member, enum view view);
+struct pre_filter pre_filter_run(struct session *session, const struct task_info *member,
+                                 enum view view);
 
-/* Leaves one plugin's filter out of new probes, to see what it costs a job. NULL ends that. */
-void probes_waive(struct session *session, const struct plugin_instance *plugin);
+/* Leaves one plugin's filter out of new pre-filters, to see what it costs a job. NULL ends that. */
+void filters_waive(struct session *session, const struct plugin_instance *plugin);
 
 /* The first filter's reason to refuse the node, or NULL. */
-const char *probe_filter(const struct probe *probe, uint32_t node);
+const char *filter_node(const struct pre_filter *pre_filter, uint32_t node);
 
-static inline bool probe_fits(const struct probe *probe, uint32_t node)
+static inline bool fits_node(const struct pre_filter *pre_filter, uint32_t node)
 {
-    return footprint_fits(probe->session, probe->member->footprint, node, probe->view) &&
-           !probe_filter(probe, node);
+    return shape_info_fits(pre_filter->session, pre_filter->member->shape_info, node,
+                           pre_filter->view) &&
+           !filter_node(pre_filter, node);
 }
 
 /* Why each node refuses it, counted as in kube-scheduler's FitError. The session keeps it. */
-const struct reason *probe_explain(const struct probe *probe);
+const struct reason *filters_explain(const struct pre_filter *pre_filter);

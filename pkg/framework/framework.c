@@ -14,7 +14,7 @@ static struct plugin switched(struct plugin hooks, const bool *enabled)
 static void add_plugin(struct session *session, const struct plugin *plugin,
                        const struct plugin_choice *choice)
 {
-    ASSERT(session->plugins.count < 64); /* a probe has one bit for each */
+    ASSERT(session->plugins.count < 64); /* a pre-filter has one bit for each */
     unsigned index = (unsigned)session->plugins.count;
     PUSH(&session->arena, session->plugins,
          (struct plugin_instance){.context = {.session = session, .arguments = choice->arguments},
@@ -50,7 +50,7 @@ static void index_hooks(struct session *session)
 static void measure_cluster(struct session *session)
 {
     const struct node_table *nodes = session->nodes;
-    const struct room *room = &session->state->room;
+    const struct idle *idle = &session->state->idle;
     session->cluster = session_new_amounts(session);
     session->columns = ARENA_NEW(&session->arena, struct column, nodes->column_count);
     for (uint32_t column = 0; column < nodes->column_count; column++) {
@@ -60,14 +60,14 @@ static void measure_cluster(struct session *session)
         for (uint32_t node = 0; node < nodes->node_count; node++) {
             size_t cell = node_table_cell(nodes, column, node);
             int64_t unusable =
-                nodes->rows[node].in_service ? 0 : MAX(room->cells[VIEW_FUTURE][cell], 0);
-            sum += MAX(room->cells[VIEW_EMPTY][cell] - unusable, 0);
-            session->has_leavers |= room->cells[VIEW_NOW][cell] != room->cells[VIEW_FUTURE][cell];
+                nodes->rows[node].in_service ? 0 : MAX(idle->cells[VIEW_FUTURE][cell], 0);
+            sum += MAX(idle->cells[VIEW_EMPTY][cell] - unusable, 0);
+            session->has_releasing |= idle->cells[VIEW_NOW][cell] != idle->cells[VIEW_FUTURE][cell];
         }
         session->cluster[column] = sum;
     }
     FOR_EACH_IN_SET (queue, session->snapshot->jobs->queues)
-        session->has_leavers |= queue->releasing != NULL;
+        session->has_releasing |= queue->releasing != NULL;
 }
 
 struct session *session_open(const struct policy *policy, struct memo *memo,
@@ -82,23 +82,23 @@ struct session *session_open(const struct policy *policy, struct memo *memo,
         .now = snapshot->now,
         .wake_at = snapshot->state->changes_at,
         .state = snapshot->state,
-        .has_leavers = snapshot->state->has_releasing,
+        .has_releasing = snapshot->state->has_releasing,
         .leaves = g_hash_table_new(NULL, NULL),
         .gangs_by_job = g_hash_table_new(NULL, NULL),
-        .footprints_by_shape = g_hash_table_new(NULL, NULL),
-        .allowances = g_hash_table_new(NULL, NULL),
+        .shapes_by_shape = g_hash_table_new(NULL, NULL),
+        .pdb_infos = g_hash_table_new(NULL, NULL),
         .retries = g_hash_table_new(NULL, NULL),
         .generation = FIRST_GENERATION,
     };
     for (size_t i = 0; i < policy->action_count; i++)
-        session->means |= policy->actions[i]->means;
+        session->actions |= policy->actions[i]->bit;
     memo_prepare(session->memo, session->nodes);
     g_clear_pointer(&session->state->topologies, g_hash_table_unref);
     session->state->topologies = g_hash_table_ref(session->memo->topologies);
     add_plugins(session);
     index_hooks(session);
     measure_cluster(session);
-    accounts_open(session);
+    queues_open(session);
     return session;
 }
 
@@ -117,8 +117,8 @@ void session_close(struct session *session)
             plugin->hooks.close(&plugin->context);
     g_hash_table_unref(session->leaves);
     g_hash_table_unref(session->gangs_by_job);
-    g_hash_table_unref(session->footprints_by_shape);
-    g_hash_table_unref(session->allowances);
+    g_hash_table_unref(session->shapes_by_shape);
+    g_hash_table_unref(session->pdb_infos);
     g_hash_table_unref(session->retries);
     arena_clear(&session->arena);
     g_free(session);

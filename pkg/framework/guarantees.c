@@ -7,103 +7,104 @@
 /* One resource, as it would be with a change to one leaf. */
 struct pledges {
     uint32_t column;
-    const struct account *leaf;
+    const struct queue_info *leaf;
     total rise;
     total unevictable_rise;
     bool ignores_guarantees;
 };
 
-static total pledge_of(const struct pledges *pledges, const struct account *account);
+static total pledge_of(const struct pledges *pledges, const struct queue_info *queue);
 
-static total pledges_below(const struct pledges *pledges, const struct account *account)
+static total pledges_below(const struct pledges *pledges, const struct queue_info *queue)
 {
-    total sum = account->unevictable[pledges->column];
-    sum += account == pledges->leaf ? pledges->unevictable_rise : 0;
-    FOR_EACH_IN_VECTOR (child, account->children)
+    total sum = queue->unevictable[pledges->column];
+    sum += queue == pledges->leaf ? pledges->unevictable_rise : 0;
+    FOR_EACH_IN_VECTOR (child, queue->children)
         sum += pledge_of(pledges, *child);
     return sum;
 }
 
-static total pledge_of(const struct pledges *pledges, const struct account *account)
+static total pledge_of(const struct pledges *pledges, const struct queue_info *queue)
 {
-    total pledge = pledges_below(pledges, account);
-    if (!account->spec->reclaimable) {
-        total used = account->used[VIEW_FUTURE][pledges->column];
-        used += account_is_below(pledges->leaf, account) ? pledges->rise : 0;
+    total pledge = pledges_below(pledges, queue);
+    if (!queue->spec->reclaimable) {
+        total used = queue->used[VIEW_FUTURE][pledges->column];
+        used += queue_is_below(pledges->leaf, queue) ? pledges->rise : 0;
         pledge = MAX(pledge, used);
     }
-    return MAX(pledge,
-               pledges->ignores_guarantees ? 0 : account_guarantee(account, pledges->column));
+    return MAX(pledge, pledges->ignores_guarantees ? 0 : queue_guarantee(queue, pledges->column));
 }
 
 /* A queue below `top` and not above the leaf, whose guarantee is more than it keeps anyway. */
-static const struct account *find_claimant(const struct session *session, const struct account *top,
-                                           const struct account *leaf, uint32_t column)
+static const struct queue_info *find_guaranteed_queue(const struct session *session,
+                                                      const struct queue_info *top,
+                                                      const struct queue_info *leaf,
+                                                      uint32_t column)
 {
     const struct pledges kept = {.column = column, .ignores_guarantees = true};
-    FOR_EACH_IN_VECTOR (entry, session->accounts)
-        if (account_guarantee(*entry, column) > 0 && account_is_below(*entry, top) &&
-            !account_is_below(leaf, *entry) &&
-            account_guarantee(*entry, column) > pledge_of(&kept, *entry))
+    FOR_EACH_IN_VECTOR (entry, session->queues)
+        if (queue_guarantee(*entry, column) > 0 && queue_is_below(*entry, top) &&
+            !queue_is_below(leaf, *entry) &&
+            queue_guarantee(*entry, column) > pledge_of(&kept, *entry))
             return *entry;
     return NULL;
 }
 
-static bool is_unreclaimable(const struct account *account)
+static bool is_unreclaimable(const struct queue_info *queue)
 {
-    while (account && account->spec->reclaimable)
-        account = account->parent;
-    return account != NULL;
+    while (queue && queue->spec->reclaimable)
+        queue = queue->parent;
+    return queue != NULL;
 }
 
-static bool concerns(const struct session *session, const struct gang *gang, uint32_t column)
+static bool concerns(const struct session *session, const struct job_info *gang, uint32_t column)
 {
     return session->columns[column].is_guaranteed &&
-           (gang->is_unevictable || is_unreclaimable(gang->account));
+           (gang->is_unevictable || is_unreclaimable(gang->queue));
 }
 
 /* A guarantee names no nodes. Those whose taints keep this job off are taken to keep the others
  * off too, unless pods of ours run there. */
-static total supply_for(struct session *session, const struct gang *gang, uint32_t column)
+static total supply_for(struct session *session, const struct job_info *gang, uint32_t column)
 {
-    struct footprint *footprint = gang->pending.count > 0 ? gang->pending.items->footprint : NULL;
-    if (!footprint || footprint->tolerated)
-        return footprint ? footprint->tolerated[column] : session->cluster[column];
+    struct shape_info *shape_info =
+        gang->pending.count > 0 ? gang->pending.items->shape_info : NULL;
+    if (!shape_info || shape_info->tolerated)
+        return shape_info ? shape_info->tolerated[column] : session->cluster[column];
     const struct node_table *nodes = session->nodes;
-    footprint->tolerated = session_new_amounts(session);
+    shape_info->tolerated = session_new_amounts(session);
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         const struct node_row *row = &nodes->rows[node];
         if (!(row->in_service &&
-              node_rules_tolerate_node(footprint->shape->node_rules, row->node)) &&
+              node_rules_tolerate_node(shape_info->shape->node_rules, row->node)) &&
             !usage_on(session->snapshot->state->usage, row->node->name).root)
             continue;
         for (uint32_t other = 0; other < nodes->column_count; other++)
-            footprint->tolerated[other] += MAX(session_room(session, VIEW_EMPTY, other, node), 0);
+            shape_info->tolerated[other] += MAX(session_idle(session, VIEW_EMPTY, other, node), 0);
     }
-    return footprint->tolerated[column];
+    return shape_info->tolerated[column];
 }
 
-static struct shortage check_change(struct session *session, const struct gang *gang,
+static struct shortage check_change(struct session *session, const struct job_info *gang,
                                     struct pledges now, struct pledges then)
 {
     uint32_t column = now.column;
-    for (const struct account *account = gang->account; account->parent;
-         account = account->parent) {
-        const struct account *top = account->parent;
-        total limit = top->parent ? account_limit(top, column) : supply_for(session, gang, column);
-        total growth =
-            limit == UNLIMITED ? 0 : pledge_of(&then, account) - pledge_of(&now, account);
+    for (const struct queue_info *queue = gang->queue; queue->parent; queue = queue->parent) {
+        const struct queue_info *top = queue->parent;
+        total limit = top->parent ? queue_limit(top, column) : supply_for(session, gang, column);
+        total growth = limit == UNLIMITED ? 0 : pledge_of(&then, queue) - pledge_of(&now, queue);
         total left = growth > 0 ? limit - pledges_below(&now, top) : 0;
-        const struct account *claimant =
-            growth > left ? find_claimant(session, top, gang->account, column) : NULL;
-        if (claimant)
-            return (struct shortage){true, account, column, growth, left, .claimant = claimant};
+        const struct queue_info *guaranteed_queue =
+            growth > left ? find_guaranteed_queue(session, top, gang->queue, column) : NULL;
+        if (guaranteed_queue)
+            return (struct shortage){true,   queue, column,
+                                     growth, left,  .guaranteed_queue = guaranteed_queue};
     }
     return (struct shortage){0};
 }
 
-struct shortage guarantees_check(struct session *session, const struct gang *gang, uint32_t column,
-                                 total rise)
+struct shortage guarantees_check(struct session *session, const struct job_info *gang,
+                                 uint32_t column, total rise)
 {
     if (!concerns(session, gang, column))
         return (struct shortage){0};
@@ -111,13 +112,13 @@ struct shortage guarantees_check(struct session *session, const struct gang *gan
     total uncounted = gang_counts_as_unevictable(gang) ? 0 : gang_usage(gang, column);
     total unevictable = gang->is_unevictable ? rise + uncounted : 0;
     return check_change(session, gang, (struct pledges){.column = column},
-                        (struct pledges){column, gang->account, rise, unevictable, false});
+                        (struct pledges){column, gang->queue, rise, unevictable, false});
 }
 
-bool guarantees_are_breached(struct session *session, const struct gang *gang, uint32_t column,
+bool guarantees_are_breached(struct session *session, const struct job_info *gang, uint32_t column,
                              total risen)
 {
-    const struct pledges before = {column, gang->account, -risen, gang->is_unevictable ? -risen : 0,
+    const struct pledges before = {column, gang->queue, -risen, gang->is_unevictable ? -risen : 0,
                                    false};
     return concerns(session, gang, column) &&
            check_change(session, gang, before, (struct pledges){.column = column}).exists;
@@ -131,7 +132,7 @@ static const total *kept_beside(struct session *session, uint32_t accelerator)
         return known->kept_companions;
     known->kept_companions = session_new_amounts(session);
     for (uint32_t node = 0; node < session->nodes->node_count; node++) {
-        if (session_room(session, VIEW_EMPTY, accelerator, node) <= 0)
+        if (session_idle(session, VIEW_EMPTY, accelerator, node) <= 0)
             continue;
         FOR_EACH_IN_SET (
             usage, usage_on(session->snapshot->state->usage, session_node(session, node)->name)) {
@@ -147,36 +148,36 @@ static total kept_now(struct session *session, uint32_t accelerator, uint32_t co
 {
     total kept = kept_beside(session, accelerator)[column];
     FOR_EACH_IN_VECTOR (entry, session->moved) {
-        const struct member *member = *entry;
+        const struct task_info *member = *entry;
         if (member->node != NOWHERE && concerns(session, member->gang, accelerator) &&
-            session_room(session, VIEW_EMPTY, accelerator, member->node) > 0)
+            session_idle(session, VIEW_EMPTY, accelerator, member->node) > 0)
             kept += (total)(member_is_present(member) - (member->task->node != NULL)) *
-                    footprint_charge(member->footprint, column);
+                    shape_info_charge(member->shape_info, column);
     }
     return kept;
 }
 
 /* The accelerators that queues off the leaf's path are guaranteed, and do not keep anyway. */
-static total owed_to_others(const struct account *leaf, uint32_t column)
+static total owed_to_others(const struct queue_info *leaf, uint32_t column)
 {
     const struct pledges all = {.column = column};
     const struct pledges kept = {.column = column, .ignores_guarantees = true};
     total owed = 0;
-    for (const struct account *account = leaf; account->parent; account = account->parent)
-        FOR_EACH_IN_VECTOR (sibling, account->parent->children)
-            if (*sibling != account)
+    for (const struct queue_info *queue = leaf; queue->parent; queue = queue->parent)
+        FOR_EACH_IN_VECTOR (sibling, queue->parent->children)
+            if (*sibling != queue)
                 owed += pledge_of(&all, *sibling) - pledge_of(&kept, *sibling);
     return owed;
 }
 
-static void check_beside(struct session *session, const struct member *member, uint32_t accelerator,
-                         struct fence *fence)
+static void check_beside(struct session *session, const struct task_info *member,
+                         uint32_t accelerator, struct fence *fence)
 {
-    const struct account *leaf = member->gang->account;
+    const struct queue_info *leaf = member->gang->queue;
     const total *supply = accelerator_nodes_supply(session, accelerator);
     total owed = MIN(owed_to_others(leaf, accelerator), supply[accelerator]);
-    total own = footprint_charge(member->footprint, accelerator);
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+    total own = shape_info_charge(member->shape_info, accelerator);
+    FOR_EACH_IN_VECTOR (charge, member->shape_info->charges) {
         uint32_t column = charge->column;
         if (owed == 0 || fence->shortage.exists || session->columns[column].is_accelerator ||
             charge->amount <= own * supply[column] / supply[accelerator])
@@ -185,16 +186,18 @@ static void check_beside(struct session *session, const struct member *member, u
         total left = supply[column] - owed * supply[column] / supply[accelerator] -
                      kept_now(session, accelerator, column);
         if (charge->amount <= left ||
-            leaf->used[VIEW_FUTURE][column] + charge->amount <= account_guarantee(leaf, column))
+            leaf->used[VIEW_FUTURE][column] + charge->amount <= queue_guarantee(leaf, column))
             continue;
-        const struct account *claimant = find_claimant(session, session->root, leaf, accelerator);
+        const struct queue_info *guaranteed_queue =
+            find_guaranteed_queue(session, session->root, leaf, accelerator);
         fence->accelerator = accelerator;
-        fence->shortage = (struct shortage){claimant != NULL, leaf, column,
-                                            charge->amount,   left, .claimant = claimant};
+        fence->shortage =
+            (struct shortage){guaranteed_queue != NULL, leaf, column,
+                              charge->amount,           left, .guaranteed_queue = guaranteed_queue};
     }
 }
 
-struct fence guarantees_check_nodes(struct session *session, const struct member *member)
+struct fence guarantees_check_nodes(struct session *session, const struct task_info *member)
 {
     struct fence fence = {0};
     for (uint32_t column = 0; column < session->nodes->column_count; column++)
@@ -206,5 +209,5 @@ struct fence guarantees_check_nodes(struct session *session, const struct member
 bool fence_closes(const struct session *session, const struct fence *fence, uint32_t node)
 {
     return fence->shortage.exists &&
-           session_room(session, VIEW_EMPTY, fence->accelerator, node) > 0;
+           session_idle(session, VIEW_EMPTY, fence->accelerator, node) > 0;
 }

@@ -9,11 +9,11 @@
 #include "framework/limits.h"
 
 /* What would stop the gang from raising its queue's use by `rise`. */
-struct shortage guarantees_check(struct session *session, const struct gang *gang, uint32_t column,
-                                 total rise);
+struct shortage guarantees_check(struct session *session, const struct job_info *gang,
+                                 uint32_t column, total rise);
 
 /* Whether the gang, having grown by `risen`, could not have done so as things now stand. */
-bool guarantees_are_breached(struct session *session, const struct gang *gang, uint32_t column,
+bool guarantees_are_breached(struct session *session, const struct job_info *gang, uint32_t column,
                              total risen);
 
 /* Guaranteed accelerators are of no use without their nodes' CPU and memory. A member that would
@@ -24,5 +24,5 @@ struct fence {
     uint32_t accelerator;
 };
 
-struct fence guarantees_check_nodes(struct session *session, const struct member *member);
+struct fence guarantees_check_nodes(struct session *session, const struct task_info *member);
 bool fence_closes(const struct session *session, const struct fence *fence, uint32_t node);

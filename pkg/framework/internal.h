@@ -13,38 +13,38 @@ struct session {
     struct memo *memo;
     millis now;
     millis wake_at;
-    unsigned means; /* of all configured actions */
+    unsigned actions; /* of all configured actions */
 
     VECTOR(struct plugin_instance) plugins;
     struct hooked hooked;
     bool has_open_plugins;
-    const struct plugin_instance *waived; /* see probes_waive() */
+    const struct plugin_instance *waived; /* see filters_waive() */
 
     struct column *columns;
     total *cluster;
-    struct claim_scopes claim_scopes;
+    struct min_resources_scopes min_resources_scopes;
     const struct reservation_info *on_nodes; /* see timeline_on_nodes() */
 
-    struct account *root;
-    struct accounts accounts;
-    GHashTable *leaves; /* the accounts that have jobs, by name */
+    struct queue_info *root;
+    struct queue_list queues;
+    GHashTable *leaves; /* the queues that have jobs, by name */
 
-    struct gangs gangs;
-    struct gangs degraded;
+    struct job_list gangs;
+    struct job_list degraded;
     GHashTable *gangs_by_job; /* the lingering ones by their task */
-    GHashTable *allowances;
+    GHashTable *pdb_infos;
     GHashTable *retries; /* by the Job's UID */
     uint64_t searches;   /* for victims, so far */
     bool has_overdue;
 
-    struct footprints footprints;
-    GHashTable *footprints_by_shape;
+    struct shape_list shapes;
+    GHashTable *shapes_by_shape;
     struct rankings *rankings;
 
     VECTOR(struct operation) log;
-    struct gangs gainers;
-    struct members moved;
+    struct job_list scheduled;
+    struct task_list moved;
     uint64_t generation;
     int64_t effort;
-    bool has_leavers;
+    bool has_releasing;
 };

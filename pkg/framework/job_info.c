@@ -8,13 +8,14 @@
 #include "framework/limits.h"
 #include "framework/queue_info.h"
 
-static struct member member_new(struct session *session, struct gang *gang, const struct task *task)
+static struct task_info task_info_new(struct session *session, struct job_info *gang,
+                                      const struct task *task)
 {
-    return (struct member){
+    return (struct task_info){
         .task = task,
         .gang = gang,
-        .footprint = footprint_of(session, task->shape),
-        .standing = task->node ? STATUS_BOUND : STATUS_PENDING,
+        .shape_info = shape_info_of(session, task->shape),
+        .status = task->node ? STATUS_BOUND : STATUS_PENDING,
         .node = task->node ? node_table_find(session->nodes, task->node) : NOWHERE,
         .sub_job = sub_job_of(&gang->tree, task),
     };
@@ -22,47 +23,47 @@ static struct member member_new(struct session *session, struct gang *gang, cons
 
 static int by_task_order(const void *a, const void *b, void *session)
 {
-    return session_compare_tasks(session, ((const struct member *)a)->task,
-                                 ((const struct member *)b)->task);
+    return session_compare_tasks(session, ((const struct task_info *)a)->task,
+                                 ((const struct task_info *)b)->task);
 }
 
 static int by_job_order(const void *a, const void *b, void *session)
 {
-    return session_compare_jobs(session, *(const struct gang *const *)a,
-                                *(const struct gang *const *)b);
+    return session_compare_jobs(session, *(const struct job_info *const *)a,
+                                *(const struct job_info *const *)b);
 }
 
-void gangs_sort(struct session *session, struct gangs gangs)
+void gangs_sort(struct session *session, struct job_list gangs)
 {
     if (gangs.count > 1)
         qsort_r(gangs.items, gangs.count, sizeof *gangs.items, by_job_order, session);
 }
 
-static void list_pending(struct session *session, struct gang *gang)
+static void list_pending(struct session *session, struct job_info *gang)
 {
     size_t count = job_count(gang->job, TASK_PENDING);
-    gang->pending.items = ARENA_NEW(&session->arena, struct member, count);
+    gang->pending.items = ARENA_NEW(&session->arena, struct task_info, count);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_PENDING])
-        gang->pending.items[gang->pending.count++] = member_new(session, gang, task);
+        gang->pending.items[gang->pending.count++] = task_info_new(session, gang, task);
     if (count > 1)
-        qsort_r(gang->pending.items, count, sizeof(struct member), by_task_order, session);
+        qsort_r(gang->pending.items, count, sizeof(struct task_info), by_task_order, session);
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        struct footprint *footprint = member->footprint;
-        if (!footprint->first || footprint->first->gang != gang)
-            footprint->first = member;
-        member->kind = (uint32_t)(footprint->first - gang->pending.items);
+        struct shape_info *shape_info = member->shape_info;
+        if (!shape_info->first || shape_info->first->gang != gang)
+            shape_info->first = member;
+        member->kind = (uint32_t)(shape_info->first - gang->pending.items);
         gang->is_unevictable |= member->task->unevictable;
     }
 }
 
-static struct gang *gang_new(struct session *session, struct account *account,
-                             const struct job *job)
+static struct job_info *job_info_new(struct session *session, struct queue_info *queue,
+                                     const struct job *job)
 {
-    struct gang *gang = ARENA_NEW(&session->arena, struct gang, 1);
-    *gang = (struct gang){
+    struct job_info *gang = ARENA_NEW(&session->arena, struct job_info, 1);
+    *gang = (struct job_info){
         .index = (uint32_t)session->gangs.count,
         .job = job,
-        .account = account,
+        .queue = queue,
         .present = job_count(job, TASK_ACTIVE),
         .allocated = session_new_amounts(session),
         .is_started = job->state == JOB_RUNNING && !job_is_broken(job),
@@ -75,27 +76,29 @@ static struct gang *gang_new(struct session *session, struct account *account,
     return gang;
 }
 
-struct gang *gang_on_trial(struct session *session, struct account *account, const struct job *job)
+struct job_info *job_info_for_simulation(struct session *session, struct queue_info *queue,
+                                         const struct job *job)
 {
-    struct gang *gang = gang_new(session, account, job);
+    struct job_info *gang = job_info_new(session, queue, job);
     list_pending(session, gang);
     return gang;
 }
 
-struct gang *gang_of(struct session *session, struct account *account, const struct job *job)
+struct job_info *job_info_of(struct session *session, struct queue_info *queue,
+                             const struct job *job)
 {
-    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, job);
+    struct job_info *gang = g_hash_table_lookup(session->gangs_by_job, job);
     if (gang)
         return gang;
-    gang = gang_new(session, account, job);
+    gang = job_info_new(session, queue, job);
     if (job->state == JOB_QUEUED ? job->spec->min_resources != NULL : job->run->hold_until != 0)
-        limits_set_floor(session, gang);
+        limits_set_min_resources(session, gang);
     g_hash_table_insert(session->gangs_by_job, (gpointer)job, gang);
     PUSH(&session->arena, session->gangs, gang);
     return gang;
 }
 
-static const struct reason *objection(const struct session *session, const struct gang *gang)
+static const struct reason *objection(const struct session *session, const struct job_info *gang)
 {
     const struct job *job = gang->job;
     if (job_lacks_group(job))
@@ -103,27 +106,27 @@ static const struct reason *objection(const struct session *session, const struc
     /* An operator may create its group before the pods that would have the priority. */
     if (job->overstates_priority && !job_awaits_pods(job))
         return REASON(REASON_SYSTEM_PRIORITY, .job = job->name, .name = job->spec->priority_class);
-    const struct reason *verdict =
-        REF(job->spec->problem) ?: account_refusal(session, gang->account, job);
+    const struct reason *reason =
+        REF(job->spec->problem) ?: queue_refusal(session, gang->queue, job);
     if (job_awaits_pods(job))
-        return verdict;
+        return reason;
     FOR_EACH_HOOK (plugin, session, job_invalid)
-        verdict = verdict ?: plugin->hooks.job_invalid(job);
-    return verdict;
+        reason = reason ?: plugin->hooks.job_invalid(job);
+    return reason;
 }
 
-static void open_waiting(struct session *session, struct account *account)
+static void open_waiting(struct session *session, struct queue_info *queue)
 {
-    FOR_EACH_IN_SET (job, account->awake) {
-        struct gang *gang = gang_of(session, account, job);
+    FOR_EACH_IN_SET (job, queue->active) {
+        struct job_info *gang = job_info_of(session, queue, job);
         gang_explain(session, gang, objection(session, gang));
-        gang->is_valid = !gang->verdict;
+        gang->is_valid = !gang->reason;
         if (gang->is_valid) {
             list_pending(session, gang);
             FOR_EACH_IN_VECTOR (member, gang->pending)
-                member->footprint->pending++;
-            gang_add_demand(session, gang, &session->arena, &account->demand);
-            PUSH(&session->arena, account->waiting, gang);
+                member->shape_info->pending++;
+            gang_add_demand(session, gang, &session->arena, &queue->demand);
+            PUSH(&session->arena, queue->waiting, gang);
         }
     }
 }
@@ -135,18 +138,18 @@ static bool is_overdue(struct session *session, const struct job *job)
            session_has_reached(session, MAX(job->waiting_since, job->run->broken_since) + timeout);
 }
 
-static void open_degraded(struct session *session, struct account *account)
+static void open_degraded(struct session *session, struct queue_info *queue)
 {
-    FOR_EACH_IN_SET (job, account->jobs->running) {
+    FOR_EACH_IN_SET (job, queue->jobs->running) {
         if (!job_is_degraded(job))
             break; /* those come first */
         if (!job->lost.root && !job->waiting_since)
             continue;
-        struct gang *gang = gang_of(session, account, job);
+        struct job_info *gang = job_info_of(session, queue, job);
         gang->is_overdue = is_overdue(session, job);
         session->has_overdue |= gang->is_overdue;
         FOR_EACH_IN_SET (task, job->lost) {
-            struct member member = member_new(session, gang, task);
+            struct task_info member = task_info_new(session, gang, task);
             member.is_lost = true;
             PUSH(&session->arena, gang->lost, member);
         }
@@ -156,40 +159,40 @@ static void open_degraded(struct session *session, struct account *account)
 
 void gangs_open(struct session *session)
 {
-    FOR_EACH_IN_VECTOR (account, session->accounts) {
-        if (!(*account)->jobs)
+    FOR_EACH_IN_VECTOR (queue, session->queues) {
+        if (!(*queue)->jobs)
             continue;
-        g_hash_table_insert(session->leaves, (gpointer)(*account)->name, *account);
-        open_waiting(session, *account);
-        open_degraded(session, *account);
+        g_hash_table_insert(session->leaves, (gpointer)(*queue)->name, *queue);
+        open_waiting(session, *queue);
+        open_degraded(session, *queue);
     }
-    FOR_EACH_IN_SET (job, session->snapshot->jobs->claimants)
-        gang_of(session, account_of_job(session, job), job);
+    FOR_EACH_IN_SET (job, session->snapshot->jobs->with_min_resources)
+        job_info_of(session, queue_info_of(session, job), job);
 }
 
-static struct allowance *allowance_of(struct session *session, const struct budget *budget)
+static struct pdb_info *pdb_info_of(struct session *session, const struct pdb *pdb)
 {
-    struct allowance *allowance = g_hash_table_lookup(session->allowances, budget);
-    if (!allowance) {
-        allowance = ARENA_NEW(&session->arena, struct allowance, 1);
-        *allowance = (struct allowance){.budget = budget, .left = budget->allowed};
-        g_hash_table_insert(session->allowances, (gpointer)budget, allowance);
+    struct pdb_info *pdb_info = g_hash_table_lookup(session->pdb_infos, pdb);
+    if (!pdb_info) {
+        pdb_info = ARENA_NEW(&session->arena, struct pdb_info, 1);
+        *pdb_info = (struct pdb_info){.pdb = pdb, .disruptions_allowed = pdb->allowed};
+        g_hash_table_insert(session->pdb_infos, (gpointer)pdb, pdb_info);
     }
-    return allowance;
+    return pdb_info;
 }
 
-static void find_budget(struct session *session, struct member *member)
+static void find_pdb(struct session *session, struct task_info *member)
 {
     size_t covering = 0;
-    FOR_EACH_BUDGET (budget, session->snapshot->budgets, member->task->namespace) {
-        if (!budget_covers(budget, member->task))
+    FOR_EACH_PDB (pdb, session->snapshot->pdbs, member->task->namespace) {
+        if (!pdb_covers(pdb, member->task))
             continue;
         if (++covering > 1) {
             /* The Eviction API refuses a pod that two budgets cover, whatever they allow. */
-            member->allowance = ARENA_NEW(&session->arena, struct allowance, 1);
-            member->allowance->budget = budget;
-        } else if (budget_charges(budget, member->task)) {
-            member->allowance = allowance_of(session, budget);
+            member->pdb_info = ARENA_NEW(&session->arena, struct pdb_info, 1);
+            member->pdb_info->pdb = pdb;
+        } else if (pdb_charges(pdb, member->task)) {
+            member->pdb_info = pdb_info_of(session, pdb);
         }
     }
 }
@@ -208,19 +211,20 @@ static struct job_retries *retries_of(struct session *session, const struct task
     return retries->retries.left == UNLIMITED_RETRIES ? NULL : retries;
 }
 
-struct gangs member_kin(struct session *session, struct arena *arena, const struct member *member)
+struct job_list member_siblings(struct session *session, struct arena *arena,
+                                const struct task_info *member)
 {
-    struct gangs kin = {0};
+    struct job_list siblings = {0};
     FOR_EACH_IN_SET (task, member->retries->info->tasks) {
         /* A what-if may have taken the job away. */
         const struct job *job = jobdb_find(session->snapshot->jobs, task->job);
         if (task_state(task) != TASK_ACTIVE || !job)
             continue;
-        struct gang *gang = gang_of(session, member->gang->account, job);
+        struct job_info *gang = job_info_of(session, member->gang->queue, job);
         gang_list_active(session, gang);
-        PUSH(arena, kin, gang);
+        PUSH(arena, siblings, gang);
     }
-    return kin;
+    return siblings;
 }
 
 static guint hash_kind(gconstpointer key)
@@ -236,7 +240,7 @@ static gboolean are_alike(gconstpointer left, gconstpointer right)
     return a->role == b->role && a->shape->request == b->shape->request;
 }
 
-static void count_kinds(struct session *session, struct gang *gang)
+static void count_kinds(struct session *session, struct job_info *gang)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(hash_kind, are_alike);
     FOR_EACH_IN_VECTOR (member, gang->active) {
@@ -248,21 +252,22 @@ static void count_kinds(struct session *session, struct gang *gang)
     }
 }
 
-struct gang *gang_of_lingering(struct session *session, struct account *account,
-                               const struct job *job, const struct task *task)
+struct job_info *job_info_of_lingering(struct session *session, struct queue_info *queue,
+                                       const struct job *job, const struct task *task)
 {
-    struct gang *gang = g_hash_table_lookup(session->gangs_by_job, task);
+    struct job_info *gang = g_hash_table_lookup(session->gangs_by_job, task);
     if (gang)
         return gang;
-    gang = ARENA_NEW(&session->arena, struct gang, 1);
-    *gang = (struct gang){.job = job,
-                          .account = account,
+    gang = ARENA_NEW(&session->arena, struct job_info, 1);
+    *gang =
+        (struct job_info){.job = job,
+                          .queue = queue,
                           .present = 1,
                           .tree = {.minimum = job->minimum, .count = (int64_t)job->succeeded + 1},
                           .allocated = session_new_amounts(session),
                           .is_lingering = true};
-    PUSH(&session->arena, gang->active, member_new(session, gang, task));
-    footprint_add(gang->active.items->footprint, gang->allocated);
+    PUSH(&session->arena, gang->active, task_info_new(session, gang, task));
+    shape_info_add(gang->active.items->shape_info, gang->allocated);
     g_hash_table_insert(session->gangs_by_job, (gpointer)task, gang);
     return gang;
 }
@@ -270,31 +275,31 @@ struct gang *gang_of_lingering(struct session *session, struct account *account,
 /* Lowest priority, then youngest. */
 static int by_dispensability(const void *left, const void *right)
 {
-    const struct task *a = ((const struct member *)left)->task;
-    const struct task *b = ((const struct member *)right)->task;
+    const struct task *a = ((const struct task_info *)left)->task;
+    const struct task *b = ((const struct task_info *)right)->task;
     int order = COMPARE(a->priority, b->priority);
     order = order ?: COMPARE(b->started / SECOND, a->started / SECOND);
     return order ?: COMPARE(b->created, a->created) ?: task_compare_seniority(b, a);
 }
 
-void gang_list_active(struct session *session, struct gang *gang)
+void gang_list_active(struct session *session, struct job_info *gang)
 {
     size_t count = job_count(gang->job, TASK_ACTIVE);
     if (gang->active.count == count || gang->is_lingering)
         return;
-    gang->active.items = ARENA_NEW(&session->arena, struct member, count);
+    gang->active.items = ARENA_NEW(&session->arena, struct task_info, count);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE]) {
-        struct member *member = &gang->active.items[gang->active.count++];
-        *member = member_new(session, gang, task);
+        struct task_info *member = &gang->active.items[gang->active.count++];
+        *member = task_info_new(session, gang, task);
         member->retries = retries_of(session, task);
-        find_budget(session, member);
+        find_pdb(session, member);
     }
     if (count > 1)
         count_kinds(session, gang);
-    qsort(gang->active.items, count, sizeof(struct member), by_dispensability);
+    qsort(gang->active.items, count, sizeof(struct task_info), by_dispensability);
 }
 
-bool gang_stands(const struct gang *gang, const struct member *without)
+bool gang_stands(const struct job_info *gang, const struct task_info *without)
 {
     if (gang->kinds_evicted > 0 ||
         (without && (!without->like_members || *without->like_members < 2)))
@@ -302,29 +307,29 @@ bool gang_stands(const struct gang *gang, const struct member *without)
     return sub_job_is_ready(&gang->tree, without ? without->sub_job : NULL, false);
 }
 
-bool gang_can_spare(const struct gang *gang, const struct member *member)
+bool gang_can_spare(const struct job_info *gang, const struct task_info *member)
 {
-    if (member->standing != STATUS_PIPELINED)
+    if (member->status != STATUS_PIPELINED)
         return gang_stands(gang, member);
     return sub_job_is_ready(&gang->tree, member->sub_job, true);
 }
 
-struct gangs session_gangs(const struct session *session)
+struct job_list session_gangs(const struct session *session)
 {
     return session->gangs;
 }
 
-struct gangs session_degraded(const struct session *session)
+struct job_list session_degraded(const struct session *session)
 {
     return session->degraded;
 }
 
-struct gangs session_gainers(const struct session *session)
+struct job_list session_scheduled(const struct session *session)
 {
-    return session->gainers;
+    return session->scheduled;
 }
 
-struct members session_moved(const struct session *session)
+struct task_list session_moved(const struct session *session)
 {
     return session->moved;
 }
@@ -334,19 +339,19 @@ bool session_has_overdue(const struct session *session)
     return session->has_overdue;
 }
 
-struct gang *gang_find(const struct session *session, const struct job *job,
-                       const struct task *task)
+struct job_info *job_info_find(const struct session *session, const struct job *job,
+                               const struct task *task)
 {
     return g_hash_table_lookup(session->gangs_by_job, task)
                ?: g_hash_table_lookup(session->gangs_by_job, job);
 }
 
-void kin_forget_visits(struct session *session)
+void siblings_forget_visits(struct session *session)
 {
     session->searches++;
 }
 
-bool kin_visit(const struct session *session, const struct member *member)
+bool siblings_visit(const struct session *session, const struct task_info *member)
 {
     bool is_first = member->retries->visited_in != session->searches;
     member->retries->visited_in = session->searches;

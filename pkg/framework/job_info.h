@@ -6,64 +6,64 @@
 #include "framework/sub_job.h"
 
 /* How many more evictions a disruption budget permits. */
-struct allowance {
-    const struct budget *budget;
-    int64_t left;
+struct pdb_info {
+    const struct pdb *pdb;
+    int64_t disruptions_allowed;
 };
 
 /* What a Job has left, as this session's evictions go. */
 struct job_retries {
     const struct owner_info *info;
     struct retries retries;
-    uint64_t visited_in; /* see kin_visit() */
+    uint64_t visited_in; /* see siblings_visit() */
 };
 
-/* A pending or active task. Only statement_move() changes its standing. */
-struct member {
+/* A pending or active task. Only statement_move() changes its status. */
+struct task_info {
     const struct task *task;
-    struct gang *gang;
-    struct footprint *footprint;
+    struct job_info *gang;
+    struct shape_info *shape_info;
     struct sub_job *sub_job;
-    enum task_status standing;
+    enum task_status status;
     uint32_t node; /* NOWHERE if it waits, or its node is unknown */
     uint32_t kind; /* if it is pending: the place of the first of its shape in its gang */
     const struct choice *choices; /* while it is allocated or pipelined */
-    struct allowance *allowance;  /* what evicting it draws on, or NULL */
+    struct pdb_info *pdb_info;    /* what evicting it draws on, or NULL */
     struct job_retries *retries;  /* the same, if its Job would count the eviction */
     uint32_t *like_members;       /* if it is active: how many of its kind run, itself included */
     bool is_lost; /* it stands for a member that the gang has lost, and only holds its room */
     bool has_moved;
 };
 
-static inline struct allocation member_allocation(const struct member *member)
+static inline struct allocation member_allocation(const struct task_info *member)
 {
-    return (struct allocation){member->task, member->standing, member->node, member->choices};
+    return (struct allocation){member->task, member->status, member->node, member->choices};
 }
 
 /* Whether it counts in its node's and its queue's future. */
-static inline bool member_is_present(const struct member *member)
+static inline bool member_is_present(const struct task_info *member)
 {
-    return member->standing != STATUS_PENDING && member->standing != STATUS_RELEASING;
+    return member->status != STATUS_PENDING && member->status != STATUS_RELEASING;
 }
 
 /* A job that waits, or that may be a victim. */
-struct gang {
+struct job_info {
     uint32_t index;
     const struct job *job;
-    struct account *account;
-    VECTOR(struct member) pending; /* in task order */
-    VECTOR(struct member) active;  /* the first to lose first; empty until gang_list_active() */
-    VECTOR(struct member) lost;
+    struct queue_info *queue;
+    VECTOR(struct task_info) pending; /* in task order */
+    VECTOR(struct task_info) active;  /* the first to lose first; empty until gang_list_active() */
+    VECTOR(struct task_info) lost;
 
     /* These count running, placed and held members. */
     uint32_t present;
     struct sub_job tree;
     total *allocated;
-    total *floor;                 /* its minResources, while it claims them; else NULL */
+    total *min_resources;         /* its minResources, while it claims them; else NULL */
     const total *ceiling;         /* during one search, a limit on its queue's use; else NULL */
     const struct node_set *nodes; /* see gang_nodes() */
-    uint32_t placed;
-    uint32_t held;
+    uint32_t allocated_count;
+    uint32_t pipelined_count;
     uint32_t kinds_evicted; /* kinds of which it has lost every member */
 
     bool is_valid;   /* it may be tried */
@@ -78,23 +78,23 @@ struct gang {
     bool has_gained;            /* a placement or a victim, so it is no victim itself */
     bool has_lost;              /* a pod or its held room, so it gets no more turns */
     bool has_shed;              /* it has preempted to bring its queue within its share */
-    bool borrows;               /* room that is reserved for another */
+    bool is_backfill;           /* room that is reserved for another */
     uint64_t stuck_in;          /* the generation in which its minimum was sure not to fit, or 0 */
     struct share_request asked; /* by its minimum, if it is stuck or holds a reservation */
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* holds no room unless this session grants it */
-    const struct reason *verdict; /* why its pending members wait; NULL if nobody has said */
+    const struct reason *reason; /* why its pending members wait; NULL if nobody has said */
     struct excess excess;
 };
 
-struct gangs {
-    struct gang **items;
+struct job_list {
+    struct job_info **items;
     size_t count;
     size_t capacity;
 };
 
-struct members {
-    struct member **items;
+struct task_list {
+    struct task_info **items;
     size_t count;
     size_t capacity;
 };
@@ -102,93 +102,97 @@ struct members {
 /* Each of these lists is borrowed until it grows. */
 
 /* The waiting jobs, and the running ones that have been looked at, in the order of `index`. */
-struct gangs session_gangs(const struct session *session);
+struct job_list session_gangs(const struct session *session);
 /* Those with a lost member or a replacement. */
-struct gangs session_degraded(const struct session *session);
+struct job_list session_degraded(const struct session *session);
 /* In the order in which they first gained. */
-struct gangs session_gainers(const struct session *session);
+struct job_list session_scheduled(const struct session *session);
 /* The members that have moved at any time, even if that was rolled back. */
-struct members session_moved(const struct session *session);
+struct task_list session_moved(const struct session *session);
 
 /* Whether any gang `is_overdue`. */
 bool session_has_overdue(const struct session *session);
 
 /* By session_compare_jobs(). */
-void gangs_sort(struct session *session, struct gangs gangs);
+void gangs_sort(struct session *session, struct job_list gangs);
 
 /* Opens and checks every waiting job, and books the claims of running ones. */
 void gangs_open(struct session *session);
 
 /* The one gang of a job in that leaf. */
-struct gang *gang_of(struct session *session, struct account *account, const struct job *job);
+struct job_info *job_info_of(struct session *session, struct queue_info *queue,
+                             const struct job *job);
 
 /* The gang that stands for the task, which may be NULL, or else for the job. NULL if none does. */
-struct gang *gang_find(const struct session *session, const struct job *job,
-                       const struct task *task);
+struct job_info *job_info_find(const struct session *session, const struct job *job,
+                               const struct task *task);
 
 /* A gang with its pending members, for a job that is only supposed. No plan speaks of it. */
-struct gang *gang_on_trial(struct session *session, struct account *account, const struct job *job);
+struct job_info *job_info_for_simulation(struct session *session, struct queue_info *queue,
+                                         const struct job *job);
 
 /* Fills `active`, once. */
-void gang_list_active(struct session *session, struct gang *gang);
+void gang_list_active(struct session *session, struct job_info *gang);
 
 /* A gang of one for a task that lingers, so that it can be a victim once more. */
-struct gang *gang_of_lingering(struct session *session, struct account *account,
-                               const struct job *job, const struct task *task);
+struct job_info *job_info_of_lingering(struct session *session, struct queue_info *queue,
+                                       const struct job *job, const struct task *task);
 
 /* How many more members it needs, in all and for its roles. */
-static inline uint32_t gang_deficit(const struct gang *gang)
+static inline uint32_t gang_deficit(const struct job_info *gang)
 {
     return sub_job_deficit(&gang->tree);
 }
 
 /* Whether its queue's `unevictable` includes it. */
-static inline bool gang_counts_as_unevictable(const struct gang *gang)
+static inline bool gang_counts_as_unevictable(const struct job_info *gang)
 {
-    return gang->is_unevictable && (job_is_unevictable(gang->job) || gang->placed + gang->held > 0);
+    return gang->is_unevictable &&
+           (job_is_unevictable(gang->job) || gang->allocated_count + gang->pipelined_count > 0);
 }
 
 /* Whether it has its minimum without its held members, and without one more if that is not NULL.
  * A pod stands in only for one that is like it, so the gang also needs one of each kind. */
-bool gang_stands(const struct gang *gang, const struct member *without);
+bool gang_stands(const struct job_info *gang, const struct task_info *without);
 
 /* Whether it would still have its minimum without that member, which is present. A held member
  * cannot stand in for one that runs. */
-bool gang_can_spare(const struct gang *gang, const struct member *member);
+bool gang_can_spare(const struct job_info *gang, const struct task_info *member);
 
-static inline int64_t member_retry_cost(const struct member *member)
+static inline int64_t member_retry_cost(const struct task_info *member)
 {
     return owner_retries_for(member->retries->info->owner, member->task);
 }
 
 /* Whether its Job could bear its eviction, short of being suspended. */
-static inline bool member_has_retry(const struct member *member)
+static inline bool member_has_retry(const struct task_info *member)
 {
     return !member->retries || member_retry_cost(member) <= member->retries->retries.left;
 }
 
 /* Whether its Job has lost more pods than it can bear, and so must lose them all. */
-static inline bool member_needs_suspension(const struct member *member)
+static inline bool member_needs_suspension(const struct task_info *member)
 {
     return member->retries && member->retries->retries.left < 0;
 }
 
 /* Whether it is one of several pods of a Job that are each a job of their own. */
-static inline bool member_has_kin(const struct member *member)
+static inline bool member_has_siblings(const struct task_info *member)
 {
     return member->retries && member->retries->retries.spans_jobs;
 }
 
 /* The gangs of all the active pods of such a member's Job, with those listed. In the arena. */
-struct gangs member_kin(struct session *session, struct arena *arena, const struct member *member);
+struct job_list member_siblings(struct session *session, struct arena *arena,
+                                const struct task_info *member);
 
 /* True for the first member of a Job to be visited since the visits were last forgotten. */
-bool kin_visit(const struct session *session, const struct member *member);
-void kin_forget_visits(struct session *session);
+bool siblings_visit(const struct session *session, const struct task_info *member);
+void siblings_forget_visits(struct session *session);
 
-/* Takes over the reference to `verdict`. */
-static inline void gang_explain(struct session *session, struct gang *gang,
-                                const struct reason *verdict)
+/* Takes over the reference to `reason`. */
+static inline void gang_explain(struct session *session, struct job_info *gang,
+                                const struct reason *reason)
 {
-    gang->verdict = KEEP(session_arena(session), verdict);
+    gang->reason = KEEP(session_arena(session), reason);
 }

@@ -4,150 +4,154 @@
 #include "framework/guarantees.h"
 #include "framework/internal.h"
 
-static void book_claim(struct session *session, const struct gang *gang, int sign)
+static void book_min_resources(struct session *session, const struct job_info *gang, int sign)
 {
-    if (gang->floor)
-        claims_book_gang(session, gang, sign);
-    for (uint32_t column = 0; gang->floor && column < session->nodes->column_count; column++) {
-        total claim = sign * gang_claim(gang, column);
-        for (struct account *account = gang->account; account; account = account->parent)
-            account->used[VIEW_FUTURE][column] += claim;
+    if (gang->min_resources)
+        min_resources_book_gang(session, gang, sign);
+    for (uint32_t column = 0; gang->min_resources && column < session->nodes->column_count;
+         column++) {
+        total claim = sign * gang_unused_min_resources(gang, column);
+        for (struct queue_info *queue = gang->queue; queue; queue = queue->parent)
+            queue->used[VIEW_FUTURE][column] += claim;
     }
 }
 
-void limits_book_gang(struct session *session, const struct gang *gang, int sign)
+void limits_book_gang(struct session *session, const struct job_info *gang, int sign)
 {
-    book_claim(session, gang, sign);
+    book_min_resources(session, gang, sign);
     for (uint32_t column = 0;
          gang_counts_as_unevictable(gang) && column < session->nodes->column_count; column++)
-        gang->account->unevictable[column] += sign * gang_usage(gang, column);
+        gang->queue->unevictable[column] += sign * gang_usage(gang, column);
 }
 
-void limits_set_floor(struct session *session, struct gang *gang)
+void limits_set_min_resources(struct session *session, struct job_info *gang)
 {
     limits_book_gang(session, gang, -1);
-    gang->floor = session_new_amounts(session);
+    gang->min_resources = session_new_amounts(session);
     const struct job *job = gang->job;
-    session_add_resources(session, gang->floor, job->spec->min_resources, 1);
+    session_add_resources(session, gang->min_resources, job->spec->min_resources, 1);
     for (uint32_t column = 0; job->state == JOB_RUNNING && column < session->nodes->column_count;
          column++)
-        gang->floor[column] =
-            MIN(gang->floor[column],
+        gang->min_resources[column] =
+            MIN(gang->min_resources[column],
                 resources_get(job->grant->resources, session->nodes->columns[column]));
-    claims_open_scope(session, gang);
+    min_resources_open_scope(session, gang);
     limits_book_gang(session, gang, 1);
 }
 
-total limits_rise(const struct gang *gang, uint32_t column, total more)
+total limits_rise(const struct job_info *gang, uint32_t column, total more)
 {
-    total grown = MAX(gang->allocated[column] + more, gang->floor ? gang->floor[column] : 0);
-    return grown - gang->allocated[column] - gang_claim(gang, column);
+    total grown =
+        MAX(gang->allocated[column] + more, gang->min_resources ? gang->min_resources[column] : 0);
+    return grown - gang->allocated[column] - gang_unused_min_resources(gang, column);
 }
 
 /* A capability, less what is reserved in it. */
-static total limit_for(const struct gang *gang, const struct account *account, uint32_t column)
+static total limit_for(const struct job_info *gang, const struct queue_info *queue, uint32_t column)
 {
-    total limit = account_limit(account, column);
-    if (gang->ceiling && account == gang->account)
+    total limit = queue_limit(queue, column);
+    if (gang->ceiling && queue == gang->queue)
         limit = MIN(limit, gang->ceiling[column]);
-    return limit == UNLIMITED ? limit : limit - account->reserved[column];
+    return limit == UNLIMITED ? limit : limit - queue->reserved[column];
 }
 
-static struct shortage check_column(struct session *session, struct gang *gang, uint32_t column,
+static struct shortage check_column(struct session *session, struct job_info *gang, uint32_t column,
                                     total more, enum view view, bool heeds_guarantees)
 {
     total rise = limits_rise(gang, column, more);
-    for (const struct account *account = gang->account; account; account = account->parent) {
-        total limit = limit_for(gang, account, column);
+    for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent) {
+        total limit = limit_for(gang, queue, column);
         if (limit == UNLIMITED)
             continue;
-        total left = limit - account->used[VIEW_FUTURE][column];
+        total left = limit - queue->used[VIEW_FUTURE][column];
         if (rise > 0 && rise > left)
-            return (struct shortage){true, account, column, rise, left, .claimant = NULL};
-        left = limit - account->used[VIEW_NOW][column];
+            return (struct shortage){true, queue, column, rise, left, .guaranteed_queue = NULL};
+        left = limit - queue->used[VIEW_NOW][column];
         if (view == VIEW_NOW && more > 0 && more > left)
-            return (struct shortage){true, account, column, more, left, .claimant = NULL};
+            return (struct shortage){true, queue, column, more, left, .guaranteed_queue = NULL};
     }
     struct shortage pledged = guarantees_check(session, gang, column, rise);
     pledged.exists &= heeds_guarantees;
     if (pledged.exists)
         return pledged;
-    FOR_EACH_IN_VECTOR (scope, session->claim_scopes) {
-        total left = claim_scope_left(scope, view, column);
-        if (rise > 0 && (scope->claimed[column] > 0 || rise > more) && rise > left &&
+    FOR_EACH_IN_VECTOR (scope, session->min_resources_scopes) {
+        total left = min_resources_left(scope, view, column);
+        if (rise > 0 && (scope->kept[column] > 0 || rise > more) && rise > left &&
             node_set_includes(scope->nodes, gang_nodes(session, gang)))
             return (struct shortage){true, NULL, column, rise, left, .scope = scope};
     }
     return (struct shortage){0};
 }
 
-struct shortage limits_check(struct session *session, struct gang *gang, const total *more,
+struct shortage limits_check(struct session *session, struct job_info *gang, const total *more,
                              enum view view)
 {
     struct shortage first = {0};
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         struct shortage shortage = check_column(session, gang, column, more[column], view, true);
         /* A queue's limit comes first, because more nodes would not lift it. */
-        if (shortage.account)
+        if (shortage.queue)
             return shortage;
         first = first.exists ? first : shortage;
     }
     return first;
 }
 
-struct shortage limits_check_member(struct session *session, const struct member *member,
+struct shortage limits_check_member(struct session *session, const struct task_info *member,
                                     enum view view)
 {
-    struct gang *gang = member->gang;
+    struct job_info *gang = member->gang;
     /* What is left beside the guarantees depends on who asks, and on who runs where. Held room has
      * passed that test and has counted since, so a second test could only waste its evictions. */
     bool is_new = !member->task->nomination;
     struct shortage shortage = {0};
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
+    FOR_EACH_IN_VECTOR (charge, member->shape_info->charges)
         if (!shortage.exists)
             shortage = check_column(session, gang, charge->column, charge->amount, view, is_new);
     bool has_more_at_stake =
-        gang->floor || (gang->is_unevictable && !gang_counts_as_unevictable(gang));
+        gang->min_resources || (gang->is_unevictable && !gang_counts_as_unevictable(gang));
     for (uint32_t column = 0; has_more_at_stake && column < session->nodes->column_count; column++)
         if (!shortage.exists)
             shortage = check_column(session, gang, column, 0, view, is_new);
     return shortage;
 }
 
-bool limits_hold(struct session *session, struct gang *gang, const total *more)
+bool limits_hold(struct session *session, struct job_info *gang, const total *more)
 {
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        if (more[column] == 0 && gang_claim(gang, column) == 0)
+        if (more[column] == 0 && gang_unused_min_resources(gang, column) == 0)
             continue;
-        for (const struct account *account = gang->account; account; account = account->parent)
-            if (account->used[VIEW_FUTURE][column] > limit_for(gang, account, column))
+        for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent)
+            if (queue->used[VIEW_FUTURE][column] > limit_for(gang, queue, column))
                 return false;
         if (guarantees_are_breached(session, gang, column, more[column]))
             return false;
-        FOR_EACH_IN_VECTOR (scope, session->claim_scopes)
-            if (claim_scope_left(scope, VIEW_FUTURE, column) < 0 &&
+        FOR_EACH_IN_VECTOR (scope, session->min_resources_scopes)
+            if (min_resources_left(scope, VIEW_FUTURE, column) < 0 &&
                 node_set_includes(scope->nodes, gang_nodes(session, gang)))
                 return false;
     }
     return true;
 }
 
-const struct reason *limits_explain(const struct session *session, const struct gang *gang,
+const struct reason *limits_explain(const struct session *session, const struct job_info *gang,
                                     struct shortage shortage)
 {
     atom resource = session->nodes->columns[shortage.column];
-    bool for_floor = gang->floor && gang->present == 0 && gang->floor[shortage.column] > 0;
+    bool for_floor =
+        gang->min_resources && gang->present == 0 && gang->min_resources[shortage.column] > 0;
     SHARED_AUTO const struct reason *needs =
         REASON(for_floor ? REASON_NEEDS_FOR_MIN_RESOURCES : REASON_NEEDS, .job = gang->job->name,
                .resource = resource, .want = shortage.wanted);
     total left = MAX(shortage.left, 0);
-    if (shortage.claimant)
+    if (shortage.guaranteed_queue)
         return REASON(REASON_OTHERS_GUARANTEE, .cause = needs, .resource = resource,
-                      .have = amount_rounded(resource, left), .queue = shortage.claimant->name);
-    if (shortage.account)
+                      .have = amount_rounded(resource, left),
+                      .queue = shortage.guaranteed_queue->name);
+    if (shortage.queue)
         return REASON(REASON_CAPABILITY, .cause = needs, .resource = resource, .have = left,
-                      .limit = shortage.account->capability[shortage.column],
-                      .queue = shortage.account->name);
+                      .limit = shortage.queue->capability[shortage.column],
+                      .queue = shortage.queue->name);
 
     static const enum reason_code codes[2][2] = {
         {REASON_CLUSTER_SHORT, REASON_NODES_SHORT},

@@ -1,4 +1,4 @@
-/* Works out screenings and topologies, once for each node table. */
+/* Works out static filters and topologies, once for each node table. */
 #include "framework/memo.h"
 
 #include "base/table.h"
@@ -13,38 +13,38 @@ void memo_clear(struct memo *memo)
     if (!memo->nodes)
         return;
     shared_unref(memo->nodes);
-    g_hash_table_unref(memo->screenings[0]);
-    g_hash_table_unref(memo->screenings[1]);
+    g_hash_table_unref(memo->static_filters[0]);
+    g_hash_table_unref(memo->static_filters[1]);
     g_hash_table_unref(memo->topologies);
     *memo = (struct memo){0};
 }
 
 void memo_prepare(struct memo *memo, const struct node_table *nodes)
 {
-    if (memo->nodes == nodes && g_hash_table_size(memo->screenings[0]) +
-                                        g_hash_table_size(memo->screenings[1]) +
+    if (memo->nodes == nodes && g_hash_table_size(memo->static_filters[0]) +
+                                        g_hash_table_size(memo->static_filters[1]) +
                                         g_hash_table_size(memo->topologies) <=
                                     MAX_ENTRIES)
         return;
     memo_clear(memo);
     *memo = (struct memo){.nodes = REF(nodes),
-                          .screenings = {shared_table_new(), shared_table_new()},
+                          .static_filters = {shared_table_new(), shared_table_new()},
                           .topologies = shared_table_new()};
 }
 
-static uint8_t barrier(struct session *session, struct screening *screening,
+static uint8_t refusal(struct session *session, struct static_filter *static_filter,
                        const struct shape *shape, const struct node *node)
 {
     const char *reason = NULL;
-    FOR_EACH_HOOK (plugin, session, screen)
-        reason = reason ?: plugin->hooks.screen(&plugin->context, shape, node);
+    FOR_EACH_HOOK (plugin, session, static_filter)
+        reason = reason ?: plugin->hooks.static_filter(&plugin->context, shape, node);
     if (!reason)
         return 0;
     uint8_t index = 1;
-    while (screening->reasons[index] && screening->reasons[index] != reason)
+    while (static_filter->reasons[index] && static_filter->reasons[index] != reason)
         index++;
-    ASSERT(index < SCREENING_MAX_REASONS - 1);
-    screening->reasons[index] = reason;
+    ASSERT(index < STATIC_FILTER_MAX_REASONS - 1);
+    static_filter->reasons[index] = reason;
     return index;
 }
 
@@ -60,23 +60,23 @@ static const int64_t *preferences(struct session *session, const struct shape *s
     return NULL;
 }
 
-const struct screening *memo_screening(struct session *session, const struct shape *shape)
+const struct static_filter *memo_static_filter(struct session *session, const struct shape *shape)
 {
-    GHashTable *table = session->memo->screenings[shape_is_best_effort(shape)];
-    const struct screening *known = g_hash_table_lookup(table, shape->node_rules);
+    GHashTable *table = session->memo->static_filters[shape_is_best_effort(shape)];
+    const struct static_filter *known = g_hash_table_lookup(table, shape->node_rules);
     if (known)
         return known;
 
     uint32_t count = session->nodes->node_count;
-    SHARED_AUTO struct screening *screening =
-        SHARE(&(struct screening){.rules = shape->node_rules});
-    g_autofree uint8_t *barriers = g_new(uint8_t, count);
+    SHARED_AUTO struct static_filter *static_filter =
+        SHARE(&(struct static_filter){.rules = shape->node_rules});
+    g_autofree uint8_t *refusals = g_new(uint8_t, count);
     for (uint32_t node = 0; node < count; node++) {
-        barriers[node] = barrier(session, screening, shape, session_node(session, node));
-        screening->eligible_count += barriers[node] == 0;
+        refusals[node] = refusal(session, static_filter, shape, session_node(session, node));
+        static_filter->eligible_count += refusals[node] == 0;
     }
-    screening->barriers = SHARE_NUMBERS(barriers, count);
-    screening->preferences = preferences(session, shape);
-    shared_table_set(table, shape->node_rules, screening);
-    return screening;
+    static_filter->refusals = SHARE_NUMBERS(refusals, count);
+    static_filter->preferences = preferences(session, shape);
+    shared_table_set(table, shape->node_rules, static_filter);
+    return static_filter;
 }

@@ -10,22 +10,22 @@ struct session;
 /* A zeroed memo is empty. */
 struct memo {
     const struct node_table *nodes;
-    GHashTable *screenings[2]; /* by node rules; the second for best-effort shapes */
-    GHashTable *topologies;    /* for each session's state */
+    GHashTable *static_filters[2]; /* by node rules; the second for best-effort shapes */
+    GHashTable *topologies;        /* for each session's state */
 };
 
 enum {
-    SCREENING_MAX_REASONS = 16
+    STATIC_FILTER_MAX_REASONS = 16
 };
 
-/* The plugins' `screen` and `prefer`, for every node. A shared value. */
-struct screening {
+/* The plugins' `static_filter` and `prefer`, for every node. A shared value. */
+struct static_filter {
     const struct node_rules *rules;
-    const uint8_t *barriers;    /* by node: 0 if it is eligible, else an index into `reasons` */
+    const uint8_t *refusals;    /* by node: 0 if it is eligible, else an index into `reasons` */
     const int64_t *preferences; /* by node; NULL if all are equal */
     PLAIN_DATA;
     uint32_t eligible_count;
-    const char *reasons[SCREENING_MAX_REASONS];
+    const char *reasons[STATIC_FILTER_MAX_REASONS];
 };
 
 void memo_clear(struct memo *memo);
@@ -34,4 +34,4 @@ void memo_clear(struct memo *memo);
 void memo_prepare(struct memo *memo, const struct node_table *nodes);
 
 /* Valid for the rest of the session. */
-const struct screening *memo_screening(struct session *session, const struct shape *shape);
+const struct static_filter *memo_static_filter(struct session *session, const struct shape *shape);

@@ -8,48 +8,49 @@
 #include "framework/job_info.h"
 
 /* The arrays are by column. */
-struct claim_scope {
+struct min_resources_scope {
     const struct node_set *nodes;
     total *free[PLACEMENT_VIEWS];
-    total *claimed;
+    total *kept;
 };
 
-struct claim_scopes {
-    struct claim_scope *items;
+struct min_resources_scopes {
+    struct min_resources_scope *items;
     size_t count;
     size_t capacity;
 };
 
-struct claim_scopes session_claim_scopes(const struct session *session);
+struct min_resources_scopes session_min_resources_scopes(const struct session *session);
 
 /* The nodes that the gang's pods may use, and with minResources, those that are to come. */
-const struct node_set *gang_nodes(struct session *session, struct gang *gang);
+const struct node_set *gang_nodes(struct session *session, struct job_info *gang);
 
 /* Makes sure that there is a scope for the claim of a gang that has yet to book one. */
-void claims_open_scope(struct session *session, struct gang *gang);
+void min_resources_open_scope(struct session *session, struct job_info *gang);
 
 /* What the gang claims beyond its members' requests. */
-static inline total gang_claim(const struct gang *gang, uint32_t column)
+static inline total gang_unused_min_resources(const struct job_info *gang, uint32_t column)
 {
-    return gang->floor && gang->present > 0 ? MAX(gang->floor[column] - gang->allocated[column], 0)
-                                            : 0;
+    return gang->min_resources && gang->present > 0
+               ? MAX(gang->min_resources[column] - gang->allocated[column], 0)
+               : 0;
 }
 
 /* All that its queue would get back if the gang went. */
-static inline total gang_usage(const struct gang *gang, uint32_t column)
+static inline total gang_usage(const struct job_info *gang, uint32_t column)
 {
-    return gang->allocated[column] + gang_claim(gang, column);
+    return gang->allocated[column] + gang_unused_min_resources(gang, column);
 }
 
 /* These book or unbook a gang's claim, and a node's free room. */
-void claims_book_gang(struct session *session, const struct gang *gang, int sign);
-void claims_book_node(struct session *session, uint32_t node, int sign);
+void min_resources_book_gang(struct session *session, const struct job_info *gang, int sign);
+void min_resources_book_node(struct session *session, uint32_t node, int sign);
 
-static inline total claim_scope_left(const struct claim_scope *scope, enum view view,
-                                     uint32_t column)
+static inline total min_resources_left(const struct min_resources_scope *scope, enum view view,
+                                       uint32_t column)
 {
-    return scope->free[view][column] - scope->claimed[column];
+    return scope->free[view][column] - scope->kept[column];
 }
 
 /* Whether some scope that has the node is left with less than its claims. */
-bool claims_are_overdrawn_on(const struct session *session, uint32_t node);
+bool min_resources_are_overdrawn_on(const struct session *session, uint32_t node);

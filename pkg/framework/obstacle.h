@@ -4,15 +4,15 @@
 #include "api/job.h"
 #include "api/objects.h"
 
-struct account;
+struct queue_info;
 
 /* Zeroed, there is none. Each code sets the fields that it is about. */
 struct obstacle {
     enum reason_code code; /* from REASON_VICTIM_WITHIN_DESERVED to REASON_VICTIM_PDB */
     uint32_t column;
-    const struct account *account;
+    const struct queue_info *queue;
     const struct job *job;
-    const struct budget *budget;
+    const struct pdb *pdb;
     total used;
     total limit;
     millis until; /* when time alone lifts it; 0 for never */

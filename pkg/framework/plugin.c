@@ -22,7 +22,7 @@ bool plugin_switch_off(struct plugin *hooks, enum hook_switch hook)
     if (hook == SWITCH_NODE_ORDER) {
         DROP(prefer);
         DROP(score);
-        DROP(rate);
+        DROP(score_nodes);
     }
     return had;
 }

@@ -7,20 +7,20 @@ struct plugin;
 struct cycle;
 
 /* One bit for each action. */
-enum means {
-    MEANS_ENQUEUE = 1,
-    MEANS_ALLOCATE = 2,
-    MEANS_RECLAIM = 4,
-    MEANS_PREEMPT = 8,
-    MEANS_RESERVE = 16,
-    MEANS_BEST_EFFORT = 32,
+enum action_bit {
+    ACTION_ENQUEUE = 1,
+    ACTION_ALLOCATE = 2,
+    ACTION_RECLAIM = 4,
+    ACTION_PREEMPT = 8,
+    ACTION_RESERVE = 16,
+    ACTION_BEST_EFFORT = 32,
 };
 
 /* A step of the cycle, as the configuration names it. */
 struct action {
     const char *name;
     void (*execute)(struct cycle *cycle);
-    enum means means;
+    enum action_bit bit;
 };
 
 /* kube-batch's per-hook switches. */

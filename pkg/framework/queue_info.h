@@ -17,16 +17,16 @@ struct demands {
 
 /* A queue's place in the tree, and what it uses. Only leaves have jobs: a queue with both jobs and
  * children has one more child, of its own name, for the jobs. */
-struct account {
+struct queue_info {
     uint32_t index;
     atom name;                     /* NULL for the root */
-    const struct queue *queue;     /* NULL if it has no object */
+    const struct queue *object;    /* NULL if it has no object */
     const struct queue_spec *spec; /* never NULL */
     const struct queue_jobs *jobs; /* NULL if it has none */
-    struct account *parent;
-    VECTOR(struct account *) children;
-    struct jobs_in_order awake;           /* its waiting jobs, without the dormant ones */
-    VECTOR(struct gang *) waiting;        /* the valid among those, in that order */
+    struct queue_info *parent;
+    VECTOR(struct queue_info *) children;
+    struct jobs_in_order active;          /* its waiting jobs, without the unschedulable ones */
+    VECTOR(struct job_info *) waiting;    /* the valid among those, in that order */
     struct demands demand;                /* of all its own waiting jobs that could run */
     const struct reason *problem;         /* for the condition Invalid */
     bool is_detached;                     /* the problem leaves its limits unknown */
@@ -41,81 +41,82 @@ struct account {
     total *deserved;
 };
 
-static inline total account_guarantee(const struct account *account, uint32_t column)
+static inline total queue_guarantee(const struct queue_info *queue, uint32_t column)
 {
-    return account->guarantee ? account->guarantee[column] : 0;
+    return queue->guarantee ? queue->guarantee[column] : 0;
 }
 
-static inline total account_limit(const struct account *account, uint32_t column)
+static inline total queue_limit(const struct queue_info *queue, uint32_t column)
 {
-    return account->capability ? account->capability[column] : UNLIMITED;
+    return queue->capability ? queue->capability[column] : UNLIMITED;
 }
 
 /* Or is the same. */
-static inline bool account_is_below(const struct account *account, const struct account *ancestor)
+static inline bool queue_is_below(const struct queue_info *queue, const struct queue_info *ancestor)
 {
-    while (account && account != ancestor)
-        account = account->parent;
-    return account != NULL;
+    while (queue && queue != ancestor)
+        queue = queue->parent;
+    return queue != NULL;
 }
 
 /* Whether it or a queue above it has a capability. */
-static inline bool account_is_capped(const struct account *account)
+static inline bool queue_is_capped(const struct queue_info *queue)
 {
-    while (account && !account->spec->capability)
-        account = account->parent;
-    return account != NULL;
+    while (queue && !queue->spec->capability)
+        queue = queue->parent;
+    return queue != NULL;
 }
 
-struct accounts {
-    struct account **items;
+struct queue_list {
+    struct queue_info **items;
     size_t count;
     size_t capacity;
 };
 
-void accounts_open(struct session *session);
+void queues_open(struct session *session);
 
-struct account *session_root(const struct session *session);
+struct queue_info *session_root(const struct session *session);
 
 /* Parents come before their children, in the order of `index`. */
-struct accounts session_accounts(const struct session *session);
+struct queue_list session_queues(const struct session *session);
 
-/* The account that has the jobs of that queue, or NULL. */
-struct account *session_leaf(const struct session *session, atom name);
+/* The queue that has the jobs of that queue, or NULL. */
+struct queue_info *session_leaf(const struct session *session, atom name);
 
 /* The leaf that one of our jobs is charged to. */
-static inline struct account *account_of_job(const struct session *session, const struct job *job)
+static inline struct queue_info *queue_info_of(const struct session *session, const struct job *job)
 {
     return session_leaf(session, job->queue);
 }
 
-/* A queue that lies above `donor` but not above `gainer` and permits no reclaim, or NULL. */
-static inline const struct account *account_shield(const struct account *donor,
-                                                   const struct account *gainer)
+/* A queue that lies above `victim_queue` but not above `preemptor` and permits no reclaim, or NULL.
+ */
+static inline const struct queue_info *queue_shield(const struct queue_info *victim_queue,
+                                                    const struct queue_info *preemptor)
 {
-    for (; !account_is_below(gainer, donor); donor = donor->parent)
-        if (!donor->spec->reclaimable)
-            return donor;
+    for (; !queue_is_below(preemptor, victim_queue); victim_queue = victim_queue->parent)
+        if (!victim_queue->spec->reclaimable)
+            return victim_queue;
     return NULL;
 }
 
 /* False for a leaf that has nothing to lose, and for any other queue. */
-static inline bool account_may_hold_room(const struct session *session,
-                                         const struct account *account)
+static inline bool queue_may_hold_room(const struct session *session,
+                                       const struct queue_info *queue)
 {
-    for (uint32_t column = 0; account->jobs && column < session_column_count(session); column++)
-        if (account->used[VIEW_FUTURE][column] > 0)
+    for (uint32_t column = 0; queue->jobs && column < session_column_count(session); column++)
+        if (queue->used[VIEW_FUTURE][column] > 0)
             return true;
     return false;
 }
 
 /* Why the job's queue does not take it, as a new reference, or NULL. */
-const struct reason *account_refusal(const struct session *session, const struct account *account,
-                                     const struct job *job);
+const struct reason *queue_refusal(const struct session *session, const struct queue_info *queue,
+                                   const struct job *job);
 
 /* Reports each queue as the snapshot shows it. */
-void accounts_report(struct session *session, struct plan *plan);
+void queues_report(struct session *session, struct plan *plan);
 
 /* Of the jobs that run in that leaf, but for sound ones that opt out; INT64_MAX if there is none.
  */
-int64_t account_lowest_priority(const struct account *account);
+int64_t queue_lowest_priority(const struct queue_info *queue);

@@ -15,7 +15,7 @@ enum {
 /* A key is a score above the inverse of a node's index, and 0 for a node without the room. Leaf i
  * is at `node_count + i`, and each inner entry is the greater of the two below it. */
 struct ranking {
-    struct footprint *footprint;
+    struct shape_info *shape_info;
     enum view view;
     uint64_t seen; /* how many touches it has caught up on */
     int64_t *keys;
@@ -71,8 +71,8 @@ static bool is_like_last(const struct scorer *scorer, uint32_t node)
     const struct node_table *nodes = session->nodes;
     enum view view = scorer->ranking->view;
     for (uint32_t column = 0; column < nodes->column_count; column++)
-        if (session_room(session, view, column, node) !=
-                session_room(session, view, column, scorer->last) ||
+        if (session_idle(session, view, column, node) !=
+                session_idle(session, view, column, scorer->last) ||
             nodes->capacity[node_table_cell(nodes, column, node)] !=
                 nodes->capacity[node_table_cell(nodes, column, scorer->last)])
             return false;
@@ -82,19 +82,19 @@ static bool is_like_last(const struct scorer *scorer, uint32_t node)
 static int64_t score_node(struct scorer *scorer, uint32_t node)
 {
     struct session *session = scorer->session;
-    struct footprint *footprint = scorer->ranking->footprint;
+    struct shape_info *shape_info = scorer->ranking->shape_info;
     enum view view = scorer->ranking->view;
-    if (footprint_screening(session, footprint)->barriers[node])
+    if (shape_info_static_filter(session, shape_info)->refusals[node])
         return 0;
     if (scorer->last == NOWHERE || !is_like_last(scorer, node)) {
-        if (!footprint_fits(session, footprint, node, view))
+        if (!shape_info_fits(session, shape_info, node, view))
             return 0;
         scorer->last = node;
         scorer->last_score = 0;
         FOR_EACH_HOOK (plugin, session, score)
-            scorer->last_score += plugin->hooks.score(&plugin->context, footprint, node, view);
+            scorer->last_score += plugin->hooks.score(&plugin->context, shape_info, node, view);
     }
-    const int64_t *preferences = footprint->screening->preferences;
+    const int64_t *preferences = shape_info->static_filter->preferences;
     return key_for(scorer->last_score + (preferences ? preferences[node] : 0), node);
 }
 
@@ -144,8 +144,8 @@ static void catch_up(struct scorer *scorer)
     }
 }
 
-static struct ranking *claim_ranking(struct session *session, struct footprint *footprint,
-                                     enum view view)
+static struct ranking *take_ranking(struct session *session, struct shape_info *shape_info,
+                                    enum view view)
 {
     size_t count = session->nodes->node_count;
     if (!session->rankings) {
@@ -153,24 +153,24 @@ static struct ranking *claim_ranking(struct session *session, struct footprint *
         session->rankings->ring = ARENA_NEW(&session->arena, uint32_t, count);
     }
     struct ranking *ranking = &session->rankings->pool[session->rankings->taken++ % MAX_RANKINGS];
-    if (ranking->footprint)
-        ranking->footprint->rankings[ranking->view] = NULL;
+    if (ranking->shape_info)
+        ranking->shape_info->rankings[ranking->view] = NULL;
     else
         ranking->keys = ARENA_NEW(&session->arena, int64_t, 2 * count);
-    ranking->footprint = footprint;
+    ranking->shape_info = shape_info;
     ranking->view = view;
-    footprint->rankings[view] = ranking;
+    shape_info->rankings[view] = ranking;
     return ranking;
 }
 
-static const int64_t *current_keys(const struct probe *probe)
+static const int64_t *current_keys(const struct pre_filter *pre_filter)
 {
-    struct session *session = probe->session;
-    struct footprint *footprint = probe->member->footprint;
+    struct session *session = pre_filter->session;
+    struct shape_info *shape_info = pre_filter->member->shape_info;
     uint32_t count = session->nodes->node_count;
-    bool is_new = !footprint->rankings[probe->view];
-    struct ranking *ranking =
-        footprint->rankings[probe->view] ?: claim_ranking(session, footprint, probe->view);
+    bool is_new = !shape_info->rankings[pre_filter->view];
+    struct ranking *ranking = shape_info->rankings[pre_filter->view]
+                                  ?: take_ranking(session, shape_info, pre_filter->view);
     struct rankings *rankings = session->rankings;
     struct scorer scorer = {.session = session, .ranking = ranking, .last = NOWHERE};
     if (is_new || rankings->touches - ranking->seen > count)
@@ -183,9 +183,9 @@ static const int64_t *current_keys(const struct probe *probe)
 }
 
 /* Branch and bound: filters are asked only about nodes that could beat the best so far. */
-static int64_t descend(const struct probe *probe, const int64_t *keys)
+static int64_t descend(const struct pre_filter *pre_filter, const int64_t *keys)
 {
-    size_t count = probe->session->nodes->node_count;
+    size_t count = pre_filter->session->nodes->node_count;
     size_t stack[NODE_BITS + 2] = {1};
     int64_t best = 0;
     for (size_t depth = 1; depth > 0;) {
@@ -196,27 +196,28 @@ static int64_t descend(const struct probe *probe, const int64_t *keys)
             size_t higher = 2 * at + (keys[2 * at + 1] > keys[2 * at]);
             stack[depth++] = higher ^ 1;
             stack[depth++] = higher;
-        } else if (!probe_filter(probe, node_of(keys[at]))) {
+        } else if (!filter_node(pre_filter, node_of(keys[at]))) {
             best = keys[at];
         }
     }
     return best;
 }
 
-static int64_t scan(const struct probe *probe, const int64_t *leaves, struct scope scope)
+static int64_t scan(const struct pre_filter *pre_filter, const int64_t *leaves, struct scope scope)
 {
     int64_t best = 0;
     for (uint32_t i = 0; i < scope.count; i++) {
         uint32_t node = scope.nodes[i];
-        if (leaves[node] > best && !probe_filter(probe, node))
+        if (leaves[node] > best && !filter_node(pre_filter, node))
             best = leaves[node];
     }
     return best;
 }
 
-static int64_t scan_and_rate(const struct probe *probe, const int64_t *leaves, struct scope scope)
+static int64_t scan_and_score(const struct pre_filter *pre_filter, const int64_t *leaves,
+                              struct scope scope)
 {
-    struct session *session = probe->session;
+    struct session *session = pre_filter->session;
     struct rankings *rankings = session->rankings;
     if (!rankings->scores) {
         rankings->candidates = ARENA_NEW(&session->arena, uint32_t, session->nodes->node_count);
@@ -225,15 +226,15 @@ static int64_t scan_and_rate(const struct probe *probe, const int64_t *leaves, s
     size_t count = 0;
     for (uint32_t i = 0; i < scope_size(session, scope); i++) {
         uint32_t node = scope_node(scope, i);
-        if (leaves[node] && !probe_filter(probe, node)) {
+        if (leaves[node] && !filter_node(pre_filter, node)) {
             rankings->candidates[count] = node;
             rankings->scores[count++] = leaves[node] >> NODE_BITS;
         }
     }
-    for (uint64_t rest = probe->raters; rest && count > 1; rest &= rest - 1) {
+    for (uint64_t rest = pre_filter->scorers; rest && count > 1; rest &= rest - 1) {
         struct plugin_instance *plugin = &session->plugins.items[__builtin_ctzll(rest)];
-        plugin->hooks.rate(&plugin->context, probe->member, rankings->candidates, count,
-                           rankings->scores);
+        plugin->hooks.score_nodes(&plugin->context, pre_filter->member, rankings->candidates, count,
+                                  rankings->scores);
     }
     int64_t best = 0;
     for (size_t i = 0; i < count; i++)
@@ -241,10 +242,10 @@ static int64_t scan_and_rate(const struct probe *probe, const int64_t *leaves, s
     return best;
 }
 
-bool ranking_has_room(const struct probe *probe, struct scope scope)
+bool ranking_has_room(const struct pre_filter *pre_filter, struct scope scope)
 {
-    uint32_t count = probe->session->nodes->node_count;
-    const int64_t *keys = count > 0 ? current_keys(probe) : NULL;
+    uint32_t count = pre_filter->session->nodes->node_count;
+    const int64_t *keys = count > 0 ? current_keys(pre_filter) : NULL;
     if (!keys || !scope.nodes)
         return keys && keys[1] != 0;
     for (uint32_t i = 0; i < scope.count; i++)
@@ -253,15 +254,15 @@ bool ranking_has_room(const struct probe *probe, struct scope scope)
     return false;
 }
 
-uint32_t ranking_best(const struct probe *probe, struct scope scope)
+uint32_t ranking_best(const struct pre_filter *pre_filter, struct scope scope)
 {
-    if (!ranking_has_room(probe, scope))
+    if (!ranking_has_room(pre_filter, scope))
         return NOWHERE;
-    uint32_t count = probe->session->nodes->node_count;
-    const int64_t *keys = probe->member->footprint->rankings[probe->view]->keys;
-    if (probe->raters)
-        return node_of(scan_and_rate(probe, keys + count, scope));
+    uint32_t count = pre_filter->session->nodes->node_count;
+    const int64_t *keys = pre_filter->member->shape_info->rankings[pre_filter->view]->keys;
+    if (pre_filter->scorers)
+        return node_of(scan_and_score(pre_filter, keys + count, scope));
     if (scope.nodes)
-        return node_of(scan(probe, keys + count, scope));
-    return node_of(probe->filters ? descend(probe, keys) : keys[1]);
+        return node_of(scan(pre_filter, keys + count, scope));
+    return node_of(pre_filter->filters ? descend(pre_filter, keys) : keys[1]);
 }

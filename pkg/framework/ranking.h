@@ -30,10 +30,10 @@ static inline struct scope scope_of_domain(const struct topology *topology, uint
 }
 
 /* The highest score, then the first name. NOWHERE if the member fits none. */
-uint32_t ranking_best(const struct probe *probe, struct scope scope);
+uint32_t ranking_best(const struct pre_filter *pre_filter, struct scope scope);
 
 /* Whether any node has the room, whatever the filters say. */
-bool ranking_has_room(const struct probe *probe, struct scope scope);
+bool ranking_has_room(const struct pre_filter *pre_filter, struct scope scope);
 
 /* Notes that a node's room has changed. */
 void rankings_touch(struct session *session, uint32_t node);

@@ -46,7 +46,7 @@ struct state *session_state(const struct session *session)
 
 bool session_has_releasing(const struct session *session)
 {
-    return session->has_leavers;
+    return session->has_releasing;
 }
 
 uint64_t session_generation(const struct session *session)
@@ -81,12 +81,12 @@ const struct column *session_column(const struct session *session, uint32_t colu
 
 bool session_has_actions(const struct session *session, unsigned actions)
 {
-    return (session->means & actions) == actions;
+    return (session->actions & actions) == actions;
 }
 
-int64_t session_room(const struct session *session, enum view view, uint32_t column, uint32_t node)
+int64_t session_idle(const struct session *session, enum view view, uint32_t column, uint32_t node)
 {
-    return state_room(session->state, view, column, node);
+    return state_idle(session->state, view, column, node);
 }
 
 struct arena *session_arena(struct session *session)
@@ -131,8 +131,8 @@ void session_add_resources(const struct session *session, total *amounts,
                 amounts[column] += amount->value * times;
 }
 
-int session_compare_queues(struct session *session, const struct account *a,
-                           const struct account *b)
+int session_compare_queues(struct session *session, const struct queue_info *a,
+                           const struct queue_info *b)
 {
     int order = 0;
     FOR_EACH_HOOK (plugin, session, queue_order)
@@ -140,9 +140,10 @@ int session_compare_queues(struct session *session, const struct account *a,
     return order;
 }
 
-int session_compare_jobs(struct session *session, const struct gang *a, const struct gang *b)
+int session_compare_jobs(struct session *session, const struct job_info *a,
+                         const struct job_info *b)
 {
-    int order = COMPARE(a->account->index, b->account->index);
+    int order = COMPARE(a->queue->index, b->queue->index);
     FOR_EACH_HOOK (plugin, session, job_order)
         order = order ?: plugin->hooks.job_order(&plugin->context, a, b);
     return order ?: job_compare_seniority(a->job, b->job);

@@ -91,7 +91,7 @@ const total *session_total(const struct session *session);
 struct state *session_state(const struct session *session);
 
 /* May be negative. */
-int64_t session_room(const struct session *session, enum view view, uint32_t column, uint32_t node);
+int64_t session_idle(const struct session *session, enum view view, uint32_t column, uint32_t node);
 
 /* False if the present and the future are the same view. */
 bool session_has_releasing(const struct session *session);
@@ -124,8 +124,9 @@ void session_add_resources(const struct session *session, total *amounts,
 
 /* The plugins' orders. Jobs and tasks fall back on seniority, and queues may tie. What a job
  * declares counts only within its queue, so jobs of two queues are in the order of those. */
-int session_compare_queues(struct session *session, const struct account *a,
-                           const struct account *b);
-int session_compare_jobs(struct session *session, const struct gang *a, const struct gang *b);
+int session_compare_queues(struct session *session, const struct queue_info *a,
+                           const struct queue_info *b);
+int session_compare_jobs(struct session *session, const struct job_info *a,
+                         const struct job_info *b);
 int session_compare_tasks(const struct session *session, const struct task *a,
                           const struct task *b);

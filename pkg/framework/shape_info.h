@@ -14,23 +14,23 @@ struct shortfall {
     uint32_t fitted;
     const struct reason *why;
     size_t needed; /* by the last gang that was told, and what it was told */
-    const struct reason *verdict;
+    const struct reason *reason;
 };
 
 /* A shape in the terms of one session. */
-struct footprint {
+struct shape_info {
     uint32_t index;
     const struct shape *shape;
     VECTOR(struct charge) charges;
     atom unoffered;   /* a resource that it asks for and no node has */
     int64_t size;     /* its shares of the cluster's resources, summed; at least 1 */
     unsigned traits;  /* see state_traits() */
-    uint32_t pending; /* members of valid jobs, dormant or not, when the session opened */
+    uint32_t pending; /* members of valid jobs, unschedulable or not, when the session opened */
     struct shortfall shortfall;
-    const struct member *first; /* in the last gang that listed one */
+    const struct task_info *first; /* in the last gang that listed one */
 
     /* Worked out on demand. */
-    const struct screening *screening;
+    const struct static_filter *static_filter;
     struct ranking *rankings[PLACEMENT_VIEWS];
     uint32_t nodes_counted;
     int64_t slots_counted;
@@ -41,22 +41,22 @@ struct footprint {
     int64_t drained_slots;
 };
 
-struct footprints {
-    struct footprint **items;
+struct shape_list {
+    struct shape_info **items;
     size_t count;
     size_t capacity;
 };
 
-static inline int64_t footprint_charge(const struct footprint *footprint, uint32_t column)
+static inline int64_t shape_info_charge(const struct shape_info *shape_info, uint32_t column)
 {
-    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges)
         if (charge->column == column)
             return charge->amount;
     return 0;
 }
 
-static inline void footprint_add(const struct footprint *footprint, total *amounts)
+static inline void shape_info_add(const struct shape_info *shape_info, total *amounts)
 {
-    FOR_EACH_IN_VECTOR (charge, footprint->charges)
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges)
         amounts[charge->column] += charge->amount;
 }

@@ -22,13 +22,15 @@ bool share_has_precedence(struct session *session, const struct share_request *r
 }
 
 struct obstacle share_may_reclaim(struct session *session, const struct share_request *request,
-                                  const struct account *donor)
+                                  const struct queue_info *victim_queue)
 {
     struct obstacle obstacle = {0};
     FOR_EACH_HOOK (plugin, session, may_reclaim)
-        obstacle_note(&obstacle, plugin->hooks.may_reclaim(&plugin->context, request, donor));
-    const struct account *shield = obstacle.code ? NULL : account_shield(donor, request->account);
-    return shield ? (struct obstacle){REASON_VICTIM_NOT_RECLAIMABLE, .account = shield} : obstacle;
+        obstacle_note(&obstacle,
+                      plugin->hooks.may_reclaim(&plugin->context, request, victim_queue));
+    const struct queue_info *shield =
+        obstacle.code ? NULL : queue_shield(victim_queue, request->queue);
+    return shield ? (struct obstacle){REASON_VICTIM_NOT_RECLAIMABLE, .queue = shield} : obstacle;
 }
 
 struct obstacle share_reclaimable(struct session *session, const struct reclaim *reclaim)
@@ -56,10 +58,10 @@ static struct obstacle min_runtime_of(const struct session *session,
         return (struct obstacle){0};
     millis started = job->state == JOB_RUNNING ? job->run->started : session->now;
     struct obstacle obstacle = {0};
-    for (const struct account *account = eviction->account; account; account = account->parent) {
-        millis until = started + account->spec->min_runtime;
-        if (account->spec->min_runtime > 0 && until > MAX(eviction->at, obstacle.until))
-            obstacle = (struct obstacle){REASON_VICTIM_MIN_RUNTIME, .account = account, .job = job,
+    for (const struct queue_info *queue = eviction->queue; queue; queue = queue->parent) {
+        millis until = started + queue->spec->min_runtime;
+        if (queue->spec->min_runtime > 0 && until > MAX(eviction->at, obstacle.until))
+            obstacle = (struct obstacle){REASON_VICTIM_MIN_RUNTIME, .queue = queue, .job = job,
                                          .until = until};
     }
     return obstacle;

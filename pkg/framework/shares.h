@@ -9,7 +9,7 @@ enum share share_after(struct session *session, const struct share_request *requ
 bool share_has_precedence(struct session *session, const struct share_request *request,
                           const struct share_request *holder);
 struct obstacle share_may_reclaim(struct session *session, const struct share_request *request,
-                                  const struct account *donor);
+                                  const struct queue_info *victim_queue);
 struct obstacle share_reclaimable(struct session *session, const struct reclaim *reclaim);
 
 /* Fills `ceiling`, by column, with the most that the queue may hold for the request to reclaim. */

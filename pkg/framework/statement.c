@@ -1,4 +1,4 @@
-/* Books a member's standing in the nodes, its gang, its queues and the census. */
+/* Books a member's status in the nodes, its gang, its queues and the census. */
 #include "framework/statement.h"
 
 #include "framework/internal.h"
@@ -7,48 +7,49 @@
 #include "framework/ranking.h"
 #include "state/rules.h"
 
-static bool occupies_now(enum task_status standing)
+static bool occupies_now(enum task_status status)
 {
-    return standing != STATUS_PENDING && standing != STATUS_PIPELINED;
+    return status != STATUS_PENDING && status != STATUS_PIPELINED;
 }
 
-static void book_on_node(struct session *session, const struct member *member, int sign)
+static void book_on_node(struct session *session, const struct task_info *member, int sign)
 {
     const struct allocation allocation = member_allocation(member);
     if (member->node != NOWHERE)
-        claims_book_node(session, member->node, -1);
+        min_resources_book_node(session, member->node, -1);
     state_add(session->state, &allocation, sign);
     if (member->node != NOWHERE) {
-        claims_book_node(session, member->node, 1);
+        min_resources_book_node(session, member->node, 1);
         rankings_touch(session, member->node);
     }
 }
 
-static void book_in_gang(struct session *session, const struct member *member, int now, int later)
+static void book_in_gang(struct session *session, const struct task_info *member, int now,
+                         int later)
 {
-    struct gang *gang = member->gang;
+    struct job_info *gang = member->gang;
     limits_book_gang(session, gang, -1);
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+    FOR_EACH_IN_VECTOR (charge, member->shape_info->charges) {
         total amount = charge->amount;
         gang->allocated[charge->column] += later * amount;
-        for (struct account *account = gang->account; account; account = account->parent) {
-            account->used[VIEW_NOW][charge->column] += now * amount;
-            account->used[VIEW_FUTURE][charge->column] += later * amount;
+        for (struct queue_info *queue = gang->queue; queue; queue = queue->parent) {
+            queue->used[VIEW_NOW][charge->column] += now * amount;
+            queue->used[VIEW_FUTURE][charge->column] += later * amount;
         }
     }
     if (member->is_lost)
         later = 0;
     gang->present += (uint32_t)later;
-    sub_job_add(member->sub_job, later, member->standing == STATUS_PIPELINED);
-    gang->placed += member->standing == STATUS_ALLOCATED ? (uint32_t)later : 0;
-    gang->held += member->standing == STATUS_PIPELINED ? (uint32_t)later : 0;
+    sub_job_add(member->sub_job, later, member->status == STATUS_PIPELINED);
+    gang->allocated_count += member->status == STATUS_ALLOCATED ? (uint32_t)later : 0;
+    gang->pipelined_count += member->status == STATUS_PIPELINED ? (uint32_t)later : 0;
     limits_book_gang(session, gang, 1);
 }
 
-static void book_eviction(const struct member *member, int sign)
+static void book_eviction(const struct task_info *member, int sign)
 {
-    if (member->allowance)
-        member->allowance->left -= sign;
+    if (member->pdb_info)
+        member->pdb_info->disruptions_allowed -= sign;
     if (member->retries)
         member->retries->retries.left -= sign * member_retry_cost(member);
     if (!member->like_members)
@@ -58,30 +59,30 @@ static void book_eviction(const struct member *member, int sign)
     member->gang->kinds_evicted += *member->like_members == 0;
 }
 
-static void book(struct session *session, const struct member *member, int sign)
+static void book(struct session *session, const struct task_info *member, int sign)
 {
-    enum task_status standing = member->standing;
-    if (standing == STATUS_PENDING)
+    enum task_status status = member->status;
+    if (status == STATUS_PENDING)
         return;
-    int now = occupies_now(standing) ? sign : 0;
+    int now = occupies_now(status) ? sign : 0;
     int later = member_is_present(member) ? sign : 0;
     book_on_node(session, member, sign);
     book_in_gang(session, member, now, later);
-    if (standing == STATUS_RELEASING)
+    if (status == STATUS_RELEASING)
         book_eviction(member, sign);
 }
 
 /* The allocators choose afresh for a move, but a rollback brings back what they had chosen. */
 static void apply(struct session *session, struct move move, bool is_rollback)
 {
-    struct member *member = move.member;
+    struct task_info *member = move.member;
     if (!member->has_moved)
         PUSH(&session->arena, session->moved, member);
     member->has_moved = true;
     FOR_EACH_HOOK (plugin, session, moved)
         plugin->hooks.moved(&plugin->context, member, -1);
     book(session, member, -1);
-    member->standing = move.standing;
+    member->status = move.status;
     member->node = move.node;
     member->choices = move.choices;
     if (!is_rollback && task_has_claims(member->task) && !member->task->node &&
@@ -105,23 +106,23 @@ static void undo_move(struct session *session, const struct operation *self)
     apply(session, self->move, true);
 }
 
-void statement_move(struct session *session, struct member *member, enum task_status standing,
+void statement_move(struct session *session, struct task_info *member, enum task_status status,
                     uint32_t node)
 {
-    statement_log(session, (struct operation){undo_move, .move = {member, member->standing,
+    statement_log(session, (struct operation){undo_move, .move = {member, member->status,
                                                                   member->node, member->choices}});
-    apply(session, (struct move){member, standing, node, NULL}, false);
+    apply(session, (struct move){member, status, node, NULL}, false);
 }
 
 void statement_apply_shift(struct session *session, struct shift shift)
 {
     if (shift.amount == 0)
         return;
-    claims_book_node(session, shift.node, -1);
-    session->state->room
+    min_resources_book_node(session, shift.node, -1);
+    session->state->idle
         .cells[VIEW_FUTURE][node_table_cell(session->nodes, shift.column, shift.node)] +=
         shift.amount;
-    claims_book_node(session, shift.node, 1);
+    min_resources_book_node(session, shift.node, 1);
     rankings_touch(session, shift.node);
 }
 
@@ -163,7 +164,7 @@ void statement_roll_back(struct session *session, size_t mark)
     session->state->can_roll_back = mark > 0;
 }
 
-void statement_commit(struct session *session, struct gang *actor)
+void statement_commit(struct session *session, struct job_info *actor)
 {
     bool has_gained = false;
     bool gave_back = false;
@@ -171,17 +172,17 @@ void statement_commit(struct session *session, struct gang *actor)
         if (operation->undo != undo_move)
             continue;
         const struct move *move = &operation->move;
-        struct member *member = move->member;
-        enum task_status standing = member->standing;
-        has_gained |= standing == STATUS_ALLOCATED || standing == STATUS_RELEASING;
-        gave_back |= move->standing == STATUS_BOUND || move->standing == STATUS_PIPELINED;
-        session->has_leavers |= standing == STATUS_RELEASING;
-        if (member->gang != actor && (standing == STATUS_RELEASING || standing == STATUS_PENDING))
+        struct task_info *member = move->member;
+        enum task_status status = member->status;
+        has_gained |= status == STATUS_ALLOCATED || status == STATUS_RELEASING;
+        gave_back |= move->status == STATUS_BOUND || move->status == STATUS_PIPELINED;
+        session->has_releasing |= status == STATUS_RELEASING;
+        if (member->gang != actor && (status == STATUS_RELEASING || status == STATUS_PENDING))
             member->gang->has_lost = true;
     }
     if (has_gained && !actor->has_gained) {
         actor->has_gained = true;
-        PUSH(&session->arena, session->gainers, actor);
+        PUSH(&session->arena, session->scheduled, actor);
     }
     session->generation += gave_back;
     session->log.count = 0;

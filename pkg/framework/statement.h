@@ -5,15 +5,15 @@
 #include "framework/job_info.h"
 
 /* Checks nothing. A running or evicted member keeps its node. */
-void statement_move(struct session *session, struct member *member, enum task_status standing,
+void statement_move(struct session *session, struct task_info *member, enum task_status status,
                     uint32_t node);
 
-static inline void statement_unplace(struct session *session, struct member *member)
+static inline void statement_unplace(struct session *session, struct task_info *member)
 {
     statement_move(session, member, STATUS_PENDING, NOWHERE);
 }
 
-/* A change to a node's free resources in VIEW_FUTURE that no move accounts for. */
+/* A change to a node's free resources in VIEW_FUTURE that no move queues for. */
 struct shift {
     uint32_t node;
     uint32_t column;
@@ -30,13 +30,13 @@ size_t statement_mark(const struct session *session);
 void statement_roll_back(struct session *session, size_t mark);
 
 /* Keeps every operation so far, and notes who has gained and who has lost by the moves. */
-void statement_commit(struct session *session, struct gang *actor);
+void statement_commit(struct session *session, struct job_info *actor);
 
 /* For the framework's own kinds of operation. */
 
 struct move {
-    struct member *member;
-    enum task_status standing;
+    struct task_info *member;
+    enum task_status status;
     uint32_t node;
     const struct choice *choices;
 };

@@ -7,18 +7,18 @@
 static void withhold(struct session *session, struct reservation_info *reservation, int sign)
 {
     const int64_t *withheld = reservation->withheld;
-    FOR_EACH_IN_VECTOR (stake, reservation->forecast.stakes)
+    FOR_EACH_IN_VECTOR (reserved, reservation->forecast.nodes)
         for (uint32_t column = 0; column < session->nodes->column_count; column++)
             statement_apply_shift(session,
-                                  (struct shift){stake->node, column, -sign * *withheld++});
+                                  (struct shift){reserved->node, column, -sign * *withheld++});
 
-    const struct gang *owner = reservation->owner;
-    for (struct account *account = owner->account; account != reservation->scope->parent;
-         account = account->parent)
+    const struct job_info *owner = reservation->owner;
+    for (struct queue_info *queue = owner->queue; queue != reservation->scope->parent;
+         queue = queue->parent)
         for (uint32_t column = 0; column < session->nodes->column_count; column++)
-            account->reserved[column] += sign * owner->asked.amounts[column];
+            queue->reserved[column] += sign * owner->asked.amounts[column];
     reservation->is_in_force = sign > 0;
-    if (reservation->nodes)
+    if (reservation->is_reserved)
         session->on_nodes = sign > 0 ? reservation : NULL;
 }
 
@@ -42,12 +42,12 @@ static void undo_enforce(struct session *session, const struct operation *self)
     withhold(session, self->reservation, -1);
 }
 
-void timeline_add(struct session *session, struct gang *owner, struct account *scope,
+void timeline_add(struct session *session, struct job_info *owner, struct queue_info *scope,
                   struct forecast forecast)
 {
     ASSERT(!scope->reservation);
     struct arena *arena = &session->arena;
-    size_t cells = forecast.stakes.count * session->nodes->column_count;
+    size_t cells = forecast.nodes.count * session->nodes->column_count;
     struct reservation_info *reservation = ARENA_NEW(arena, struct reservation_info, 1);
     *reservation = (struct reservation_info){.owner = owner,
                                              .scope = scope,
@@ -55,9 +55,9 @@ void timeline_add(struct session *session, struct gang *owner, struct account *s
                                              .withheld = ARENA_NEW(arena, int64_t, cells),
                                              .left = ARENA_NEW(arena, int64_t, cells)};
     if (!scope->parent)
-        reservation->nodes = ARENA_NEW(arena, bool, session->nodes->node_count);
-    for (size_t i = 0; reservation->nodes && i < forecast.stakes.count; i++)
-        reservation->nodes[forecast.stakes.items[i].node] = true;
+        reservation->is_reserved = ARENA_NEW(arena, bool, session->nodes->node_count);
+    for (size_t i = 0; reservation->is_reserved && i < forecast.nodes.count; i++)
+        reservation->is_reserved[forecast.nodes.items[i].node] = true;
     scope->reservation = reservation;
     statement_log(session, (struct operation){undo_add, .reservation = reservation});
 }
@@ -75,10 +75,11 @@ void timeline_lift(struct session *session, struct reservation_info *reservation
     if (!reservation->is_in_force)
         return;
     const int64_t *left = reservation->left;
-    FOR_EACH_IN_VECTOR (stake, reservation->forecast.stakes)
+    FOR_EACH_IN_VECTOR (reserved, reservation->forecast.nodes)
         for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-            int64_t taken = *left++ - session_room(session, VIEW_FUTURE, column, stake->node);
-            statement_set(session, &stake->spare[column], stake->spare[column] - MAX(taken, 0));
+            int64_t taken = *left++ - session_idle(session, VIEW_FUTURE, column, reserved->node);
+            statement_set(session, &reserved->spare[column],
+                          reserved->spare[column] - MAX(taken, 0));
         }
     withhold(session, reservation, -1);
     statement_log(session, (struct operation){undo_lift, .reservation = reservation});
@@ -89,10 +90,11 @@ static void enforce(struct session *session, struct reservation_info *reservatio
     if (reservation->is_in_force || reservation->scope->reservation != reservation)
         return;
     size_t at = 0;
-    FOR_EACH_IN_VECTOR (stake, reservation->forecast.stakes)
+    FOR_EACH_IN_VECTOR (reserved, reservation->forecast.nodes)
         for (uint32_t column = 0; column < session->nodes->column_count; column++, at++) {
-            int64_t room = session_room(session, VIEW_FUTURE, column, stake->node);
-            statement_set(session, &reservation->withheld[at], MAX(room - stake->spare[column], 0));
+            int64_t room = session_idle(session, VIEW_FUTURE, column, reserved->node);
+            statement_set(session, &reservation->withheld[at],
+                          MAX(room - reserved->spare[column], 0));
             statement_set(session, &reservation->left[at], room - reservation->withheld[at]);
         }
     withhold(session, reservation, 1);
@@ -108,9 +110,9 @@ void timeline_enforce(struct session *session, size_t mark)
     }
 }
 
-struct reservation_info *timeline_find(const struct gang *gang)
+struct reservation_info *timeline_find(const struct job_info *gang)
 {
-    const struct account *scope = gang->account;
+    const struct queue_info *scope = gang->queue;
     while (scope && timeline_owner(scope) != gang)
         scope = scope->parent;
     return scope ? scope->reservation : NULL;
@@ -123,21 +125,21 @@ const struct reservation_info *timeline_on_nodes(const struct session *session)
 
 bool timeline_reserves(const struct session *session, uint32_t node)
 {
-    return session->on_nodes && node != NOWHERE && session->on_nodes->nodes[node];
+    return session->on_nodes && node != NOWHERE && session->on_nodes->is_reserved[node];
 }
 
 static total idleness_in(struct session *session, const struct reservation_info *reservation,
                          uint32_t column)
 {
-    const struct account *scope = reservation->scope;
+    const struct queue_info *scope = reservation->scope;
     const struct share_request *asked = &reservation->owner->asked;
     if (scope->parent) {
-        total limit = account_limit(scope, column);
+        total limit = queue_limit(scope, column);
         total left = MIN(limit - scope->used[VIEW_FUTURE][column], asked->amounts[column]);
         return limit == UNLIMITED ? 0 : fraction_of(left, limit);
     }
     total idle = 0;
-    for (size_t i = 0; i < reservation->forecast.stakes.count; i++)
+    for (size_t i = 0; i < reservation->forecast.nodes.count; i++)
         idle += reservation->withheld[i * session->nodes->column_count + column];
     return fraction_of(idle, usable_supply(session, asked->nodes[column], NULL, column));
 }

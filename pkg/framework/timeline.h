@@ -9,34 +9,34 @@
 #include "framework/job_info.h"
 
 /* A node on which a request would be placed. */
-struct stake {
+struct reserved_node {
     uint32_t node;
     int64_t *spare; /* by column: what others may take for good without delaying the request */
 };
 
 /* Where and when a request would start. It lives in the session's arena. */
 struct forecast {
-    VECTOR(struct stake) stakes; /* in the order of the nodes */
-    millis start;                /* by declared run times; 0 if they do not tell */
-    int64_t lack;                /* without a start: what has yet to come free, in pods */
+    VECTOR(struct reserved_node) nodes; /* in the order of the nodes */
+    millis start;                       /* by declared run times; 0 if they do not tell */
+    int64_t lack;                       /* without a start: what has yet to come free, in pods */
 };
 
 struct reservation_info {
-    struct gang *owner;
-    struct account *scope; /* whose capability; the root for nodes */
+    struct job_info *owner;
+    struct queue_info *scope; /* whose capability; the root for nodes */
     struct forecast forecast;
-    const struct reason *plain_verdict; /* the owner's, before it spoke of the reservation */
-    bool has_refused;                   /* a job that would have fitted */
+    const struct reason *plain_reason; /* the owner's, before it spoke of the reservation */
+    bool has_refused;                  /* a job that would have fitted */
 
     /* The timeline's own. */
-    int64_t *withheld; /* these two are by stake, then column */
+    int64_t *withheld; /* these two are by reserved node, then column */
     int64_t *left;
-    bool *nodes;
+    bool *is_reserved;
     bool is_in_force;
 };
 
 /* Gives the scope, which has none, a reservation for the owner's `asked`. It starts out lifted. */
-void timeline_add(struct session *session, struct gang *owner, struct account *scope,
+void timeline_add(struct session *session, struct job_info *owner, struct queue_info *scope,
                   struct forecast forecast);
 void timeline_remove(struct session *session, struct reservation_info *reservation);
 
@@ -48,13 +48,13 @@ void timeline_lift(struct session *session, struct reservation_info *reservation
 void timeline_enforce(struct session *session, size_t mark);
 
 /* NULL if the scope has no reservation. */
-static inline struct gang *timeline_owner(const struct account *scope)
+static inline struct job_info *timeline_owner(const struct queue_info *scope)
 {
     return scope->reservation ? scope->reservation->owner : NULL;
 }
 
 /* The gang's own reservation, or NULL. */
-struct reservation_info *timeline_find(const struct gang *gang);
+struct reservation_info *timeline_find(const struct job_info *gang);
 
 /* The reservation on nodes while it is in force, or NULL. */
 const struct reservation_info *timeline_on_nodes(const struct session *session);

@@ -7,31 +7,33 @@
 /* The root, and the default queue. */
 static bool has_one_queue(const struct session *session)
 {
-    return session->accounts.count <= 2;
+    return session->queues.count <= 2;
 }
 
-const struct node_set *footprint_usable_nodes(struct session *session, struct footprint *footprint)
+const struct node_set *shape_info_usable_nodes(struct session *session,
+                                               struct shape_info *shape_info)
 {
-    if (footprint->has_usable_nodes || has_one_queue(session))
-        return footprint->usable_nodes;
+    if (shape_info->has_usable_nodes || has_one_queue(session))
+        return shape_info->usable_nodes;
     const struct node_table *nodes = session->nodes;
-    const uint8_t *barriers = footprint_screening(session, footprint)->barriers;
+    const uint8_t *refusals = shape_info_static_filter(session, shape_info)->refusals;
     g_autofree bool *usable = g_new(bool, nodes->node_count);
     for (uint32_t node = 0; node < nodes->node_count; node++)
-        usable[node] = nodes->rows[node].in_service && !barriers[node] && !footprint->unoffered;
-    FOR_EACH_IN_VECTOR (charge, footprint->charges) {
+        usable[node] = nodes->rows[node].in_service && !refusals[node] && !shape_info->unoffered;
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges) {
         const int64_t *room =
-            &session->state->room.cells[VIEW_EMPTY][node_table_cell(nodes, charge->column, 0)];
+            &session->state->idle.cells[VIEW_EMPTY][node_table_cell(nodes, charge->column, 0)];
         for (uint32_t node = 0; node < nodes->node_count; node++)
             usable[node] &= room[node] >= charge->amount;
     }
-    footprint->has_usable_nodes = true;
-    return footprint->usable_nodes = KEEP(&session->arena, node_set_new(usable, nodes->node_count));
+    shape_info->has_usable_nodes = true;
+    return shape_info->usable_nodes =
+               KEEP(&session->arena, node_set_new(usable, nodes->node_count));
 }
 
-const struct node_set *member_usable_nodes(struct session *session, const struct member *member)
+const struct node_set *member_usable_nodes(struct session *session, const struct task_info *member)
 {
-    const struct node_set *set = footprint_usable_nodes(session, member->footprint);
+    const struct node_set *set = shape_info_usable_nodes(session, member->shape_info);
     uint32_t count = session->nodes->node_count;
     FOR_EACH_HOOK (plugin, session, confines) {
         if (has_one_queue(session) || !plugin->hooks.confines(&plugin->context, member, NOWHERE))
@@ -53,7 +55,7 @@ total usable_supply(const struct session *session, const struct node_set *a,
     total supply = 0;
     for (uint32_t node = 0; node < session->nodes->node_count; node++)
         if (node_set_has(a, node) && node_set_has(b, node))
-            supply += MAX(session_room(session, VIEW_EMPTY, column, node), 0);
+            supply += MAX(session_idle(session, VIEW_EMPTY, column, node), 0);
     return supply;
 }
 
@@ -66,10 +68,10 @@ const total *accelerator_nodes_supply(struct session *session, uint32_t accelera
     known->companions = session_new_amounts(session);
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         if (!nodes->rows[node].in_service ||
-            session_room(session, VIEW_EMPTY, accelerator, node) <= 0)
+            session_idle(session, VIEW_EMPTY, accelerator, node) <= 0)
             continue;
         for (uint32_t column = 0; column < nodes->column_count; column++)
-            known->companions[column] += MAX(session_room(session, VIEW_EMPTY, column, node), 0);
+            known->companions[column] += MAX(session_idle(session, VIEW_EMPTY, column, node), 0);
     }
     return known->companions;
 }

@@ -98,7 +98,7 @@ bool jobdb_check(const struct job_view *view, GError **error)
         jobdb_upsert(fresh, job);
     }
     REQUIRE(same_nodes(fresh->timers.root, view->timers.root), "the store");
-    REQUIRE(same_nodes(fresh->claimants.root, view->claimants.root), "the store");
+    REQUIRE(same_nodes(fresh->with_min_resources.root, view->with_min_resources.root), "the store");
     REQUIRE(same_nodes(fresh->ending.root, view->ending.root), "the store");
     REQUIRE(same_nodes(fresh->borrowers.root, view->borrowers.root), "the store");
     REQUIRE(SET_SIZE(fresh->queues) == SET_SIZE(view->queues), "the store");

@@ -120,7 +120,7 @@ static void index_job(struct job_view *view, const struct job *job, bool present
     if (job->due != NEVER)
         (present ? jobs_by_due_put : jobs_by_due_remove)(&view->timers, job);
     if (job->run && job->state == JOB_RUNNING && job->run->hold_until)
-        (present ? jobs_by_id_put : jobs_by_id_remove)(&view->claimants, job);
+        (present ? jobs_by_id_put : jobs_by_id_remove)(&view->with_min_resources, job);
     if (job_first_end(job) != NEVER)
         (present ? jobs_by_end_put : jobs_by_end_remove)(&view->ending, job);
     if (job_first_end(job) != NEVER && job->borrowed_count > 0)

@@ -47,8 +47,9 @@ DEFINE_SET(queue_jobs_set, struct queue_jobs, queue_jobs_compare);
 
 struct job_view {
     struct jobs_by_id jobs;
-    struct jobs_by_due timers;    /* the TTL index, which serves a job's other deadlines too */
-    struct jobs_by_id claimants;  /* running jobs that still claim part of their minResources */
+    struct jobs_by_due timers; /* the TTL index, which serves a job's other deadlines too */
+    struct jobs_by_id
+        with_min_resources;       /* running jobs that still claim part of their minResources */
     struct jobs_by_end ending;    /* running jobs with a declared run time */
     struct jobs_by_end borrowers; /* those of them that were bound into reserved room */
     struct queue_jobs_set queues;

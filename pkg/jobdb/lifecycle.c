@@ -47,14 +47,14 @@ static void open_new_job(struct job *draft)
     HAND_OVER(draft->run, NULL);
 }
 
-/* Takes over the reference to `verdict`. */
-static void shut(struct job *draft, enum job_state state, const struct reason *verdict)
+/* Takes over the reference to `reason`. */
+static void shut(struct job *draft, enum job_state state, const struct reason *reason)
 {
     if (job_is_finished(draft))
         open_new_job(draft);
     move_to(draft, state);
     draft->shut = true;
-    HAND_OVER(draft->verdict, verdict);
+    HAND_OVER(draft->reason, reason);
 }
 
 static bool has_controller(struct task_set tasks, atom controller)
@@ -188,7 +188,7 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     const struct group_status *status =
         draft->group ? draft->group->status : &(struct group_status){0};
     open_new_job(draft);
-    HAND_OVER(draft->verdict, NULL);
+    HAND_OVER(draft->reason, NULL);
     draft->shut = false;
     draft->backoff_until = 0;
     draft->attempts = status->attempts;
@@ -327,10 +327,10 @@ static void set_timers(struct job *draft, struct moment moment)
     bool waits = job_count(draft, TASK_PENDING) > 0;
     draft->waiting_since = waits ? draft->waiting_since ?: moment.now : 0;
     if (!waits && !draft->shut && !job_awaits_pods(draft))
-        HAND_OVER(draft->verdict, NULL);
+        HAND_OVER(draft->reason, NULL);
     if (!waits || draft->shut) {
         HAND_OVER(draft->excess.first, NULL);
-        HAND_OVER(draft->excess.verdict, NULL);
+        HAND_OVER(draft->excess.reason, NULL);
     }
     if (!waits || draft->shut || (draft->state == JOB_RUNNING && !job_is_broken(draft)))
         HAND_OVER(draft->reservation, NULL);
@@ -353,7 +353,7 @@ struct teardown lifecycle_advance(struct job *draft, bool was_idle, struct momen
     }
     struct teardown teardown = {0};
     if (draft->shut && job_count(draft, TASK_ACTIVE) > 0)
-        teardown = (struct teardown){REF(draft->verdict), CAUSE_CANCEL};
+        teardown = (struct teardown){REF(draft->reason), CAUSE_CANCEL};
     else if (draft->released_count > 0 || run_release_time(draft, moment) <= moment.now)
         teardown = (struct teardown){release(draft, moment), CAUSE_RELEASE};
     set_timers(draft, moment);

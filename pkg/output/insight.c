@@ -49,13 +49,14 @@ static json_t *extended(json_t *object, json_t *more)
 json_t *prospect_to_json(const struct prospect *prospect)
 {
     const struct job *job = prospect->job;
-    const struct condition *verdict = prospect->verdict;
+    const struct condition *condition = prospect->condition;
     json_t *object = job_name_to_json(job);
     extended(object,
              json_pack("{s:s, s:o*, s:o*, s:s*, s:s*}", "state", outlook_name(prospect->outlook),
                        "place", count_unless_zero(prospect->place), "placeInQueue",
                        count_unless_zero(prospect->place_in_queue), "reason",
-                       prospect_reason(prospect), "message", verdict ? verdict->message : NULL));
+                       prospect_reason(prospect), "message",
+                       condition ? condition->message : NULL));
     if (prospect->estimate)
         json_object_set_new(object, "estimatedStartTime", time_to_json(prospect->estimate));
     if (prospect->reserved_nodes)
@@ -112,16 +113,16 @@ json_t *queue_entry_to_json(const struct queue_entry *queue)
                                       amounts_to_json(queue->spec->capability)));
 }
 
-json_t *idleness_to_json(const struct idleness *account)
+json_t *idleness_to_json(const struct idleness *queue)
 {
-    atom resource = account->resource;
+    atom resource = queue->resource;
     json_t *idle = json_object();
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         json_object_set_new(idle, idle_cause_name(cause),
-                            amount_to_json(resource, account->idle[cause]));
+                            amount_to_json(resource, queue->idle[cause]));
     return json_pack("{s:s, s:o, s:o, s:o}", "resource", resource, "capacity",
-                     amount_to_json(resource, account->capacity), "used",
-                     amount_to_json(resource, account->used), "idle", idle);
+                     amount_to_json(resource, queue->capacity), "used",
+                     amount_to_json(resource, queue->used), "idle", idle);
 }
 
 static json_t *start_to_json(const struct start *start)
@@ -139,7 +140,8 @@ static json_t *loss_to_json(const struct loss *loss)
     FOR_EACH_IN_VECTOR (task, loss->tasks)
         json_object_set_new(pods, (*task)->name, json_string((*task)->node));
     return json_pack("{s:o, s:s, s:o, s:o}", "job", job_name_to_json(loss->job), "cause",
-                     cause_name(loss->cause), "for", job_name_to_json(loss->gainer), "pods", pods);
+                     cause_name(loss->cause), "for", job_name_to_json(loss->preemptor), "pods",
+                     pods);
 }
 
 json_t *consequences_to_json(const struct consequences *consequences)

@@ -13,5 +13,5 @@ json_t *job_name_to_json(const struct job *job);
 json_t *prospect_to_json(const struct prospect *prospect);
 json_t *explanation_to_json(const struct explanation *explanation);
 json_t *queue_entry_to_json(const struct queue_entry *queue);
-json_t *idleness_to_json(const struct idleness *account);
+json_t *idleness_to_json(const struct idleness *queue);
 json_t *consequences_to_json(const struct consequences *consequences);

@@ -66,12 +66,12 @@ static int64_t mean_companion(const struct session *session, uint32_t accelerato
     total sum = resources_get(running, names[column]);
     int64_t most_units = largest_offer(session_nodes(session), accelerator, accelerator);
     int64_t most = largest_offer(session_nodes(session), accelerator, column);
-    FOR_EACH_IN_VECTOR (footprint, session_footprints(session)) {
-        total asked = footprint_charge(*footprint, accelerator);
-        total beside = footprint_charge(*footprint, column);
+    FOR_EACH_IN_VECTOR (shape_info, session_shapes(session)) {
+        total asked = shape_info_charge(*shape_info, accelerator);
+        total beside = shape_info_charge(*shape_info, column);
         if (asked > 0 && asked <= most_units && beside <= most) {
-            units += asked * (*footprint)->pending;
-            sum += beside * (*footprint)->pending;
+            units += asked * (*shape_info)->pending;
+            sum += beside * (*shape_info)->pending;
         }
     }
     return units ? column_charge(sum / units) : 0;
@@ -123,7 +123,7 @@ static int64_t tightness_score(const struct accelerator *accelerator, struct loa
 
 /* A node without accelerators gets the top score, which keeps other pods off those with them. */
 static int64_t accelerator_score(const struct plugin_context *self,
-                                 const struct footprint *footprint, uint32_t node, enum view view)
+                                 const struct shape_info *shape_info, uint32_t node, enum view view)
 {
     const struct session *session = self->session;
     const struct staples *columns = &self->state->columns;
@@ -132,11 +132,11 @@ static int64_t accelerator_score(const struct plugin_context *self,
     int64_t fullness = 0;
     int64_t kinds = 0;
     FOR_EACH_IN_VECTOR (kind, self->state->accelerators) {
-        struct load units = load_of(session, footprint, kind->column, node, view);
+        struct load units = load_of(session, shape_info, kind->column, node, view);
         if (units.capacity == 0)
             continue;
-        struct load cpu = load_of(session, footprint, columns->cpu, node, view);
-        struct load memory = load_of(session, footprint, columns->memory, node, view);
+        struct load cpu = load_of(session, shape_info, columns->cpu, node, view);
+        struct load memory = load_of(session, shape_info, columns->memory, node, view);
         kinds++;
         fullness = (load_fullness(cpu) + load_fullness(memory)) / 2;
         headroom += headroom_score(stranded(kind, units.left, cpu.left, memory.left) -
@@ -152,18 +152,18 @@ static int64_t accelerator_score(const struct plugin_context *self,
 }
 
 /* The weighted mean of the terms. As in Volcano, a resource counts if the pod asks for it. */
-static int64_t score(struct plugin_context *self, const struct footprint *footprint, uint32_t node,
-                     enum view view)
+static int64_t score(struct plugin_context *self, const struct shape_info *shape_info,
+                     uint32_t node, enum view view)
 {
     const struct plugin_state *state = self->state;
     int64_t weights = state->accelerators.count > 0 ? self->arguments[WEIGHT_ACCELERATORS] : 0;
-    int64_t sum = weights ? weights * accelerator_score(self, footprint, node, view) : 0;
+    int64_t sum = weights ? weights * accelerator_score(self, shape_info, node, view) : 0;
     for (enum argument term = WEIGHT_CPU; term <= WEIGHT_MEMORY; term++) {
         uint32_t column = term == WEIGHT_CPU ? state->columns.cpu : state->columns.memory;
         int64_t weight = self->arguments[term];
-        if (weight > 0 && footprint_charge(footprint, column) > 0) {
+        if (weight > 0 && shape_info_charge(shape_info, column) > 0) {
             weights += weight;
-            sum += weight * load_fullness(load_of(self->session, footprint, column, node, view));
+            sum += weight * load_fullness(load_of(self->session, shape_info, column, node, view));
         }
     }
     return weights ? self->arguments[WEIGHT_ALL] * sum / weights : 0;

@@ -4,14 +4,15 @@
 #include "framework/usable.h"
 #include "plugins/water_filling.h"
 
-static size_t cell_of(const struct session *session, const struct account *account, uint32_t column)
+static size_t cell_of(const struct session *session, const struct queue_info *queue,
+                      uint32_t column)
 {
-    return (size_t)account->index * session_column_count(session) + column;
+    return (size_t)queue->index * session_column_count(session) + column;
 }
 
 static total *new_table(struct session *session, struct arena *arena)
 {
-    return ARENA_NEW(arena, total, session_accounts(session).count * session_column_count(session));
+    return ARENA_NEW(arena, total, session_queues(session).count * session_column_count(session));
 }
 
 void divisions_open(struct divisions *divisions, struct session *session)
@@ -21,10 +22,10 @@ void divisions_open(struct divisions *divisions, struct session *session)
                                     .by_nodes = g_hash_table_new(NULL, NULL)};
     divisions->all_nodes =
         ARENA_NEW(session_arena(session), const struct node_set *, session_column_count(session));
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
         for (uint32_t column = 0; column < session_column_count(session); column++)
-            divisions->opening[cell_of(session, *account, column)] =
-                (*account)->used[VIEW_FUTURE][column];
+            divisions->opening[cell_of(session, *queue, column)] =
+                (*queue)->used[VIEW_FUTURE][column];
 }
 
 void divisions_close(struct divisions *divisions)
@@ -33,17 +34,17 @@ void divisions_close(struct divisions *divisions)
 }
 
 static void book(const struct session *session, struct division *division,
-                 const struct member *member, int sign)
+                 const struct task_info *member, int sign)
 {
     if (member->node == NOWHERE || node_set_has(division->nodes, member->node))
         return;
-    for (const struct account *account = member->gang->account; account; account = account->parent)
-        FOR_EACH_IN_VECTOR (charge, member->footprint->charges)
-            division->outside[cell_of(session, account, charge->column)] +=
+    for (const struct queue_info *queue = member->gang->queue; queue; queue = queue->parent)
+        FOR_EACH_IN_VECTOR (charge, member->shape_info->charges)
+            division->outside[cell_of(session, queue, charge->column)] +=
                 sign * (total)charge->amount;
 }
 
-void divisions_follow(struct divisions *divisions, const struct member *member, int sign)
+void divisions_follow(struct divisions *divisions, const struct task_info *member, int sign)
 {
     if (!member_is_present(member))
         return;
@@ -61,24 +62,24 @@ static void measure_outside(struct session *session, struct division *division)
             continue;
         FOR_EACH_IN_SET (
             usage, usage_on(session_state(session)->usage, session_node(session, node)->name)) {
-            const struct account *leaf = session_leaf(session, usage->queue);
+            const struct queue_info *leaf = session_leaf(session, usage->queue);
             if (!leaf)
                 continue;
             session_add_resources(session, &division->outside[cell_of(session, leaf, 0)],
                                   usage->allocated, reads_inside ? -1 : 1);
         }
     }
-    for (size_t index = session_accounts(session).count - 1; index > 0; index--) {
-        const struct account *account = session_accounts(session).items[index];
-        total *outside = &division->outside[cell_of(session, account, 0)];
-        if (reads_inside && account->jobs)
-            session_add_resources(session, outside, account->jobs->allocated, 1);
+    for (size_t index = session_queues(session).count - 1; index > 0; index--) {
+        const struct queue_info *queue = session_queues(session).items[index];
+        total *outside = &division->outside[cell_of(session, queue, 0)];
+        if (reads_inside && queue->jobs)
+            session_add_resources(session, outside, queue->jobs->allocated, 1);
         for (uint32_t column = 0; column < session_column_count(session); column++)
-            division->outside[cell_of(session, account->parent, column)] += outside[column];
+            division->outside[cell_of(session, queue->parent, column)] += outside[column];
     }
 }
 
-/* One division while it is made. The tables are by account, then column. */
+/* One division while it is made. The tables are by queue, then column. */
 struct divider {
     struct arena arena;
     struct session *session;
@@ -105,15 +106,15 @@ static const total *reach_of(struct divider *divider, const struct node_set *nod
 }
 
 /* Pods that wait count for no more than the nodes that they may use could hold. */
-static void add_demand(struct divider *divider, const struct account *account)
+static void add_demand(struct divider *divider, const struct queue_info *queue)
 {
     const struct session *session = divider->session;
-    FOR_EACH_IN_VECTOR (demand, account->demand) {
+    FOR_EACH_IN_VECTOR (demand, queue->demand) {
         if (!node_sets_overlap(demand->nodes, divider->division->nodes))
             continue;
         const total *reach = reach_of(divider, demand->nodes);
         for (uint32_t column = 0; column < session_column_count(session); column++)
-            divider->ceilings[cell_of(session, account, column)] +=
+            divider->ceilings[cell_of(session, queue, column)] +=
                 MIN(demand->amounts[column], reach[column]);
     }
 }
@@ -122,33 +123,34 @@ static void add_demand(struct divider *divider, const struct account *account)
 static void gather_bounds(struct divider *divider, const total *opening)
 {
     const struct session *session = divider->session;
-    for (size_t index = session_accounts(session).count - 1; index > 0; index--) {
-        const struct account *account = session_accounts(session).items[index];
-        add_demand(divider, account);
+    for (size_t index = session_queues(session).count - 1; index > 0; index--) {
+        const struct queue_info *queue = session_queues(session).items[index];
+        add_demand(divider, queue);
         for (uint32_t column = 0; column < session_column_count(session); column++) {
-            size_t cell = cell_of(session, account, column);
-            size_t above = cell_of(session, account->parent, column);
+            size_t cell = cell_of(session, queue, column);
+            size_t above = cell_of(session, queue->parent, column);
             total outside = divider->division->outside[cell];
             divider->held[cell] = opening[cell] - outside;
-            total ceiling = divider->ceilings[cell] + (account->jobs ? divider->held[cell] : 0);
-            ceiling = MAX(MIN(ceiling, account_limit(account, column) - outside), 0);
-            total floor = MAX(divider->floors[cell], account_guarantee(account, column) - outside);
+            total ceiling = divider->ceilings[cell] + (queue->jobs ? divider->held[cell] : 0);
+            ceiling = MAX(MIN(ceiling, queue_limit(queue, column) - outside), 0);
+            total min_resources =
+                MAX(divider->floors[cell], queue_guarantee(queue, column) - outside);
             divider->ceilings[above] += divider->ceilings[cell] = ceiling;
-            divider->floors[above] += divider->floors[cell] = MIN(floor, ceiling);
+            divider->floors[above] += divider->floors[cell] = MIN(min_resources, ceiling);
         }
     }
 }
 
-static void divide(struct divider *divider, const struct account *parent, uint32_t column,
+static void divide(struct divider *divider, const struct queue_info *parent, uint32_t column,
                    struct claim *claims)
 {
     const struct session *session = divider->session;
     struct division *division = divider->division;
-    struct account *const *children = parent->children.items;
+    struct queue_info *const *children = parent->children.items;
     for (size_t i = 0; i < parent->children.count; i++) {
         size_t cell = cell_of(session, children[i], column);
         claims[i] = (struct claim){.weight = children[i]->spec->weight,
-                                   .floor = divider->floors[cell],
+                                   .min_resources = divider->floors[cell],
                                    .ceiling = divider->ceilings[cell],
                                    .held = divider->held[cell]};
     }
@@ -169,11 +171,11 @@ static void fill(struct divisions *divisions, struct division *division)
     divider.ceilings = new_table(session, &divider.arena);
     divider.floors = new_table(session, &divider.arena);
     gather_bounds(&divider, divisions->opening);
-    struct claim *claims = ARENA_NEW(&divider.arena, struct claim, session_accounts(session).count);
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
+    struct claim *claims = ARENA_NEW(&divider.arena, struct claim, session_queues(session).count);
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
         for (uint32_t column = 0;
-             (*account)->children.count > 0 && column < session_column_count(session); column++)
-            divide(&divider, *account, column, claims);
+             (*queue)->children.count > 0 && column < session_column_count(session); column++)
+            divide(&divider, *queue, column, claims);
     arena_clear(&divider.arena);
 }
 
@@ -207,13 +209,13 @@ const struct division *division_of(struct divisions *divisions, const struct nod
 }
 
 struct portion portion_of(struct divisions *divisions, const struct node_set *nodes,
-                          const struct account *account, uint32_t column)
+                          const struct queue_info *queue, uint32_t column)
 {
     if (!divisions->latest || divisions->latest->nodes != nodes)
         divisions->latest = division_of(divisions, nodes);
     const struct division *division = divisions->latest;
-    size_t cell = cell_of(divisions->session, account, column);
-    return (struct portion){.used = account->used[VIEW_FUTURE][column] - division->outside[cell],
+    size_t cell = cell_of(divisions->session, queue, column);
+    return (struct portion){.used = queue->used[VIEW_FUTURE][column] - division->outside[cell],
                             .deserved = division->deserved[cell],
                             .supply = division->supply[column]};
 }

@@ -7,7 +7,7 @@
 
 #include "framework/job_info.h"
 
-/* The arrays but `supply` are by account, then column. */
+/* The arrays but `supply` are by queue, then column. */
 struct division {
     const struct node_set *nodes;
     total *supply;
@@ -18,7 +18,7 @@ struct division {
 
 struct divisions {
     struct session *session;
-    total *opening;                    /* by account, then column: the use before any move */
+    total *opening;                    /* by queue, then column: the use before any move */
     const struct node_set **all_nodes; /* by column, for a share_request */
     GHashTable *by_nodes;
     const struct division *latest;     /* that was asked for */
@@ -30,11 +30,11 @@ void divisions_open(struct divisions *divisions, struct session *session);
 void divisions_close(struct divisions *divisions);
 
 /* For the plugin's hook `moved`. */
-void divisions_follow(struct divisions *divisions, const struct member *member, int sign);
+void divisions_follow(struct divisions *divisions, const struct task_info *member, int sign);
 
 const struct division *division_of(struct divisions *divisions, const struct node_set *nodes);
 
-/* A queue's standing in one resource, on some nodes. */
+/* A queue's status in one resource, on some nodes. */
 struct portion {
     total used;
     total deserved;
@@ -42,4 +42,4 @@ struct portion {
 };
 
 struct portion portion_of(struct divisions *divisions, const struct node_set *nodes,
-                          const struct account *account, uint32_t column);
+                          const struct queue_info *queue, uint32_t column);

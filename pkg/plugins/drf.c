@@ -5,18 +5,19 @@
 
 /* `without` may be NULL. */
 static total dominant_share(const struct session *session, const total *amounts,
-                            const struct footprint *without)
+                            const struct shape_info *without)
 {
     total dominant = 0;
     for (uint32_t column = 0; column < session_column_count(session); column++) {
-        total amount = amounts[column] - (without ? footprint_charge(without, column) : 0);
+        total amount = amounts[column] - (without ? shape_info_charge(without, column) : 0);
         total share = fraction_of(amount, session_total(session)[column]);
         dominant = MAX(dominant, share);
     }
     return dominant;
 }
 
-static int job_order(struct plugin_context *self, const struct gang *a, const struct gang *b)
+static int job_order(struct plugin_context *self, const struct job_info *a,
+                     const struct job_info *b)
 {
     if (!a->is_started || !b->is_started)
         return 0;
@@ -26,12 +27,13 @@ static int job_order(struct plugin_context *self, const struct gang *a, const st
 }
 
 /* The strict test keeps two jobs from trading a pod that changes neither share. */
-static bool rebalances(struct plugin_context *self, const total *goal, const struct member *victim)
+static bool rebalances(struct plugin_context *self, const total *goal,
+                       const struct task_info *victim)
 {
     const struct session *session = self->session;
     const total *held = victim->gang->allocated;
     total gained = dominant_share(session, goal, NULL);
-    return gained <= dominant_share(session, held, victim->footprint) &&
+    return gained <= dominant_share(session, held, victim->shape_info) &&
            gained < dominant_share(session, held, NULL);
 }
 

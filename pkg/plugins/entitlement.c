@@ -6,11 +6,11 @@
 #define OVERDUE_AFTER (6 * 60 * MINUTE)
 
 static bool has_accelerator(const struct session *session, const total *asked,
-                            const struct account *guarantor)
+                            const struct queue_info *guarantor)
 {
     for (uint32_t column = 0; column < session_column_count(session); column++)
         if (session_column(session, column)->is_accelerator && asked[column] > 0 &&
-            (!guarantor || account_guarantee(guarantor, column) > 0))
+            (!guarantor || queue_guarantee(guarantor, column) > 0))
             return true;
     return false;
 }
@@ -20,19 +20,18 @@ bool asks_for_accelerator(const struct session *session, const total *asked)
     return has_accelerator(session, asked, NULL);
 }
 
-uint32_t guarantee_covers(const struct session *session, const struct account *account,
+uint32_t guarantee_covers(const struct session *session, const struct queue_info *queue,
                           const total *asked, const total *more)
 {
-    if (!account->guarantee)
+    if (!queue->guarantee)
         return NOWHERE;
-    bool only_accelerators = has_accelerator(session, asked, account);
+    bool only_accelerators = has_accelerator(session, asked, queue);
     uint32_t first = NOWHERE;
     for (uint32_t column = 0; column < session_column_count(session); column++) {
-        if (asked[column] <= 0 || account->guarantee[column] == 0 ||
+        if (asked[column] <= 0 || queue->guarantee[column] == 0 ||
             (only_accelerators && !session_column(session, column)->is_accelerator))
             continue;
-        if (account->used[VIEW_FUTURE][column] + (more ? more[column] : 0) >
-            account->guarantee[column])
+        if (queue->used[VIEW_FUTURE][column] + (more ? more[column] : 0) > queue->guarantee[column])
             return NOWHERE;
         first = MIN(first, column);
     }
@@ -40,11 +39,11 @@ uint32_t guarantee_covers(const struct session *session, const struct account *a
 }
 
 bool entitlement_is_guaranteed(const struct session *session, const struct share_request *request,
-                               const struct account *other)
+                               const struct queue_info *other)
 {
-    for (const struct account *account = request->account;
-         account && !account_is_below(other, account); account = account->parent)
-        if (guarantee_covers(session, account, request->amounts, request->amounts) != NOWHERE)
+    for (const struct queue_info *queue = request->queue; queue && !queue_is_below(other, queue);
+         queue = queue->parent)
+        if (guarantee_covers(session, queue, request->amounts, request->amounts) != NOWHERE)
             return true;
     return false;
 }
@@ -53,12 +52,12 @@ struct obstacle entitlement_check_share(struct divisions *divisions,
                                         const struct share_request *request, uint32_t column,
                                         total more)
 {
-    const struct account *account = request->account;
-    struct portion portion = portion_of(divisions, request->nodes[column], account, column);
-    total used = portion.used + account->reserved[column];
+    const struct queue_info *queue = request->queue;
+    struct portion portion = portion_of(divisions, request->nodes[column], queue, column);
+    total used = portion.used + queue->reserved[column];
     if (used + more <= portion.deserved)
         return (struct obstacle){0};
-    return (struct obstacle){REASON_ABOVE_DESERVED, column, account, .used = used,
+    return (struct obstacle){REASON_ABOVE_DESERVED, column, queue, .used = used,
                              .limit = portion.deserved};
 }
 
@@ -88,7 +87,7 @@ static bool is_below_deserved(struct divisions *divisions, const struct share_re
         if (!competes_for(session, request, column))
             continue;
         struct portion portion =
-            portion_of(divisions, request->nodes[column], request->account, column);
+            portion_of(divisions, request->nodes[column], request->queue, column);
         if (portion.used >= MAX(portion.deserved, 1))
             return false;
     }
@@ -97,12 +96,12 @@ static bool is_below_deserved(struct divisions *divisions, const struct share_re
 
 /* Accelerators that it asks for beside a guarantee of something else go by weight. */
 static bool is_owed_by_guarantee(struct divisions *divisions, const struct share_request *request,
-                                 const struct account *other)
+                                 const struct queue_info *other)
 {
     const struct session *session = divisions->session;
-    for (const struct account *account = request->account;
-         account && !account_is_below(other, account); account = account->parent) {
-        uint32_t column = guarantee_covers(session, account, request->amounts, request->amounts);
+    for (const struct queue_info *queue = request->queue; queue && !queue_is_below(other, queue);
+         queue = queue->parent) {
+        uint32_t column = guarantee_covers(session, queue, request->amounts, request->amounts);
         if (column != NOWHERE && (session_column(session, column)->is_accelerator ||
                                   !asks_for_accelerator(session, request->amounts) ||
                                   is_within_deserved(divisions, request)))
@@ -123,13 +122,13 @@ enum share entitlement_share_after(struct divisions *divisions, const struct sha
 void entitlement_ceiling(struct divisions *divisions, const struct share_request *request,
                          total *ceiling)
 {
-    const struct account *account = request->account;
+    const struct queue_info *queue = request->queue;
     for (uint32_t column = 0; column < session_column_count(divisions->session); column++) {
         if (!competes_for(divisions->session, request, column))
             continue;
-        struct portion portion = portion_of(divisions, request->nodes[column], account, column);
-        total share = account->used[VIEW_FUTURE][column] - portion.used + portion.deserved;
-        ceiling[column] = MIN(ceiling[column], MAX(share, account_guarantee(account, column)));
+        struct portion portion = portion_of(divisions, request->nodes[column], queue, column);
+        total share = queue->used[VIEW_FUTURE][column] - portion.used + portion.deserved;
+        ceiling[column] = MIN(ceiling[column], MAX(share, queue_guarantee(queue, column)));
     }
 }
 
@@ -140,7 +139,7 @@ static bool would_reclaim(struct divisions *divisions, const struct share_reques
     if (!competes_for(divisions->session, request, column) || holder->amounts[column] == 0 ||
         !node_sets_overlap(request->nodes[column], holder->nodes[column]))
         return false;
-    struct portion portion = portion_of(divisions, request->nodes[column], holder->account, column);
+    struct portion portion = portion_of(divisions, request->nodes[column], holder->queue, column);
     /* If the holder is all that its queue has, that queue would end short of its whole share. */
     return portion.used + holder->amounts[column] > portion.deserved &&
            (portion.used > 0 || portion.deserved <= request->amounts[column]);
@@ -150,9 +149,9 @@ bool entitlement_has_precedence(struct divisions *divisions, const struct share_
                                 const struct share_request *holder)
 {
     const struct session *session = divisions->session;
-    if (is_owed_by_guarantee(divisions, holder, request->account))
+    if (is_owed_by_guarantee(divisions, holder, request->queue))
         return false;
-    if (is_owed_by_guarantee(divisions, request, holder->account))
+    if (is_owed_by_guarantee(divisions, request, holder->queue))
         return true;
     const struct share_request *elder = request->since < holder->since ? request : holder;
     if (request->since != holder->since && is_below_deserved(divisions, elder) &&
@@ -167,25 +166,25 @@ bool entitlement_has_precedence(struct divisions *divisions, const struct share_
 }
 
 static bool holds_any(struct divisions *divisions, const struct share_request *request,
-                      const struct account *donor)
+                      const struct queue_info *victim_queue)
 {
     for (uint32_t column = 0; column < session_column_count(divisions->session); column++)
-        if (request->amounts[column] > 0 && donor->used[VIEW_FUTURE][column] > 0 &&
-            portion_of(divisions, request->nodes[column], donor, column).used > 0)
+        if (request->amounts[column] > 0 && victim_queue->used[VIEW_FUTURE][column] > 0 &&
+            portion_of(divisions, request->nodes[column], victim_queue, column).used > 0)
             return true;
     return false;
 }
 
 /* In that column, or in an accelerator that brings it along. */
 static bool is_above_share(struct divisions *divisions, const struct node_set *nodes,
-                           const struct account *donor, uint32_t column)
+                           const struct queue_info *victim_queue, uint32_t column)
 {
     const struct session *session = divisions->session;
     for (uint32_t basis = 0; basis < session_column_count(session); basis++) {
         if (basis != column && (session_column(session, column)->is_accelerator ||
                                 !session_column(session, basis)->is_accelerator))
             continue;
-        struct portion portion = portion_of(divisions, nodes, donor, basis);
+        struct portion portion = portion_of(divisions, nodes, victim_queue, basis);
         if (portion.used > portion.deserved)
             return true;
     }
@@ -194,11 +193,11 @@ static bool is_above_share(struct divisions *divisions, const struct node_set *n
 
 static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
                                              const struct share_request *request,
-                                             const struct account *donor)
+                                             const struct queue_info *victim_queue)
 {
     const struct session *session = divisions->session;
     struct obstacle obstacle = {.code = REASON_VICTIM_WITHIN_DESERVED};
-    bool has_donor = false;
+    bool has_victim_queue = false;
     bool brings = asks_for_accelerator(session, request->amounts);
     for (uint32_t column = 0; column < session_column_count(session); column++) {
         bool is_accelerator = session_column(session, column)->is_accelerator;
@@ -211,10 +210,11 @@ static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
         if (excess.code && is_accelerator)
             return excess;
         obstacle_note(&obstacle, excess);
-        has_donor = has_donor || (!excess.code &&
-                                  is_above_share(divisions, request->nodes[column], donor, column));
+        has_victim_queue =
+            has_victim_queue || (!excess.code && is_above_share(divisions, request->nodes[column],
+                                                                victim_queue, column));
     }
-    return has_donor ? (struct obstacle){0} : obstacle;
+    return has_victim_queue ? (struct obstacle){0} : obstacle;
 }
 
 struct share_request entitlement_anywhere(const struct divisions *divisions,
@@ -235,18 +235,19 @@ static bool is_confined(const struct session *session, const struct share_reques
 
 struct obstacle entitlement_may_reclaim(struct divisions *divisions,
                                         const struct share_request *request,
-                                        const struct account *donor)
+                                        const struct queue_info *victim_queue)
 {
-    if (entitlement_is_guaranteed(divisions->session, request, donor))
-        return (struct obstacle){.code = holds_any(divisions, request, donor)
+    if (entitlement_is_guaranteed(divisions->session, request, victim_queue))
+        return (struct obstacle){.code = holds_any(divisions, request, victim_queue)
                                              ? REASON_NONE
                                              : REASON_VICTIM_WITHIN_DESERVED};
-    struct obstacle obstacle = may_reclaim_by_weight(divisions, request, donor);
+    struct obstacle obstacle = may_reclaim_by_weight(divisions, request, victim_queue);
     if (!obstacle.code || !is_confined(divisions->session, request))
         return obstacle;
-    /* The donor's pods may be ones that could run elsewhere; reclaim_rules.c asks about each. */
+    /* The victim queue's pods may be ones that could run elsewhere; reclaim_rules.c asks about
+     * each. */
     const struct share_request anywhere = entitlement_anywhere(divisions, request);
-    bool may = !may_reclaim_by_weight(divisions, &anywhere, donor).code &&
-               holds_any(divisions, request, donor);
+    bool may = !may_reclaim_by_weight(divisions, &anywhere, victim_queue).code &&
+               holds_any(divisions, request, victim_queue);
     return may ? (struct obstacle){0} : obstacle;
 }

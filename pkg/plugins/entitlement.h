@@ -16,14 +16,14 @@ bool entitlement_has_precedence(struct divisions *divisions, const struct share_
                                 const struct share_request *holder);
 struct obstacle entitlement_may_reclaim(struct divisions *divisions,
                                         const struct share_request *request,
-                                        const struct account *donor);
+                                        const struct queue_info *victim_queue);
 
 /* What reclaim_rules.c needs besides. */
 
 /* If the queue guarantees something that `asked` has, and would be within that guarantee with
  * `more`, the first such column; else NOWHERE. If it guarantees an accelerator of `asked`, nothing
  * else counts. `more` may be NULL. */
-uint32_t guarantee_covers(const struct session *session, const struct account *account,
+uint32_t guarantee_covers(const struct session *session, const struct queue_info *queue,
                           const total *asked, const total *more);
 
 /* The same request, to be judged by the shares of the whole cluster. */
@@ -34,7 +34,7 @@ bool asks_for_accelerator(const struct session *session, const total *asked);
 
 /* Whether a guarantee covers the request, in a queue above it that is not above `other`. */
 bool entitlement_is_guaranteed(const struct session *session, const struct share_request *request,
-                               const struct account *other);
+                               const struct queue_info *other);
 
 /* The obstacle, if the request's queue would be above its deserved with `more` of that column. */
 struct obstacle entitlement_check_share(struct divisions *divisions,

@@ -40,8 +40,8 @@ static const struct reason *job_invalid(const struct job *job)
     return missing_members(job) ?: missing_role(job);
 }
 
-static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct gang *a,
-                     const struct gang *b)
+static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct job_info *a,
+                     const struct job_info *b)
 {
     return COMPARE(a->is_started, b->is_started);
 }

@@ -3,63 +3,64 @@
 
 static int by_age(const void *left, const void *right)
 {
-    const struct account *a = *(const struct account *const *)left;
-    const struct account *b = *(const struct account *const *)right;
-    return COMPARE(a->queue->created, b->queue->created) ?: atom_compare(a->name, b->name);
+    const struct queue_info *a = *(const struct queue_info *const *)left;
+    const struct queue_info *b = *(const struct queue_info *const *)right;
+    return COMPARE(a->object->created, b->object->created) ?: atom_compare(a->name, b->name);
 }
 
 /* The root, if no queue above guarantees the resource. */
-static const struct account *guarantor_of(const struct account *account, atom resource)
+static const struct queue_info *guarantor_of(const struct queue_info *queue, atom resource)
 {
-    while (account->parent) {
-        account = account->parent;
-        if (resources_find(account->spec->guarantee, resource))
+    while (queue->parent) {
+        queue = queue->parent;
+        if (resources_find(queue->spec->guarantee, resource))
             break;
     }
-    return account;
+    return queue;
 }
 
-static void complain(struct session *session, struct account *account, atom resource,
-                     enum reason_code code, atom queue)
+static void complain(struct session *session, struct queue_info *queue, atom resource,
+                     enum reason_code code, atom other)
 {
-    if (!account->problem)
-        account->problem =
-            KEEP(session_arena(session), REASON(code, .resource = resource, .queue = queue));
+    if (!queue->problem)
+        queue->problem =
+            KEEP(session_arena(session), REASON(code, .resource = resource, .queue = other));
 }
 
-/* `pledged` is by account: how much of its guarantee is promised to queues below. */
-static void grant(struct session *session, struct account *account, uint32_t column, total *pledged)
+/* `pledged` is by queue: how much of its guarantee is promised to queues below. */
+static void grant(struct session *session, struct queue_info *queue, uint32_t column,
+                  total *pledged)
 {
     atom resource = session_nodes(session)->columns[column];
-    total granted = resources_get(account->spec->guarantee, resource);
+    total granted = resources_get(queue->spec->guarantee, resource);
     if (granted == 0)
         return;
-    for (const struct account *above = account; above; above = above->parent)
-        if (granted > account_limit(above, column)) {
-            granted = account_limit(above, column);
-            complain(session, account, resource, REASON_GUARANTEE_ABOVE_CAPABILITY, above->name);
+    for (const struct queue_info *above = queue; above; above = above->parent)
+        if (granted > queue_limit(above, column)) {
+            granted = queue_limit(above, column);
+            complain(session, queue, resource, REASON_GUARANTEE_ABOVE_CAPABILITY, above->name);
         }
-    const struct account *guarantor = guarantor_of(account, resource);
-    total left = (guarantor->parent ? account_guarantee(guarantor, column)
-                                    : session_total(session)[column]) -
-                 pledged[guarantor->index];
+    const struct queue_info *guarantor = guarantor_of(queue, resource);
+    total left =
+        (guarantor->parent ? queue_guarantee(guarantor, column) : session_total(session)[column]) -
+        pledged[guarantor->index];
     /* Nodes come and go, so the cluster's size takes nothing away. A shortage is shared alike. */
     if (granted > left && !guarantor->parent) {
-        complain(session, account, resource, REASON_GUARANTEE_ABOVE_CLUSTER, NULL);
+        complain(session, queue, resource, REASON_GUARANTEE_ABOVE_CLUSTER, NULL);
     } else if (granted > left) {
         granted = left;
-        complain(session, account, resource, REASON_GUARANTEE_ABOVE_PARENTS, guarantor->name);
+        complain(session, queue, resource, REASON_GUARANTEE_ABOVE_PARENTS, guarantor->name);
     }
     pledged[guarantor->index] += granted;
-    account->guarantee[column] = granted;
+    queue->guarantee[column] = granted;
     if (granted > 0)
         session_note_guarantee(session, column);
 }
 
 void grant_guarantees(struct session *session)
 {
-    VECTOR(struct account *) order = {0};
-    FOR_EACH_IN_VECTOR (parent, session_accounts(session)) {
+    VECTOR(struct queue_info *) order = {0};
+    FOR_EACH_IN_VECTOR (parent, session_queues(session)) {
         size_t first = order.count;
         FOR_EACH_IN_VECTOR (child, (*parent)->children)
             if ((*child)->spec->guarantee && !(*child)->is_detached) {
@@ -70,8 +71,8 @@ void grant_guarantees(struct session *session)
             qsort(order.items + first, order.count - first, sizeof *order.items, by_age);
     }
     for (uint32_t column = 0; order.count > 0 && column < session_column_count(session); column++) {
-        total *pledged = ARENA_NEW(session_arena(session), total, session_accounts(session).count);
-        FOR_EACH_IN_VECTOR (account, order)
-            grant(session, *account, column, pledged);
+        total *pledged = ARENA_NEW(session_arena(session), total, session_queues(session).count);
+        FOR_EACH_IN_VECTOR (queue, order)
+            grant(session, *queue, column, pledged);
     }
 }

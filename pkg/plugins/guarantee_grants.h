@@ -3,5 +3,5 @@
 
 #include "framework/job_info.h"
 
-/* Fills each account's `guarantee`, and gives a `problem` to those that have none yet. */
+/* Fills each queue's `guarantee`, and gives a `problem` to those that have none yet. */
 void grant_guarantees(struct session *session);

@@ -14,7 +14,7 @@ struct plugin_state {
     const struct layout_record *prepared;
 };
 
-static bool has_layout(const struct gang *gang)
+static bool has_layout(const struct job_info *gang)
 {
     return gang->job->spec->max_per_node || gang->job->spec->required_topology;
 }
@@ -44,7 +44,7 @@ static void clear_record(gpointer data)
     g_clear_pointer(&record->on_node, g_hash_table_unref);
 }
 
-static struct layout_record *record_of(struct plugin_context *self, const struct gang *gang)
+static struct layout_record *record_of(struct plugin_context *self, const struct job_info *gang)
 {
     struct session *session = self->session;
     if (!self->state) {
@@ -78,14 +78,14 @@ static void close_records(struct plugin_context *self)
 }
 
 /* A gang that loses a running member gets no more turns, so only pending ones are followed. */
-static void moved(struct plugin_context *self, const struct member *member, int sign)
+static void moved(struct plugin_context *self, const struct task_info *member, int sign)
 {
     if (has_layout(member->gang) && !member->task->node)
         count_member(record_of(self, member->gang), member->node, sign);
 }
 
-static unsigned prepare(struct plugin_context *self, const struct member *member,
-                        enum view view G_GNUC_UNUSED)
+static unsigned pre_filter(struct plugin_context *self, const struct task_info *member,
+                           enum view view G_GNUC_UNUSED)
 {
     if (!has_layout(member->gang))
         return 0;
@@ -94,8 +94,8 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
     return WILL_FILTER;
 }
 
-static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
-                          enum view view G_GNUC_UNUSED)
+static const char *filter(struct plugin_context *self, const struct task_info *member,
+                          uint32_t node, enum view view G_GNUC_UNUSED)
 {
     const struct layout_record *record = self->state->prepared;
     if (record->topology) {
@@ -110,7 +110,7 @@ static const char *filter(struct plugin_context *self, const struct member *memb
     return NULL;
 }
 
-static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
+static bool confines(struct plugin_context *self, const struct task_info *member, uint32_t node)
 {
     atom key = member->gang->job->spec->required_topology;
     const struct topology *topology =
@@ -124,7 +124,7 @@ const struct plugin layout_plugin = {
     .name = "layout",
     .close = close_records,
     .moved = moved,
-    .prepare = prepare,
+    .pre_filter = pre_filter,
     .filter = filter,
     .confines = confines,
 };

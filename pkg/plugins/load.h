@@ -24,13 +24,14 @@ struct load {
     int64_t left; /* once the pod is there */
 };
 
-static inline struct load load_of(const struct session *session, const struct footprint *footprint,
-                                  uint32_t column, uint32_t node, enum view view)
+static inline struct load load_of(const struct session *session,
+                                  const struct shape_info *shape_info, uint32_t column,
+                                  uint32_t node, enum view view)
 {
     if (column == NOWHERE)
         return (struct load){0};
-    int64_t room = session_room(session, view, column, node);
-    int64_t left = room - footprint_charge(footprint, column);
+    int64_t room = session_idle(session, view, column, node);
+    int64_t left = room - shape_info_charge(shape_info, column);
     return (struct load){
         .capacity =
             session_nodes(session)->capacity[node_table_cell(session_nodes(session), column, node)],

@@ -27,18 +27,18 @@ static void open_nodeorder(struct plugin_context *self)
     self->state->columns = staples_of(session_nodes(self->session));
 }
 
-static int64_t score(struct plugin_context *self, const struct footprint *footprint, uint32_t node,
-                     enum view view)
+static int64_t score(struct plugin_context *self, const struct shape_info *shape_info,
+                     uint32_t node, enum view view)
 {
     const struct staples *columns = &self->state->columns;
     int64_t fullness;
     int64_t imbalance = 0;
-    if (shape_is_best_effort(footprint->shape)) {
+    if (shape_is_best_effort(shape_info->shape)) {
         /* Such pods move no other column, so by any other they would all go to one node. */
-        fullness = load_fullness(load_of(self->session, footprint, columns->pods, node, view));
+        fullness = load_fullness(load_of(self->session, shape_info, columns->pods, node, view));
     } else {
-        struct load cpu = load_of(self->session, footprint, columns->cpu, node, view);
-        struct load memory = load_of(self->session, footprint, columns->memory, node, view);
+        struct load cpu = load_of(self->session, shape_info, columns->cpu, node, view);
+        struct load memory = load_of(self->session, shape_info, columns->memory, node, view);
         int64_t by_cpu = load_fullness(cpu.capacity ? cpu : memory);
         int64_t by_memory = load_fullness(memory.capacity ? memory : cpu);
         fullness = (by_cpu + by_memory) / 2;
@@ -90,16 +90,18 @@ static void prefer(const struct plugin_context *self, const struct shape *shape,
     }
 }
 
-static unsigned prepare(struct plugin_context *self, const struct member *member, enum view view)
+static unsigned pre_filter(struct plugin_context *self, const struct task_info *member,
+                           enum view view)
 {
     const struct affinity_weights weights = {self->arguments[WEIGHT_POD_AFFINITY],
                                              self->arguments[WEIGHT_TOPOLOGY_SPREAD], SCORE_MAX};
-    return affinity_pre_score(session_state(self->session), member->task, view, weights) ? WILL_RATE
-                                                                                         : 0;
+    return affinity_pre_score(session_state(self->session), member->task, view, weights)
+               ? WILL_SCORE
+               : 0;
 }
 
-static void rate(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
-                 const uint32_t *nodes, size_t count, int64_t *scores)
+static void score_nodes(struct plugin_context *self, const struct task_info *member G_GNUC_UNUSED,
+                        const uint32_t *nodes, size_t count, int64_t *scores)
 {
     affinity_score(session_state(self->session), nodes, count, scores);
 }
@@ -120,6 +122,6 @@ const struct plugin nodeorder_plugin = {
     .open = open_nodeorder,
     .prefer = prefer,
     .score = score,
-    .prepare = prepare,
-    .rate = rate,
+    .pre_filter = pre_filter,
+    .score_nodes = score_nodes,
 };

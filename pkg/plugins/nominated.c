@@ -32,19 +32,19 @@ static void open_nominees(struct plugin_context *self)
     }
 }
 
-static unsigned prepare(struct plugin_context *self, const struct member *member,
-                        enum view view G_GNUC_UNUSED)
+static unsigned pre_filter(struct plugin_context *self, const struct task_info *member,
+                           enum view view G_GNUC_UNUSED)
 {
     return self->state && self->state->highest >= member->task->priority ? WILL_FILTER : 0;
 }
 
 /* The node's present room is asked about before this, and by a search for victims also after. */
-static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
-                          enum view view)
+static const char *filter(struct plugin_context *self, const struct task_info *member,
+                          uint32_t node, enum view view)
 {
     const struct session *session = self->session;
     const struct nominees nominees = self->state->by_node[node];
-    FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+    FOR_EACH_IN_VECTOR (charge, member->shape_info->charges) {
         total nominated = 0;
         bool clashes = false;
         FOR_EACH_IN_VECTOR (nominee, nominees) {
@@ -56,7 +56,7 @@ static const char *filter(struct plugin_context *self, const struct member *memb
             clashes |=
                 state_rivalry(session_state(session), member->task, *nominee) == RIVALRY_CERTAIN;
         }
-        total room = session_room(session, view, charge->column, node);
+        total room = session_idle(session, view, charge->column, node);
         if (clashes || (nominated > 0 && room - nominated < charge->amount))
             return "node(s) had room that another scheduler has nominated";
     }
@@ -67,6 +67,6 @@ const struct plugin nominated_plugin = {
     .name = "nominated",
     .holds_room_for = REASON_KEPT_FOR_NOMINATED_PODS,
     .open = open_nominees,
-    .prepare = prepare,
+    .pre_filter = pre_filter,
     .filter = filter,
 };

@@ -20,5 +20,5 @@ BUILTIN_PLUGINS(DECLARE_PLUGIN)
 /* Parts of predicates. */
 extern const struct plugin layout_plugin;
 extern const struct plugin reserved_plugin;
-extern const struct plugin claimed_plugin;
+extern const struct plugin min_resources_plugin;
 extern const struct plugin nominated_plugin;

@@ -25,8 +25,8 @@ static bool tolerates_cordon(const struct node_rules *rules)
                                                       .effect = EFFECT_NO_SCHEDULE});
 }
 
-static const char *screen(const struct plugin_context *self, const struct shape *shape,
-                          const struct node *node)
+static const char *static_filter(const struct plugin_context *self, const struct shape *shape,
+                                 const struct node *node)
 {
     if (node->cordoned && !tolerates_cordon(shape->node_rules))
         return "node(s) were unschedulable";
@@ -53,20 +53,21 @@ static void open_allocators(struct plugin_context *self)
     self->state = ARENA_NEW(session_arena(self->session), struct plugin_state, 1);
 }
 
-static unsigned prepare(struct plugin_context *self, const struct member *member, enum view view)
+static unsigned pre_filter(struct plugin_context *self, const struct task_info *member,
+                           enum view view)
 {
     self->state->filters = state_pre_filter(session_state(self->session), member->task, view);
     return self->state->filters ? WILL_FILTER : 0;
 }
 
-static const char *filter(struct plugin_context *self, const struct member *member, uint32_t node,
-                          enum view view)
+static const char *filter(struct plugin_context *self, const struct task_info *member,
+                          uint32_t node, enum view view)
 {
     return state_filter(session_state(self->session), self->state->filters, member->task, node,
                         view);
 }
 
-static bool confines(struct plugin_context *self, const struct member *member, uint32_t node)
+static bool confines(struct plugin_context *self, const struct task_info *member, uint32_t node)
 {
     return state_confines(session_state(self->session), member->task, node);
 }
@@ -74,13 +75,14 @@ static bool confines(struct plugin_context *self, const struct member *member, u
 static const struct plugin allocators_plugin = {
     .name = "allocators",
     .open = open_allocators,
-    .prepare = prepare,
+    .pre_filter = pre_filter,
     .filter = filter,
     .confines = confines,
 };
 
 static const struct plugin *const parts[] = {
-    &layout_plugin, &allocators_plugin, &reserved_plugin, &claimed_plugin, &nominated_plugin, NULL,
+    &layout_plugin,        &allocators_plugin, &reserved_plugin,
+    &min_resources_plugin, &nominated_plugin,  NULL,
 };
 
 const struct plugin predicates_plugin = {
@@ -88,5 +90,5 @@ const struct plugin predicates_plugin = {
     .arguments = arguments,
     .parts = parts,
     .is_mandatory = true,
-    .screen = screen,
+    .static_filter = static_filter,
 };

@@ -2,8 +2,8 @@
 #include "framework/job_info.h"
 #include "plugins/plugins.h"
 
-static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct gang *a,
-                     const struct gang *b)
+static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct job_info *a,
+                     const struct job_info *b)
 {
     return COMPARE(b->job->priority, a->job->priority);
 }

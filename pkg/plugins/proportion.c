@@ -20,7 +20,7 @@ struct fill {
 
 struct plugin_state {
     struct divisions divisions;
-    struct fill *fills; /* by account */
+    struct fill *fills; /* by queue */
     bool *is_contended; /* by column */
     struct fence fence; /* of the prepared member */
 };
@@ -50,18 +50,18 @@ static void sum_deserved(struct plugin_context *self, uint32_t column)
     struct session *session = self->session;
     struct divisions *divisions = &self->state->divisions;
     struct groups groups = {0};
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        FOR_EACH_IN_VECTOR (demand, (*account)->demand)
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        FOR_EACH_IN_VECTOR (demand, (*queue)->demand)
             if (demand->amounts[column] > 0)
                 join(session, &groups, demand->nodes);
-    FOR_EACH_IN_VECTOR (entry, session_accounts(session)) {
-        struct account *account = *entry;
-        total deserved = account->used[VIEW_FUTURE][column];
+    FOR_EACH_IN_VECTOR (entry, session_queues(session)) {
+        struct queue_info *queue = *entry;
+        total deserved = queue->used[VIEW_FUTURE][column];
         for (size_t i = 0; i < groups.count; i++) {
-            struct portion portion = portion_of(divisions, groups.sets[i], account, column);
+            struct portion portion = portion_of(divisions, groups.sets[i], queue, column);
             deserved += portion.deserved - portion.used;
         }
-        account->deserved[column] = MIN(deserved, account_limit(account, column));
+        queue->deserved[column] = MIN(deserved, queue_limit(queue, column));
     }
     for (size_t i = 0; i < groups.count; i++)
         self->state->is_contended[column] |=
@@ -72,15 +72,15 @@ static void sum_deserved(struct plugin_context *self, uint32_t column)
 static void sum_demand(struct plugin_context *self)
 {
     struct session *session = self->session;
-    for (size_t index = session_accounts(session).count - 1; index > 0; index--) {
-        const struct account *account = session_accounts(session).items[index];
+    for (size_t index = session_queues(session).count - 1; index > 0; index--) {
+        const struct queue_info *queue = session_queues(session).items[index];
         total *sum = self->state->fills[index].demand;
         for (uint32_t column = 0; column < session_column_count(session); column++) {
-            FOR_EACH_IN_VECTOR (demand, account->demand)
+            FOR_EACH_IN_VECTOR (demand, queue->demand)
                 sum[column] += demand->amounts[column];
-            sum[column] += account->jobs ? account->used[VIEW_FUTURE][column] : 0;
-            sum[column] = MIN(sum[column], account_limit(account, column));
-            self->state->fills[account->parent->index].demand[column] += sum[column];
+            sum[column] += queue->jobs ? queue->used[VIEW_FUTURE][column] : 0;
+            sum[column] = MIN(sum[column], queue_limit(queue, column));
+            self->state->fills[queue->parent->index].demand[column] += sum[column];
         }
     }
 }
@@ -90,11 +90,11 @@ static void open_shares(struct plugin_context *self)
     struct session *session = self->session;
     struct arena *arena = session_arena(session);
     self->state = ARENA_NEW(arena, struct plugin_state, 1);
-    self->state->fills = ARENA_NEW(arena, struct fill, session_accounts(session).count);
+    self->state->fills = ARENA_NEW(arena, struct fill, session_queues(session).count);
     self->state->is_contended = ARENA_NEW(arena, bool, session_column_count(session));
-    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
-        (*account)->deserved = session_new_amounts(session);
-        self->state->fills[(*account)->index].demand = session_new_amounts(session);
+    FOR_EACH_IN_VECTOR (queue, session_queues(session)) {
+        (*queue)->deserved = session_new_amounts(session);
+        self->state->fills[(*queue)->index].demand = session_new_amounts(session);
     }
     grant_guarantees(session);
     divisions_open(&self->state->divisions, session);
@@ -108,7 +108,7 @@ static void close_shares(struct plugin_context *self)
     divisions_close(&self->state->divisions);
 }
 
-static void moved(struct plugin_context *self, const struct member *member, int sign)
+static void moved(struct plugin_context *self, const struct task_info *member, int sign)
 {
     divisions_follow(&self->state->divisions, member, sign);
 }
@@ -116,15 +116,15 @@ static void moved(struct plugin_context *self, const struct member *member, int 
 /* The most that it uses of its deserved in a scarce resource that it wants more of. Of any other
  * resource it deserves all that it asks for, so that figure would say nothing. Scarce accelerators
  * count alone, since they bring the rest with them. */
-static total fill_level(const struct plugin_context *self, const struct account *account)
+static total fill_level(const struct plugin_context *self, const struct queue_info *queue)
 {
-    const total *used = account->used[VIEW_FUTURE];
-    const total *demand = self->state->fills[account->index].demand;
+    const total *used = queue->used[VIEW_FUTURE];
+    const total *demand = self->state->fills[queue->index].demand;
     total levels[3] = {0, -1, -1};
     for (uint32_t column = 0; column < session_column_count(self->session); column++) {
         if (used[column] >= demand[column])
             continue;
-        total deserved = account->deserved[column];
+        total deserved = queue->deserved[column];
         total level =
             deserved > 0 ? fraction_of(used[column], deserved) : fraction_of(used[column] + 1, 1);
         int scarcity = self->state->is_contended[column]
@@ -136,34 +136,34 @@ static total fill_level(const struct plugin_context *self, const struct account 
 }
 
 /* The same. Queues are compared far more often than they change. */
-static total known_fill_level(const struct plugin_context *self, const struct account *account)
+static total known_fill_level(const struct plugin_context *self, const struct queue_info *queue)
 {
-    struct fill *fill = &self->state->fills[account->index];
+    struct fill *fill = &self->state->fills[queue->index];
     size_t size = session_column_count(self->session) * sizeof *fill->used;
-    if (!fill->used || memcmp(fill->used, account->used[VIEW_FUTURE], size) != 0) {
+    if (!fill->used || memcmp(fill->used, queue->used[VIEW_FUTURE], size) != 0) {
         fill->used = fill->used ?: session_new_amounts(self->session);
-        memcpy(fill->used, account->used[VIEW_FUTURE], size);
-        fill->level = fill_level(self, account);
+        memcpy(fill->used, queue->used[VIEW_FUTURE], size);
+        fill->level = fill_level(self, queue);
     }
     return fill->level;
 }
 
-static int queue_order(struct plugin_context *self, const struct account *a,
-                       const struct account *b)
+static int queue_order(struct plugin_context *self, const struct queue_info *a,
+                       const struct queue_info *b)
 {
     total left = known_fill_level(self, a);
     total right = known_fill_level(self, b);
     return COMPARE(left, right);
 }
 
-static unsigned prepare(struct plugin_context *self, const struct member *member,
-                        enum view view G_GNUC_UNUSED)
+static unsigned pre_filter(struct plugin_context *self, const struct task_info *member,
+                           enum view view G_GNUC_UNUSED)
 {
     self->state->fence = guarantees_check_nodes(self->session, member);
     return self->state->fence.applies ? WILL_FILTER : 0;
 }
 
-static const char *filter(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
+static const char *filter(struct plugin_context *self, const struct task_info *member G_GNUC_UNUSED,
                           uint32_t node, enum view view G_GNUC_UNUSED)
 {
     return fence_closes(self->session, &self->state->fence, node)
@@ -188,9 +188,9 @@ static bool has_precedence(struct plugin_context *self, const struct share_reque
 }
 
 static struct obstacle may_reclaim(struct plugin_context *self, const struct share_request *request,
-                                   const struct account *donor)
+                                   const struct queue_info *victim_queue)
 {
-    return entitlement_may_reclaim(&self->state->divisions, request, donor);
+    return entitlement_may_reclaim(&self->state->divisions, request, victim_queue);
 }
 
 static struct obstacle evictable(struct plugin_context *self, const struct eviction_case *eviction)
@@ -209,7 +209,7 @@ const struct plugin proportion_plugin = {
     .close = close_shares,
     .moved = moved,
     .queue_order = queue_order,
-    .prepare = prepare,
+    .pre_filter = pre_filter,
     .filter = filter,
     .share_after = share_after,
     .ceiling = ceiling,

@@ -34,12 +34,12 @@ static uint32_t basis_in(struct session *session, const total *amounts, uint32_t
 
 /* The same for a pod, alone or with the others of `together`. */
 static uint32_t basis_of(struct session *session, const struct reclaim *reclaim,
-                         const struct member *member, const total *together, uint32_t column)
+                         const struct task_info *member, const total *together, uint32_t column)
 {
     if (!reclaim->preemptor || session_column(session, column)->is_accelerator)
         return column;
     g_autofree total *alone = g_new0(total, session_column_count(session));
-    footprint_add(member->footprint, alone);
+    shape_info_add(member->shape_info, alone);
     uint32_t basis = basis_in(session, alone, reclaim->victim->node, column);
     return basis != column ? basis : basis_in(session, together, reclaim->victim->node, column);
 }
@@ -57,7 +57,7 @@ struct contest {
 static bool frees(const struct reclaim *reclaim, uint32_t column)
 {
     return reclaim->lacks[column] &&
-           (reclaim->preemptor ? footprint_charge(reclaim->victim->footprint, column)
+           (reclaim->preemptor ? shape_info_charge(reclaim->victim->shape_info, column)
                                : reclaim->freed[column]) > 0;
 }
 
@@ -71,45 +71,45 @@ static bool is_contested(const struct session *session, const struct reclaim *re
     return frees(reclaim, column);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `account_` is a name to declare */
-/* Points `account_` at the leaf and each queue above it that is not above `other`. */
-#define FOR_EACH_APART(account_, leaf, other)                                         \
-    for (const struct account *account_ = (leaf); !account_is_below(other, account_); \
-         account_ = account_->parent)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `queue_` is a name to declare */
+/* Points `queue_` at the leaf and each queue above it that is not above `other`. */
+#define FOR_EACH_APART(queue_, leaf, other)                                        \
+    for (const struct queue_info *queue_ = (leaf); !queue_is_below(other, queue_); \
+         queue_ = queue_->parent)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static struct obstacle guarantee_of(const struct account *account, uint32_t column)
+static struct obstacle guarantee_of(const struct queue_info *queue, uint32_t column)
 {
-    return (struct obstacle){REASON_VICTIM_WITHIN_GUARANTEE, column, account,
-                             .used = account->used[VIEW_FUTURE][column],
-                             .limit = account->guarantee[column]};
+    return (struct obstacle){REASON_VICTIM_WITHIN_GUARANTEE, column, queue,
+                             .used = queue->used[VIEW_FUTURE][column],
+                             .limit = queue->guarantee[column]};
 }
 
 /* By a guarantee. */
 
 /* Accelerators that it asks for beside a guarantee of something else go by weight. */
-static bool guarantees_what_lacks(const struct contest *contest, const struct account *account)
+static bool guarantees_what_lacks(const struct contest *contest, const struct queue_info *queue)
 {
     const struct reclaim *reclaim = contest->reclaim;
     for (uint32_t column = 0; column < session_column_count(contest->session); column++)
         if (session_column(contest->session, column)->is_accelerator &&
-            account->guarantee[column] == 0 && reclaim->request->amounts[column] > 0 &&
+            queue->guarantee[column] == 0 && reclaim->request->amounts[column] > 0 &&
             (reclaim->lacks[column] || entitlement_check_share(contest->divisions, reclaim->request,
                                                                column, reclaim->rest[column])
                                            .code))
             return false;
-    return contest->column == NOWHERE || account->guarantee[contest->column] > 0 ||
-           account->guarantee[contest->gained] > 0;
+    return contest->column == NOWHERE || queue->guarantee[contest->column] > 0 ||
+           queue->guarantee[contest->gained] > 0;
 }
 
 /* The first column of the guarantee by which the job may take the victim, or NOWHERE. */
 static uint32_t find_guarantee(const struct contest *contest)
 {
     const struct reclaim *reclaim = contest->reclaim;
-    FOR_EACH_APART (account, reclaim->request->account, reclaim->victim->gang->account) {
+    FOR_EACH_APART (queue, reclaim->request->queue, reclaim->victim->gang->queue) {
         uint32_t column =
-            guarantee_covers(contest->session, account, reclaim->request->amounts, reclaim->rest);
-        if (column != NOWHERE && guarantees_what_lacks(contest, account))
+            guarantee_covers(contest->session, queue, reclaim->request->amounts, reclaim->rest);
+        if (column != NOWHERE && guarantees_what_lacks(contest, queue))
             return column;
     }
     return NOWHERE;
@@ -145,15 +145,15 @@ static bool prevails(const struct contest *contest, uint32_t gained, uint32_t ke
 static struct obstacle check_own_guarantee(const struct contest *contest, uint32_t gained)
 {
     const struct reclaim *reclaim = contest->reclaim;
-    FOR_EACH_APART (account, reclaim->victim->gang->account, reclaim->request->account) {
-        uint32_t kept = guarantee_covers(contest->session, account, reclaim->freed, NULL);
+    FOR_EACH_APART (queue, reclaim->victim->gang->queue, reclaim->request->queue) {
+        uint32_t kept = guarantee_covers(contest->session, queue, reclaim->freed, NULL);
         if (kept == NOWHERE)
             continue;
         bool is_guaranteed =
-            contest->column != NOWHERE && account->guarantee[contest->column] > 0 &&
-            account->used[VIEW_FUTURE][contest->column] <= account->guarantee[contest->column];
+            contest->column != NOWHERE && queue->guarantee[contest->column] > 0 &&
+            queue->used[VIEW_FUTURE][contest->column] <= queue->guarantee[contest->column];
         if (is_guaranteed || !prevails(contest, gained, kept))
-            return guarantee_of(account, is_guaranteed ? contest->column : kept);
+            return guarantee_of(queue, is_guaranteed ? contest->column : kept);
     }
     return (struct obstacle){0};
 }
@@ -182,15 +182,15 @@ static struct obstacle check_own_share(const struct contest *contest)
 static struct obstacle check_floors(const struct contest *contest)
 {
     const struct reclaim *reclaim = contest->reclaim;
-    FOR_EACH_APART (account, reclaim->victim->gang->account, reclaim->request->account)
+    FOR_EACH_APART (queue, reclaim->victim->gang->queue, reclaim->request->queue)
         for (uint32_t column = 0;
-             account->guarantee && column < session_column_count(contest->session); column++)
+             queue->guarantee && column < session_column_count(contest->session); column++)
             if ((column == contest->column ||
                  session_column(contest->session, column)->is_accelerator) &&
                 reclaim->freed[column] > 0 &&
-                account->used[VIEW_FUTURE][column] - reclaim->freed[column] <
-                    account->guarantee[column])
-                return guarantee_of(account, column);
+                queue->used[VIEW_FUTURE][column] - reclaim->freed[column] <
+                    queue->guarantee[column])
+                return guarantee_of(queue, column);
     return (struct obstacle){0};
 }
 
@@ -198,13 +198,13 @@ static struct obstacle check_floors(const struct contest *contest)
  * queue is above its deserved there too, it would take its room straight back. */
 static bool could_come_back(const struct contest *contest)
 {
-    const struct member *victim = contest->reclaim->victim;
+    const struct task_info *victim = contest->reclaim->victim;
     const struct node_set *nodes = member_usable_nodes(contest->session, victim);
     if (!contest->reclaim->preemptor || !node_set_has(nodes, victim->node) ||
         node_set_includes(nodes, contest->reclaim->request->nodes[contest->column]))
         return false;
     struct portion portion =
-        portion_of(contest->divisions, nodes, victim->gang->account, contest->lost);
+        portion_of(contest->divisions, nodes, victim->gang->queue, contest->lost);
     return portion.used <= portion.deserved;
 }
 
@@ -227,9 +227,9 @@ static struct obstacle weigh(struct session *session, const struct share_request
 }
 
 /* A pod that is only held, or was deleted long ago, has no work to lose. */
-static bool is_at_work(const struct member *member)
+static bool is_at_work(const struct task_info *member)
 {
-    return member->standing == STATUS_BOUND && !task_lingers(member->task);
+    return member->status == STATUS_BOUND && !task_lingers(member->task);
 }
 
 static struct obstacle check_weights(const struct contest *contest)
@@ -237,11 +237,11 @@ static struct obstacle check_weights(const struct contest *contest)
     struct session *session = contest->session;
     const struct reclaim *reclaim = contest->reclaim;
     const struct share_request *request = reclaim->request;
-    const struct gang *gang = reclaim->victim->gang;
-    struct portion donor = portion_of(contest->divisions, request->nodes[contest->column],
-                                      gang->account, contest->lost);
+    const struct job_info *gang = reclaim->victim->gang;
+    struct portion victim_queue =
+        portion_of(contest->divisions, request->nodes[contest->column], gang->queue, contest->lost);
     struct obstacle obstacle = check_own_share(contest);
-    if (!obstacle.code && donor.used <= donor.deserved)
+    if (!obstacle.code && victim_queue.used <= victim_queue.deserved)
         obstacle.code = REASON_VICTIM_WITHIN_DESERVED;
     if (!obstacle.code)
         obstacle = check_floors(contest);
@@ -250,18 +250,21 @@ static struct obstacle check_weights(const struct contest *contest)
     if (obstacle.code)
         return obstacle;
 
-    total supply = portion_of(contest->divisions, request->nodes[contest->column], request->account,
+    total supply = portion_of(contest->divisions, request->nodes[contest->column], request->queue,
                               contest->gained)
                        .supply;
     /* In the victim's resource, as the same part of the supply. */
     total gain = request->amounts[contest->gained];
     if (contest->gained != contest->lost)
-        gain = (fraction_of(gain, supply) * donor.supply) >> 32;
+        gain = (fraction_of(gain, supply) * victim_queue.supply) >> 32;
     total freed = reclaim->freed[contest->lost];
-    if (donor.deserved - (donor.used - freed) > gain)
-        return (struct obstacle){
-            REASON_VICTIM_LOSES_MORE_SHARE, contest->lost,          gang->account, gang->job,
-            .used = donor.used - freed,     .limit = donor.deserved};
+    if (victim_queue.deserved - (victim_queue.used - freed) > gain)
+        return (struct obstacle){REASON_VICTIM_LOSES_MORE_SHARE,
+                                 contest->lost,
+                                 gang->queue,
+                                 gang->job,
+                                 .used = victim_queue.used - freed,
+                                 .limit = victim_queue.deserved};
     if (is_at_work(reclaim->victim)) {
         millis submitted = reclaim->victim->task->created;
         if (reclaim->is_whole)
@@ -279,14 +282,15 @@ static struct obstacle check_weights(const struct contest *contest)
 static bool displaces_confined_jobs(const struct contest *contest)
 {
     const struct reclaim *reclaim = contest->reclaim;
-    const struct account *donor = reclaim->victim->gang->account;
+    const struct queue_info *victim_queue = reclaim->victim->gang->queue;
     const struct node_set *nodes = reclaim->request->nodes[contest->column];
     uint32_t column = contest->gained;
     total confined = 0;
-    FOR_EACH_IN_VECTOR (demand, donor->demand)
+    FOR_EACH_IN_VECTOR (demand, victim_queue->demand)
         confined += node_set_includes(nodes, demand->nodes) ? demand->amounts[column] : 0;
-    total owed = MIN(confined, portion_of(contest->divisions, nodes, donor, column).deserved);
-    struct portion own = portion_of(contest->divisions, nodes, reclaim->request->account, column);
+    total owed =
+        MIN(confined, portion_of(contest->divisions, nodes, victim_queue, column).deserved);
+    struct portion own = portion_of(contest->divisions, nodes, reclaim->request->queue, column);
     return owed > 0 && own.used + reclaim->rest[column] > own.supply - owed;
 }
 
@@ -364,7 +368,7 @@ struct obstacle reclaim_rules_evictable(struct divisions *divisions,
     const struct job *job = eviction->job;
     if (!eviction->request || eviction->task || job->state != JOB_RUNNING ||
         job->nominated_count > 0 ||
-        entitlement_is_guaranteed(session, eviction->request, eviction->account))
+        entitlement_is_guaranteed(session, eviction->request, eviction->queue))
         return (struct obstacle){0};
     return weigh(session, eviction->request, job, job->last_created, 1, 1,
                  job_member_count(job) <= job->minimum);

@@ -5,13 +5,14 @@
 #include "plugins/plugins.h"
 #include "state/rules.h"
 
-static unsigned prepare(struct plugin_context *self, const struct member *member,
-                        enum view view G_GNUC_UNUSED)
+static unsigned pre_filter(struct plugin_context *self, const struct task_info *member,
+                           enum view view G_GNUC_UNUSED)
 {
     const struct session *session = self->session;
     const struct task *task = member->task;
     const struct reservation_info *reservation = timeline_on_nodes(session);
-    if (!reservation || !(task_has_claims(task) || (member->footprint->traits & SHAPE_MAY_COMPETE)))
+    if (!reservation ||
+        !(task_has_claims(task) || (member->shape_info->traits & SHAPE_MAY_COMPETE)))
         return 0;
     FOR_EACH_IN_VECTOR (held, reservation->owner->pending)
         if (state_rivalry(session_state(session), task, held->task) != RIVALRY_NONE)
@@ -19,7 +20,7 @@ static unsigned prepare(struct plugin_context *self, const struct member *member
     return 0;
 }
 
-static const char *filter(struct plugin_context *self, const struct member *member G_GNUC_UNUSED,
+static const char *filter(struct plugin_context *self, const struct task_info *member G_GNUC_UNUSED,
                           uint32_t node, enum view view G_GNUC_UNUSED)
 {
     return timeline_reserves(self->session, node) ? "node(s) were reserved" : NULL;
@@ -27,6 +28,6 @@ static const char *filter(struct plugin_context *self, const struct member *memb
 
 const struct plugin reserved_plugin = {
     .name = "reserved",
-    .prepare = prepare,
+    .pre_filter = pre_filter,
     .filter = filter,
 };

@@ -14,7 +14,7 @@ G_STATIC_ASSERT(QUEUE_MAX_WEIGHT <= 1 << LEVEL_BITS);
 static total share_at(const struct claim *claim, total level)
 {
     total share = (level * claim->weight) >> LEVEL_BITS;
-    return CLAMP(share, claim->floor, claim->ceiling);
+    return CLAMP(share, claim->min_resources, claim->ceiling);
 }
 
 static total pour(struct claim *claims, size_t count, total level)
@@ -32,7 +32,8 @@ static void scale_floors(struct claim *claims, size_t count, total supply, total
     while (floors >> shift >> SCALE_BITS)
         shift++;
     for (size_t i = 0; i < count; i++)
-        claims[i].share = (claims[i].floor >> shift) * supply / ((floors >> shift) + (shift > 0));
+        claims[i].share =
+            (claims[i].min_resources >> shift) * supply / ((floors >> shift) + (shift > 0));
 }
 
 static void hand_out_rest(struct claim *claims, size_t count, total level, total rest)
@@ -51,7 +52,7 @@ void water_fill(struct claim *claims, size_t count, total supply)
     total floors = 0;
     total ceilings = 0;
     for (size_t i = 0; i < count; i++) {
-        floors += claims[i].floor;
+        floors += claims[i].min_resources;
         ceilings += claims[i].share = claims[i].ceiling;
     }
     if (ceilings <= supply)

@@ -4,8 +4,8 @@
 #include "api/resources.h"
 
 struct claim {
-    uint32_t weight; /* from 1 to QUEUE_MAX_WEIGHT */
-    total floor;     /* at most the ceiling */
+    uint32_t weight;     /* from 1 to QUEUE_MAX_WEIGHT */
+    total min_resources; /* at most the ceiling */
     total ceiling;
     total held;  /* a unit that cannot be divided stays with whoever holds it */
     total share; /* the result */

@@ -43,13 +43,13 @@ static void add_percentiles(struct digest *digest, struct digest_table *table,
              count ? KEEP(&digest->arena, digest_span(spans[i])) : "-");
 }
 
-static void add_cohort(struct digest *digest, struct digest_table *table,
-                       const struct cohort *cohort)
+static void add_affinity_group(struct digest *digest, struct digest_table *table,
+                               const struct affinity_group *affinity_group)
 {
-    CELL(digest, *table, "%s", cohort->name);
-    CELL(digest, *table, "%zu", cohort->jobs);
-    CELL(digest, *table, "%zu", cohort->started);
-    add_percentiles(digest, table, cohort->waits, cohort->started);
+    CELL(digest, *table, "%s", affinity_group->name);
+    CELL(digest, *table, "%zu", affinity_group->jobs);
+    CELL(digest, *table, "%zu", affinity_group->started);
+    add_percentiles(digest, table, affinity_group->waits, affinity_group->started);
 }
 
 static void add_resources(struct digest *digest, const struct summary *summary)
@@ -77,7 +77,7 @@ static void add_queues(struct digest *digest, const struct summary *summary)
     struct digest_table table =
         open_table(digest, "Queue,Jobs,Started,Median wait,p95 wait,Longest,Pods evicted");
     for (size_t i = 0; i < summary->queues.count; i++) {
-        add_cohort(digest, &table, &summary->queues.items[i]);
+        add_affinity_group(digest, &table, &summary->queues.items[i]);
         CELL(digest, table, "%" PRIu64, summary->tally->evicted_pods[i]);
     }
     PUSH(&digest->arena, digest->tables, table);
@@ -87,12 +87,12 @@ static void add_sizes(struct digest *digest, const struct summary *summary)
 {
     struct digest_table table =
         open_table(digest, "Job size,Jobs,Started,Median wait,p95 wait,Longest");
-    FOR_EACH_IN_VECTOR (cohort, summary->sizes)
-        add_cohort(digest, &table, cohort);
-    FOR_EACH_IN_VECTOR (cohort, summary->kinds)
-        if (cohort->jobs > 0 && cohort->jobs < summary->all.jobs)
-            add_cohort(digest, &table, cohort);
-    add_cohort(digest, &table, &summary->all);
+    FOR_EACH_IN_VECTOR (affinity_group, summary->sizes)
+        add_affinity_group(digest, &table, affinity_group);
+    FOR_EACH_IN_VECTOR (affinity_group, summary->kinds)
+        if (affinity_group->jobs > 0 && affinity_group->jobs < summary->all.jobs)
+            add_affinity_group(digest, &table, affinity_group);
+    add_affinity_group(digest, &table, &summary->all);
     PUSH(&digest->arena, digest->tables, table);
 }
 

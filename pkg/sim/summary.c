@@ -1,4 +1,4 @@
-/* Sorts jobs into cohorts, and ranks their waits. */
+/* Sorts jobs into affinity groups, and ranks their waits. */
 #include "sim/summary.h"
 
 #define HOUR_MS 3600e3
@@ -26,10 +26,11 @@ static struct percentiles rank(GArray *spans)
                                 .most = sorted[count - 1]};
 }
 
-static cohort_vector divide(struct summary *summary, size_t count,
-                            size_t (*class_of)(const struct job_outcome *job))
+static affinity_group_vector divide(struct summary *summary, size_t count,
+                                    size_t (*class_of)(const struct job_outcome *job))
 {
-    struct cohort *cohorts = ARENA_NEW(&summary->arena, struct cohort, count);
+    struct affinity_group *affinity_groups =
+        ARENA_NEW(&summary->arena, struct affinity_group, count);
     g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (size_t i = 0; i < count; i++)
         g_ptr_array_add(waits, g_array_new(false, false, sizeof(millis)));
@@ -37,15 +38,15 @@ static cohort_vector divide(struct summary *summary, size_t count,
     for (guint i = 0; i < outcomes->len; i++) {
         const struct job_outcome *job = &g_array_index(outcomes, struct job_outcome, i);
         size_t class = class_of(job);
-        cohorts[class].jobs++;
-        cohorts[class].started += job->has_started;
-        cohorts[class].succeeded += job->has_succeeded;
+        affinity_groups[class].jobs++;
+        affinity_groups[class].started += job->has_started;
+        affinity_groups[class].succeeded += job->has_succeeded;
         if (job->has_started)
             g_array_append_vals(waits->pdata[class], &job->waited, 1);
     }
     for (size_t i = 0; i < count; i++)
-        cohorts[i].waits = rank(waits->pdata[i]);
-    return (cohort_vector){.items = cohorts, .count = count, .capacity = count};
+        affinity_groups[i].waits = rank(waits->pdata[i]);
+    return (affinity_group_vector){.items = affinity_groups, .count = count, .capacity = count};
 }
 
 static size_t one_class(const struct job_outcome *job G_GNUC_UNUSED)
@@ -72,16 +73,17 @@ static size_t size_class(const struct job_outcome *job)
 static void divide_by_size(struct summary *summary)
 {
     const char *unit = summary->tally->size_resource == summary->tally->gpu ? "GPU" : "core";
-    cohort_vector sizes = divide(summary, SIZE_CLASS_COUNT, size_class);
+    affinity_group_vector sizes = divide(summary, SIZE_CLASS_COUNT, size_class);
     for (unsigned class = 0; class < SIZE_CLASS_COUNT; class ++) {
-        struct cohort cohort = sizes.items[class];
-        if (cohort.jobs == 0)
+        struct affinity_group affinity_group = sizes.items[class];
+        if (affinity_group.jobs == 0)
             continue;
-        cohort.name = KEEP(&summary->arena,
-                           class <= 2 ? atom_printf("%u %s%s", class, unit, class == 1 ? "" : "s")
-                                      : atom_printf("%u-%u %ss", (1U << (class - 2)) + 1,
-                                                    1U << (class - 1), unit));
-        PUSH(&summary->arena, summary->sizes, cohort);
+        affinity_group.name =
+            KEEP(&summary->arena,
+                 class <= 2
+                     ? atom_printf("%u %s%s", class, unit, class == 1 ? "" : "s")
+                     : atom_printf("%u-%u %ss", (1U << (class - 2)) + 1, 1U << (class - 1), unit));
+        PUSH(&summary->arena, summary->sizes, affinity_group);
     }
 }
 
@@ -136,18 +138,19 @@ static json_t *percentiles_json(struct percentiles percentiles, size_t count)
                      seconds(percentiles.p95), "max", seconds(percentiles.most));
 }
 
-static json_t *cohort_json(const struct cohort *cohort)
+static json_t *affinity_group_json(const struct affinity_group *affinity_group)
 {
-    return json_pack("{s:I, s:I, s:I, s:o}", "submitted", (json_int_t)cohort->jobs, "started",
-                     (json_int_t)cohort->started, "succeeded", (json_int_t)cohort->succeeded,
-                     "wait_seconds", percentiles_json(cohort->waits, cohort->started));
+    return json_pack("{s:I, s:I, s:I, s:o}", "submitted", (json_int_t)affinity_group->jobs,
+                     "started", (json_int_t)affinity_group->started, "succeeded",
+                     (json_int_t)affinity_group->succeeded, "wait_seconds",
+                     percentiles_json(affinity_group->waits, affinity_group->started));
 }
 
-static json_t *cohorts_json(cohort_vector cohorts)
+static json_t *affinity_groups_json(affinity_group_vector affinity_groups)
 {
     json_t *json = json_object();
-    FOR_EACH_IN_VECTOR (cohort, cohorts)
-        json_object_set_new(json, cohort->name, cohort_json(cohort));
+    FOR_EACH_IN_VECTOR (affinity_group, affinity_groups)
+        json_object_set_new(json, affinity_group->name, affinity_group_json(affinity_group));
     return json;
 }
 
@@ -185,14 +188,14 @@ char *summary_json(const struct summary *summary)
                   (json_int_t)tally->sessions, "succeeded_pods", (json_int_t)tally->succeeded_pods,
                   "evicted_pods", (json_int_t)summary->evicted_pods);
     json_object_set_new(json, "resources", resources_json(summary));
-    json_object_set_new(json, "jobs", cohort_json(&summary->all));
-    json_t *queues = cohorts_json(summary->queues);
+    json_object_set_new(json, "jobs", affinity_group_json(&summary->all));
+    json_t *queues = affinity_groups_json(summary->queues);
     for (size_t i = 0; i < summary->queues.count; i++)
         json_object_set_new(json_object_get(queues, summary->queues.items[i].name), "evicted_pods",
                             json_integer((json_int_t)tally->evicted_pods[i]));
     json_object_set_new(json, "by_queue", queues);
-    json_object_set_new(json, "by_size", cohorts_json(summary->sizes));
-    json_object_set_new(json, "by_kind", cohorts_json(summary->kinds));
+    json_object_set_new(json, "by_size", affinity_groups_json(summary->sizes));
+    json_object_set_new(json, "by_kind", affinity_groups_json(summary->kinds));
     json_object_set_new(json, "estimates", estimates_json(summary));
     g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     return g_strconcat(text, "\n", NULL);

@@ -11,7 +11,7 @@ struct percentiles {
 };
 
 /* Some of the jobs. Waits are of those that started. */
-struct cohort {
+struct affinity_group {
     const char *name;
     size_t jobs;
     size_t started;
@@ -19,16 +19,16 @@ struct cohort {
     struct percentiles waits;
 };
 
-typedef VECTOR(struct cohort) cohort_vector;
+typedef VECTOR(struct affinity_group) affinity_group_vector;
 
 /* The arena keeps everything that the summary points to but the tally. */
 struct summary {
     struct arena arena;
     const struct tally *tally;
-    struct cohort all;
-    cohort_vector queues; /* parallel to the scenario's */
-    cohort_vector sizes;
-    cohort_vector kinds; /* jobs of one pod, then gangs */
+    struct affinity_group all;
+    affinity_group_vector queues; /* parallel to the scenario's */
+    affinity_group_vector sizes;
+    affinity_group_vector kinds; /* jobs of one pod, then gangs */
     struct percentiles estimate_errors;
     uint64_t evicted_pods;
 };

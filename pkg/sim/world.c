@@ -330,14 +330,14 @@ char *world_explain_wait(struct world *world)
     for (size_t i = 0; i < world->pool_count; i++) {
         SHARED_AUTO const struct job_view *view = pool_jobs(world->pools[i]);
         const struct job *job = job_with(view, oldest, world);
-        SHARED_AUTO const struct condition *verdict =
-            reason_condition(job ? job_task_verdict(job, job_spokesman(job)) : NULL);
-        if (!verdict)
+        SHARED_AUTO const struct condition *condition =
+            reason_condition(job ? job_task_reason(job, job_spokesman(job)) : NULL);
+        if (!condition)
             continue;
         if (world->pool_count > 1)
             g_string_append_printf(text, "; in pool \"%s\"",
                                    world->simulation->scenario->pools.items[i].name);
-        g_string_append_printf(text, ": %s", verdict->message);
+        g_string_append_printf(text, ": %s", condition->message);
     }
     return g_string_free(text, false);
 }

@@ -94,7 +94,7 @@ const struct node_table *node_store_table(const struct node_store *store)
 }
 
 void node_store_fill(const struct node_store *store, const struct node_table *table, uint32_t node,
-                     const struct room *room)
+                     const struct idle *idle)
 {
     const struct node_info *info = node_store_find(store, table->rows[node].node->name);
     for (uint32_t column = 0; column < table->column_count; column++) {
@@ -102,7 +102,7 @@ void node_store_fill(const struct node_store *store, const struct node_table *ta
         int64_t left = table->capacity[cell];
         for (int view = VIEW_COUNT - 1; view >= 0; view--) {
             total requested = resources_get(info->requested[view], table->columns[column]);
-            room->cells[view][cell] = left -= (int64_t)MIN(requested, REQUEST_LIMIT);
+            idle->cells[view][cell] = left -= (int64_t)MIN(requested, REQUEST_LIMIT);
         }
     }
 }

@@ -37,4 +37,4 @@ const struct node_table *node_store_table(const struct node_store *store);
 
 /* Works out one node's cells. */
 void node_store_fill(const struct node_store *store, const struct node_table *table, uint32_t node,
-                     const struct room *room);
+                     const struct idle *idle);

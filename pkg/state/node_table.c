@@ -91,18 +91,18 @@ uint32_t node_table_column(const struct node_table *table, const char *resource)
     return NOWHERE;
 }
 
-struct room room_new(struct arena *arena, const struct node_table *table)
+struct idle idle_new(struct arena *arena, const struct node_table *table)
 {
-    struct room room;
+    struct idle idle;
     for (enum view view = 0; view < VIEW_COUNT; view++)
-        room.cells[view] = ARENA_NEW(arena, int64_t, node_table_cell_count(table));
-    return room;
+        idle.cells[view] = ARENA_NEW(arena, int64_t, node_table_cell_count(table));
+    return idle;
 }
 
-struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room)
+struct idle idle_copy(struct arena *arena, const struct node_table *table, const struct idle *idle)
 {
-    struct room copy = room_new(arena, table);
+    struct idle copy = idle_new(arena, table);
     for (enum view view = 0; view < VIEW_COUNT; view++)
-        memcpy(copy.cells[view], room->cells[view], node_table_cell_count(table) * sizeof(int64_t));
+        memcpy(copy.cells[view], idle->cells[view], node_table_cell_count(table) * sizeof(int64_t));
     return copy;
 }

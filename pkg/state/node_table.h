@@ -71,11 +71,11 @@ enum view {
     VIEW_COUNT,
 };
 
-struct room {
+struct idle {
     int64_t *cells[VIEW_COUNT];
 };
 
 /* Both live in the arena. */
-struct room room_new(struct arena *arena, const struct node_table *table);
+struct idle idle_new(struct arena *arena, const struct node_table *table);
 
-struct room room_copy(struct arena *arena, const struct node_table *table, const struct room *room);
+struct idle idle_copy(struct arena *arena, const struct node_table *table, const struct idle *idle);

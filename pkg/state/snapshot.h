@@ -15,7 +15,7 @@ struct snapshot {
     const struct job_view *jobs;
     struct state *state; /* a session uses this up */
     struct queue_set queues;
-    struct budget_set budgets; /* `allowed` is net of the evictions that are under way */
+    struct pdb_set pdbs; /* `allowed` is net of the evictions that are under way */
     struct priority_class_set priority_classes;
     struct owner_set owners;
     struct task_set foreign_nominees; /* other schedulers' pods with a nominatedNodeName */

@@ -31,7 +31,7 @@ struct state *state_fork(const struct state *state)
                            .appetites.root = REF(state->appetites.root),
                            .changes_at = state->tasks ? NEVER : state->changes_at,
                            .has_releasing = !state->tasks && state->has_releasing};
-    fork->room = room_copy(&fork->arena, state->nodes, &state->room);
+    fork->idle = idle_copy(&fork->arena, state->nodes, &state->idle);
     for (size_t i = 0; i < state->allocators.count; i++)
         add_allocator(fork, state->allocators.items[i].allocator,
                       shared_copy(state->allocators.items[i].data));
@@ -72,9 +72,9 @@ void state_refresh(struct state *state)
         return;
     arena_clear(&state->arena);
     state->nodes = node_store_table(&state->store);
-    state->room = room_new(&state->arena, state->nodes);
+    state->idle = idle_new(&state->arena, state->nodes);
     for (uint32_t node = 0; node < state->nodes->node_count; node++)
-        node_store_fill(&state->store, state->nodes, node, &state->room);
+        node_store_fill(&state->store, state->nodes, node, &state->idle);
 }
 
 enum relevance state_observe(struct state *state, const struct change *change)
@@ -115,7 +115,7 @@ static void charge_columns(struct state *state, const struct allocation *allocat
     FOR_EACH (amount, allocation->task->shape->request) {
         uint32_t column = node_table_column_of(state->nodes, amount->name);
         for (enum view view = first; column != NOWHERE && view <= last; view++)
-            state->room.cells[view][node_table_cell(state->nodes, column, allocation->node)] -=
+            state->idle.cells[view][node_table_cell(state->nodes, column, allocation->node)] -=
                 sign * column_charge(amount->value);
     }
 }
@@ -127,7 +127,7 @@ void state_add(struct state *state, const struct allocation *allocation, int sig
         node_store_add(&state->store, task->node, task->shape->request, last_view_of(allocation),
                        sign);
     if (allocation->node != NOWHERE && state->tasks)
-        node_store_fill(&state->store, state->nodes, allocation->node, &state->room);
+        node_store_fill(&state->store, state->nodes, allocation->node, &state->idle);
     else if (allocation->node != NOWHERE)
         charge_columns(state, allocation, sign);
     FOR_EACH_ALLOCATOR (self, state, update)
@@ -139,7 +139,7 @@ bool state_is_overdrawn(const struct state *state, const struct allocation *allo
 {
     FOR_EACH (amount, allocation->node == NOWHERE ? NULL : allocation->task->shape->request) {
         uint32_t column = node_table_column_of(state->nodes, amount->name);
-        if (column != NOWHERE && state_room(state, view, column, allocation->node) < 0)
+        if (column != NOWHERE && state_idle(state, view, column, allocation->node) < 0)
             return true;
     }
     return false;
@@ -195,17 +195,17 @@ void state_add_nodes(struct state *state, const struct node *model, const struct
     }
 
     state->nodes = node_table_new(all.items, (uint32_t)all.count);
-    struct room room = room_new(&state->arena, state->nodes);
+    struct idle idle = idle_new(&state->arena, state->nodes);
     for (uint32_t node = 0; node < state->nodes->node_count; node++) {
         uint32_t known = node_table_find(old, state_node(state, node)->name);
         uint32_t source = known != NOWHERE ? known : node_table_find(old, model->name);
         for (enum view view = 0; view < VIEW_COUNT; view++)
             for (uint32_t column = 0; column < old->column_count; column++)
-                room.cells[view][node_table_cell(state->nodes, column, node)] =
-                    state->room.cells[known != NOWHERE ? view : VIEW_EMPTY]
+                idle.cells[view][node_table_cell(state->nodes, column, node)] =
+                    state->idle.cells[known != NOWHERE ? view : VIEW_EMPTY]
                                      [node_table_cell(old, column, source)];
     }
-    state->room = room;
+    state->idle = idle;
 }
 
 const struct node *state_find_node(const struct state *state, atom name)

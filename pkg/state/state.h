@@ -19,7 +19,7 @@ struct state {
     struct arena arena;
     millis now;
     const struct node_table *nodes; /* in the cache's state, NULL until state_refresh() */
-    struct room room;
+    struct idle idle;
     struct namespace_set namespaces;
     struct usage_index usage; /* these two follow the cluster, and not a session's moves */
     struct appetite_set appetites;
@@ -91,12 +91,12 @@ static inline atom state_node_name(const struct state *state, const struct alloc
 }
 
 /* May be negative. */
-static inline int64_t state_room(const struct state *state, enum view view, uint32_t column,
+static inline int64_t state_idle(const struct state *state, enum view view, uint32_t column,
                                  uint32_t node)
 {
     size_t cell = node_table_cell(state->nodes, column, node);
-    int64_t room = state->room.cells[view][cell];
-    return view == VIEW_NOW ? MIN(room, state->room.cells[VIEW_FUTURE][cell]) : room;
+    int64_t room = state->idle.cells[view][cell];
+    return view == VIEW_NOW ? MIN(room, state->idle.cells[VIEW_FUTURE][cell]) : room;
 }
 
 /* Whether the node lacks some resource that the task asks for, now that the task is on it. */

@@ -26,14 +26,14 @@ static enum phase phase_of(const struct job *job)
 }
 
 /* Elastic pods that wait do not make their group unschedulable. */
-static const struct reason *group_verdict(const struct job *job)
+static const struct reason *group_reason(const struct job *job)
 {
     if (job->shut)
-        return job->verdict;
+        return job->reason;
     if (job_is_finished(job) || (job->state == JOB_RUNNING && !job_is_broken(job)))
         return NULL;
     const struct task *blocked = SET_FIRST(job->tasks[TASK_BLOCKED]);
-    return job->verdict ?: blocked ? job_task_verdict(job, blocked) : job->spec->problem;
+    return job->reason ?: blocked ? job_task_reason(job, blocked) : job->spec->problem;
 }
 
 atom job_degradation(const struct job *job)
@@ -45,7 +45,7 @@ atom job_degradation(const struct job *job)
 const struct group_status *job_status(const struct job *job)
 {
     SHARED_AUTO atom degraded = job_is_degraded(job) ? job_degradation(job) : NULL;
-    SHARED_AUTO const struct condition *waiting = reason_condition(group_verdict(job));
+    SHARED_AUTO const struct condition *waiting = reason_condition(group_reason(job));
     return INTERN(&(struct group_status){
         .waiting = waiting,
         .degraded = degraded,

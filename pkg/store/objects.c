@@ -28,8 +28,8 @@ void objects_clear(struct object_store *objects)
     g_hash_table_unref(objects->group_choices);
     g_hash_table_unref(objects->queue_choices);
     SET_CLEAR(objects->queues);
-    SET_CLEAR(objects->budgets);
-    SET_CLEAR(objects->gang_budgets);
+    SET_CLEAR(objects->pdbs);
+    SET_CLEAR(objects->gang_pdbs);
     SET_CLEAR(objects->priority_classes);
 }
 
@@ -90,30 +90,29 @@ void objects_set_queue(struct object_store *objects, const struct change *change
         queue_set_remove(&objects->queues, &(struct queue){.name = change->name});
 }
 
-const struct budget *objects_gang_budget(const struct object_store *objects,
-                                         const struct task *task)
+const struct pdb *objects_gang_pdb(const struct object_store *objects, const struct task *task)
 {
     const struct membership *membership = task->membership;
     if (membership->kind != JOB_LONE || !membership->controller || membership->service)
         return NULL;
-    FOR_EACH_BUDGET (budget, objects->gang_budgets, task->namespace)
-        if (budget->controller == membership->controller)
-            return budget;
+    FOR_EACH_PDB (pdb, objects->gang_pdbs, task->namespace)
+        if (pdb->controller == membership->controller)
+            return pdb;
     return NULL;
 }
 
-void objects_set_budget(struct object_store *objects, const struct change *change)
+void objects_set_pdb(struct object_store *objects, const struct change *change)
 {
-    const struct budget probe = {.namespace = change->namespace, .name = change->name};
-    budget_set_remove(&objects->budgets, &probe);
-    budget_set_remove(&objects->gang_budgets, &probe);
-    if (!change->budget)
+    const struct pdb probe = {.namespace = change->namespace, .name = change->name};
+    pdb_set_remove(&objects->pdbs, &probe);
+    pdb_set_remove(&objects->gang_pdbs, &probe);
+    if (!change->pdb)
         return;
-    SHARED_AUTO struct budget *budget = SHARE(change->budget);
-    budget->seen_at = objects->transaction->now;
-    budget_set_put(&objects->budgets, budget);
-    if (budget->controller && budget->min_available)
-        budget_set_put(&objects->gang_budgets, budget);
+    SHARED_AUTO struct pdb *pdb = SHARE(change->pdb);
+    pdb->seen_at = objects->transaction->now;
+    pdb_set_put(&objects->pdbs, pdb);
+    if (pdb->controller && pdb->min_available)
+        pdb_set_put(&objects->gang_pdbs, pdb);
 }
 
 const struct priority_class *objects_priority_class(const struct object_store *objects, atom name)
@@ -160,7 +159,7 @@ atom objects_job_of(const struct object_store *objects, const struct task *task)
         break;
     }
     /* A budget can come after its pods are bound, and must not move any to another queue. */
-    if (objects_gang_budget(objects, task))
+    if (objects_gang_pdb(objects, task))
         return atom_printf("budget/%s/%s/%s", task->namespace, membership->controller,
                            grant ? grant->queue
                                  : objects_declared_queue(objects, task->namespace, NULL, task));

@@ -10,8 +10,8 @@ struct object_store {
     GHashTable *group_choices; /* by job id */
     GHashTable *queue_choices;
     struct queue_set queues; /* of each name, the one that counts */
-    struct budget_set budgets;
-    struct budget_set gang_budgets; /* those that make a gang of their controller's pods */
+    struct pdb_set pdbs;
+    struct pdb_set gang_pdbs; /* those that make a gang of their controller's pods */
     struct priority_class_set priority_classes;
 };
 
@@ -20,14 +20,13 @@ void objects_clear(struct object_store *objects);
 
 void objects_set_group(struct object_store *objects, const struct change *change);
 void objects_set_queue(struct object_store *objects, const struct change *change);
-void objects_set_budget(struct object_store *objects, const struct change *change);
+void objects_set_pdb(struct object_store *objects, const struct change *change);
 void objects_set_priority_class(struct object_store *objects, const struct change *change);
 
 const struct group *objects_group(const struct object_store *objects, atom job);
 const struct queue *objects_queue(const struct object_store *objects, atom name);
 const struct priority_class *objects_priority_class(const struct object_store *objects, atom name);
-const struct budget *objects_gang_budget(const struct object_store *objects,
-                                         const struct task *task);
+const struct pdb *objects_gang_pdb(const struct object_store *objects, const struct task *task);
 
 /* `spec` is a job's, and `task` speaks for the job. Either may be NULL. */
 atom objects_declared_queue(const struct object_store *objects, atom namespace,

@@ -17,7 +17,7 @@ struct eviction {
     PLAIN_DATA;
     millis grace; /* in place of the pod's own grace period; 0 to keep that */
     enum cause cause;
-    bool overrides_budget; /* the pod is deleted, since the Eviction API might refuse */
+    bool overrides_pdb;    /* the pod is deleted, since the Eviction API might refuse */
     bool opens_job;        /* the first of its job's in the list */
     bool opens_suspension; /* the first with its `suspends` */
     bool costs_retry;      /* its Job will count it as a failure */
@@ -29,8 +29,8 @@ struct nominee {
 };
 
 /* Pods to remove: victims that make room for one job, or all of a job that is torn down. */
-struct clearance {
-    atom gainer; /* the id of that job; NULL for a teardown */
+struct eviction_batch {
+    atom preemptor; /* the id of that job; NULL for a teardown */
     const struct nominee *nominees;
     const struct eviction *evictions;
     PLAIN_DATA;
@@ -64,7 +64,7 @@ struct report {
     const struct task *task;
     const struct group *group;
     const struct queue *queue;
-    const struct condition *verdict; /* NULL for a task that should show its grant */
+    const struct condition *condition; /* NULL for a task that should show its grant */
     const struct group_status *group_status;
     const struct queue_status *queue_status;
     PLAIN_DATA;
@@ -75,7 +75,7 @@ struct orders {
     struct arena arena;
     VECTOR(const struct task *) binds;
     VECTOR(const struct claim_order *) claims;
-    VECTOR(const struct clearance *) clearances;
+    VECTOR(const struct eviction_batch *) batches;
     VECTOR(const struct notice *) notices;
     VECTOR(const struct task *) orphans; /* whose controller has not been seen */
     VECTOR(const struct owner *) resumptions;

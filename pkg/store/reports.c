@@ -97,7 +97,7 @@ void reports_forget(struct reports *reports, enum subject subject, atom key)
 static bool repeats(const struct report *a, const struct report *b)
 {
     return b && a->task == b->task && a->group == b->group && a->queue == b->queue &&
-           a->verdict == b->verdict && a->group_status == b->group_status &&
+           a->condition == b->condition && a->group_status == b->group_status &&
            a->queue_status == b->queue_status;
 }
 

@@ -14,7 +14,7 @@ void tasks_init(struct task_store *tasks, const struct allocator *const *allocat
     tasks->by_uid = shared_table_new();
     tasks->state = state_new(allocators, tasks->by_uid);
     tasks->victims = shared_table_new();
-    ledger_init(&tasks->ledger);
+    pending_usage_init(&tasks->pending_usage);
 }
 
 void tasks_clear(struct task_store *tasks)
@@ -22,7 +22,7 @@ void tasks_clear(struct task_store *tasks)
     state_free(tasks->state);
     g_hash_table_unref(tasks->by_uid);
     g_hash_table_unref(tasks->victims);
-    ledger_clear(&tasks->ledger);
+    pending_usage_clear(&tasks->pending_usage);
     SET_CLEAR(tasks->alarms);
     SET_CLEAR(tasks->foreign_nominees);
     SET_CLEAR(tasks->waiting_with_claims);
@@ -115,7 +115,7 @@ static void replace(struct task_store *tasks, atom uid, const struct task *task)
     if (old)
         book_in_job(tasks, old, -1);
     if (old && old->assumed && !(task && task->assumed))
-        ledger_remove(&tasks->ledger, uid);
+        pending_usage_remove(&tasks->pending_usage, uid);
     shared_table_set(tasks->victims, uid, task && task->evicted_at ? task : NULL);
     shared_table_set(tasks->by_uid, uid, task);
 
@@ -126,7 +126,7 @@ static void replace(struct task_store *tasks, atom uid, const struct task *task)
         reports_touch(tasks->reports, SUBJECT_GRANT, uid);
     else
         reports_forget(tasks->reports, SUBJECT_GRANT, uid);
-    if (task && task->job && (!task->node || task->volume_wait))
+    if (task && task->job && (!task->node || task->claim_wait))
         reports_touch(tasks->reports, SUBJECT_TASK, uid);
     else
         reports_forget(tasks->reports, SUBJECT_TASK, uid);
@@ -150,7 +150,7 @@ static void normalise(const struct task_store *tasks, struct task *draft)
         HAND_OVER(draft->refusal, NULL);
     }
     if (task_waits_with_claims(draft))
-        HAND_OVER(draft->volume_wait, state_pre_enqueue(tasks->state, draft));
+        HAND_OVER(draft->claim_wait, state_pre_enqueue(tasks->state, draft));
     if (task_state(draft) != TASK_PENDING || !draft->job)
         HAND_OVER(draft->nomination, NULL);
 }
@@ -198,7 +198,7 @@ static void carry_decisions(struct task *draft, const struct task *old, millis n
     if (old->assumed) {
         ASSIGN(draft->node, old->node);
         ASSIGN(draft->run_note, old->run_note);
-        ASSIGN(draft->volume_wait, old->volume_wait);
+        ASSIGN(draft->claim_wait, old->claim_wait);
         draft->started = old->started;
         draft->borrowed = old->borrowed;
         draft->assumed = true;
@@ -214,9 +214,9 @@ static bool matters(const struct task_store *tasks, const struct task *old, cons
     }
     bool same_shape =
         task->node ? old->shape->request == task->shape->request : old->shape == task->shape;
-    bool same_to_budgets = SET_SIZE(tasks->objects->budgets) == 0 ||
-                           (old->ready == task->ready && old->phase == task->phase);
-    return !same_shape || !same_to_budgets || task_state(old) != task_state(task) ||
+    bool same_to_pdbs = SET_SIZE(tasks->objects->pdbs) == 0 ||
+                        (old->ready == task->ready && old->phase == task->phase);
+    return !same_shape || !same_to_pdbs || task_state(old) != task_state(task) ||
            old->node != task->node || old->job != task->job || old->labels != task->labels ||
            old->membership != task->membership || old->role != task->role ||
            old->priority != task->priority || old->rank != task->rank ||
@@ -240,7 +240,7 @@ static bool is_same(const struct task *a, const struct task *b)
 /* Whether a pod that goes was sent to a node, and is known not to have got there. */
 static bool misses_its_bind(const struct task_store *tasks, const struct task *task)
 {
-    const struct ledger_entry *entry = ledger_find(&tasks->ledger, task->uid);
+    const struct pending_pod *entry = pending_usage_find(&tasks->pending_usage, task->uid);
     return entry && task->job && !entry->is_accepted &&
            entry->doubt_until <= tasks->transaction->now;
 }
@@ -303,7 +303,7 @@ void tasks_follow_claims(struct task_store *tasks)
     tasks->claims_have_changed = false;
     FOR_EACH_IN_SET (task, waiting) {
         SHARED_AUTO const struct reason *reason = state_pre_enqueue(tasks->state, task);
-        if (reason != task->volume_wait)
+        if (reason != task->claim_wait)
             tasks_store(tasks, SHARE(task));
     }
     SET_CLEAR(waiting);

@@ -41,7 +41,7 @@ struct task_store {
 
     GHashTable *by_uid;
     struct state *state;
-    struct ledger ledger;
+    struct pending_usage pending_usage;
     GHashTable *victims; /* those with `evicted_at`, by UID */
     struct alarm_set alarms;
     struct task_set foreign_nominees;

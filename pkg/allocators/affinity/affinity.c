@@ -5,7 +5,8 @@
 #include "allocators/affinity/spread.h"
 
 struct allocator_data {
-    struct cohorts cohorts; /* a shared value itself, which gives this one its layout */
+    struct affinity_groups
+        affinity_groups; /* a shared value itself, which gives this one its layout */
 };
 
 struct allocator_scratch {
@@ -20,7 +21,7 @@ struct allocator_scratch {
 
 static struct allocator_data *new_data(void)
 {
-    return (struct allocator_data *)SHARE(&(struct cohorts){});
+    return (struct allocator_data *)SHARE(&(struct affinity_groups){});
 }
 
 static struct allocator_scratch *scratch_of(struct allocator_context *self)
@@ -29,7 +30,7 @@ static struct allocator_scratch *scratch_of(struct allocator_context *self)
         return self->scratch;
     struct allocator_scratch *scratch = ARENA_NEW(&self->state->arena, struct allocator_scratch, 1);
     struct tallies *tallies = &scratch->tallies;
-    *scratch = (struct allocator_scratch){.tallies = {self->state, &self->data->cohorts},
+    *scratch = (struct allocator_scratch){.tallies = {self->state, &self->data->affinity_groups},
                                           .required_terms = {tallies, .is_required = true},
                                           .preferred_terms = {tallies},
                                           .required_spreads = {tallies, .is_required = true},
@@ -48,10 +49,10 @@ static void close_scratch(struct allocator_context *self)
 
 static void update(struct allocator_context *self, const struct allocation *allocation, int sign)
 {
-    if (!self->data->cohorts.has_every_pod && !allocation->task->shape->pod_terms)
+    if (!self->data->affinity_groups.has_every_pod && !allocation->task->shape->pod_terms)
         return;
-    cohorts_update(&self->data->cohorts, allocation, state_node_name(self->state, allocation),
-                   sign);
+    affinity_groups_update(&self->data->affinity_groups, allocation,
+                           state_node_name(self->state, allocation), sign);
     if (self->scratch) {
         tallies_follow(&self->scratch->tallies, allocation, sign);
         inter_pod_follow(&self->scratch->required_terms, allocation, sign);
@@ -61,7 +62,8 @@ static void update(struct allocator_context *self, const struct allocation *allo
 static bool observe_task(struct allocator_context *self, const struct task *old G_GNUC_UNUSED,
                          const struct task *task)
 {
-    if (task && task->job && !task->node && cohorts_prepare_for(&self->data->cohorts, task->shape))
+    if (task && task->job && !task->node &&
+        affinity_groups_prepare_for(&self->data->affinity_groups, task->shape))
         state_replay(self);
     return false;
 }
@@ -69,7 +71,7 @@ static bool observe_task(struct allocator_context *self, const struct task *old 
 /* Most clusters have no such rule at all, and should not pay for a look. */
 static bool may_concern(const struct allocator_context *self, const struct task *task)
 {
-    return self->scratch || self->data->cohorts.by_term.root || task->shape->pod_terms ||
+    return self->scratch || self->data->affinity_groups.by_term.root || task->shape->pod_terms ||
            task->shape->spreads;
 }
 

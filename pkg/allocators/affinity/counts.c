@@ -104,10 +104,10 @@ static void add(struct tally *tally, uint32_t node, enum presence presence, int3
     }
 }
 
-static void add_cohort(struct tally *tally, const struct trait *trait)
+static void add_affinity_group(struct tally *tally, const struct trait *trait)
 {
     const struct state *state = tally->owner->state;
-    FOR_EACH_IN_SET (headcount, cohorts_nodes(tally->owner->cohorts, trait)) {
+    FOR_EACH_IN_SET (headcount, affinity_groups_nodes(tally->owner->affinity_groups, trait)) {
         uint32_t node = node_table_find(state->nodes, headcount->node);
         for (enum presence presence = 0; presence < PRESENCE_COUNT; presence++)
             add(tally, node, presence, headcount->pods[presence]);
@@ -150,19 +150,19 @@ static void start_counting(struct tally *tally)
     for (enum lens lens = 0; criterion->field && lens < LENS_COUNT; lens++)
         PUSH(&state->arena, tally->levels[lens].domains, criterion->field->domain_count);
     if (criterion->bearers) {
-        /* The cohort may end, and its address must not then come to mean another. */
+        /* The affinity group may end, and its address must not then come to mean another. */
         subscribe(tally, NULL, KEEP(&state->arena, REF(criterion->bearers)));
-        add_cohort(tally, criterion->bearers);
+        add_affinity_group(tally, criterion->bearers);
         return;
     }
     if (!criterion->query->selector)
         return;
     struct mark mark = least_followed_mark(tally);
     subscribe(tally, mark.key, mark.value);
-    struct trait_index index = tally->owner->cohorts->by_label;
+    struct trait_index index = tally->owner->affinity_groups->by_label;
     FOR_EACH_IN_SET (trait, trait_index_get(index, trait_index_rarest(index, criterion->query)))
         if (matches(tally, trait->namespace, trait->labels))
-            add_cohort(tally, trait);
+            add_affinity_group(tally, trait);
 }
 
 const struct tally *tallies_get(struct tallies *tallies, struct criterion criterion)

@@ -51,7 +51,7 @@ struct tally {
 /* With the first two fields set, it is empty and ready. */
 struct tallies {
     struct state *state;
-    const struct cohorts *cohorts;
+    const struct affinity_groups *affinity_groups;
     GHashTable *by_criterion;
     GHashTable *followers; /* by a term's trait, or by the value of a mark */
     GHashTable *cells;     /* only of domains that have had a pod */

@@ -1,7 +1,9 @@
-/* Keeps cohorts and their indexes. An index changes only when a cohort begins or ends. */
+/* Keeps affinity groups and their indexes. An index changes only when an affinity group begins or
+ * ends. */
 #include "allocators/affinity/groups.h"
 
-/* Each new key means counting every pod again. With this many, cohorts keep all their labels. */
+/* Each new key means counting every pod again. With this many, affinity groups keep all their
+ * labels. */
 enum {
     MAX_LABEL_KEYS = 32
 };
@@ -22,10 +24,12 @@ const struct trait *trait_of_term(const struct pod_term *term)
     return INTERN(&(struct trait){.term = alone});
 }
 
-struct headcount_set cohorts_nodes(const struct cohorts *cohorts, const struct trait *trait)
+struct headcount_set affinity_groups_nodes(const struct affinity_groups *affinity_groups,
+                                           const struct trait *trait)
 {
-    const struct cohort *cohort = cohort_set_find(cohorts->all, &(struct cohort){.trait = trait});
-    return cohort ? cohort->nodes : (struct headcount_set){0};
+    const struct affinity_group *affinity_group =
+        affinity_group_set_find(affinity_groups->all, &(struct affinity_group){.trait = trait});
+    return affinity_group ? affinity_group->nodes : (struct headcount_set){0};
 }
 
 struct trait_set trait_index_get(struct trait_index index, struct mark mark)
@@ -61,18 +65,19 @@ static void post(struct trait_index *index, struct mark mark, const struct trait
 
 /* A term goes under its rarest mark, so that a label which many jobs' terms name, such as a role,
  * does not make each pod that has it look at them all. */
-static void index_trait(struct cohorts *cohorts, const struct trait *trait, bool present)
+static void index_trait(struct affinity_groups *affinity_groups, const struct trait *trait,
+                        bool present)
 {
     struct mark mark;
     if (!trait->term)
         for (size_t at = 0; pod_next_mark(trait->namespace, trait->labels, &at, &mark);)
-            post(&cohorts->by_label, mark, trait, present);
+            post(&affinity_groups->by_label, mark, trait, present);
     else if (present)
-        post(&cohorts->by_term, trait_index_rarest(cohorts->by_term, trait->term->query), trait,
-             true);
+        post(&affinity_groups->by_term,
+             trait_index_rarest(affinity_groups->by_term, trait->term->query), trait, true);
     else
         for (size_t at = 0; pod_query_next_mark(trait->term->query, &at, &mark);)
-            post(&cohorts->by_term, mark, trait, false);
+            post(&affinity_groups->by_term, mark, trait, false);
 }
 
 static void count_on_node(struct headcount_set *nodes, atom node, enum presence presence, int sign)
@@ -84,81 +89,84 @@ static void count_on_node(struct headcount_set *nodes, atom node, enum presence 
     (is_empty ? headcount_set_remove : headcount_set_put)(nodes, headcount);
 }
 
-static void count(struct cohorts *cohorts, const struct trait *trait, atom node,
+static void count(struct affinity_groups *affinity_groups, const struct trait *trait, atom node,
                   enum presence presence, int sign)
 {
-    SHARED_AUTO struct cohort *cohort =
-        SHARE(&(struct cohort){.trait = trait, .nodes = cohorts_nodes(cohorts, trait)});
-    bool existed = SET_SIZE(cohort->nodes) > 0;
-    count_on_node(&cohort->nodes, node, presence, sign);
-    bool exists = SET_SIZE(cohort->nodes) > 0;
-    (exists ? cohort_set_put : cohort_set_remove)(&cohorts->all, cohort);
+    SHARED_AUTO struct affinity_group *affinity_group = SHARE(&(struct affinity_group){
+        .trait = trait, .nodes = affinity_groups_nodes(affinity_groups, trait)});
+    bool existed = SET_SIZE(affinity_group->nodes) > 0;
+    count_on_node(&affinity_group->nodes, node, presence, sign);
+    bool exists = SET_SIZE(affinity_group->nodes) > 0;
+    (exists ? affinity_group_set_put : affinity_group_set_remove)(&affinity_groups->all,
+                                                                  affinity_group);
     if (exists != existed)
-        index_trait(cohorts, trait, exists);
+        index_trait(affinity_groups, trait, exists);
 }
 
-static bool keeps_all_labels(const struct cohorts *cohorts)
+static bool keeps_all_labels(const struct affinity_groups *affinity_groups)
 {
-    return list_length(cohorts->label_keys) == MAX_LABEL_KEYS;
+    return list_length(affinity_groups->label_keys) == MAX_LABEL_KEYS;
 }
 
 /* Returns a new reference. */
-static const struct label *telling_labels(const struct cohorts *cohorts, const struct label *labels)
+static const struct label *telling_labels(const struct affinity_groups *affinity_groups,
+                                          const struct label *labels)
 {
-    if (keeps_all_labels(cohorts))
+    if (keeps_all_labels(affinity_groups))
         return REF(labels);
     struct label kept[MAX_LABEL_KEYS];
     size_t length = 0;
     FOR_EACH (label, labels)
-        if (atom_list_contains(cohorts->label_keys, label->key))
+        if (atom_list_contains(affinity_groups->label_keys, label->key))
             kept[length++] = *label;
     return INTERN_LIST(kept, length);
 }
 
-void cohorts_update(struct cohorts *cohorts, const struct allocation *allocation, atom node,
-                    int sign)
+void affinity_groups_update(struct affinity_groups *affinity_groups,
+                            const struct allocation *allocation, atom node, int sign)
 {
     const struct task *task = allocation->task;
     FOR_EACH (term, task->shape->pod_terms) {
         SHARED_AUTO const struct trait *trait = trait_of_term(term);
-        count(cohorts, trait, node, presence_of(allocation), sign);
+        count(affinity_groups, trait, node, presence_of(allocation), sign);
     }
-    if (!cohorts->has_every_pod)
+    if (!affinity_groups->has_every_pod)
         return;
-    SHARED_AUTO const struct label *labels = telling_labels(cohorts, task->labels);
+    SHARED_AUTO const struct label *labels = telling_labels(affinity_groups, task->labels);
     SHARED_AUTO const struct trait *trait =
         INTERN(&(struct trait){.namespace = task->namespace, .labels = labels});
-    count(cohorts, trait, node, presence_of(allocation), sign);
+    count(affinity_groups, trait, node, presence_of(allocation), sign);
 }
 
-static void add_keys_of(struct cohorts *cohorts, const struct pod_query *query)
+static void add_keys_of(struct affinity_groups *affinity_groups, const struct pod_query *query)
 {
-    cohorts->has_every_pod = true;
+    affinity_groups->has_every_pod = true;
     FOR_EACH (requirement, query->selector ? query->selector->requirements : NULL) {
-        size_t length = list_length(cohorts->label_keys);
-        if (!requirement->key || keeps_all_labels(cohorts) ||
-            atom_list_contains(cohorts->label_keys, requirement->key))
+        size_t length = list_length(affinity_groups->label_keys);
+        if (!requirement->key || keeps_all_labels(affinity_groups) ||
+            atom_list_contains(affinity_groups->label_keys, requirement->key))
             continue;
         atom keys[MAX_LABEL_KEYS];
         for (size_t i = 0; i < length; i++)
-            keys[i] = cohorts->label_keys[i];
+            keys[i] = affinity_groups->label_keys[i];
         keys[length] = requirement->key;
-        HAND_OVER(cohorts->label_keys, atom_list_new(keys, length + 1));
+        HAND_OVER(affinity_groups->label_keys, atom_list_new(keys, length + 1));
     }
 }
 
-bool cohorts_prepare_for(struct cohorts *cohorts, const struct shape *shape)
+bool affinity_groups_prepare_for(struct affinity_groups *affinity_groups, const struct shape *shape)
 {
-    bool had_every_pod = cohorts->has_every_pod;
-    size_t key_count = list_length(cohorts->label_keys);
+    bool had_every_pod = affinity_groups->has_every_pod;
+    size_t key_count = list_length(affinity_groups->label_keys);
     FOR_EACH (term, shape->pod_terms)
-        add_keys_of(cohorts, term->query);
+        add_keys_of(affinity_groups, term->query);
     FOR_EACH (spread, shape->spreads)
-        add_keys_of(cohorts, spread->query);
-    if (cohorts->has_every_pod == had_every_pod && list_length(cohorts->label_keys) == key_count)
+        add_keys_of(affinity_groups, spread->query);
+    if (affinity_groups->has_every_pod == had_every_pod &&
+        list_length(affinity_groups->label_keys) == key_count)
         return false;
-    SET_CLEAR(cohorts->all);
-    SET_CLEAR(cohorts->by_label);
-    SET_CLEAR(cohorts->by_term);
+    SET_CLEAR(affinity_groups->all);
+    SET_CLEAR(affinity_groups->by_label);
+    SET_CLEAR(affinity_groups->by_term);
     return true;
 }

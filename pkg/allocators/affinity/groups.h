@@ -1,5 +1,5 @@
 /* Counts by node of the pods that affinity and spread rules cannot tell apart. A rule is matched
- * once against such a cohort, so 10,000 replicas on 100 nodes cost 100 steps.
+ * once against such an affinity group, so 10,000 replicas on 100 nodes cost 100 steps.
  *
  * Every set here is ordered by address. Take counts from them, never an order.
  */
@@ -21,7 +21,8 @@ enum presence {
 
 BEGIN_INTERNED
 
-/* What the pods of a cohort share: a namespace and some labels, or else one term of their own. */
+/* What the pods of an affinity group share: a namespace and some labels, or else one term of their
+ * own. */
 struct trait {
     atom namespace;
     const struct label *labels;
@@ -44,13 +45,14 @@ static inline int headcount_compare(const struct headcount *a, const struct head
 
 DEFINE_SET(headcount_set, struct headcount, headcount_compare);
 
-struct cohort {
+struct affinity_group {
     const struct trait *trait;
     struct headcount_set nodes; /* never empty */
     PLAIN_DATA;
 };
 
-static inline int cohort_compare(const struct cohort *a, const struct cohort *b)
+static inline int affinity_group_compare(const struct affinity_group *a,
+                                         const struct affinity_group *b)
 {
     return COMPARE((uintptr_t)a->trait, (uintptr_t)b->trait);
 }
@@ -60,7 +62,7 @@ static inline int trait_compare(const struct trait *a, const struct trait *b)
     return COMPARE((uintptr_t)a, (uintptr_t)b);
 }
 
-DEFINE_SET(cohort_set, struct cohort, cohort_compare);
+DEFINE_SET(affinity_group_set, struct affinity_group, affinity_group_compare);
 DEFINE_SET(trait_set, struct trait, trait_compare);
 
 /* The traits that are filed under one mark. */
@@ -80,11 +82,11 @@ static inline int posting_compare(const struct posting *a, const struct posting 
 DEFINE_SET(trait_index, struct posting, posting_compare);
 
 /* A shared value. Zeroed, it is empty. */
-struct cohorts {
-    struct cohort_set all;
+struct affinity_groups {
+    struct affinity_group_set all;
     struct trait_index by_label; /* under each of their marks */
     struct trait_index by_term;  /* under one mark of the term's query */
-    const atom *label_keys;      /* those that some rule has read, by which cohorts differ */
+    const atom *label_keys; /* those that some rule has read, by which affinity groups differ */
     PLAIN_DATA;
     bool has_every_pod; /* once some pod has asked about others; until then only terms count */
 };
@@ -94,15 +96,17 @@ enum presence presence_of(const struct allocation *allocation);
 /* Returns a new reference to the trait of the pods that have this term. */
 const struct trait *trait_of_term(const struct pod_term *term);
 
-void cohorts_update(struct cohorts *cohorts, const struct allocation *allocation, atom node,
-                    int sign);
+void affinity_groups_update(struct affinity_groups *affinity_groups,
+                            const struct allocation *allocation, atom node, int sign);
 
-/* Makes cohorts differ by the labels that the shape's rules read. If that is a change, it empties
- * them and returns true, and every pod must be counted again. */
-MUST_USE bool cohorts_prepare_for(struct cohorts *cohorts, const struct shape *shape);
+/* Makes affinity groups differ by the labels that the shape's rules read. If that is a change, it
+ * empties them and returns true, and every pod must be counted again. */
+MUST_USE bool affinity_groups_prepare_for(struct affinity_groups *affinity_groups,
+                                          const struct shape *shape);
 
-/* Both are empty if there are none, and borrowed until the cohorts change. */
-struct headcount_set cohorts_nodes(const struct cohorts *cohorts, const struct trait *trait);
+/* Both are empty if there are none, and borrowed until the affinity groups change. */
+struct headcount_set affinity_groups_nodes(const struct affinity_groups *affinity_groups,
+                                           const struct trait *trait);
 struct trait_set trait_index_get(struct trait_index index, struct mark mark);
 
 /* The query's mark under which the index has least. */

@@ -45,7 +45,7 @@ static void tie_own_terms(struct inter_pod *rule, const struct task *task)
 
 static void tie_others_terms(struct inter_pod *rule, const struct task *task)
 {
-    struct trait_index index = rule->tallies->cohorts->by_term;
+    struct trait_index index = rule->tallies->affinity_groups->by_term;
     struct mark mark;
     for (size_t at = 0; index.root && pod_next_mark(task->namespace, task->labels, &at, &mark);)
         FOR_EACH_IN_SET (trait, trait_index_get(index, mark))

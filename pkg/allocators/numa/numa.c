@@ -18,7 +18,7 @@ static struct allocator_data *new_data(void)
 
 static void update(struct allocator_context *self, const struct allocation *allocation, int sign)
 {
-    if (self->data->has_had_report && allocation->task->shape->pins)
+    if (self->data->has_had_report && allocation->task->shape->numa_requests)
         pod_index_update(&self->data->pinned, NULL, state_node_name(self->state, allocation),
                          allocation, sign);
 }
@@ -50,10 +50,10 @@ static enum relevance observe(struct allocator_context *self, const struct chang
     return RELEVANT_TO_ALL;
 }
 
-/* NULL unless the task holds pins on a node that has a report. */
+/* NULL unless the task holds NUMA requests on a node that has a report. */
 static const struct numa_node *node_of(const struct allocator_data *data, const struct task *task)
 {
-    bool is_pinned = task && task->shape->pins && task_holds_room(task);
+    bool is_pinned = task && task->shape->numa_requests && task_holds_room(task);
     return is_pinned ? numa_node_of(data->nodes, task->node) : NULL;
 }
 
@@ -132,7 +132,7 @@ static void clone_node(struct allocator_context *self, const struct node *model,
 static bool pre_filter(struct allocator_context *self, const struct task *task,
                        enum view view G_GNUC_UNUSED)
 {
-    return task->shape->pins && SET_SIZE(self->data->nodes) > 0;
+    return task->shape->numa_requests && SET_SIZE(self->data->nodes) > 0;
 }
 
 static const char *filter(struct allocator_context *self, const struct task *task, uint32_t index,
@@ -145,7 +145,7 @@ static const char *filter(struct allocator_context *self, const struct task *tas
     /* Where reports have stopped, an eviction would free nothing that could be used. */
     bool is_overdue = numa_node_overdue_at(node) <= self->state->now;
     if (numa_node_admits(node, pod_index_get(self->data->pinned, NULL, node->name),
-                         task->shape->pins, is_overdue ? VIEW_NOW : view))
+                         task->shape->numa_requests, is_overdue ? VIEW_NOW : view))
         return NULL;
     return is_overdue ? "node(s) had no room in one NUMA zone, by an outdated NodeResourceTopology"
                       : "node(s) had no room in one NUMA zone";
@@ -153,13 +153,14 @@ static const char *filter(struct allocator_context *self, const struct task *tas
 
 static unsigned traits(const struct shape *shape)
 {
-    return shape->pins ? SHAPE_MAY_COMPETE : 0;
+    return shape->numa_requests ? SHAPE_MAY_COMPETE : 0;
 }
 
 static enum rivalry rivalry(struct allocator_context *self, const struct task *task,
                             const struct task *other)
 {
-    return pre_filter(self, task, VIEW_NOW) && other->shape->pins ? RIVALRY_POSSIBLE : RIVALRY_NONE;
+    return pre_filter(self, task, VIEW_NOW) && other->shape->numa_requests ? RIVALRY_POSSIBLE
+                                                                           : RIVALRY_NONE;
 }
 
 const struct allocator numa_allocator = {

@@ -1,22 +1,23 @@
 /* Sorts a node's pods into those that its report shows and those that it does not. */
 #include "allocators/numa/numa_node.h"
 
-static total lasting_amount(const struct pin *pins, atom resource)
+static total lasting_amount(const struct numa_request *numa_requests, atom resource)
 {
     total sum = 0;
-    FOR_EACH (pin, pins)
-        sum += resources_get(pin->lasting, resource);
+    FOR_EACH (numa_request, numa_requests)
+        sum += resources_get(numa_request->lasting, resource);
     return sum;
 }
 
-/* Takes the task's pins out of what the report shows in use, if that much is left unexplained. */
+/* Takes the task's NUMA requests out of what the report shows in use, if that much is left
+ * unexplained. */
 static bool explains(const struct task *task, struct amount *unexplained, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (lasting_amount(task->shape->pins, unexplained[i].name) > unexplained[i].value)
+        if (lasting_amount(task->shape->numa_requests, unexplained[i].name) > unexplained[i].value)
             return false;
     for (size_t i = 0; i < count; i++)
-        unexplained[i].value -= lasting_amount(task->shape->pins, unexplained[i].name);
+        unexplained[i].value -= lasting_amount(task->shape->numa_requests, unexplained[i].name);
     return true;
 }
 
@@ -83,19 +84,19 @@ const struct numa_node *numa_node_reread(const struct numa_node *node, struct oc
     return REF(draft);
 }
 
-static bool needs_a_zone(const struct numa_report *report, const struct pin *pins)
+static bool needs_a_zone(const struct numa_report *report, const struct numa_request *numa_requests)
 {
-    FOR_EACH (pin, pins)
-        FOR_EACH (amount, pin->peak)
+    FOR_EACH (numa_request, numa_requests)
+        FOR_EACH (amount, numa_request->peak)
             if (resources_find(report->used, amount->name))
                 return true;
     return false;
 }
 
 bool numa_node_admits(const struct numa_node *node, struct occupant_set pinned,
-                      const struct pin *pins, enum view view)
+                      const struct numa_request *numa_requests, enum view view)
 {
-    if (!needs_a_zone(node->report, pins))
+    if (!needs_a_zone(node->report, numa_requests))
         return true;
     ARENA_AUTO struct arena arena = {0};
     struct numa_traffic traffic = {.has_turnover = node->has_turnover};
@@ -108,11 +109,11 @@ bool numa_node_admits(const struct numa_node *node, struct occupant_set pinned,
                                                   : TURN_COMING;
         /* The report is right about one that it shows and that stays, or that it lacks and goes. */
         if (is_shown == goes)
-            PUSH(&arena, traffic.pods[turn], task->shape->pins);
+            PUSH(&arena, traffic.pods[turn], task->shape->numa_requests);
     }
     if (view == VIEW_FUTURE)
         FOR_EACH_IN_SET (task, node->departed)
-            PUSH(&arena, traffic.pods[TURN_LEAVING], task->shape->pins);
-    PUSH(&arena, traffic.pods[TURN_COMING], pins);
+            PUSH(&arena, traffic.pods[TURN_LEAVING], task->shape->numa_requests);
+    PUSH(&arena, traffic.pods[TURN_COMING], numa_requests);
     return topology_manager_admits(node->report, &traffic);
 }

@@ -60,7 +60,7 @@ const struct numa_node *numa_node_new(atom name, const struct numa_report *repor
  * may have the size of one that the report still shows. */
 const struct numa_node *numa_node_reread(const struct numa_node *node, struct occupant_set pinned);
 
-/* Whether the kubelet would admit one more pod with these pins, and those on their way to it.
- * In VIEW_FUTURE, the releasing and the departed pods are gone. */
+/* Whether the kubelet would admit one more pod with these NUMA requests, and those on their way to
+ * it. In VIEW_FUTURE, the releasing and the departed pods are gone. */
 bool numa_node_admits(const struct numa_node *node, struct occupant_set pinned,
-                      const struct pin *pins, enum view view);
+                      const struct numa_request *numa_requests, enum view view);

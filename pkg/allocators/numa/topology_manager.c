@@ -14,7 +14,7 @@ enum {
 /* A pod that takes zones, or one part of a pod that gives a zone back. */
 struct mover {
     enum turn turn;
-    const struct pin *pins;
+    const struct numa_request *numa_requests;
     const total *parts; /* by part, then column; each part needs one zone */
     size_t part_count;
 };
@@ -59,21 +59,21 @@ static void add_amounts(const struct search *search, total *row, const struct am
         row[column] += resources_get(amounts, search->report->used[column].name);
 }
 
-static void add_pod(struct search *search, enum turn turn, const struct pin *pins)
+static void add_pod(struct search *search, enum turn turn, const struct numa_request *numa_requests)
 {
     size_t columns = search->column_count;
     bool is_whole = search->report->aligns_pods;
-    size_t count = is_whole ? 1 : list_length(pins);
+    size_t count = is_whole ? 1 : list_length(numa_requests);
     total *parts = ARENA_NEW(&search->arena, total, count * columns);
-    for (size_t i = 0; i < list_length(pins); i++)
+    for (size_t i = 0; i < list_length(numa_requests); i++)
         add_amounts(search, is_whole ? parts : &parts[i * columns],
-                    turn == TURN_LEAVING ? pins[i].lasting : pins[i].peak);
+                    turn == TURN_LEAVING ? numa_requests[i].lasting : numa_requests[i].peak);
     if (turn != TURN_LEAVING)
-        PUSH(&search->arena, search->movers, (struct mover){turn, pins, parts, count});
+        PUSH(&search->arena, search->movers, (struct mover){turn, numa_requests, parts, count});
     else
         for (size_t i = 0; i < count; i++)
             PUSH(&search->arena, search->movers,
-                 (struct mover){turn, pins, &parts[i * columns], 1});
+                 (struct mover){turn, numa_requests, &parts[i * columns], 1});
 }
 
 static bool covers(const struct search *search, const total *have, const total *want)
@@ -160,7 +160,8 @@ static bool has_waiting_twin(const struct search *search, const bool *moved, siz
                              size_t mover)
 {
     for (size_t i = first; i < mover; i++)
-        if (!moved[i] && search->movers.items[i].pins == search->movers.items[mover].pins)
+        if (!moved[i] &&
+            search->movers.items[i].numa_requests == search->movers.items[mover].numa_requests)
             return true;
     return false;
 }
@@ -211,8 +212,8 @@ static total *set_out(struct search *search, const struct numa_traffic *traffic)
     search->column_count = list_length(search->report->used);
     search->cell_count = list_length(zones) * search->column_count;
     for (enum turn turn = 0; turn < TURN_COUNT; turn++)
-        FOR_EACH_IN_VECTOR (pins, traffic->pods[turn])
-            add_pod(search, turn, *pins);
+        FOR_EACH_IN_VECTOR (numa_requests, traffic->pods[turn])
+            add_pod(search, turn, *numa_requests);
     search->state_size = search->cell_count * sizeof(total) + search->movers.count;
 
     total *state = ARENA_NEW(&search->arena, total, search->state_size / sizeof(total) + 1);

@@ -7,7 +7,7 @@
 BEGIN_INTERNED
 
 /* What one container, or a run of them, must get from one NUMA zone on a node that aligns pods. */
-struct pin {
+struct numa_request {
     const struct amount *peak;
     const struct amount *lasting; /* once the init containers have ended */
     PLAIN_DATA;
@@ -42,12 +42,12 @@ enum turn {
     TURN_COUNT,
 };
 
-/* The pins of each pod, by turn. */
+/* The NUMA requests of each pod, by turn. */
 struct numa_traffic {
-    VECTOR(const struct pin *) pods[TURN_COUNT];
+    VECTOR(const struct numa_request *) pods[TURN_COUNT];
     bool has_turnover; /* pods have gone at unknown points, so any zone may have been the first */
 };
 
 /* Whether every coming pod is admitted, in whatever order the pods of one turn arrive and whichever
- * zones the leavers had. False too if there are too many cases to try. */
+ * zones the releasing pods had. False too if there are too many cases to try. */
 bool topology_manager_admits(const struct numa_report *report, const struct numa_traffic *traffic);

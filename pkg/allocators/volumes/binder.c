@@ -86,7 +86,7 @@ const char *volume_refusal(const struct volume *volume, const struct node *node)
 struct search {
     const struct storage *storage;
     const struct node *node;
-    struct promise *promises;
+    struct assumed_volume *assumed_volumes;
     size_t count;
 };
 
@@ -111,7 +111,7 @@ static bool suits(const struct search *search, const struct volume *volume,
                   const struct volume_claim *claim)
 {
     for (size_t i = 0; i < search->count; i++)
-        if (search->promises[i].volume == volume)
+        if (search->assumed_volumes[i].volume == volume)
             return false;
     return could_hold(volume, claim) && (claim->traits.access & ~volume->traits.access) == 0 &&
            (!claim->selector || selector_matches(claim->selector, volume->labels, NULL)) &&
@@ -143,35 +143,43 @@ static const struct volume *smallest_free_volume(const struct search *search,
     return best ? best->volume : NULL;
 }
 
-static bool pool_has_room(const struct search *search, const struct pool *pool, int64_t bytes)
+static bool storage_capacity_has_room(const struct search *search,
+                                      const struct storage_capacity *storage_capacity,
+                                      int64_t bytes)
 {
     total beside = 0;
     for (size_t i = 0; i < search->count; i++) {
-        const struct promise *promise = &search->promises[i];
-        if (promise->pool == pool->uid &&
-            !listing_of(search->storage->promises, promise->claim->id)->promise)
-            beside += promise->claim->traits.bytes;
+        const struct assumed_volume *assumed_volume = &search->assumed_volumes[i];
+        if (assumed_volume->storage_capacity == storage_capacity->uid &&
+            !listing_of(search->storage->assumed_volumes, assumed_volume->claim->id)
+                 ->assumed_volume)
+            beside += assumed_volume->claim->traits.bytes;
     }
-    return storage_pool_has_room(search->storage, pool, bytes, beside);
+    return storage_storage_capacity_has_room(search->storage, storage_capacity, bytes, beside);
 }
 
-static const struct pool *find_pool(const struct search *search, const struct volume_claim *claim,
-                                    bool needs_room)
+static const struct storage_capacity *find_storage_capacity(const struct search *search,
+                                                            const struct volume_claim *claim,
+                                                            bool needs_room)
 {
     const struct listing *best = NULL;
     for (const struct listing *at = NULL;
-         (at = listing_next_near(search->storage->class_pools, claim->class, search->node, at));)
-        if (precedes(at, best) && node_terms_match(at->pool->topology, search->node) &&
-            (!needs_room || pool_has_room(search, at->pool, claim->traits.bytes)))
+         (at = listing_next_near(search->storage->class_storage_capacities, claim->class,
+                                 search->node, at));)
+        if (precedes(at, best) && node_terms_match(at->storage_capacity->topology, search->node) &&
+            (!needs_room ||
+             storage_capacity_has_room(search, at->storage_capacity, claim->traits.bytes)))
             best = at;
-    return best ? best->pool : NULL;
+    return best ? best->storage_capacity : NULL;
 }
 
-const struct pool *claim_pool(const struct storage *storage, const struct volume_claim *claim,
-                              const struct node *node)
+const struct storage_capacity *claim_storage_capacity(const struct storage *storage,
+                                                      const struct volume_claim *claim,
+                                                      const struct node *node)
 {
     const struct search search = {.storage = storage, .node = node};
-    return find_pool(&search, claim, true) ?: find_pool(&search, claim, false);
+    return find_storage_capacity(&search, claim, true)
+               ?: find_storage_capacity(&search, claim, false);
 }
 
 static bool provisions_for(const struct storage_class *class, const struct node *node)
@@ -180,68 +188,71 @@ static bool provisions_for(const struct storage_class *class, const struct node 
            (!class->topologies || node_terms_match(class->topologies, node));
 }
 
-static const char *provision(const struct search *search, struct promise *promise)
+static const char *provision(const struct search *search, struct assumed_volume *assumed_volume)
 {
     const struct storage *storage = search->storage;
-    const struct storage_class *class = listing_of(storage->classes, promise->claim->class)->class;
+    const struct storage_class *class =
+        listing_of(storage->classes, assumed_volume->claim->class)->class;
     if (!provisions_for(class, search->node))
         return NO_VOLUME;
-    promise->node = search->node->name;
+    assumed_volume->node = search->node->name;
     if (!listing_of(storage->drivers, class->provisioner)->driver)
         return NULL;
-    const struct pool *pool = find_pool(search, promise->claim, true);
-    promise->pool = pool ? pool->uid : NULL;
-    return pool ? NULL : NO_SPACE;
+    const struct storage_capacity *storage_capacity =
+        find_storage_capacity(search, assumed_volume->claim, true);
+    assumed_volume->storage_capacity = storage_capacity ? storage_capacity->uid : NULL;
+    return storage_capacity ? NULL : NO_SPACE;
 }
 
 /* kube-scheduler would keep every user of a claim on the node that it is provisioned for, so a gang
  * that shares one could never be placed. The cache checks each node against the volume it gets. */
-static const char *follow(const struct search *search, const struct promise *promise)
+static const char *follow(const struct search *search, const struct assumed_volume *assumed_volume)
 {
-    const struct volume_claim *claim = promise->claim;
-    if (promise->volume)
-        return volume_refusal(promise->volume, search->node) ? NO_VOLUME : NULL;
-    bool may_stray = promise->node == search->node->name ||
+    const struct volume_claim *claim = assumed_volume->claim;
+    if (assumed_volume->volume)
+        return volume_refusal(assumed_volume->volume, search->node) ? NO_VOLUME : NULL;
+    bool may_stray = assumed_volume->node == search->node->name ||
                      (claim->traits.access & (ACCESS_READ_MANY | ACCESS_WRITE_MANY));
     const struct storage_class *class = listing_of(search->storage->classes, claim->class)->class;
     return may_stray && provisions_for(class, search->node) ? NULL : NO_VOLUME;
 }
 
-static const char *choose_for(const struct search *search, struct promise *promise)
+static const char *choose_for(const struct search *search, struct assumed_volume *assumed_volume)
 {
-    const struct volume_claim *claim = promise->claim;
-    const struct promise *standing = listing_of(search->storage->promises, claim->id)->promise;
+    const struct volume_claim *claim = assumed_volume->claim;
+    const struct assumed_volume *standing =
+        listing_of(search->storage->assumed_volumes, claim->id)->assumed_volume;
     if (standing)
-        *promise = *standing;
+        *assumed_volume = *standing;
     else if (claim->selected_node)
-        promise->node = claim->selected_node;
+        assumed_volume->node = claim->selected_node;
     else
-        promise->volume = reserved_volume(search->storage, claim);
-    if (promise->volume || promise->node)
-        return follow(search, promise);
-    promise->volume = smallest_free_volume(search, claim);
-    return promise->volume ? NULL : provision(search, promise);
+        assumed_volume->volume = reserved_volume(search->storage, claim);
+    if (assumed_volume->volume || assumed_volume->node)
+        return follow(search, assumed_volume);
+    assumed_volume->volume = smallest_free_volume(search, claim);
+    return assumed_volume->volume ? NULL : provision(search, assumed_volume);
 }
 
 static int by_size(const void *left, const void *right)
 {
-    const struct volume_claim *a = ((const struct promise *)left)->claim;
-    const struct volume_claim *b = ((const struct promise *)right)->claim;
+    const struct volume_claim *a = ((const struct assumed_volume *)left)->claim;
+    const struct volume_claim *b = ((const struct assumed_volume *)right)->claim;
     return COMPARE(a->traits.bytes, b->traits.bytes) ?: atom_compare(a->name, b->name);
 }
 
 const char *mounts_choose(const struct storage *storage, const struct task *task,
-                          const struct node *node, const struct promise **promises)
+                          const struct node *node, const struct assumed_volume **assumed_volumes)
 {
-    g_autofree struct promise *unbound = NULL;
+    g_autofree struct assumed_volume *unbound = NULL;
     size_t count = 0;
     FOR_EACH (mount, task->mounts) {
         if (!mount->claim)
             continue;
         const struct volume_claim *claim = listing_of(storage->claims, mount->id)->claim;
         if (claim && !claim->bound) {
-            unbound = unbound ?: g_new(struct promise, list_length(task->mounts));
-            unbound[count++] = (struct promise){.claim = claim};
+            unbound = unbound ?: g_new(struct assumed_volume, list_length(task->mounts));
+            unbound[count++] = (struct assumed_volume){.claim = claim};
             continue;
         }
         const struct volume *volume =
@@ -253,13 +264,13 @@ const char *mounts_choose(const struct storage *storage, const struct task *task
 
     if (count > 1)
         qsort(unbound, count, sizeof *unbound, by_size);
-    struct search search = {.storage = storage, .node = node, .promises = unbound};
+    struct search search = {.storage = storage, .node = node, .assumed_volumes = unbound};
     for (; search.count < count; search.count++) {
         const char *refusal = choose_for(&search, &unbound[search.count]);
         if (refusal)
             return refusal;
     }
-    if (promises)
-        *promises = SHARE_LIST(unbound, count);
+    if (assumed_volumes)
+        *assumed_volumes = SHARE_LIST(unbound, count);
     return NULL;
 }

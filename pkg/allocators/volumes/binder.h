@@ -11,14 +11,15 @@ const struct reason *mounts_problem(const struct storage *storage, const struct 
 /* False if mounts_choose() and mounts_crowding() would accept every node, and promise nothing. */
 bool mounts_constrain(const struct storage *storage, const struct task *task);
 
-/* Whether every claim has or can get a volume that the node reaches. If so, and `promises` is not
- * NULL, it receives a new reference to a list with one for each unbound claim. */
+/* Whether every claim has or can get a volume that the node reaches. If so, and `assumed_volumes`
+ * is not NULL, it receives a new reference to a list with one for each unbound claim. */
 const char *mounts_choose(const struct storage *storage, const struct task *task,
-                          const struct node *node, const struct promise **promises);
+                          const struct node *node, const struct assumed_volume **assumed_volumes);
 
 /* Whether the node meets the volume's node affinity and zones. */
 const char *volume_refusal(const struct volume *volume, const struct node *node);
 
 /* The pool that a claim being provisioned for the node draws on, or NULL. */
-const struct pool *claim_pool(const struct storage *storage, const struct volume_claim *claim,
-                              const struct node *node);
+const struct storage_capacity *claim_storage_capacity(const struct storage *storage,
+                                                      const struct volume_claim *claim,
+                                                      const struct node *node);

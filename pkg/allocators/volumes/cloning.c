@@ -18,13 +18,15 @@ static const struct node_term *reach_of(struct arena *arena, const struct node *
 }
 
 /* A driver publishes what is free and not the size of the disk, so the twin gets that much. */
-static void copy_pool(struct storage *storage, const struct pool *original, const struct node *twin)
+static void copy_storage_capacity(struct storage *storage, const struct storage_capacity *original,
+                                  const struct node *twin)
 {
     ARENA_AUTO struct arena arena = {0};
-    struct pool pool = *original;
-    pool.uid = KEEP(&arena, atom_printf("%s/%s", original->uid, twin->name));
-    pool.topology = reach_of(&arena, twin);
-    storage_set_pool(storage, pool.uid, KEEP(&arena, SHARE(&pool)));
+    struct storage_capacity storage_capacity = *original;
+    storage_capacity.uid = KEEP(&arena, atom_printf("%s/%s", original->uid, twin->name));
+    storage_capacity.topology = reach_of(&arena, twin);
+    storage_set_storage_capacity(storage, storage_capacity.uid,
+                                 KEEP(&arena, SHARE(&storage_capacity)));
 }
 
 void storage_clone_node(struct storage *storage, const struct node *model, const struct node *twin)
@@ -35,10 +37,10 @@ void storage_clone_node(struct storage *storage, const struct node *model, const
                  : NULL;
     storage_set_limits(storage, twin->name, limits);
 
-    struct listing_set pools = {.root = REF(storage->pools.root)};
-    FOR_EACH_IN_SET (listing, pools)
-        if (node_terms_match(listing->pool->topology, model) &&
-            !node_terms_match(listing->pool->topology, twin))
-            copy_pool(storage, listing->pool, twin);
-    SET_CLEAR(pools);
+    struct listing_set storage_capacities = {.root = REF(storage->storage_capacities.root)};
+    FOR_EACH_IN_SET (listing, storage_capacities)
+        if (node_terms_match(listing->storage_capacity->topology, model) &&
+            !node_terms_match(listing->storage_capacity->topology, twin))
+            copy_storage_capacity(storage, listing->storage_capacity, twin);
+    SET_CLEAR(storage_capacities);
 }

@@ -110,7 +110,7 @@ struct attachment {
 };
 
 /* A CSIStorageCapacity. */
-struct pool {
+struct storage_capacity {
     atom uid;
     atom class;
     const struct node_term *topology; /* never NULL */
@@ -121,11 +121,11 @@ struct pool {
 
 /* How a claim that waits for its first consumer is to get a volume. One of `volume` and `node` is
  * set. */
-struct promise {
+struct assumed_volume {
     const struct volume_claim *claim;
     const struct volume *volume; /* to bind it to */
     atom node;                   /* to provision it for */
-    atom pool;                   /* the UID of the one that this draws on, or NULL */
+    atom storage_capacity;       /* the UID of the one that this draws on, or NULL */
     PLAIN_DATA;
 };
 

@@ -25,9 +25,9 @@ DEFINE_SET(provision_set, struct provision, provision_compare);
 void provisions_observe_claim(struct provision_set *provisions, const struct volume_claim *old,
                               const struct volume_claim *claim, millis now);
 
-/* Ends the draws that have lapsed, and with `pool`, those that it now shows. */
+/* Ends the draws that have lapsed, and with `storage_capacity`, those that it now shows. */
 void provisions_end(struct provision_set *provisions, const struct state *state,
-                    const struct pool *pool);
+                    const struct storage_capacity *storage_capacity);
 
 /* Books the draws in a snapshot's storage, and notes in its state when the first will lapse. */
 void provisions_book(struct provision_set provisions, struct state *state, struct storage *storage);

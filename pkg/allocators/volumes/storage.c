@@ -141,75 +141,91 @@ void storage_set_attachment(struct storage *storage, atom name, const struct att
          attachment != NULL);
 }
 
-static void index_pool(struct storage *storage, const struct pool *pool, bool present)
+static void index_storage_capacity(struct storage *storage,
+                                   const struct storage_capacity *storage_capacity, bool present)
 {
-    if (pool)
-        edit(&storage->class_pools,
-             sited((struct listing){.key = pool->class, .name = pool->uid, .pool = pool},
-                   pool->topology),
+    if (storage_capacity)
+        edit(&storage->class_storage_capacities,
+             sited((struct listing){.key = storage_capacity->class,
+                                    .name = storage_capacity->uid,
+                                    .storage_capacity = storage_capacity},
+                   storage_capacity->topology),
              present);
 }
 
-void storage_set_pool(struct storage *storage, atom uid, const struct pool *pool)
+void storage_set_storage_capacity(struct storage *storage, atom uid,
+                                  const struct storage_capacity *storage_capacity)
 {
-    index_pool(storage, listing_of(storage->pools, uid)->pool, false);
-    index_pool(storage, pool, true);
-    edit(&storage->pools, (struct listing){.key = uid, .pool = pool}, pool != NULL);
+    index_storage_capacity(storage, listing_of(storage->storage_capacities, uid)->storage_capacity,
+                           false);
+    index_storage_capacity(storage, storage_capacity, true);
+    edit(&storage->storage_capacities,
+         (struct listing){.key = uid, .storage_capacity = storage_capacity},
+         storage_capacity != NULL);
 }
 
-static void set_aside(struct storage *storage, const struct promise *promise, int sign)
+static void set_aside(struct storage *storage, const struct assumed_volume *assumed_volume,
+                      int sign)
 {
     const struct volume *volume =
-        promise->volume ? listing_of(storage->volumes, promise->volume->name)->volume : NULL;
+        assumed_volume->volume ? listing_of(storage->volumes, assumed_volume->volume->name)->volume
+                               : NULL;
     if (volume && volume_is_free(volume))
         index_volume(storage, volume, sign < 0);
-    if (!promise->pool)
+    if (!assumed_volume->storage_capacity)
         return;
-    total drawn = listing_of(storage->draws, promise->pool)->count +
-                  (total)sign * promise->claim->traits.bytes;
-    edit(&storage->draws, (struct listing){.key = promise->pool, .count = drawn}, drawn > 0);
+    total drawn = listing_of(storage->draws, assumed_volume->storage_capacity)->count +
+                  (total)sign * assumed_volume->claim->traits.bytes;
+    edit(&storage->draws, (struct listing){.key = assumed_volume->storage_capacity, .count = drawn},
+         drawn > 0);
 }
 
-void storage_book(struct storage *storage, const struct promise *promise, int sign)
+void storage_book(struct storage *storage, const struct assumed_volume *assumed_volume, int sign)
 {
-    const struct listing *known = listing_of(storage->promises, promise->claim->id);
-    SHARED_AUTO const struct promise *standing = REF(known->promise) ?: SHARE(promise);
+    const struct listing *known = listing_of(storage->assumed_volumes, assumed_volume->claim->id);
+    SHARED_AUTO const struct assumed_volume *standing =
+        REF(known->assumed_volume) ?: SHARE(assumed_volume);
     total count = known->count + sign;
     if (known->count == 0 || count == 0)
         set_aside(storage, standing, sign);
-    edit(&storage->promises,
-         (struct listing){.key = standing->claim->id, .promise = standing, .count = count},
+    edit(&storage->assumed_volumes,
+         (struct listing){.key = standing->claim->id, .assumed_volume = standing, .count = count},
          count > 0);
 }
 
-bool storage_pool_has_room(const struct storage *storage, const struct pool *pool, int64_t bytes,
-                           total beside)
+bool storage_storage_capacity_has_room(const struct storage *storage,
+                                       const struct storage_capacity *storage_capacity,
+                                       int64_t bytes, total beside)
 {
-    total drawn = listing_of(storage->draws, pool->uid)->count + beside;
+    total drawn = listing_of(storage->draws, storage_capacity->uid)->count + beside;
     /* A thin pool can give one volume that is larger than the pool itself. */
-    return bytes <= pool->largest_volume && (drawn == 0 || drawn + bytes <= pool->bytes);
+    return bytes <= storage_capacity->largest_volume &&
+           (drawn == 0 || drawn + bytes <= storage_capacity->bytes);
 }
 
-enum choice_state storage_judge(const struct storage *storage, const struct promise *promise)
+enum choice_state storage_judge(const struct storage *storage,
+                                const struct assumed_volume *assumed_volume)
 {
-    const struct volume_claim *claim = listing_of(storage->claims, promise->claim->id)->claim;
-    if (!claim || claim->uid != promise->claim->uid)
+    const struct volume_claim *claim =
+        listing_of(storage->claims, assumed_volume->claim->id)->claim;
+    if (!claim || claim->uid != assumed_volume->claim->uid)
         return CHOICE_BROKEN;
-    if (claim->volume || (promise->node && claim->selected_node == promise->node))
+    if (claim->volume || (assumed_volume->node && claim->selected_node == assumed_volume->node))
         return CHOICE_SHOWN;
     if (claim->selected_node)
         return CHOICE_BROKEN;
-    if (promise->node)
+    if (assumed_volume->node)
         return CHOICE_OPEN;
-    const struct volume *volume = listing_of(storage->volumes, promise->volume->name)->volume;
+    const struct volume *volume =
+        listing_of(storage->volumes, assumed_volume->volume->name)->volume;
     if (volume && volume_is_reserved_for(volume, claim))
         return CHOICE_SHOWN;
     return volume && volume_is_free(volume) ? CHOICE_OPEN : CHOICE_BROKEN;
 }
 
-static atom volume_name(const struct promise *promise)
+static atom volume_name(const struct assumed_volume *assumed_volume)
 {
-    return promise->volume ? promise->volume->name : NULL;
+    return assumed_volume->volume ? assumed_volume->volume->name : NULL;
 }
 
 static bool is_on_offer(const struct storage *storage, const struct volume *volume)
@@ -220,17 +236,22 @@ static bool is_on_offer(const struct storage *storage, const struct volume *volu
     return listing_set_find(storage->free_volumes, &probe) != NULL;
 }
 
-bool storage_can_keep(const struct storage *storage, const struct promise *promise)
+bool storage_can_keep(const struct storage *storage, const struct assumed_volume *assumed_volume)
 {
-    enum choice_state state = storage_judge(storage, promise);
-    const struct promise *standing = listing_of(storage->promises, promise->claim->id)->promise;
+    enum choice_state state = storage_judge(storage, assumed_volume);
+    const struct assumed_volume *standing =
+        listing_of(storage->assumed_volumes, assumed_volume->claim->id)->assumed_volume;
     if (state != CHOICE_OPEN)
         return state == CHOICE_SHOWN;
     if (standing)
-        return standing->node == promise->node && volume_name(standing) == volume_name(promise);
-    if (promise->volume)
-        return is_on_offer(storage, promise->volume);
-    const struct pool *pool = listing_of(storage->pools, promise->pool)->pool;
-    return !promise->pool ||
-           (pool && storage_pool_has_room(storage, pool, promise->claim->traits.bytes, 0));
+        return standing->node == assumed_volume->node &&
+               volume_name(standing) == volume_name(assumed_volume);
+    if (assumed_volume->volume)
+        return is_on_offer(storage, assumed_volume->volume);
+    const struct storage_capacity *storage_capacity =
+        listing_of(storage->storage_capacities, assumed_volume->storage_capacity)->storage_capacity;
+    return !assumed_volume->storage_capacity ||
+           (storage_capacity &&
+            storage_storage_capacity_has_room(storage, storage_capacity,
+                                              assumed_volume->claim->traits.bytes, 0));
 }

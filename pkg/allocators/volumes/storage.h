@@ -22,8 +22,8 @@ struct listing {
         const struct metered_driver *driver;
         const struct attach_limits *limits;
         const struct attachment *attachment;
-        const struct pool *pool;
-        const struct promise *promise;
+        const struct storage_capacity *storage_capacity;
+        const struct assumed_volume *assumed_volume;
     };
     PLAIN_DATA;
     int64_t bytes;
@@ -44,18 +44,18 @@ struct storage {
     struct listing_set drivers;
     struct listing_set limits;
     struct listing_set attachments;
-    struct listing_set pools;
+    struct listing_set storage_capacities;
 
-    struct listing_set free_volumes;      /* by class and site, smallest first; none is promised */
-    struct listing_set reserved_volumes;  /* by the claim that they name */
-    struct listing_set class_pools;       /* by class and site */
-    struct listing_set node_attachments;  /* by node */
-    const struct amount *limited_drivers; /* the number of nodes that limit each */
+    struct listing_set free_volumes;     /* by class and site, smallest first; none is promised */
+    struct listing_set reserved_volumes; /* by the claim that they name */
+    struct listing_set class_storage_capacities; /* by class and site */
+    struct listing_set node_attachments;         /* by node */
+    const struct amount *limited_drivers;        /* the number of nodes that limit each */
 
     struct pod_index users; /* by claim, and with no key, by node */
 
-    struct listing_set promises; /* by claim; `count` is of those who rely on it */
-    struct listing_set draws;    /* by pool; `count` is of the bytes promised */
+    struct listing_set assumed_volumes; /* by claim; `count` is of those who rely on it */
+    struct listing_set draws;           /* by pool; `count` is of the bytes promised */
     PLAIN_DATA;
 };
 
@@ -67,7 +67,8 @@ void storage_set_driver(struct storage *storage, atom name, const struct metered
 void storage_set_limits(struct storage *storage, atom node, const struct attach_limits *limits);
 void storage_set_attachment(struct storage *storage, atom name,
                             const struct attachment *attachment);
-void storage_set_pool(struct storage *storage, atom uid, const struct pool *pool);
+void storage_set_storage_capacity(struct storage *storage, atom uid,
+                                  const struct storage_capacity *storage_capacity);
 
 /* Never NULL: a key that is not listed has an entry without an object. */
 const struct listing *listing_of(struct listing_set index, atom key);
@@ -80,14 +81,16 @@ const struct listing *listing_next_near(struct listing_set index, atom key, cons
                                         const struct listing *last);
 
 /* Counts one more, or one fewer, who relies on the promise. The first for a claim stands. */
-void storage_book(struct storage *storage, const struct promise *promise, int sign);
+void storage_book(struct storage *storage, const struct assumed_volume *assumed_volume, int sign);
 
 /* Whether the pool can give `bytes` on top of what is promised and of `beside`. */
-bool storage_pool_has_room(const struct storage *storage, const struct pool *pool, int64_t bytes,
-                           total beside);
+bool storage_storage_capacity_has_room(const struct storage *storage,
+                                       const struct storage_capacity *storage_capacity,
+                                       int64_t bytes, total beside);
 
 /* Judges by the objects alone. */
-enum choice_state storage_judge(const struct storage *storage, const struct promise *promise);
+enum choice_state storage_judge(const struct storage *storage,
+                                const struct assumed_volume *assumed_volume);
 
 /* Whether it agrees with the objects and with every promise that is booked. */
-bool storage_can_keep(const struct storage *storage, const struct promise *promise);
+bool storage_can_keep(const struct storage *storage, const struct assumed_volume *assumed_volume);

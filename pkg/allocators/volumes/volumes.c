@@ -32,9 +32,9 @@ static void update(struct allocator_context *self, const struct allocation *allo
         if (mount->claim)
             pod_index_update(&data->storage.users, mount->id, NULL, allocation, sign);
     FOR_EACH (choice, allocation->choices)
-        if (choice->promise) {
+        if (choice->assumed_volume) {
             data->at_start = data->at_start ?: SHARE(&data->storage);
-            storage_book(&data->storage, choice->promise, sign);
+            storage_book(&data->storage, choice->assumed_volume, sign);
         }
 }
 
@@ -52,12 +52,13 @@ static void observe_claim(struct allocator_context *self, const struct change *c
     }
 }
 
-static void observe_pool(struct allocator_context *self, const struct change *change)
+static void observe_storage_capacity(struct allocator_context *self, const struct change *change)
 {
-    const struct pool *old = listing_of(self->data->storage.pools, change->uid)->pool;
-    if (change->pool && (!old || old->bytes != change->pool->bytes))
-        provisions_end(&self->data->provisions, self->state, change->pool);
-    storage_set_pool(&self->data->storage, change->uid, change->pool);
+    const struct storage_capacity *old =
+        listing_of(self->data->storage.storage_capacities, change->uid)->storage_capacity;
+    if (change->storage_capacity && (!old || old->bytes != change->storage_capacity->bytes))
+        provisions_end(&self->data->provisions, self->state, change->storage_capacity);
+    storage_set_storage_capacity(&self->data->storage, change->uid, change->storage_capacity);
 }
 
 static enum relevance observe(struct allocator_context *self, const struct change *change)
@@ -65,8 +66,8 @@ static enum relevance observe(struct allocator_context *self, const struct chang
     struct storage *storage = &self->data->storage;
     if (change->kind == KIND_CLAIM)
         observe_claim(self, change);
-    else if (change->kind == KIND_POOL)
-        observe_pool(self, change);
+    else if (change->kind == KIND_STORAGE_CAPACITY)
+        observe_storage_capacity(self, change);
     else if (change->kind == KIND_VOLUME)
         storage_set_volume(storage, change->name, change->volume);
     else if (change->kind == KIND_STORAGE_CLASS)
@@ -96,11 +97,11 @@ static void snapshot(struct allocator_context *self, struct choices unwritten)
     if (self->data->waiting_count == 0)
         return;
     FOR_EACH_IN_VECTOR (choice, unwritten) {
-        const struct promise *promise = (*choice)->promise;
+        const struct assumed_volume *assumed_volume = (*choice)->assumed_volume;
         const struct volume_claim *claim = listing_of(storage->claims, (*choice)->key)->claim;
         /* A claim can be seen bound before its volume is, so a volume stays promised. */
-        if (promise && (promise->volume || (claim && !claim->bound)))
-            storage_book(storage, promise, 1);
+        if (assumed_volume && (assumed_volume->volume || (claim && !claim->bound)))
+            storage_book(storage, assumed_volume, 1);
     }
     provisions_book(self->data->provisions, self->state, storage);
 }
@@ -138,13 +139,14 @@ static bool confines(struct allocator_context *self, const struct task *task, ui
     return mounts_choose(storage, task, state_node(self->state, node), NULL) != NULL;
 }
 
-static struct choice choice_of(struct arena *arena, const struct promise *promise)
+static struct choice choice_of(struct arena *arena, const struct assumed_volume *assumed_volume)
 {
-    const struct volume_claim *claim = promise->claim;
+    const struct volume_claim *claim = assumed_volume->claim;
     return (struct choice){.key = claim->id,
                            .name = claim->name,
-                           .version = promise->volume ? promise->volume->version : claim->version,
-                           .promise = KEEP(arena, SHARE(promise)),
+                           .version = assumed_volume->volume ? assumed_volume->volume->version
+                                                             : claim->version,
+                           .assumed_volume = KEEP(arena, SHARE(assumed_volume)),
                            .when_failed = REASON_PVC_NOT_BOUND,
                            .when_broken = REASON_PVC_CHANGED};
 }
@@ -153,11 +155,11 @@ static const struct choice *reserve(struct allocator_context *self, const struct
                                     uint32_t node)
 {
     ARENA_AUTO struct arena arena = {0};
-    SHARED_AUTO const struct promise *promises = NULL;
+    SHARED_AUTO const struct assumed_volume *assumed_volumes = NULL;
     VECTOR(struct choice) choices = {0};
-    mounts_choose(&self->data->storage, task, state_node(self->state, node), &promises);
-    FOR_EACH (promise, promises)
-        PUSH(&arena, choices, choice_of(&arena, promise));
+    mounts_choose(&self->data->storage, task, state_node(self->state, node), &assumed_volumes);
+    FOR_EACH (assumed_volume, assumed_volumes)
+        PUSH(&arena, choices, choice_of(&arena, assumed_volume));
     return SHARE_LIST(choices.items, choices.count);
 }
 
@@ -171,10 +173,10 @@ static bool recheck(struct allocator_context *self, const struct allocation *all
     if (problem || mounts_crowding(trial, task, state_node_name(self->state, allocation), VIEW_NOW))
         return false;
     FOR_EACH (choice, allocation->choices) {
-        if (choice->promise && !storage_can_keep(trial, choice->promise))
+        if (choice->assumed_volume && !storage_can_keep(trial, choice->assumed_volume))
             return false;
-        if (choice->promise)
-            storage_book(trial, choice->promise, 1);
+        if (choice->assumed_volume)
+            storage_book(trial, choice->assumed_volume, 1);
     }
     return true;
 }
@@ -220,16 +222,16 @@ static enum choice_state check_choice(struct allocator_context *self, const stru
                                       const struct choice **current)
 {
     const struct storage *storage = &self->data->storage;
-    struct promise promise = *choice->promise;
-    enum choice_state state = storage_judge(storage, &promise);
+    struct assumed_volume assumed_volume = *choice->assumed_volume;
+    enum choice_state state = storage_judge(storage, &assumed_volume);
     if (state != CHOICE_OPEN)
         return state;
 
     ARENA_AUTO struct arena arena = {0};
-    promise.claim = listing_of(storage->claims, promise.claim->id)->claim;
-    if (promise.volume)
-        promise.volume = listing_of(storage->volumes, promise.volume->name)->volume;
-    struct choice renewed = choice_of(&arena, &promise);
+    assumed_volume.claim = listing_of(storage->claims, assumed_volume.claim->id)->claim;
+    if (assumed_volume.volume)
+        assumed_volume.volume = listing_of(storage->volumes, assumed_volume.volume->name)->volume;
+    struct choice renewed = choice_of(&arena, &assumed_volume);
     *current = SHARE(&renewed);
     return state;
 }

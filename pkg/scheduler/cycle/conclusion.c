@@ -1,4 +1,4 @@
-/* Turns the standings of members into decisions. */
+/* Turns the statuses of members into decisions. */
 #include "scheduler/cycle/conclusion.h"
 
 #include "framework/job_info.h"
@@ -9,73 +9,73 @@
  * for each pod that waits, so a large gang's is paced. */
 static millis renumber_interval(const struct job *job)
 {
-    if (!reason_awaits_pods(job->verdict))
+    if (!reason_awaits_pods(job->reason))
         return RENUMBER_INTERVAL;
     return CLAMP(job_count(job, TASK_PENDING) * SECOND / 10, SECOND, RENUMBER_INTERVAL);
 }
 
-static const struct reason *choose_verdict(struct session *session, const struct gang *gang)
+static const struct reason *choose_reason(struct session *session, const struct job_info *gang)
 {
     const struct job *job = gang->job;
-    if (gang->placed > 0 && gang->placed == gang->pending.count)
+    if (gang->allocated_count > 0 && gang->allocated_count == gang->pending.count)
         return NULL;
     if (job_awaits_pods(job) && gang->is_valid && gang->is_admitted)
         return NULL;
-    if (!gang->verdict || gang->has_lost)
-        return job->verdict;
-    millis renumber_at = job->verdict_at + renumber_interval(job);
-    if (gang->verdict == job->verdict || !reasons_agree(gang->verdict, job->verdict) ||
+    if (!gang->reason || gang->has_lost)
+        return job->reason;
+    millis renumber_at = job->reason_at + renumber_interval(job);
+    if (gang->reason == job->reason || !reasons_agree(gang->reason, job->reason) ||
         renumber_at <= session_now(session))
-        return gang->verdict;
+        return gang->reason;
     session_wake_at(session, renumber_at);
-    return job->verdict;
+    return job->reason;
 }
 
-static void list_placements(struct session *session, const struct gang *gang, struct arena *arena,
-                            struct decision *decision)
+static void list_placements(struct session *session, const struct job_info *gang,
+                            struct arena *arena, struct decision *decision)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        if (member->standing == STATUS_PENDING) {
+        if (member->status == STATUS_PENDING) {
             decision->renominate |= member->task->nomination != NULL;
             continue;
         }
         struct placement placement = {.task = member->task,
                                       .node = session_node(session, member->node)};
-        if (member->standing == STATUS_ALLOCATED) {
+        if (member->status == STATUS_ALLOCATED) {
             placement.choices = KEEP(arena, REF(member->choices));
             PUSH(arena, decision->binds, placement);
         } else {
-            PUSH(arena, decision->holds, placement);
+            PUSH(arena, decision->nominations, placement);
             decision->renominate |= member->task->nomination != placement.node->name;
         }
     }
 }
 
-static void decide(struct session *session, const struct gang *gang, struct plan *plan)
+static void decide(struct session *session, const struct job_info *gang, struct plan *plan)
 {
     const struct job *job = gang->job;
     struct decision decision = {.job = job,
-                                .verdict = choose_verdict(session, gang),
+                                .reason = choose_reason(session, gang),
                                 .excess =
-                                    gang->verdict && !gang->has_lost ? gang->excess : job->excess,
+                                    gang->reason && !gang->has_lost ? gang->excess : job->excess,
                                 .reservation = gang->reservation,
-                                .borrows = gang->borrows,
+                                .is_backfill = gang->is_backfill,
                                 .is_beyond_share = gang->is_beyond_share,
                                 .renominate = !gang->is_valid && job->nominated_count > 0,
                                 .yields = gang->has_lost,
                                 .admit = gang->is_admitted && !job->admitted};
-    if (gang->placed > 0 || gang->held > 0 || job->nominated_count > 0)
+    if (gang->allocated_count > 0 || gang->pipelined_count > 0 || job->nominated_count > 0)
         list_placements(session, gang, &plan->arena, &decision);
     FOR_EACH_IN_VECTOR (victim, gang->victims)
         PUSH(&plan->arena, decision.victims, *victim);
-    ASSERT(gang->placed == 0 || gang_deficit(gang) == 0);
+    ASSERT(gang->allocated_count == 0 || gang_deficit(gang) == 0);
 
     if (!gang->has_gained && !decision.renominate && !decision.admit &&
-        decision.verdict == job->verdict && excesses_agree(decision.excess, job->excess) &&
+        decision.reason == job->reason && excesses_agree(decision.excess, job->excess) &&
         decision.reservation == job->reservation)
         return;
-    KEEP(&plan->arena, REF(decision.verdict));
-    KEEP(&plan->arena, REF(decision.excess.verdict));
+    KEEP(&plan->arena, REF(decision.reason));
+    KEEP(&plan->arena, REF(decision.excess.reason));
     KEEP(&plan->arena, REF(decision.reservation));
     PUSH(&plan->arena, plan->decisions, decision);
 }
@@ -84,7 +84,7 @@ void session_conclude(struct session *session, struct plan *plan)
 {
     KEEP(&plan->arena, REF(session_snapshot(session)->jobs));
     KEEP(&plan->arena, REF(session_nodes(session)));
-    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
+    FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
         decide(session, *gang, plan);
     bool has_loser = false;
     FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
@@ -96,10 +96,10 @@ void session_conclude(struct session *session, struct plan *plan)
      * once would do the same again. */
     if (has_loser)
         session_wake_at(session, session_now(session) + (plan->decisions.count > 0 ? 0 : SECOND));
-    accounts_report(session, plan);
+    queues_report(session, plan);
     reserve_report(session, plan);
     /* The queues' reports do not show this plan yet. */
-    if (session_gainers(session).count > 0)
+    if (session_scheduled(session).count > 0)
         session_wake_at(session, session_now(session) + SECOND);
     plan->wake_at = session_wake_time(session) == NEVER ? 0 : session_wake_time(session);
 }

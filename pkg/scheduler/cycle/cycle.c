@@ -4,7 +4,7 @@
 #include "actions/admission.h"
 #include "scheduler/cycle/pass.h"
 
-#define MAIN_PASS (MEANS_ALLOCATE | MEANS_RECLAIM | MEANS_PREEMPT | MEANS_RESERVE)
+#define MAIN_PASS (ACTION_ALLOCATE | ACTION_RECLAIM | ACTION_PREEMPT | ACTION_RESERVE)
 
 /* False if the cycle has run any of these actions already. */
 static bool begin(struct cycle *cycle, unsigned actions)
@@ -14,45 +14,45 @@ static bool begin(struct cycle *cycle, unsigned actions)
     return is_first;
 }
 
-static bool is_best_effort(const struct session *session G_GNUC_UNUSED, const struct gang *gang)
+static bool is_best_effort(const struct session *session G_GNUC_UNUSED, const struct job_info *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (!shape_is_best_effort(member->footprint->shape))
+        if (!shape_is_best_effort(member->shape_info->shape))
             return false;
-    return !gang->floor;
+    return !gang->min_resources;
 }
 
-static bool is_for_main_pass(const struct session *session, const struct gang *gang)
+static bool is_for_main_pass(const struct session *session, const struct job_info *gang)
 {
-    return !session_has_actions(session, MEANS_BEST_EFFORT) || !is_best_effort(session, gang);
+    return !session_has_actions(session, ACTION_BEST_EFFORT) || !is_best_effort(session, gang);
 }
 
 static void enqueue(struct cycle *cycle)
 {
-    if (begin(cycle, MEANS_ENQUEUE))
+    if (begin(cycle, ACTION_ENQUEUE))
         admit_jobs(cycle->session);
 }
 
 static void run_main_pass(struct cycle *cycle)
 {
-    if (!session_has_actions(cycle->session, MEANS_ENQUEUE))
+    if (!session_has_actions(cycle->session, ACTION_ENQUEUE))
         enqueue(cycle);
     if (begin(cycle, MAIN_PASS))
-        pass_run(cycle, session_has_actions(cycle->session, MEANS_ALLOCATE), is_for_main_pass);
+        pass_run(cycle, session_has_actions(cycle->session, ACTION_ALLOCATE), is_for_main_pass);
 }
 
 static void run_best_effort_pass(struct cycle *cycle)
 {
-    if (begin(cycle, MEANS_BEST_EFFORT))
+    if (begin(cycle, ACTION_BEST_EFFORT))
         pass_run(cycle, true, is_best_effort);
 }
 
-const struct action enqueue_action = {"enqueue", enqueue, MEANS_ENQUEUE};
-const struct action allocate_action = {"allocate", run_main_pass, MEANS_ALLOCATE};
-const struct action reclaim_action = {"reclaim", run_main_pass, MEANS_RECLAIM};
-const struct action preempt_action = {"preempt", run_main_pass, MEANS_PREEMPT};
-const struct action reserve_action = {"reserve", run_main_pass, MEANS_RESERVE};
-const struct action best_effort_action = {"backfill", run_best_effort_pass, MEANS_BEST_EFFORT};
+const struct action enqueue_action = {"enqueue", enqueue, ACTION_ENQUEUE};
+const struct action allocate_action = {"allocate", run_main_pass, ACTION_ALLOCATE};
+const struct action reclaim_action = {"reclaim", run_main_pass, ACTION_RECLAIM};
+const struct action preempt_action = {"preempt", run_main_pass, ACTION_PREEMPT};
+const struct action reserve_action = {"reserve", run_main_pass, ACTION_RESERVE};
+const struct action best_effort_action = {"backfill", run_best_effort_pass, ACTION_BEST_EFFORT};
 
 struct cycle cycle_run(struct session *session)
 {

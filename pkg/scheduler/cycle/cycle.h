@@ -10,7 +10,7 @@ struct cycle {
     struct reserve reserve;
 
     /* What the unschedulable set must know. */
-    bool has_limited_scale_up; /* some verdict depends on the jobs ahead */
+    bool has_limited_scale_up; /* some reason depends on the jobs ahead */
     bool has_tied_queues;      /* their jobs' age has decided the order of two */
 };
 

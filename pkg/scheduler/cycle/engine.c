@@ -10,7 +10,7 @@
 struct engine {
     struct policy policy;
     struct memo memo;
-    struct dormancy dormancy;
+    struct unschedulable_set unschedulable;
 };
 
 struct engine *engine_new(const struct policy *policy)
@@ -25,7 +25,7 @@ void engine_free(struct engine *engine)
     if (!engine)
         return;
     memo_clear(&engine->memo);
-    dormancy_clear(&engine->dormancy);
+    unschedulable_clear(&engine->unschedulable);
     g_free(engine);
 }
 
@@ -36,18 +36,18 @@ struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
     return session;
 }
 
-/* Tries a session without the dormant jobs. If false, the plan is untouched. */
+/* Tries a session without the unschedulable jobs. If false, the plan is untouched. */
 static bool decide_briefly(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    struct dormancy *dormancy = &engine->dormancy;
+    struct unschedulable_set *unschedulable = &engine->unschedulable;
     struct session *session = session_open(&engine->policy, &engine->memo, snapshot);
-    bool stands = dormancy_enter(dormancy, session);
+    bool stands = unschedulable_enter(unschedulable, session);
     if (stands)
         session_open_jobs(session);
-    stands = stands && dormancy_shares_allow(dormancy, session);
+    stands = stands && unschedulable_shares_allow(unschedulable, session);
     if (stands) {
         const struct cycle cycle = cycle_run(session);
-        stands = dormancy_confirm(dormancy, &cycle);
+        stands = unschedulable_confirm(unschedulable, &cycle);
     }
     if (stands)
         session_conclude(session, plan);
@@ -57,7 +57,7 @@ static bool decide_briefly(struct engine *engine, struct snapshot *snapshot, str
 
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    if (dormancy_may_last(&engine->dormancy, snapshot)) {
+    if (unschedulable_may_last(&engine->unschedulable, snapshot)) {
         struct snapshot copy = snapshot_copy(snapshot);
         bool stands = decide_briefly(engine, &copy, plan);
         snapshot_clear(&copy);
@@ -67,7 +67,7 @@ void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan
     struct session *session = engine_open(engine, snapshot);
     cycle_run(session);
     session_conclude(session, plan);
-    dormancy_note(&engine->dormancy, session);
+    unschedulable_note(&engine->unschedulable, session);
     session_close(session);
 }
 

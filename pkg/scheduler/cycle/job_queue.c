@@ -4,113 +4,113 @@
 
 #include "base/heap.h"
 
-struct entrant;
+struct entry;
 
-static int entrant_compare(const struct entrant *a, const struct entrant *b);
+static int entry_compare(const struct entry *a, const struct entry *b);
 
-DEFINE_HEAP(entrants, struct entrant *, entrant_compare);
+DEFINE_HEAP(entries, struct entry *, entry_compare);
 
 /* A queue or a gang. */
-struct entrant {
-    struct line *line;
-    struct account *account;
-    struct gang *gang; /* of a queue: its foremost */
-    struct entrant *parent;
-    struct entrant *follower; /* of a gang: the next in its list. Of a queue: the last there */
-    struct entrants below;
+struct entry {
+    struct job_queue *job_queue;
+    struct queue_info *queue;
+    struct job_info *gang; /* of a queue: its foremost */
+    struct entry *parent;
+    struct entry *follower; /* of a gang: the next in its list. Of a queue: the last there */
+    struct entries below;
 };
 
-struct line {
+struct job_queue {
     struct session *session;
-    struct entrant *queues; /* by account */
-    struct entrant *current;
+    struct entry *queues; /* by queue */
+    struct entry *current;
     bool is_formed;
     bool has_tied_queues;
 };
 
-static int entrant_compare(const struct entrant *a, const struct entrant *b)
+static int entry_compare(const struct entry *a, const struct entry *b)
 {
-    if (!a->account)
-        return session_compare_jobs(a->line->session, a->gang, b->gang);
-    int order = session_compare_queues(a->line->session, a->account, b->account);
-    a->line->has_tied_queues |= order == 0;
+    if (!a->queue)
+        return session_compare_jobs(a->job_queue->session, a->gang, b->gang);
+    int order = session_compare_queues(a->job_queue->session, a->queue, b->queue);
+    a->job_queue->has_tied_queues |= order == 0;
     return order ?: job_compare_age(a->gang->job, b->gang->job);
 }
 
-struct line *line_new(struct session *session)
+struct job_queue *job_queue_new(struct session *session)
 {
-    struct line *line = ARENA_NEW(session_arena(session), struct line, 1);
-    line->session = session;
-    line->queues =
-        ARENA_NEW(session_arena(session), struct entrant, session_accounts(session).count);
-    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
-        const struct account *parent = (*account)->parent;
-        line->queues[(*account)->index] =
-            (struct entrant){.line = line,
-                             .account = *account,
-                             .parent = parent ? &line->queues[parent->index] : NULL};
+    struct job_queue *job_queue = ARENA_NEW(session_arena(session), struct job_queue, 1);
+    job_queue->session = session;
+    job_queue->queues =
+        ARENA_NEW(session_arena(session), struct entry, session_queues(session).count);
+    FOR_EACH_IN_VECTOR (queue, session_queues(session)) {
+        const struct queue_info *parent = (*queue)->parent;
+        job_queue->queues[(*queue)->index] =
+            (struct entry){.job_queue = job_queue,
+                           .queue = *queue,
+                           .parent = parent ? &job_queue->queues[parent->index] : NULL};
     }
-    return line;
+    return job_queue;
 }
 
-static void enter(struct entrant *entrant)
+static void enter(struct entry *entry)
 {
-    entrants_push(session_arena(entrant->line->session), &entrant->parent->below, entrant);
+    entries_push(session_arena(entry->job_queue->session), &entry->parent->below, entry);
 }
 
-void line_join(struct line *line, struct gang *gang)
+void job_queue_join(struct job_queue *job_queue, struct job_info *gang)
 {
-    struct entrant *queue = &line->queues[gang->account->index];
-    struct entrant *entrant = ARENA_NEW(session_arena(line->session), struct entrant, 1);
-    *entrant = (struct entrant){.line = line, .gang = gang, .parent = queue};
+    struct entry *queue = &job_queue->queues[gang->queue->index];
+    struct entry *entry = ARENA_NEW(session_arena(job_queue->session), struct entry, 1);
+    *entry = (struct entry){.job_queue = job_queue, .gang = gang, .parent = queue};
     /* A job that has members can lose some, which would change its place. */
     bool keeps_its_place = !gang->is_started;
-    if (keeps_its_place && queue->follower && entrant_compare(queue->follower, entrant) < 0)
-        queue->follower->follower = entrant;
+    if (keeps_its_place && queue->follower && entry_compare(queue->follower, entry) < 0)
+        queue->follower->follower = entry;
     else
-        enter(entrant);
+        enter(entry);
     if (keeps_its_place)
-        queue->follower = entrant;
+        queue->follower = entry;
 }
 
 /* False if the queue has nobody left. */
-static bool find_foremost(struct entrant *queue)
+static bool find_foremost(struct entry *queue)
 {
     queue->gang = queue->below.count > 0 ? queue->below.items[0]->gang : NULL;
     return queue->gang != NULL;
 }
 
-struct gang *line_front(struct line *line)
+struct job_info *job_queue_front(struct job_queue *job_queue)
 {
-    for (size_t index = session_accounts(line->session).count - 1; !line->is_formed && index > 0;
-         index--)
-        if (find_foremost(&line->queues[index]))
-            enter(&line->queues[index]);
-    line->is_formed = true;
-    if (line->queues[0].below.count == 0)
+    for (size_t index = session_queues(job_queue->session).count - 1;
+         !job_queue->is_formed && index > 0; index--)
+        if (find_foremost(&job_queue->queues[index]))
+            enter(&job_queue->queues[index]);
+    job_queue->is_formed = true;
+    if (job_queue->queues[0].below.count == 0)
         return NULL;
-    for (line->current = &line->queues[0]; line->current->account;)
-        line->current = line->current->below.items[0];
-    return line->current->gang;
+    for (job_queue->current = &job_queue->queues[0]; job_queue->current->queue;)
+        job_queue->current = job_queue->current->below.items[0];
+    return job_queue->current->gang;
 }
 
-bool line_has_tied_queues(const struct line *line)
+bool job_queue_has_tied_queues(const struct job_queue *job_queue)
 {
-    return line->has_tied_queues;
+    return job_queue->has_tied_queues;
 }
 
-void line_advance(struct line *line, bool goes_again)
+void job_queue_advance(struct job_queue *job_queue, bool goes_again)
 {
-    struct entrant *current = line->current;
-    entrants_pop(&current->parent->below);
+    struct entry *current = job_queue->current;
+    entries_pop(&current->parent->below);
     if (current->follower)
         enter(g_steal_pointer(&current->follower));
     if (goes_again)
         enter(current);
     /* The turn has changed the place of every queue on its path. */
-    for (struct entrant *queue = current->parent; queue->parent; queue = queue->parent)
+    for (struct entry *queue = current->parent; queue->parent; queue = queue->parent)
         if (find_foremost(queue))
-            entrants_sink(&queue->parent->below);
+            entries_sink(&queue->parent->below);
         else
-            entrants_pop(&queue->parent->below);
+            entries_pop(&queue->parent->below);
 }

@@ -3,17 +3,17 @@
 
 #include "framework/job_info.h"
 
-struct line;
+struct job_queue;
 
 /* Lives in the session's arena. */
-struct line *line_new(struct session *session);
+struct job_queue *job_queue_new(struct session *session);
 
-/* Only before the first line_front(). */
-void line_join(struct line *line, struct gang *gang);
+/* Only before the first job_queue_front(). */
+void job_queue_join(struct job_queue *job_queue, struct job_info *gang);
 
-/* The gang whose turn it is, or NULL. Each turn ends in one line_advance(). */
-struct gang *line_front(struct line *line);
-void line_advance(struct line *line, bool goes_again);
+/* The gang whose turn it is, or NULL. Each turn ends in one job_queue_advance(). */
+struct job_info *job_queue_front(struct job_queue *job_queue);
+void job_queue_advance(struct job_queue *job_queue, bool goes_again);
 
 /* Whether their jobs' age has decided the order of any two queues so far. */
-bool line_has_tied_queues(const struct line *line);
+bool job_queue_has_tied_queues(const struct job_queue *job_queue);

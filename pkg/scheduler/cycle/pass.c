@@ -25,9 +25,9 @@ struct pass {
     struct evictions evictions;
     struct progress *progress; /* by gang */
 
-    struct deferral *deferrals; /* by account; NULL outside the first round */
-    struct gangs deferred;
-    struct gangs unreserved; /* have had their turns, and have yet to ask for a reservation */
+    struct deferral *deferrals; /* by queue; NULL outside the first round */
+    struct job_list deferred;
+    struct job_list unreserved; /* have had their turns, and have yet to ask for a reservation */
 };
 
 enum round {
@@ -39,11 +39,11 @@ enum round {
 static enum round round_for(struct pass *pass)
 {
     struct request *request = &pass->request;
-    const struct gang *gang = request->gang;
+    const struct job_info *gang = request->gang;
     if (!pass->deferrals || gang->job->nominated_count > 0)
         return ROUND_THIS;
-    struct deferral *deferral = &pass->deferrals[gang->account->index];
-    const struct node_set *nodes = footprint_usable_nodes(pass->session, request_lead(request));
+    struct deferral *deferral = &pass->deferrals[gang->queue->index];
+    const struct node_set *nodes = shape_info_usable_nodes(pass->session, request_lead(request));
     /* A later job of the same queue must not take the room first. */
     if (deferral->exists && node_sets_overlap(deferral->nodes, nodes))
         return ROUND_NEXT;
@@ -71,23 +71,23 @@ static bool admit_to_round(struct pass *pass, enum round *round)
     return *round != ROUND_NEXT;
 }
 
-static void release_holds(struct session *session, struct gang *gang)
+static void unpipeline(struct session *session, struct job_info *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (member->standing == STATUS_PIPELINED)
+        if (member->status == STATUS_PIPELINED)
             statement_unplace(session, member);
 }
 
-static void note_holder(struct pass *pass, struct gang *gang)
+static void note_holder(struct pass *pass, struct job_info *gang)
 {
     struct progress *progress = &pass->progress[gang->index];
-    if (gang->held == 0 || gang->job->state != JOB_QUEUED || progress->is_holder)
+    if (gang->pipelined_count == 0 || gang->job->state != JOB_QUEUED || progress->is_holder)
         return;
     progress->is_holder = true;
     PUSH(session_arena(pass->session), pass->evictions.holders, gang);
 }
 
-static bool restart(struct pass *pass, struct gang *gang)
+static bool restart(struct pass *pass, struct job_info *gang)
 {
     if (!gang->is_overdue)
         return false;
@@ -101,12 +101,12 @@ static bool restart(struct pass *pass, struct gang *gang)
 
 /* These two are true if the gang may have another turn in this round. */
 
-static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progress *progress)
+static bool ask_for_minimum(struct pass *pass, struct job_info *gang, struct progress *progress)
 {
     struct session *session = pass->session;
     struct request *request = &pass->request;
     enum round round;
-    release_holds(session, gang);
+    unpipeline(session, gang);
     degraded_free_room(session, gang);
     request_minimum(request, gang);
     if (!admit_to_round(pass, &round))
@@ -117,24 +117,24 @@ static bool ask_for_minimum(struct pass *pass, struct gang *gang, struct progres
     if (turn_take(request, &pass->evictions, progress, pass->may_bind)) {
         gang->is_beyond_share = is_overdue;
         reserve_end(session, gang);
-        turn_renew_holds(session, gang);
+        turn_renew_nominations(session, gang);
         return true;
     }
     timeline_enforce(session, 0);
     if (restart(pass, gang))
         return false;
     /* A reservation in its own queue costs no other queue anything. */
-    if (round == ROUND_NEXT_TO_RESERVE && quota_in_the_way(request) != gang->account)
+    if (round == ROUND_NEXT_TO_RESERVE && quota_in_the_way(request) != gang->queue)
         PUSH(session_arena(session), pass->unreserved, gang);
-    else if (session_has_actions(session, MEANS_RESERVE))
+    else if (session_has_actions(session, ACTION_RESERVE))
         reserve_offer(&pass->cycle->reserve, request);
     return false;
 }
 
-static bool ask_for_elastic(struct pass *pass, struct member *member, struct progress *progress)
+static bool ask_for_elastic(struct pass *pass, struct task_info *member, struct progress *progress)
 {
     enum round round;
-    if (member->standing == STATUS_PIPELINED)
+    if (member->status == STATUS_PIPELINED)
         statement_unplace(pass->session, member);
     request_elastic(&pass->request, member);
     if (!admit_to_round(pass, &round))
@@ -145,20 +145,20 @@ static bool ask_for_elastic(struct pass *pass, struct member *member, struct pro
 }
 
 /* The next pending member that may gain by a turn, or NULL. */
-static struct member *next_elastic(struct gang *gang, struct progress *progress)
+static struct task_info *next_elastic(struct job_info *gang, struct progress *progress)
 {
     for (; progress->next < gang->pending.count; progress->next++) {
-        struct member *member = &gang->pending.items[progress->next];
-        if (member->standing == STATUS_PENDING
+        struct task_info *member = &gang->pending.items[progress->next];
+        if (member->status == STATUS_PENDING
                 ? !progress_is_about(progress, progress->hopeless, member)
-                : member->standing == STATUS_PIPELINED && !progress->minimum_is_held)
+                : member->status == STATUS_PIPELINED && !progress->minimum_is_pipelined)
             return member;
     }
     return NULL;
 }
 
 /* True if the gang wants another. */
-static bool take_turn(struct pass *pass, struct gang *gang)
+static bool take_turn(struct pass *pass, struct job_info *gang)
 {
     struct progress *progress = &pass->progress[gang->index];
     if (gang->has_lost)
@@ -173,7 +173,7 @@ static bool take_turn(struct pass *pass, struct gang *gang)
     timeline_enforce(pass->session, 0);
     statement_commit(pass->session, gang);
     note_holder(pass, gang);
-    if (gang->held > 0)
+    if (gang->pipelined_count > 0)
         gang_explain(pass->session, gang, REASON(REASON_PIPELINED, .job = gang->job->name));
     return may_grow && next_elastic(gang, progress);
 }
@@ -184,14 +184,14 @@ static void renew(struct pass *pass)
     struct session *session = pass->session;
     bool is_first = !pass->cycle->has_renewed;
     pass->cycle->has_renewed = true;
-    struct gangs nominees = {0};
+    struct job_list nominees = {0};
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if ((*gang)->is_valid && (*gang)->job->nominated_count > 0)
             PUSH(session_arena(session), nominees, *gang);
     gangs_sort(session, nominees);
     FOR_EACH_IN_VECTOR (gang, nominees) {
         if (is_first)
-            turn_renew_holds(session, *gang);
+            turn_renew_nominations(session, *gang);
         statement_commit(session, *gang);
         note_holder(pass, *gang);
     }
@@ -204,16 +204,16 @@ static void renew(struct pass *pass)
     reserve_renew(&pass->cycle->reserve, &pass->request);
 }
 
-static void run_round(struct pass *pass, struct gangs gangs)
+static void run_round(struct pass *pass, struct job_list gangs)
 {
     if (gangs.count == 0)
         return;
-    struct line *line = line_new(pass->session);
+    struct job_queue *job_queue = job_queue_new(pass->session);
     FOR_EACH_IN_VECTOR (gang, gangs)
-        line_join(line, *gang);
-    for (struct gang *gang; (gang = line_front(line));)
-        line_advance(line, take_turn(pass, gang));
-    pass->cycle->has_tied_queues |= line_has_tied_queues(line);
+        job_queue_join(job_queue, *gang);
+    for (struct job_info *gang; (gang = job_queue_front(job_queue));)
+        job_queue_advance(job_queue, take_turn(pass, gang));
+    pass->cycle->has_tied_queues |= job_queue_has_tied_queues(job_queue);
 }
 
 static bool queues_compete(const struct session *session)
@@ -224,15 +224,15 @@ static bool queues_compete(const struct session *session)
     return waiting > 1;
 }
 
-static void run_rounds(struct pass *pass, struct gangs gangs)
+static void run_rounds(struct pass *pass, struct job_list gangs)
 {
     struct session *session = pass->session;
     if (queues_compete(session))
         pass->deferrals =
-            ARENA_NEW(session_arena(session), struct deferral, session_accounts(session).count);
+            ARENA_NEW(session_arena(session), struct deferral, session_queues(session).count);
     run_round(pass, gangs);
     pass->deferrals = NULL;
-    for (size_t i = 0; session_has_actions(session, MEANS_RESERVE) && i < pass->unreserved.count;
+    for (size_t i = 0; session_has_actions(session, ACTION_RESERVE) && i < pass->unreserved.count;
          i++) {
         if (pass->unreserved.items[i]->has_lost)
             continue;
@@ -243,19 +243,19 @@ static void run_rounds(struct pass *pass, struct gangs gangs)
 }
 
 void pass_run(struct cycle *cycle, bool may_bind,
-              bool (*takes_part)(const struct session *session, const struct gang *gang))
+              bool (*takes_part)(const struct session *session, const struct job_info *gang))
 {
     struct session *session = cycle->session;
-    struct gangs broken = {0};
-    struct gangs others = {0};
+    struct job_list broken = {0};
+    struct job_list others = {0};
     FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
-        struct gang *gang = *entry;
+        struct job_info *gang = *entry;
         if (!gang->is_valid || gang->pending.count == 0 || !takes_part(session, gang))
             continue;
-        gang->verdict = setback_unoffered(session, gang);
+        gang->reason = fit_error_unoffered(session, gang);
         gang->is_repairing = request_is_repair(session, gang);
-        struct gangs *kind = gang->is_repairing ? &broken : &others;
-        if (!gang->verdict)
+        struct job_list *kind = gang->is_repairing ? &broken : &others;
+        if (!gang->reason)
             PUSH(session_arena(session), *kind, gang);
     }
     if (broken.count + others.count == 0) {
@@ -269,8 +269,8 @@ void pass_run(struct cycle *cycle, bool may_bind,
                         .request.session = session,
                         .progress = ARENA_NEW(session_arena(session), struct progress,
                                               session_gangs(session).count)};
-    FOR_EACH_IN_VECTOR (gainer, session_gainers(session))
-        pass.evictions.has_earlier_victims |= (*gainer)->victims.count > 0;
+    FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
+        pass.evictions.has_earlier_victims |= (*scheduled)->victims.count > 0;
     renew(&pass);
     gangs_sort(session, broken);
     FOR_EACH_IN_VECTOR (gang, broken)

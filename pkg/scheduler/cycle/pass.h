@@ -6,4 +6,4 @@
 
 /* Only the gangs that `takes_part` accepts get turns. */
 void pass_run(struct cycle *cycle, bool may_bind,
-              bool (*takes_part)(const struct session *session, const struct gang *gang));
+              bool (*takes_part)(const struct session *session, const struct job_info *gang));

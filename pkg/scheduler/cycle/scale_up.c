@@ -7,37 +7,37 @@
 
 struct tally {
     struct session *session;
-    total **left; /* by account, then by the entries of its capability; NULL until it is needed */
+    total **left; /* by queue, then by the entries of its capability; NULL until it is needed */
 };
 
-static total *left_in(const struct tally *tally, const struct account *account)
+static total *left_in(const struct tally *tally, const struct queue_info *queue)
 {
     struct session *session = tally->session;
-    const struct amount *capability = account->spec->capability;
-    total **left = &tally->left[account->index];
+    const struct amount *capability = queue->spec->capability;
+    total **left = &tally->left[queue->index];
     if (*left)
         return *left;
     *left = ARENA_NEW(session_arena(session), total, list_length(capability));
     for (size_t i = 0; i < list_length(capability); i++) {
         uint32_t column = node_table_column(session_nodes(session), capability[i].name);
         (*left)[i] =
-            capability[i].value - (column == NOWHERE ? 0 : account->used[VIEW_FUTURE][column]);
+            capability[i].value - (column == NOWHERE ? 0 : queue->used[VIEW_FUTURE][column]);
     }
     return *left;
 }
 
 /* Takes the request from each capability above the gang, or from none and says why. */
-static const struct reason *charge(const struct tally *tally, const struct gang *gang,
+static const struct reason *charge(const struct tally *tally, const struct job_info *gang,
                                    const struct amount *request)
 {
     for (int is_taking = 0; is_taking <= 1; is_taking++)
-        for (const struct account *account = gang->account; account; account = account->parent)
-            FOR_EACH (limit, account->spec->capability) {
-                total *left = &left_in(tally, account)[limit - account->spec->capability];
+        for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent)
+            FOR_EACH (limit, queue->spec->capability) {
+                total *left = &left_in(tally, queue)[limit - queue->spec->capability];
                 total asked = resources_get(request, limit->name);
                 if (asked > MAX(*left, 0))
                     return KEEP(session_arena(tally->session),
-                                REASON(REASON_CAPABILITY_WITH_JOBS_AHEAD, .queue = account->name,
+                                REASON(REASON_CAPABILITY_WITH_JOBS_AHEAD, .queue = queue->name,
                                        .resource = limit->name, .limit = limit->value));
                 *left -= is_taking ? asked : 0;
             }
@@ -45,23 +45,24 @@ static const struct reason *charge(const struct tally *tally, const struct gang 
 }
 
 /* Its minimum counts as one request, and so does each pod beyond that. */
-static void count(const struct tally *tally, struct gang *gang)
+static void count(const struct tally *tally, struct job_info *gang)
 {
     SHARED_AUTO const struct amount *request = NULL;
-    const struct amount *floor = gang->present == 0 ? gang->job->spec->min_resources : NULL;
+    const struct amount *min_resources = gang->present == 0 ? gang->job->spec->min_resources : NULL;
     uint32_t needed = gang_deficit(gang);
     uint32_t counted = 0;
     FOR_EACH_IN_VECTOR (member, gang->pending) {
-        if (member->standing != STATUS_PENDING)
+        if (member->status != STATUS_PENDING)
             continue;
         resources_add(&request, member->task->shape->request, 1);
         if (++counted < needed)
             continue;
         bool is_first = counted == MAX(needed, 1);
-        SHARED_AUTO const struct amount *asked = resources_most(request, is_first ? floor : NULL);
+        SHARED_AUTO const struct amount *asked =
+            resources_most(request, is_first ? min_resources : NULL);
         const struct reason *limit = charge(tally, gang, asked);
-        if (limit && reason_shown_as(gang->verdict) == CONDITION_UNSCHEDULABLE) {
-            gang->verdict = is_first ? limit : gang->verdict;
+        if (limit && reason_shown_as(gang->reason) == CONDITION_UNSCHEDULABLE) {
+            gang->reason = is_first ? limit : gang->reason;
             gang->excess = is_first ? (struct excess){0} : (struct excess){member->task, limit};
         }
         if (limit)
@@ -70,28 +71,29 @@ static void count(const struct tally *tally, struct gang *gang)
     }
 }
 
-static bool takes_part(const struct gang *gang)
+static bool takes_part(const struct job_info *gang)
 {
-    return gang->is_valid && gang->verdict && !gang->has_lost && account_is_capped(gang->account) &&
-           (reason_shown_as(gang->verdict) == CONDITION_UNSCHEDULABLE ||
-            reason_shown_as(gang->verdict) == CONDITION_RESERVED);
+    return gang->is_valid && gang->reason && !gang->has_lost && queue_is_capped(gang->queue) &&
+           (reason_shown_as(gang->reason) == CONDITION_UNSCHEDULABLE ||
+            reason_shown_as(gang->reason) == CONDITION_RESERVED);
 }
 
 void limit_scale_up(struct cycle *cycle)
 {
     struct session *session = cycle->session;
-    struct line *line = NULL;
+    struct job_queue *job_queue = NULL;
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if (takes_part(*gang)) {
-            line = line ?: line_new(session);
-            line_join(line, *gang);
+            job_queue = job_queue ?: job_queue_new(session);
+            job_queue_join(job_queue, *gang);
         }
-    if (!line)
+    if (!job_queue)
         return;
     cycle->has_limited_scale_up = true;
     const struct tally tally = {
-        session, ARENA_NEW(session_arena(session), total *, session_accounts(session).count)};
-    for (struct gang *gang; (gang = line_front(line)); line_advance(line, false))
+        session, ARENA_NEW(session_arena(session), total *, session_queues(session).count)};
+    for (struct job_info *gang; (gang = job_queue_front(job_queue));
+         job_queue_advance(job_queue, false))
         count(&tally, gang);
-    cycle->has_tied_queues |= line_has_tied_queues(line);
+    cycle->has_tied_queues |= job_queue_has_tied_queues(job_queue);
 }

@@ -1,4 +1,4 @@
-/* Finds the dormant jobs, and checks that each reason for their failure still stands. */
+/* Finds the unschedulable jobs, and checks that each reason for their failure still stands. */
 #include "scheduler/cycle/unschedulable.h"
 
 #include "framework/feasibility.h"
@@ -7,17 +7,17 @@
 #include "framework/queue_info.h"
 #include "framework/shares.h"
 
-/* Writing a new verdict to its pods changes a job, which would end the dormancy of all. */
+/* Writing a new reason to its pods changes a job, which would end the unschedulable set of all. */
 #define SETTLING_TIME (5 * SECOND)
 
-/* The bounds of some dormant jobs' requests, which ask for the same resources on the same nodes.
- * The share hooks are asked about these in their stead. */
+/* The bounds of some unschedulable jobs' requests, which ask for the same resources on the same
+ * nodes. The share hooks are asked about these in their stead. */
 struct bounds {
     struct share_request least;
     total *most;
 };
 
-struct dormitory {
+struct unschedulable_queue {
     atom name;
     const struct queue_spec *spec; /* NULL if the queue has no object */
     total *used;
@@ -29,73 +29,73 @@ struct dormitory {
     VECTOR(struct bounds) bounds;
 };
 
-void dormancy_clear(struct dormancy *dormancy)
+void unschedulable_clear(struct unschedulable_set *set)
 {
-    arena_clear(&dormancy->arena);
-    *dormancy = (struct dormancy){0};
+    arena_clear(&set->arena);
+    *set = (struct unschedulable_set){0};
 }
 
 /* Questions that both kinds of session ask. */
 
 static bool may_reclaim_from(struct session *session, const struct share_request *request,
-                             const struct account *donor)
+                             const struct queue_info *victim_queue)
 {
-    return donor != request->account && account_may_hold_room(session, donor) &&
-           !share_may_reclaim(session, request, donor).code;
+    return victim_queue != request->queue && queue_may_hold_room(session, victim_queue) &&
+           !share_may_reclaim(session, request, victim_queue).code;
 }
 
-/* Whether a job within the bounds might take a reservation over, or reclaim from `donor`. NULL
- * stands for any. */
-static bool has_claim(struct session *session, const struct account *account, struct bounds bounds,
-                      const struct account *donor)
+/* Whether a job within the bounds might take a reservation over, or reclaim from `victim_queue`.
+ * NULL stands for any. */
+static bool may_displace(struct session *session, const struct queue_info *queue,
+                         struct bounds bounds, const struct queue_info *victim_queue)
 {
-    bounds.least.account = account;
+    bounds.least.queue = queue;
     struct share_request largest = bounds.least;
     largest.amounts = bounds.most;
-    for (const struct account *scope = account; scope; scope = scope->parent)
-        if (timeline_owner(scope) && timeline_owner(scope)->account != account &&
+    for (const struct queue_info *scope = queue; scope; scope = scope->parent)
+        if (timeline_owner(scope) && timeline_owner(scope)->queue != queue &&
             (share_has_precedence(session, &bounds.least, &timeline_owner(scope)->asked) ||
              share_has_precedence(session, &largest, &timeline_owner(scope)->asked)))
             return true;
-    if (!session_has_actions(session, MEANS_RECLAIM) || !SESSION_HAS_HOOK(session, may_reclaim))
+    if (!session_has_actions(session, ACTION_RECLAIM) || !SESSION_HAS_HOOK(session, may_reclaim))
         return false;
-    if (donor)
-        return may_reclaim_from(session, &bounds.least, donor);
-    FOR_EACH_IN_VECTOR (other, session_accounts(session))
+    if (victim_queue)
+        return may_reclaim_from(session, &bounds.least, victim_queue);
+    FOR_EACH_IN_VECTOR (other, session_queues(session))
         if (may_reclaim_from(session, &bounds.least, *other))
             return true;
     return false;
 }
 
-/* The highest priority with which a job can preempt nobody in that account. */
-static int64_t powerless_priority(const struct session *session, const struct account *account)
+/* The highest priority with which a job can preempt nobody in that queue. */
+static int64_t powerless_priority(const struct session *session, const struct queue_info *queue)
 {
-    if (!session_has_actions(session, MEANS_PREEMPT))
+    if (!session_has_actions(session, ACTION_PREEMPT))
         return INT64_MAX;
-    return account_lowest_priority(account) - SESSION_HAS_HOOK(session, rebalances);
+    return queue_lowest_priority(queue) - SESSION_HAS_HOOK(session, rebalances);
 }
 
 /* The whole session. */
 
 struct sorting {
-    struct dormancy *dormancy;
+    struct unschedulable_set *set;
     struct session *session;
-    uint32_t *pending; /* by footprint: the dormant jobs' members */
+    uint32_t *pending; /* by shape: the unschedulable jobs' members */
 };
 
-static bool is_stuck(const struct session *session, const struct gang *gang)
+static bool is_stuck(const struct session *session, const struct job_info *gang)
 {
     const struct job *job = gang->job;
     return gang->stuck_in == session_generation(session) && job->state == JOB_QUEUED &&
-           !gang->floor && job->nominated_count == 0 && excesses_agree(gang->excess, job->excess) &&
-           reasons_agree(gang->verdict, job->verdict) &&
-           job->verdict_at + SETTLING_TIME <= session_now(session);
+           !gang->min_resources && job->nominated_count == 0 &&
+           excesses_agree(gang->excess, job->excess) && reasons_agree(gang->reason, job->reason) &&
+           job->reason_at + SETTLING_TIME <= session_now(session);
 }
 
 static total *keep_amounts(const struct sorting *sorting, const total *amounts)
 {
     uint32_t columns = session_column_count(sorting->session);
-    total *copy = ARENA_NEW(&sorting->dormancy->arena, total, columns);
+    total *copy = ARENA_NEW(&sorting->set->arena, total, columns);
     return memcpy(copy, amounts, columns * sizeof *copy);
 }
 
@@ -111,7 +111,7 @@ static bool asks_alike(const struct session *session, const struct share_request
 
 static struct bounds bounds_new(const struct sorting *sorting, const struct share_request *asked)
 {
-    struct arena *arena = &sorting->dormancy->arena;
+    struct arena *arena = &sorting->set->arena;
     uint32_t columns = session_column_count(sorting->session);
     struct bounds bounds = {.least = {.amounts = keep_amounts(sorting, asked->amounts),
                                       .nodes = ARENA_NEW(arena, const struct node_set *, columns),
@@ -123,12 +123,12 @@ static struct bounds bounds_new(const struct sorting *sorting, const struct shar
 }
 
 /* False if the request has a claim, or would give some bounds one. */
-static bool widen_bounds(const struct sorting *sorting, struct dormitory *dormitory,
+static bool widen_bounds(const struct sorting *sorting, struct unschedulable_queue *entry,
                          const struct share_request *asked)
 {
     struct session *session = sorting->session;
     struct bounds *known = NULL;
-    FOR_EACH_IN_VECTOR (bounds, dormitory->bounds)
+    FOR_EACH_IN_VECTOR (bounds, entry->bounds)
         known = asks_alike(session, &bounds->least, asked) ? bounds : known;
     bool is_within = known && known->least.since <= asked->since;
     for (uint32_t column = 0; is_within && column < session_column_count(session); column++)
@@ -142,72 +142,72 @@ static bool widen_bounds(const struct sorting *sorting, struct dormitory *dormit
         wider.most[column] = MAX(asked->amounts[column], known->most[column]);
         wider.least.since = MIN(asked->since, known->least.since);
     }
-    if (has_claim(session, asked->account, wider, NULL))
+    if (may_displace(session, asked->queue, wider, NULL))
         return false;
     if (known)
         *known = wider;
     else
-        PUSH(&sorting->dormancy->arena, dormitory->bounds, wider);
+        PUSH(&sorting->set->arena, entry->bounds, wider);
     return true;
 }
 
-static bool may_outrank_own_holder(const struct gang *gang)
+static bool may_outrank_own_holder(const struct job_info *gang)
 {
-    for (const struct account *scope = gang->account; scope; scope = scope->parent)
-        if (timeline_owner(scope) && timeline_owner(scope)->account == gang->account &&
+    for (const struct queue_info *scope = gang->queue; scope; scope = scope->parent)
+        if (timeline_owner(scope) && timeline_owner(scope)->queue == gang->queue &&
             job_compare_scheduling(gang->job, timeline_owner(scope)->job) <= 0)
             return true;
     return false;
 }
 
-static bool put_to_sleep(struct sorting *sorting, struct dormitory *dormitory,
-                         const struct gang *gang, int64_t powerless)
+static bool put_to_sleep(struct sorting *sorting, struct unschedulable_queue *entry,
+                         const struct job_info *gang, int64_t powerless)
 {
     const struct job *job = gang->job;
     if (!is_stuck(sorting->session, gang) || (job->priority > powerless && !job->never_preempts) ||
         reservation_is_held(gang->reservation) || may_outrank_own_holder(gang) ||
-        !widen_bounds(sorting, dormitory, &gang->asked))
+        !widen_bounds(sorting, entry, &gang->asked))
         return false;
-    const struct job **youngest = &sorting->dormancy->youngest;
+    const struct job **youngest = &sorting->set->youngest;
     if (!*youngest || job_compare_age(job, *youngest) > 0)
         *youngest = job;
-    sorting->dormancy->has_capped_jobs |= account_is_capped(gang->account);
+    sorting->set->has_capped_jobs |= queue_is_capped(gang->queue);
     if (!job->never_preempts)
-        dormitory->priority = MAX(dormitory->priority, job->priority);
-    gang_add_demand(sorting->session, gang, &sorting->dormancy->arena, &dormitory->demand);
+        entry->priority = MAX(entry->priority, job->priority);
+    gang_add_demand(sorting->session, gang, &sorting->set->arena, &entry->demand);
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        sorting->pending[member->footprint->index]++;
+        sorting->pending[member->shape_info->index]++;
     return true;
 }
 
-static struct dormitory sort_account(struct sorting *sorting, const struct account *account)
+static struct unschedulable_queue sort_queue(struct sorting *sorting,
+                                             const struct queue_info *queue)
 {
     struct session *session = sorting->session;
-    struct arena *arena = &sorting->dormancy->arena;
-    struct dormitory dormitory = {
-        .name = KEEP(arena, REF(account->name)),
-        .spec = account->queue ? KEEP(arena, REF(account->spec)) : NULL,
-        .used = keep_amounts(sorting, account->used[VIEW_FUTURE]),
-        .holder =
-            timeline_owner(account) ? KEEP(arena, REF(timeline_owner(account)->job->id)) : NULL,
+    struct arena *arena = &sorting->set->arena;
+    struct unschedulable_queue entry = {
+        .name = KEEP(arena, REF(queue->name)),
+        .spec = queue->object ? KEEP(arena, REF(queue->spec)) : NULL,
+        .used = keep_amounts(sorting, queue->used[VIEW_FUTURE]),
+        .holder = timeline_owner(queue) ? KEEP(arena, REF(timeline_owner(queue)->job->id)) : NULL,
         .priority = INT64_MIN,
     };
-    if (!account->jobs)
-        return dormitory;
+    if (!queue->jobs)
+        return entry;
 
     /* Made by removal, it shares its nodes with the job store's set, which makes them quick to
      * compare. */
-    dormitory.jobs.root = REF(account->jobs->waiting.root);
-    int64_t powerless = powerless_priority(session, account);
-    struct gang *const *next = account->waiting.items;
-    size_t left = account->waiting.count;
-    FOR_EACH_IN_SET (job, account->jobs->waiting) {
-        const struct gang *gang = left > 0 && (*next)->job == job ? (left--, *next++) : NULL;
-        if (!gang || !put_to_sleep(sorting, &dormitory, gang, powerless))
-            jobs_in_order_remove(&dormitory.jobs, job);
+    entry.jobs.root = REF(queue->jobs->waiting.root);
+    int64_t powerless = powerless_priority(session, queue);
+    struct job_info *const *next = queue->waiting.items;
+    size_t left = queue->waiting.count;
+    FOR_EACH_IN_SET (job, queue->jobs->waiting) {
+        const struct job_info *gang = left > 0 && (*next)->job == job ? (left--, *next++) : NULL;
+        if (!gang || !put_to_sleep(sorting, &entry, gang, powerless))
+            jobs_in_order_remove(&entry.jobs, job);
     }
-    KEEP(arena, dormitory.jobs.root);
-    return dormitory;
+    KEEP(arena, entry.jobs.root);
+    return entry;
 }
 
 /* Unless most jobs are stuck, taking out the others would cost more than it saves. */
@@ -218,145 +218,145 @@ static bool is_worth_noting(const struct session *session)
     FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
         waiting += SET_SIZE(queue->waiting);
     FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
-        if ((*gang)->held > 0)
+        if ((*gang)->pipelined_count > 0)
             return false;
         stuck += is_stuck(session, *gang);
     }
     return stuck > waiting / 2;
 }
 
-void dormancy_note(struct dormancy *dormancy, struct session *session)
+void unschedulable_note(struct unschedulable_set *set, struct session *session)
 {
-    dormancy_clear(dormancy);
+    unschedulable_clear(set);
     if (!is_worth_noting(session))
         return;
-    struct arena *arena = &dormancy->arena;
+    struct arena *arena = &set->arena;
     struct sorting sorting = {
-        .dormancy = dormancy,
+        .set = set,
         .session = session,
-        .pending = ARENA_NEW(session_arena(session), uint32_t, session_footprints(session).count),
+        .pending = ARENA_NEW(session_arena(session), uint32_t, session_shapes(session).count),
     };
-    dormancy->until = session_wake_time(session);
-    dormancy->nodes = KEEP(arena, REF(session_nodes(session)));
-    dormancy->namespaces.root = KEEP(arena, REF(session_state(session)->namespaces.root));
-    dormancy->room = room_copy(arena, session_nodes(session), &session_state(session)->room);
-    dormancy->cluster = keep_amounts(&sorting, session_total(session));
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        PUSH(arena, dormancy->dormitories, sort_account(&sorting, *account));
-    FOR_EACH_IN_VECTOR (footprint, session_footprints(session))
-        if (sorting.pending[(*footprint)->index] > 0)
-            PUSH(arena, dormancy->footprints,
-                 (struct footprint){.shape = (*footprint)->shape,
-                                    .pending = sorting.pending[(*footprint)->index]});
+    set->until = session_wake_time(session);
+    set->nodes = KEEP(arena, REF(session_nodes(session)));
+    set->namespaces.root = KEEP(arena, REF(session_state(session)->namespaces.root));
+    set->idle = idle_copy(arena, session_nodes(session), &session_state(session)->idle);
+    set->cluster = keep_amounts(&sorting, session_total(session));
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        PUSH(arena, set->entries, sort_queue(&sorting, *queue));
+    FOR_EACH_IN_VECTOR (shape_info, session_shapes(session))
+        if (sorting.pending[(*shape_info)->index] > 0)
+            PUSH(arena, set->shapes,
+                 (struct shape_info){.shape = (*shape_info)->shape,
+                                     .pending = sorting.pending[(*shape_info)->index]});
 }
 
 /* The brief session. */
 
-bool dormancy_may_last(const struct dormancy *dormancy, const struct snapshot *snapshot)
+bool unschedulable_may_last(const struct unschedulable_set *set, const struct snapshot *snapshot)
 {
-    if (snapshot->now >= dormancy->until || snapshot->state->nodes != dormancy->nodes ||
-        snapshot->state->namespaces.root != dormancy->namespaces.root)
+    if (snapshot->now >= set->until || snapshot->state->nodes != set->nodes ||
+        snapshot->state->namespaces.root != set->namespaces.root)
         return false;
-    const struct room *before = &dormancy->room;
-    const struct room *room = &snapshot->state->room;
+    const struct idle *before = &set->idle;
+    const struct idle *idle = &snapshot->state->idle;
     for (size_t cell = 0; cell < node_table_cell_count(snapshot->state->nodes); cell++)
-        if (room->cells[VIEW_FUTURE][cell] > before->cells[VIEW_FUTURE][cell] ||
-            room->cells[VIEW_DRAINED][cell] > before->cells[VIEW_DRAINED][cell] ||
-            room->cells[VIEW_EMPTY][cell] != before->cells[VIEW_EMPTY][cell])
+        if (idle->cells[VIEW_FUTURE][cell] > before->cells[VIEW_FUTURE][cell] ||
+            idle->cells[VIEW_DRAINED][cell] > before->cells[VIEW_DRAINED][cell] ||
+            idle->cells[VIEW_EMPTY][cell] != before->cells[VIEW_EMPTY][cell])
             return false;
     return true;
 }
 
-static bool enter_account(const struct dormitory *dormitory, struct session *session,
-                          struct account *account)
+static bool enter_queue(const struct unschedulable_queue *entry, struct session *session,
+                        struct queue_info *queue)
 {
-    if (account->name != dormitory->name ||
-        (account->queue ? account->spec : NULL) != dormitory->spec)
+    if (queue->name != entry->name || (queue->object ? queue->spec : NULL) != entry->spec)
         return false;
-    struct jobs_in_order waiting = account->awake;
-    account->awake = jobs_in_order_without(waiting, dormitory->jobs);
-    KEEP(session_arena(session), account->awake.root);
-    FOR_EACH_IN_VECTOR (demand, dormitory->demand)
-        memcpy(demand_on(session, session_arena(session), &account->demand, demand->nodes),
+    struct jobs_in_order waiting = queue->active;
+    queue->active = jobs_in_order_without(waiting, entry->jobs);
+    KEEP(session_arena(session), queue->active.root);
+    FOR_EACH_IN_VECTOR (demand, entry->demand)
+        memcpy(demand_on(session, session_arena(session), &queue->demand, demand->nodes),
                demand->amounts, session_column_count(session) * sizeof(total));
-    return SET_SIZE(account->awake) + SET_SIZE(dormitory->jobs) == SET_SIZE(waiting);
+    return SET_SIZE(queue->active) + SET_SIZE(entry->jobs) == SET_SIZE(waiting);
 }
 
-bool dormancy_enter(const struct dormancy *dormancy, struct session *session)
+bool unschedulable_enter(const struct unschedulable_set *set, struct session *session)
 {
     size_t size = session_column_count(session) * sizeof(total);
-    if (session_accounts(session).count != dormancy->dormitories.count ||
-        memcmp(session_total(session), dormancy->cluster, size) != 0)
+    if (session_queues(session).count != set->entries.count ||
+        memcmp(session_total(session), set->cluster, size) != 0)
         return false;
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        if (!enter_account(&dormancy->dormitories.items[(*account)->index], session, *account))
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        if (!enter_queue(&set->entries.items[(*queue)->index], session, *queue))
             return false;
-    FOR_EACH_IN_VECTOR (footprint, dormancy->footprints)
-        footprint_of(session, footprint->shape)->pending += footprint->pending;
+    FOR_EACH_IN_VECTOR (shape_info, set->shapes)
+        shape_info_of(session, shape_info->shape)->pending += shape_info->pending;
     return true;
 }
 
-static bool any_has_claim(const struct dormancy *dormancy, struct session *session,
-                          const struct account *donor)
+static bool any_may_displace(const struct unschedulable_set *set, struct session *session,
+                             const struct queue_info *victim_queue)
 {
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        FOR_EACH_IN_VECTOR (bounds, dormancy->dormitories.items[(*account)->index].bounds)
-            if (has_claim(session, *account, *bounds, donor))
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        FOR_EACH_IN_VECTOR (bounds, set->entries.items[(*queue)->index].bounds)
+            if (may_displace(session, *queue, *bounds, victim_queue))
                 return true;
     return false;
 }
 
-bool dormancy_shares_allow(const struct dormancy *dormancy, struct session *session)
+bool unschedulable_shares_allow(const struct unschedulable_set *set, struct session *session)
 {
-    FOR_EACH_IN_VECTOR (entry, session_accounts(session)) {
-        const struct account *account = *entry;
-        const struct dormitory *dormitory = &dormancy->dormitories.items[account->index];
-        if (dormitory->jobs.root && dormitory->priority > powerless_priority(session, account))
+    FOR_EACH_IN_VECTOR (each, session_queues(session)) {
+        const struct queue_info *queue = *each;
+        const struct unschedulable_queue *entry = &set->entries.items[queue->index];
+        if (entry->jobs.root && entry->priority > powerless_priority(session, queue))
             return false;
         for (uint32_t column = 0; column < session_column_count(session); column++)
-            if (account->used[VIEW_FUTURE][column] < dormitory->used[column])
+            if (queue->used[VIEW_FUTURE][column] < entry->used[column])
                 return false;
     }
-    return !session_has_overdue(session) && !any_has_claim(dormancy, session, NULL);
+    return !session_has_overdue(session) && !any_may_displace(set, session, NULL);
 }
 
-/* Age breaks a tie between queues. A younger dormant job in front of a gainer could have lost one.
+/* Age breaks a tie between queues. A younger unschedulable job in front of a preemptor could have
+ * lost one.
  */
-static bool may_have_jumped_the_line(const struct dormancy *dormancy, const struct cycle *cycle)
+static bool may_have_jumped_the_line(const struct unschedulable_set *set, const struct cycle *cycle)
 {
-    FOR_EACH_IN_VECTOR (gainer, session_gainers(cycle->session))
-        if (cycle->has_tied_queues && dormancy->youngest &&
-            job_compare_age((*gainer)->job, dormancy->youngest) < 0)
+    FOR_EACH_IN_VECTOR (scheduled, session_scheduled(cycle->session))
+        if (cycle->has_tied_queues && set->youngest &&
+            job_compare_age((*scheduled)->job, set->youngest) < 0)
             return true;
     return false;
 }
 
-bool dormancy_confirm(struct dormancy *dormancy, const struct cycle *cycle)
+bool unschedulable_confirm(struct unschedulable_set *set, const struct cycle *cycle)
 {
     struct session *session = cycle->session;
     bool gave_room_back = session_generation(session) != FIRST_GENERATION;
-    if (gave_room_back || (cycle->has_limited_scale_up && dormancy->has_capped_jobs) ||
-        may_have_jumped_the_line(dormancy, cycle))
+    if (gave_room_back || (cycle->has_limited_scale_up && set->has_capped_jobs) ||
+        may_have_jumped_the_line(set, cycle))
         return false;
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-        if ((*gang)->held > 0)
+        if ((*gang)->pipelined_count > 0)
             return false;
-    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
-        const struct gang *holder = timeline_owner(*account);
-        if ((holder ? holder->job->id : NULL) !=
-            dormancy->dormitories.items[(*account)->index].holder)
+    FOR_EACH_IN_VECTOR (queue, session_queues(session)) {
+        const struct job_info *holder = timeline_owner(*queue);
+        if ((holder ? holder->job->id : NULL) != set->entries.items[(*queue)->index].holder)
             return false;
     }
     /* If one queue has grown, a claim that arose meanwhile shows at the start, or at the end
      * against it. */
-    FOR_EACH_IN_VECTOR (gainer, session_gainers(session))
-        if ((*gainer)->account != session_gainers(session).items[0]->account)
+    FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
+        if ((*scheduled)->queue != session_scheduled(session).items[0]->queue)
             return false;
-    if (any_has_claim(
-            dormancy, session,
-            session_gainers(session).count > 0 ? session_gainers(session).items[0]->account : NULL))
+    if (any_may_displace(set, session,
+                         session_scheduled(session).count > 0
+                             ? session_scheduled(session).items[0]->queue
+                             : NULL))
         return false;
-    dormancy->until = MIN(dormancy->until, session_now(session) + SECOND);
-    session_wake_at(session, dormancy->until);
+    set->until = MIN(set->until, session_now(session) + SECOND);
+    session_wake_at(session, set->until);
     return true;
 }

@@ -11,7 +11,7 @@ enum {
 struct search {
     struct request *request;
     struct arena arena;
-    VECTOR(struct footprint *) footprints;
+    VECTOR(struct shape_info *) shapes;
     VECTOR(uint32_t) nodes; /* those with room for any member */
     int64_t looks_left;
 };
@@ -26,12 +26,12 @@ static int option_compare(struct option a, struct option b)
     return COMPARE(a.slack, b.slack) ?: COMPARE(a.node, b.node);
 }
 
-static total slack_on(const struct probe *probe, uint32_t node)
+static total slack_on(const struct pre_filter *pre_filter, uint32_t node)
 {
-    const struct session *session = probe->session;
+    const struct session *session = pre_filter->session;
     total slack = 0;
-    FOR_EACH_IN_VECTOR (charge, probe->member->footprint->charges)
-        slack += fraction_of(session_room(session, probe->view, charge->column, node),
+    FOR_EACH_IN_VECTOR (charge, pre_filter->member->shape_info->charges)
+        slack += fraction_of(session_idle(session, pre_filter->view, charge->column, node),
                              session_total(session)[charge->column]);
     return slack;
 }
@@ -42,32 +42,32 @@ static bool are_twins(const struct search *search, uint32_t a, uint32_t b)
     struct session *session = search->request->session;
     enum view view = search->request->view;
     for (uint32_t column = 0; column < session_column_count(session); column++)
-        if (session_room(session, view, column, a) != session_room(session, view, column, b))
+        if (session_idle(session, view, column, a) != session_idle(session, view, column, b))
             return false;
-    FOR_EACH_IN_VECTOR (footprint, search->footprints) {
-        const uint8_t *barriers = footprint_screening(session, *footprint)->barriers;
-        if (!barriers[a] != !barriers[b])
+    FOR_EACH_IN_VECTOR (shape_info, search->shapes) {
+        const uint8_t *refusals = shape_info_static_filter(session, *shape_info)->refusals;
+        if (!refusals[a] != !refusals[b])
             return false;
     }
     return true;
 }
 
-static struct option next_option(struct search *search, const struct member *member,
+static struct option next_option(struct search *search, const struct task_info *member,
                                  struct option tried)
 {
     struct request *request = search->request;
-    struct probe probe = probe_new(request->session, member, request->view);
+    struct pre_filter pre_filter = pre_filter_run(request->session, member, request->view);
     struct option best = {UNLIMITED, NOWHERE};
     search->looks_left -= (int64_t)search->nodes.count + 1;
     FOR_EACH_IN_VECTOR (node, search->nodes) {
-        if (!footprint_fits(request->session, member->footprint, *node, request->view))
+        if (!shape_info_fits(request->session, member->shape_info, *node, request->view))
             continue;
-        struct option option = {slack_on(&probe, *node), *node};
+        struct option option = {slack_on(&pre_filter, *node), *node};
         if (option_compare(option, tried) <= 0 || option_compare(option, best) >= 0)
             continue;
         bool is_futile =
             !request->met_filter && tried.node != NOWHERE && are_twins(search, *node, tried.node);
-        if (!is_futile && !probe_filter(&probe, *node))
+        if (!is_futile && !filter_node(&pre_filter, *node))
             best = option;
     }
     return best;
@@ -78,13 +78,13 @@ static bool extend(struct search *search, size_t depth)
     struct request *request = search->request;
     if (depth == request->needed)
         return true;
-    struct member *member = request->members.items[depth];
+    struct task_info *member = request->members.items[depth];
     size_t mark = statement_mark(request->session);
     for (struct option option = {-1, NOWHERE}; search->looks_left > 0;) {
         option = next_option(search, member, option);
         if (option.node == NOWHERE)
             break;
-        request_seat(request, member, option.node);
+        request_place(request, member, option.node);
         if (extend(search, depth + 1))
             return true;
         statement_roll_back(request->session, mark);
@@ -96,16 +96,16 @@ static void survey(struct search *search, struct scope scope)
 {
     struct request *request = search->request;
     for (size_t i = 0; i < request->needed; i++) {
-        struct footprint *footprint = request->members.items[i]->footprint;
-        if (i == 0 || footprint != request->members.items[i - 1]->footprint)
-            PUSH(&search->arena, search->footprints, footprint);
+        struct shape_info *shape_info = request->members.items[i]->shape_info;
+        if (i == 0 || shape_info != request->members.items[i - 1]->shape_info)
+            PUSH(&search->arena, search->shapes, shape_info);
     }
     for (uint32_t i = 0; i < scope_size(request->session, scope); i++) {
         uint32_t node = scope_node(scope, i);
         bool has_room = false;
-        FOR_EACH_IN_VECTOR (footprint, search->footprints)
+        FOR_EACH_IN_VECTOR (shape_info, search->shapes)
             has_room =
-                has_room || footprint_fits(request->session, *footprint, node, request->view);
+                has_room || shape_info_fits(request->session, *shape_info, node, request->view);
         if (has_room)
             PUSH(&search->arena, search->nodes, node);
     }
@@ -119,7 +119,7 @@ static bool is_plausible(const struct search *search)
     for (uint32_t column = 0; column < session_column_count(session); column++) {
         total room = 0;
         FOR_EACH_IN_VECTOR (node, search->nodes)
-            room += MAX(session_room(session, request->view, column, *node), 0);
+            room += MAX(session_idle(session, request->view, column, *node), 0);
         if (room < request->amounts[column])
             return false;
     }

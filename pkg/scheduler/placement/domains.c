@@ -37,7 +37,7 @@ const struct topology *domains_to_choose_from(const struct request *request, boo
 static void count_members(const struct request *request, const struct topology *topology,
                           struct domain *domains)
 {
-    struct gang *gang = request->gang;
+    struct job_info *gang = request->gang;
     gang_list_active(request->session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
         if (member->node != NOWHERE && topology->domain_of[member->node] != NOWHERE)
@@ -80,7 +80,7 @@ static int64_t leads_to_place(const struct request *request, bool all)
     int64_t count = 0;
     if (all) {
         FOR_EACH_IN_VECTOR (member, request->gang->pending)
-            count += member->footprint == request_lead(request) && member->node == NOWHERE;
+            count += member->shape_info == request_lead(request) && member->node == NOWHERE;
         return count;
     }
     for (size_t i = 0; request_is_rigid(request) && i < request->lead_count; i++)
@@ -120,7 +120,7 @@ static bool place_in_one(struct request *request, struct domains domains,
     return false;
 }
 
-/* Seats what is left of a request that is under way. All or nothing. */
+/* Places what is left of a request that is under way. All or nothing. */
 static bool place_rest(struct request *request, struct scope scope)
 {
     size_t mark = statement_mark(request->session);
@@ -166,7 +166,7 @@ static bool place_preferring(struct request *request, struct scope scope)
     return place_compactly(
                request, split(&arena, request, state_topology(session_state(session), key), scope),
                scope) ||
-           request_reseat(request, anyhow);
+           request_place_again(request, anyhow);
 }
 
 bool place_request(struct request *request)
@@ -194,7 +194,7 @@ static int by_locality(const void *left, const void *right, void *data)
 void align_ranks(struct request *request)
 {
     const struct job_spec *spec = request->gang->job->spec;
-    struct member *const *members = request->members.items;
+    struct task_info *const *members = request->members.items;
     if (request->needed < 3 || !(spec->preferred_topology || spec->required_topology ||
                                  members[request->needed - 1]->task->rank > 0))
         return;
@@ -206,7 +206,7 @@ void align_ranks(struct request *request)
     for (size_t first = 0, end = 0; first < request->needed; first = end) {
         end = first + 1;
         while (end < request->needed && nodes[first] != NOWHERE && nodes[end] != NOWHERE &&
-               members[end]->footprint == members[first]->footprint)
+               members[end]->shape_info == members[first]->shape_info)
             end++;
         if (end - first > 1)
             qsort_r(nodes + first, end - first, sizeof *nodes, by_locality, (gpointer)topology);
@@ -215,5 +215,5 @@ void align_ranks(struct request *request)
     for (size_t i = 0; i < request->needed; i++)
         is_aligned &= members[i]->node == nodes[i];
     if (!is_aligned)
-        request_reseat(request, nodes);
+        request_place_again(request, nodes);
 }

@@ -5,17 +5,17 @@
 #include "scheduler/placement/domains.h"
 #include "scheduler/placement/placement.h"
 
-bool setback_is_certain(const struct request *request)
+bool fit_error_is_certain(const struct request *request)
 {
     const struct shortfall *known = &request_lead(request)->shortfall;
     return known->generation == session_generation(request->session) && request_is_rigid(request) &&
            request->lead_count > known->fitted;
 }
 
-bool setback_will_last(const struct request *request)
+bool fit_error_will_last(const struct request *request)
 {
     return !request->is_elastic && request_is_rigid(request) &&
-           (setback_is_certain(request) || quota_in_the_way(request));
+           (fit_error_is_certain(request) || quota_in_the_way(request));
 }
 
 /* These three return a new reference. */
@@ -36,33 +36,33 @@ static const struct reason *recall(const struct request *request)
     struct shortfall *known = &request_lead(request)->shortfall;
     if (known->needed != request->needed) {
         known->needed = request->needed;
-        known->verdict =
+        known->reason =
             KEEP(session_arena(request->session), word(request, known->fitted, known->why));
     }
-    return REF(known->verdict);
+    return REF(known->reason);
 }
 
 /* The shortage, if it alone keeps the member off a node that has the room. */
 static struct shortage guarantee_in_the_way(const struct request *request,
-                                            const struct member *member)
+                                            const struct task_info *member)
 {
     struct session *session = request->session;
     struct fence fence = guarantees_check_nodes(session, member);
     for (uint32_t node = 0; fence.shortage.exists && node < session_node_count(session); node++)
         if (fence_closes(session, &fence, node) &&
-            footprint_fits(session, member->footprint, node, request->view))
+            shape_info_fits(session, member->shape_info, node, request->view))
             return fence.shortage;
     return (struct shortage){0};
 }
 
-bool setback_may_be_fenced(const struct request *request)
+bool fit_error_may_be_fenced(const struct request *request)
 {
-    const struct footprint *last = NULL;
+    const struct shape_info *last = NULL;
     FOR_EACH_IN_VECTOR (member, request->members) {
-        if ((*member)->footprint != last &&
+        if ((*member)->shape_info != last &&
             guarantees_check_nodes(request->session, *member).applies)
             return true;
-        last = (*member)->footprint;
+        last = (*member)->shape_info;
     }
     return false;
 }
@@ -79,10 +79,10 @@ static const struct reason *replay(struct request *request)
     if (misfit.member && !misfit.shortage.exists)
         misfit.shortage = guarantee_in_the_way(request, misfit.member);
     if (misfit.member && !misfit.shortage.exists) {
-        struct probe probe = probe_new(session, misfit.member, request->view);
-        why = probe_explain(&probe);
-        if (misfit.member->footprint == request_lead(request) && request_is_rigid(request) &&
-            !probe.filters)
+        struct pre_filter pre_filter = pre_filter_run(session, misfit.member, request->view);
+        why = filters_explain(&pre_filter);
+        if (misfit.member->shape_info == request_lead(request) && request_is_rigid(request) &&
+            !pre_filter.filters)
             request_lead(request)->shortfall = (struct shortfall){
                 .generation = session_generation(session), .fitted = fitted, .why = why};
     }
@@ -91,25 +91,25 @@ static const struct reason *replay(struct request *request)
                                   : word(request, fitted, why);
 }
 
-const struct reason *setback_explain(struct request *request)
+const struct reason *fit_error_explain(struct request *request)
 {
     struct session *session = request->session;
     request->view = session_has_releasing(session) ? VIEW_FUTURE : VIEW_NOW;
     struct shortage shortage =
         limits_check(session, request->gang, request->amounts, request->view);
-    const struct reason *verdict;
+    const struct reason *reason;
     if (shortage.exists)
-        verdict = limits_explain(session, request->gang, shortage);
-    else if (setback_is_certain(request) && !domains_to_choose_from(request, false) &&
-             !setback_may_be_fenced(request))
-        verdict = recall(request);
+        reason = limits_explain(session, request->gang, shortage);
+    else if (fit_error_is_certain(request) && !domains_to_choose_from(request, false) &&
+             !fit_error_may_be_fenced(request))
+        reason = recall(request);
     else
-        verdict = replay(request);
-    return KEEP(session_arena(session), verdict);
+        reason = replay(request);
+    return KEEP(session_arena(session), reason);
 }
 
 /* No choice of the members that it needs next asks for less. */
-static total least_need(const struct gang *gang, atom resource)
+static total least_need(const struct job_info *gang, atom resource)
 {
     total sum = 0;
     total least = gang->pending.count > 0 ? UNLIMITED : 0;
@@ -120,30 +120,32 @@ static total least_need(const struct gang *gang, atom resource)
     }
     uint32_t deficit = gang_deficit(gang);
     total need = deficit == gang->pending.count ? sum : least * MAX(deficit, 1);
-    total floor = gang->present == 0 ? resources_get(gang->job->spec->min_resources, resource) : 0;
-    return MAX(need, floor);
+    total min_resources =
+        gang->present == 0 ? resources_get(gang->job->spec->min_resources, resource) : 0;
+    return MAX(need, min_resources);
 }
 
 /* A resource without a column escapes the usual limits, and an autoscaler that starts from no such
  * node would buy some for a job that may never use them. */
-const struct reason *setback_beyond_capability(const struct session *session,
-                                               const struct gang *gang)
+const struct reason *fit_error_beyond_capability(const struct session *session,
+                                                 const struct job_info *gang)
 {
-    for (const struct account *account = gang->account; account; account = account->parent)
-        FOR_EACH (limit, account->spec->capability)
+    for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent)
+        FOR_EACH (limit, queue->spec->capability)
             if (node_table_column(session_nodes(session), limit->name) == NOWHERE &&
                 least_need(gang, limit->name) > limit->value)
                 return REASON(REASON_CAPABILITY_UNOFFERED, .job = gang->job->name,
-                              .resource = limit->name, .queue = account->name);
+                              .resource = limit->name, .queue = queue->name);
     return NULL;
 }
 
-const struct reason *setback_unoffered(struct session *session, const struct gang *gang)
+const struct reason *fit_error_unoffered(struct session *session, const struct job_info *gang)
 {
-    const struct reason *limit = setback_beyond_capability(session, gang);
+    const struct reason *limit = fit_error_beyond_capability(session, gang);
     if (limit)
         return KEEP(session_arena(session), limit);
-    FOR_EACH (amount, gang->floor && gang->present == 0 ? gang->job->spec->min_resources : NULL)
+    FOR_EACH (amount,
+              gang->min_resources && gang->present == 0 ? gang->job->spec->min_resources : NULL)
         if (node_table_column(session_nodes(session), amount->name) == NOWHERE)
             return KEEP(session_arena(session),
                         REASON(REASON_MIN_RESOURCES_UNOFFERED, .job = gang->job->name,

@@ -13,46 +13,47 @@ enum {
     MAX_PROMOTIONS = 4
 };
 
-enum seating {
-    SEATED,
+enum placing {
+    PLACED,
     OVER_LIMIT,
     NO_ROOM,
     FILTERED,
 };
 
-static enum seating seat_best(struct request *request, struct member *member, struct scope scope)
+static enum placing place_best(struct request *request, struct task_info *member,
+                               struct scope scope)
 {
     if (limits_check_member(request->session, member, request->view).exists)
         return OVER_LIMIT;
-    struct probe probe = probe_new(request->session, member, request->view);
-    uint32_t node = ranking_best(&probe, scope);
+    struct pre_filter pre_filter = pre_filter_run(request->session, member, request->view);
+    uint32_t node = ranking_best(&pre_filter, scope);
     if (node != NOWHERE) {
-        request_seat(request, member, node);
-        return SEATED;
+        request_place(request, member, node);
+        return PLACED;
     }
-    bool is_filtered = probe.filters && ranking_has_room(&probe, scope);
+    bool is_filtered = pre_filter.filters && ranking_has_room(&pre_filter, scope);
     request->met_filter |= is_filtered;
     return is_filtered ? FILTERED : NO_ROOM;
 }
 
-bool place_member(struct request *request, struct member *member, struct scope scope)
+bool place_member(struct request *request, struct task_info *member, struct scope scope)
 {
-    return seat_best(request, member, scope) == SEATED;
+    return place_best(request, member, scope) == PLACED;
 }
 
-/* True if another round may get further: a filter refused one member, and a later one was seated.
+/* True if another round may get further: a filter refused one member, and a later one was placed.
  */
 static bool place_round(struct request *request, struct scope scope, struct misfit *misfit)
 {
-    const struct footprint *hopeless = NULL;
+    const struct shape_info *hopeless = NULL;
     size_t looks = 0;
     bool may_get_further = false;
     *misfit = (struct misfit){0};
     FOR_EACH_IN_VECTOR (member, request->members) {
-        if ((*member)->footprint == hopeless || !request_wants(request, *member))
+        if ((*member)->shape_info == hopeless || !request_wants(request, *member))
             continue;
-        enum seating seating = seat_best(request, *member, scope);
-        if (seating == SEATED) {
+        enum placing placing = place_best(request, *member, scope);
+        if (placing == PLACED) {
             may_get_further |= looks > 0;
             if (request_is_met(request))
                 return false;
@@ -61,11 +62,11 @@ static bool place_round(struct request *request, struct scope scope, struct misf
         if (!misfit->member)
             *misfit = (struct misfit){
                 *member, limits_check_member(request->session, *member, request->view)};
-        if (seating != FILTERED && request_is_rigid(request))
+        if (placing != FILTERED && request_is_rigid(request))
             return false;
-        looks += seating == FILTERED ? scope_size(request->session, scope) : 0;
-        if (seating != FILTERED || looks > MAX_FRUITLESS_LOOKS)
-            hopeless = (*member)->footprint;
+        looks += placing == FILTERED ? scope_size(request->session, scope) : 0;
+        if (placing != FILTERED || looks > MAX_FRUITLESS_LOOKS)
+            hopeless = (*member)->shape_info;
     }
     return may_get_further;
 }
@@ -80,16 +81,16 @@ bool place_greedily(struct request *request, struct scope scope, struct misfit *
 
 static int smallest_first(const void *left, const void *right)
 {
-    const struct member *a = *(const struct member *const *)left;
-    const struct member *b = *(const struct member *const *)right;
-    return COMPARE(a->footprint->size, b->footprint->size)
+    const struct task_info *a = *(const struct task_info *const *)left;
+    const struct task_info *b = *(const struct task_info *const *)right;
+    return COMPARE(a->shape_info->size, b->shape_info->size)
                ?: COMPARE(a->kind, b->kind) ?: COMPARE(a, b);
 }
 
 static bool place_smallest_first(struct request *request, struct scope scope)
 {
     size_t size = request->members.count * sizeof *request->members.items;
-    g_autofree struct member **members = g_memdup2(request->members.items, size);
+    g_autofree struct task_info **members = g_memdup2(request->members.items, size);
     struct request reordered = *request;
     reordered.members.items = members;
     SORT(reordered.members, smallest_first);
@@ -99,13 +100,13 @@ static bool place_smallest_first(struct request *request, struct scope scope)
 /* Moves the members that have volumes and no place to the front. False if they are there. */
 static bool promote_misfits(struct request *request)
 {
-    struct member **members = request->members.items;
-    g_autofree struct member **others = g_new(struct member *, request->needed);
+    struct task_info **members = request->members.items;
+    g_autofree struct task_info **others = g_new(struct task_info *, request->needed);
     size_t promoted = 0;
     size_t other_count = 0;
     bool has_changed = false;
     for (size_t i = 0; i < request->needed; i++) {
-        if (members[i]->standing == STATUS_PENDING && task_has_claims(members[i]->task)) {
+        if (members[i]->status == STATUS_PENDING && task_has_claims(members[i]->task)) {
             has_changed |= other_count > 0;
             members[promoted++] = members[i];
         } else {
@@ -122,7 +123,7 @@ static bool promote_misfits(struct request *request)
 static bool place_misfits_first(struct request *request, struct scope scope, size_t mark)
 {
     size_t size = request->members.count * sizeof *request->members.items;
-    g_autofree struct member **members = g_memdup2(request->members.items, size);
+    g_autofree struct task_info **members = g_memdup2(request->members.items, size);
     struct request reordered = *request;
     reordered.members.items = members;
     for (int round = 0; round < MAX_PROMOTIONS && promote_misfits(&reordered); round++) {

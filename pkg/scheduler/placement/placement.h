@@ -5,15 +5,15 @@
 
 /* The first member that found no place. */
 struct misfit {
-    struct member *member;
+    struct task_info *member;
     struct shortage shortage; /* if that is what stopped it */
 };
 
-/* Seats one member on its best node. */
-bool place_member(struct request *request, struct member *member, struct scope scope);
+/* Places one member on its best node. */
+bool place_member(struct request *request, struct task_info *member, struct scope scope);
 
-/* Seats members, each on its best node, until the request is met or no more fit. What it has
- * seated stays. `misfit` may be NULL. */
+/* Places members, each on its best node, until the request is met or no more fit. What it has
+ * placed stays. `misfit` may be NULL. */
 bool place_greedily(struct request *request, struct scope scope, struct misfit *misfit);
 
 /* The same, and for members of different shapes other arrangements too. All or nothing. */

@@ -1,15 +1,15 @@
-/* Chooses the members of a request, and seats them where they are told. */
+/* Chooses the members of a request, and places them where they are told. */
 #include "scheduler/placement/request.h"
 
 #include "framework/usable.h"
 
-static void begin(struct request *request, struct gang *gang, bool is_elastic)
+static void begin(struct request *request, struct job_info *gang, bool is_elastic)
 {
     struct session *session = request->session;
     request->gang = gang;
     request->is_elastic = is_elastic;
     request->met_filter = false;
-    request->share.account = NULL;
+    request->share.queue = NULL;
     request->members.count = 0;
     request->amounts = request->amounts ?: session_new_amounts(session);
     memset(request->amounts, 0, session_column_count(session) * sizeof *request->amounts);
@@ -20,11 +20,11 @@ static void measure(struct request *request)
     request->is_uniform = true;
     request->lead_count = 0;
     for (size_t i = 0; i < request->members.count; i++) {
-        const struct footprint *footprint = request->members.items[i]->footprint;
-        request->is_uniform &= footprint == request_lead(request);
+        const struct shape_info *shape_info = request->members.items[i]->shape_info;
+        request->is_uniform &= shape_info == request_lead(request);
         if (i < request->needed) {
-            footprint_add(footprint, request->amounts);
-            request->lead_count += footprint == request_lead(request);
+            shape_info_add(shape_info, request->amounts);
+            request->lead_count += shape_info == request_lead(request);
         }
     }
 }
@@ -32,19 +32,19 @@ static void measure(struct request *request)
 /* Members lie in task order in their gang's array. */
 static int largest_first(const void *left, const void *right)
 {
-    const struct member *a = *(const struct member *const *)left;
-    const struct member *b = *(const struct member *const *)right;
-    return COMPARE(b->footprint->size, a->footprint->size)
+    const struct task_info *a = *(const struct task_info *const *)left;
+    const struct task_info *b = *(const struct task_info *const *)right;
+    return COMPARE(b->shape_info->size, a->shape_info->size)
                ?: COMPARE(a->kind, b->kind) ?: COMPARE(a, b);
 }
 
-void request_minimum(struct request *request, struct gang *gang)
+void request_minimum(struct request *request, struct job_info *gang)
 {
     struct arena *arena = session_arena(request->session);
     begin(request, gang, false);
     g_autofree bool *is_chosen = g_new0(bool, gang->pending.count);
     for (size_t i = 0; i < gang->pending.count; i++) {
-        struct member *member = &gang->pending.items[i];
+        struct task_info *member = &gang->pending.items[i];
         if (!sub_job_wants(member->sub_job))
             continue;
         sub_job_add(member->sub_job, 1, false);
@@ -61,29 +61,29 @@ void request_minimum(struct request *request, struct gang *gang)
     measure(request);
 }
 
-void request_elastic(struct request *request, struct member *member)
+void request_elastic(struct request *request, struct task_info *member)
 {
     begin(request, member->gang, true);
     PUSH(session_arena(request->session), request->members, member);
     request->needed = 1;
-    request->seats = member->gang->placed + member->gang->held + 1;
+    request->wanted = member->gang->allocated_count + member->gang->pipelined_count + 1;
     measure(request);
 }
 
-void request_held(struct request *request, struct gang *gang)
+void request_pipelined(struct request *request, struct job_info *gang)
 {
     begin(request, gang, true);
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (member->standing == STATUS_PIPELINED)
+        if (member->status == STATUS_PIPELINED)
             PUSH(session_arena(request->session), request->members, member);
     SORT(request->members, largest_first);
-    request->needed = gang->held;
-    request->seats = gang->placed + gang->held;
+    request->needed = gang->pipelined_count;
+    request->wanted = gang->allocated_count + gang->pipelined_count;
     request->view = VIEW_FUTURE;
     measure(request);
 }
 
-bool request_is_repair(struct session *session, struct gang *gang)
+bool request_is_repair(struct session *session, struct job_info *gang)
 {
     const struct job *job = gang->job;
     if (!job_is_broken(job))
@@ -119,11 +119,11 @@ static void find_usable_nodes(struct request *request)
         is_first[column] = true;
     }
     for (size_t i = 0; i < request->members.count; i++) {
-        struct member *const *member = &request->members.items[i];
-        if (i > 0 && member[0]->footprint == member[-1]->footprint)
+        struct task_info *const *member = &request->members.items[i];
+        if (i > 0 && member[0]->shape_info == member[-1]->shape_info)
             continue;
         const struct node_set *nodes = member_usable_nodes(session, *member);
-        FOR_EACH_IN_VECTOR (charge, (*member)->footprint->charges) {
+        FOR_EACH_IN_VECTOR (charge, (*member)->shape_info->charges) {
             const struct node_set **set = &sets[charge->column];
             *set = is_first[charge->column]
                        ? nodes
@@ -137,11 +137,11 @@ const struct share_request *request_share(struct request *request)
 {
     struct session *session = request->session;
     struct share_request *share = &request->share;
-    if (share->account)
+    if (share->queue)
         return share;
     if (!share->amounts)
         *share = share_request_new(session);
-    share->account = request->gang->account;
+    share->queue = request->gang->queue;
     share->since = 0;
     for (size_t i = 0; i < request->needed; i++)
         share->since = MAX(share->since,
@@ -158,71 +158,71 @@ void request_keep_share(struct request *request)
     struct share_request *kept = &request->gang->asked;
     uint32_t columns = session_column_count(request->session);
     *kept = share_request_new(request->session);
-    kept->account = share->account;
+    kept->queue = share->queue;
     kept->since = share->since;
     memcpy(kept->amounts, share->amounts, columns * sizeof *kept->amounts);
     memcpy(kept->nodes, share->nodes, columns * sizeof *kept->nodes);
 }
 
-total request_excess(const struct request *request, const struct account *account, uint32_t column)
+total request_excess(const struct request *request, const struct queue_info *queue, uint32_t column)
 {
     total rise = limits_rise(request->gang, column, request->amounts[column]);
-    total excess = account->used[VIEW_FUTURE][column] + rise - account_limit(account, column);
+    total excess = queue->used[VIEW_FUTURE][column] + rise - queue_limit(queue, column);
     return rise > 0 ? MAX(excess, 0) : 0;
 }
 
-bool request_exceeds(const struct request *request, const struct account *account)
+bool request_exceeds(const struct request *request, const struct queue_info *queue)
 {
-    for (uint32_t column = 0;
-         account->capability && column < session_column_count(request->session); column++)
-        if (request_excess(request, account, column) > 0)
+    for (uint32_t column = 0; queue->capability && column < session_column_count(request->session);
+         column++)
+        if (request_excess(request, queue, column) > 0)
             return true;
     return false;
 }
 
-struct account *quota_in_the_way(const struct request *request)
+struct queue_info *quota_in_the_way(const struct request *request)
 {
-    struct account *highest = NULL;
-    for (struct account *account = request->gang->account; account; account = account->parent)
-        highest = request_exceeds(request, account) ? account : highest;
+    struct queue_info *highest = NULL;
+    for (struct queue_info *queue = request->gang->queue; queue; queue = queue->parent)
+        highest = request_exceeds(request, queue) ? queue : highest;
     return highest;
 }
 
-bool request_wants(const struct request *request, const struct member *member)
+bool request_wants(const struct request *request, const struct task_info *member)
 {
-    return member->standing == STATUS_PENDING &&
+    return member->status == STATUS_PENDING &&
            (request->is_elastic || sub_job_wants(member->sub_job));
 }
 
-bool request_try_seat(const struct request *request, struct member *member, uint32_t node)
+bool request_try_place(const struct request *request, struct task_info *member, uint32_t node)
 {
     if (node == NOWHERE || limits_check_member(request->session, member, request->view).exists)
         return false;
-    struct probe probe = probe_new(request->session, member, request->view);
-    if (!probe_fits(&probe, node))
+    struct pre_filter pre_filter = pre_filter_run(request->session, member, request->view);
+    if (!fits_node(&pre_filter, node))
         return false;
-    request_seat(request, member, node);
+    request_place(request, member, node);
     return true;
 }
 
-void request_unseat(const struct request *request)
+void request_unplace(const struct request *request)
 {
     FOR_EACH_IN_VECTOR (member, request->members)
-        if ((*member)->standing != STATUS_PENDING)
+        if ((*member)->status != STATUS_PENDING)
             statement_unplace(request->session, *member);
 }
 
-bool request_reseat(const struct request *request, const uint32_t *nodes)
+bool request_place_again(const struct request *request, const uint32_t *nodes)
 {
     size_t mark = statement_mark(request->session);
-    request_unseat(request);
+    request_unplace(request);
     /* One member may fit only beside another that comes later. */
     for (bool has_progress = true; has_progress && !request_is_met(request);) {
         has_progress = false;
         for (size_t i = 0; i < request->members.count; i++) {
-            struct member *member = request->members.items[i];
+            struct task_info *member = request->members.items[i];
             has_progress |=
-                request_wants(request, member) && request_try_seat(request, member, nodes[i]);
+                request_wants(request, member) && request_try_place(request, member, nodes[i]);
         }
     }
     if (request_is_met(request))

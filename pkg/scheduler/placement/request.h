@@ -9,13 +9,13 @@
 /* A zeroed request, given a session, is ready for use again and again. */
 struct request {
     struct session *session;
-    struct gang *gang;
-    VECTOR(struct member *) members; /* the first choice, largest first; then stand-ins */
-    size_t needed;                   /* how many are the first choice */
-    size_t lead_count;               /* how many of those have the shape of the first */
-    total *amounts;                  /* what the first choice asks for */
-    struct share_request share;      /* see request_share() */
-    uint32_t seats; /* if it is elastic: the placed and held members that meet it */
+    struct job_info *gang;
+    VECTOR(struct task_info *) members; /* the first choice, largest first; then stand-ins */
+    size_t needed;                      /* how many are the first choice */
+    size_t lead_count;                  /* how many of those have the shape of the first */
+    total *amounts;                     /* what the first choice asks for */
+    struct share_request share;         /* see request_share() */
+    uint32_t wanted; /* if it is elastic: the placed and held members that meet it */
     bool is_elastic;
     bool is_uniform; /* every member has the same shape */
     bool met_filter; /* a filter has kept a member from a node that had the room */
@@ -23,34 +23,36 @@ struct request {
 };
 
 /* The gang's pending members must all be waiting, and be enough. */
-void request_minimum(struct request *request, struct gang *gang);
-void request_elastic(struct request *request, struct member *member);
+void request_minimum(struct request *request, struct job_info *gang);
+void request_elastic(struct request *request, struct task_info *member);
 /* Asks again for all that is held for the gang, which must be something. It starts out met. */
-void request_held(struct request *request, struct gang *gang);
+void request_pipelined(struct request *request, struct job_info *gang);
 
 /* Whether the gang is broken, and mending it takes no more than its run has had. Any more would be
  * new work, which has no claim to go first. */
-bool request_is_repair(struct session *session, struct gang *gang);
+bool request_is_repair(struct session *session, struct job_info *gang);
 
-/* What it asks of its queue's share. It must be asked before any member is seated. Borrowed until
+/* What it asks of its queue's share. It must be asked before any member is placed. Borrowed until
  * the next request; the second function copies it to the gang's `asked`. */
 const struct share_request *request_share(struct request *request);
 void request_keep_share(struct request *request);
 
 /* By how much it would exceed that queue's capability now, and whether it would in any column. */
-total request_excess(const struct request *request, const struct account *account, uint32_t column);
-bool request_exceeds(const struct request *request, const struct account *account);
+total request_excess(const struct request *request, const struct queue_info *queue,
+                     uint32_t column);
+bool request_exceeds(const struct request *request, const struct queue_info *queue);
 
 /* The highest queue above the request whose capability it would exceed now, or NULL. */
-struct account *quota_in_the_way(const struct request *request);
+struct queue_info *quota_in_the_way(const struct request *request);
 
 /* Whether placing the member would bring the request nearer to being met. */
-bool request_wants(const struct request *request, const struct member *member);
+bool request_wants(const struct request *request, const struct task_info *member);
 
 static inline bool request_is_met(const struct request *request)
 {
-    return request->is_elastic ? request->gang->placed + request->gang->held == request->seats
-                               : gang_deficit(request->gang) == 0;
+    return request->is_elastic
+               ? request->gang->allocated_count + request->gang->pipelined_count == request->wanted
+               : gang_deficit(request->gang) == 0;
 }
 
 /* Whether no other choice of members would ask for anything else. */
@@ -59,34 +61,35 @@ static inline bool request_is_rigid(const struct request *request)
     return request->is_uniform || request->members.count == request->needed;
 }
 
-static inline struct footprint *request_lead(const struct request *request)
+static inline struct shape_info *request_lead(const struct request *request)
 {
-    return request->members.items[0]->footprint;
+    return request->members.items[0]->shape_info;
 }
 
 /* How many members of the largest shape the node has room for, within maxPerNode. */
 static inline int64_t request_slots(const struct request *request, uint32_t node)
 {
-    int64_t slots = footprint_slots(request->session, request_lead(request), node, request->view);
+    int64_t slots = shape_info_slots(request->session, request_lead(request), node, request->view);
     return MIN(slots, request->gang->job->spec->max_per_node ?: slots);
 }
 
 /* Puts the member there, without a check. */
-static inline void request_seat(const struct request *request, struct member *member, uint32_t node)
+static inline void request_place(const struct request *request, struct task_info *member,
+                                 uint32_t node)
 {
     statement_move(request->session, member,
                    request->view == VIEW_NOW ? STATUS_ALLOCATED : STATUS_PIPELINED, node);
 }
 
 /* Puts the member there if every rule allows it. `node` may be NOWHERE. */
-bool request_try_seat(const struct request *request, struct member *member, uint32_t node);
+bool request_try_place(const struct request *request, struct task_info *member, uint32_t node);
 
 /* Makes every member wait again. */
-void request_unseat(const struct request *request);
+void request_unplace(const struct request *request);
 
-/* Seats each member that has a node in `nodes`, which is parallel to the members, with every
+/* Places each member that has a node in `nodes`, which is parallel to the members, with every
  * check. If that does not meet the request, it changes nothing. */
-bool request_reseat(const struct request *request, const uint32_t *nodes);
+bool request_place_again(const struct request *request, const uint32_t *nodes);
 
-/* Where the members are now, for request_reseat(). The caller frees the result. */
+/* Where the members are now, for request_place_again(). The caller frees the result. */
 uint32_t *request_nodes(const struct request *request);

@@ -8,134 +8,133 @@
 #define START_UP_TIME MINUTE
 
 enum grade {
-    GRADE_HELD,
+    GRADE_PIPELINED,
     GRADE_DEGRADED,
     GRADE_SOUND,
     GRADE_OPTED_OUT,
 };
 
-int price_compare(struct price a, struct price b)
+int cost_compare(struct cost a, struct cost b)
 {
-    return COMPARE(a.level, b.level) ?: COMPARE(a.surcharge + a.work, b.surcharge + b.work) ?: COMPARE(a.pods, b.pods);
+    return COMPARE(a.level, b.level) ?: COMPARE(a.priority_cost + a.work, b.priority_cost + b.work) ?: COMPARE(a.pods, b.pods);
 }
 
-void price_add(struct price *sum, struct price term)
+void cost_add(struct cost *sum, struct cost term)
 {
-    *sum = (struct price){MAX(sum->level, term.level), MAX(sum->surcharge, term.surcharge),
-                          sum->work + term.work, sum->pods + term.pods};
+    *sum = (struct cost){MAX(sum->level, term.level), MAX(sum->priority_cost, term.priority_cost),
+                         sum->work + term.work, sum->pods + term.pods};
 }
 
-static struct price price_of(const struct session *session, const struct member *member)
+static struct cost cost_of(const struct session *session, const struct task_info *member)
 {
     const struct job *job = member->gang->job;
-    if (member->standing == STATUS_PIPELINED)
-        return (struct price){.level = GRADE_HELD, .work = 1};
+    if (member->status == STATUS_PIPELINED)
+        return (struct cost){.level = GRADE_PIPELINED, .work = 1};
     enum grade grade = job_opts_out(job, member->task) ? GRADE_OPTED_OUT : GRADE_SOUND;
     if (job_is_broken(job) || member->gang->is_lingering)
         grade = GRADE_DEGRADED;
     millis age = MAX(session_now(session) - (member->task->started ?: session_now(session)), 0) +
                  START_UP_TIME;
-    return (struct price){
-        .level = grade, .work = (total)member->footprint->size * (age / SECOND), .pods = 1};
+    return (struct cost){
+        .level = grade, .work = (total)member->shape_info->size * (age / SECOND), .pods = 1};
 }
 
 /* The highest priority that the request may take from in that queue. */
-static int64_t reach_in(const struct request *request, const struct account *account)
+static int64_t reach_in(const struct request *request, const struct queue_info *queue)
 {
-    if (account != request->gang->account)
+    if (queue != request->gang->queue)
         return INT64_MAX;
     return (int64_t)request->gang->job->priority - !SESSION_HAS_HOOK(request->session, rebalances);
 }
 
-bool hunt_may_preempt(const struct request *request, const struct gangs *holders)
+bool search_may_preempt(const struct request *request, const struct job_list *holders)
 {
-    const struct account *account = request->gang->account;
-    int64_t lowest = account_lowest_priority(account);
+    const struct queue_info *queue = request->gang->queue;
+    int64_t lowest = queue_lowest_priority(queue);
     FOR_EACH_IN_VECTOR (holder, *holders)
-        if ((*holder)->account == account)
+        if ((*holder)->queue == queue)
             lowest = MIN(lowest, (*holder)->job->priority);
-    return lowest <= reach_in(request, account);
+    return lowest <= reach_in(request, queue);
 }
 
-static void find_donors(struct hunt *hunt, bool may_shed)
+static void find_victim_queues(struct victim_search *search, bool may_shed)
 {
-    struct request *request = hunt->request;
+    struct request *request = search->request;
     struct session *session = request->session;
-    hunt->share = *request_share(request);
+    search->share = *request_share(request);
     /* Any pod under a limit frees it, wherever it runs. */
     if (limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists)
-        hunt->share.nodes = ARENA_NEW(session_arena(session), const struct node_set *,
-                                      session_column_count(session));
-    FOR_EACH_IN_VECTOR (entry, session_accounts(session)) {
-        struct account *donor = *entry;
-        if (!account_may_hold_room(session, donor) || donor == request->gang->account)
+        search->share.nodes = ARENA_NEW(session_arena(session), const struct node_set *,
+                                        session_column_count(session));
+    FOR_EACH_IN_VECTOR (entry, session_queues(session)) {
+        struct queue_info *victim_queue = *entry;
+        if (!queue_may_hold_room(session, victim_queue) || victim_queue == request->gang->queue)
             continue;
-        struct obstacle obstacle = share_may_reclaim(session, &hunt->share, donor);
+        struct obstacle obstacle = share_may_reclaim(session, &search->share, victim_queue);
         if (may_shed && obstacle.code == REASON_ABOVE_DESERVED &&
-            !account_shield(donor, hunt->share.account))
+            !queue_shield(victim_queue, search->share.queue))
             obstacle.code = REASON_NONE;
-        if (hunt_is_clear(hunt, obstacle))
-            PUSH(session_arena(session), hunt->donors, donor);
+        if (search_is_clear(search, obstacle))
+            PUSH(session_arena(session), search->victim_queues, victim_queue);
     }
 }
 
-bool hunt_begin(struct hunt *hunt, unsigned means)
+bool search_begin(struct victim_search *search, unsigned actions)
 {
-    struct request *request = hunt->request;
+    struct request *request = search->request;
     struct session *session = request->session;
-    hunt->donors.count = 0;
-    if ((means & MEANS_RECLAIM) && SESSION_HAS_HOOK(session, may_reclaim))
-        find_donors(hunt, means & MEANS_PREEMPT);
-    if ((means & MEANS_PREEMPT) && hunt_may_preempt(request, hunt->holders))
-        PUSH(session_arena(session), hunt->donors, request->gang->account);
+    search->victim_queues.count = 0;
+    if ((actions & ACTION_RECLAIM) && SESSION_HAS_HOOK(session, may_reclaim))
+        find_victim_queues(search, actions & ACTION_PREEMPT);
+    if ((actions & ACTION_PREEMPT) && search_may_preempt(request, search->holders))
+        PUSH(session_arena(session), search->victim_queues, request->gang->queue);
     for (uint32_t column = 0; column < session_column_count(session); column++) {
-        const struct gang *gang = request->gang;
-        total goal = hunt->unclaimed_goal[column] =
-            gang->allocated[column] + request->amounts[column];
-        hunt->goal[column] = MAX(goal, gang->floor ? gang->floor[column] : 0);
+        const struct job_info *gang = request->gang;
+        total goal = search->pods_goal[column] = gang->allocated[column] + request->amounts[column];
+        search->goal[column] = MAX(goal, gang->min_resources ? gang->min_resources[column] : 0);
     }
-    return hunt->donors.count > 0;
+    return search->victim_queues.count > 0;
 }
 
-static enum cause cause_in(const struct hunt *hunt, const struct account *account)
+static enum cause cause_in(const struct victim_search *search, const struct queue_info *queue)
 {
-    return account == hunt->request->gang->account ? CAUSE_PREEMPT : CAUSE_RECLAIM;
+    return queue == search->request->gang->queue ? CAUSE_PREEMPT : CAUSE_RECLAIM;
 }
 
-static bool is_in_the_way(const struct hunt *hunt, const struct task *task)
+static bool is_in_the_way(const struct victim_search *search, const struct task *task)
 {
-    const struct session *session = hunt->request->session;
+    const struct session *session = search->request->session;
     uint32_t node = node_table_find(session_nodes(session), task->node);
     FOR_EACH (amount, node == NOWHERE ? NULL : task->shape->request) {
         uint32_t column = node_table_column(session_nodes(session), amount->name);
         if (column != NOWHERE && !session_column(session, column)->is_slots &&
-            hunt->share.amounts[column] > 0 && node_set_has(hunt->share.nodes[column], node))
+            search->share.amounts[column] > 0 && node_set_has(search->share.nodes[column], node))
             return true;
     }
     return false;
 }
 
 /* Users are told only of what keeps a job from reclaiming room that it could use. */
-static void note_protection(struct hunt *hunt, const struct eviction_case *eviction,
+static void note_protection(struct victim_search *search, const struct eviction_case *eviction,
                             struct obstacle obstacle)
 {
     if (obstacle.until)
-        session_wake_at(hunt->request->session, obstacle.until);
+        session_wake_at(search->request->session, obstacle.until);
     const struct task *task = eviction->task ?: SET_FIRST(eviction->job->tasks[TASK_ACTIVE]);
-    if (eviction->request && obstacle.code > hunt->obstacle.code && task && task->node &&
-        is_in_the_way(hunt, task))
-        hunt->obstacle = obstacle;
+    if (eviction->request && obstacle.code > search->obstacle.code && task && task->node &&
+        is_in_the_way(search, task))
+        search->obstacle = obstacle;
 }
 
 /* `member` may be NULL, to ask about the whole job. */
-static struct obstacle protection_of(struct hunt *hunt, const struct account *account,
-                                     const struct job *job, const struct member *member)
+static struct obstacle protection_of(struct victim_search *search, const struct queue_info *queue,
+                                     const struct job *job, const struct task_info *member)
 {
-    struct session *session = hunt->request->session;
-    enum cause cause = cause_in(hunt, account);
+    struct session *session = search->request->session;
+    enum cause cause = cause_in(search, queue);
     const struct eviction_case eviction = {cause,
-                                           cause == CAUSE_RECLAIM ? &hunt->share : NULL,
-                                           account,
+                                           cause == CAUSE_RECLAIM ? &search->share : NULL,
+                                           queue,
                                            job,
                                            member ? member->task : NULL,
                                            session_now(session)};
@@ -144,148 +143,151 @@ static struct obstacle protection_of(struct hunt *hunt, const struct account *ac
     if (!obstacle.code && member && timeline_reserves(session, member->node))
         obstacle = (struct obstacle){REASON_VICTIM_ON_RESERVED_NODE, .job = job};
     if (obstacle.code)
-        note_protection(hunt, &eviction, obstacle);
+        note_protection(search, &eviction, obstacle);
     return obstacle;
 }
 
-static struct candidate *enrol(struct hunt *hunt, struct target *target, struct member *member,
-                               enum task_status standing)
+static struct candidate *enrol(struct victim_search *search, struct victim_job *victim_job,
+                               struct task_info *member, enum task_status status)
 {
-    struct candidate *candidate = &target->candidates.items[target->candidates.count++];
-    *candidate = (struct candidate){member, target, standing, member->node,
-                                    .price = price_of(hunt->request->session, member)};
-    price_add(&target->price, candidate->price);
+    struct candidate *candidate = &victim_job->candidates.items[victim_job->candidates.count++];
+    *candidate = (struct candidate){member, victim_job, status, member->node,
+                                    .cost = cost_of(search->request->session, member)};
+    cost_add(&victim_job->cost, candidate->cost);
     return candidate;
 }
 
-static void add_candidate(struct hunt *hunt, struct target *target, struct member *member)
+static void add_candidate(struct victim_search *search, struct victim_job *victim_job,
+                          struct task_info *member)
 {
-    if (member->standing != STATUS_BOUND && member->standing != STATUS_PIPELINED)
+    if (member->status != STATUS_BOUND && member->status != STATUS_PIPELINED)
         return;
-    const struct gang *gang = member->gang;
-    struct obstacle protection = protection_of(hunt, gang->account, gang->job, member);
-    if (gang->job->priority > reach_in(hunt->request, gang->account))
+    const struct job_info *gang = member->gang;
+    struct obstacle protection = protection_of(search, gang->queue, gang->job, member);
+    if (gang->job->priority > reach_in(search->request, gang->queue))
         protection = (struct obstacle){REASON_VICTIM_NOT_PREEMPTIBLE, .job = gang->job};
     if (protection.code) {
-        obstacle_note(&target->protection, protection);
+        obstacle_note(&victim_job->protection, protection);
         return;
     }
-    struct candidate *candidate = enrol(hunt, target, member, member->standing);
-    target->size += member->footprint->size;
-    target->has_budget |= member->allowance != NULL;
+    struct candidate *candidate = enrol(search, victim_job, member, member->status);
+    victim_job->size += member->shape_info->size;
+    victim_job->has_pdb |= member->pdb_info != NULL;
     if (member->node != NOWHERE)
-        PUSH(&hunt->arena, hunt->candidates, candidate);
+        PUSH(&search->arena, search->candidates, candidate);
 }
 
-static struct target *target_new(struct hunt *hunt, struct gang *gang, size_t most_candidates)
+static struct victim_job *victim_job_new(struct victim_search *search, struct job_info *gang,
+                                         size_t most_candidates)
 {
-    const struct gang *gainer = hunt->request->gang;
-    bool is_neighbour = gang->account == gainer->account;
-    struct target *target = ARENA_NEW(&hunt->arena, struct target, 1);
-    *target = (struct target){
-        .index = (uint32_t)hunt->targets.count,
+    const struct job_info *preemptor = search->request->gang;
+    bool is_neighbour = gang->queue == preemptor->queue;
+    struct victim_job *victim_job = ARENA_NEW(&search->arena, struct victim_job, 1);
+    *victim_job = (struct victim_job){
+        .index = (uint32_t)search->victim_jobs.count,
         .gang = gang,
-        .cause = cause_in(hunt, gang->account),
-        .candidates.items = ARENA_NEW(&hunt->arena, struct candidate, most_candidates),
-        .is_equal = is_neighbour && gang->job->priority == gainer->job->priority,
+        .cause = cause_in(search, gang->queue),
+        .candidates.items = ARENA_NEW(&search->arena, struct candidate, most_candidates),
+        .is_equal = is_neighbour && gang->job->priority == preemptor->job->priority,
     };
-    PUSH(&hunt->arena, hunt->targets, target);
-    return target;
+    PUSH(&search->arena, search->victim_jobs, victim_job);
+    return victim_job;
 }
 
 /* Beyond its retries, a Job can only lose all its pods at once. */
-static void add_kin(struct hunt *hunt, struct member *first)
+static void add_siblings(struct victim_search *search, struct task_info *first)
 {
-    struct session *session = hunt->request->session;
-    if (!kin_visit(session, first))
+    struct session *session = search->request->session;
+    if (!siblings_visit(session, first))
         return;
-    struct gangs kin = member_kin(session, &hunt->arena, first);
-    struct target *target = target_new(hunt, first->gang, kin.count);
-    target->spans_jobs = true;
-    for (size_t i = kin.count; i-- > 0;)
-        add_candidate(hunt, target, kin.items[i]->active.items);
+    struct job_list siblings = member_siblings(session, &search->arena, first);
+    struct victim_job *victim_job = victim_job_new(search, first->gang, siblings.count);
+    victim_job->spans_jobs = true;
+    for (size_t i = siblings.count; i-- > 0;)
+        add_candidate(search, victim_job, siblings.items[i]->active.items);
 }
 
-static void add_target(struct hunt *hunt, struct gang *gang)
+static void add_victim_job(struct victim_search *search, struct job_info *gang)
 {
-    if (gang == hunt->request->gang || gang->has_gained || gang->present == 0)
+    if (gang == search->request->gang || gang->has_gained || gang->present == 0)
         return;
-    gang_list_active(hunt->request->session, gang);
-    if (gang->active.count == 1 && member_has_kin(gang->active.items)) {
-        add_kin(hunt, gang->active.items);
+    gang_list_active(search->request->session, gang);
+    if (gang->active.count == 1 && member_has_siblings(gang->active.items)) {
+        add_siblings(search, gang->active.items);
         return;
     }
-    struct target *target = target_new(hunt, gang, gang->present + gang->lost.count);
+    struct victim_job *victim_job = victim_job_new(search, gang, gang->present + gang->lost.count);
     FOR_EACH_IN_VECTOR (member, gang->lost)
-        add_candidate(hunt, target, member);
-    for (size_t i = gang->held > 0 ? gang->pending.count : 0; i > 0; i--)
-        add_candidate(hunt, target, &gang->pending.items[i - 1]);
+        add_candidate(search, victim_job, member);
+    for (size_t i = gang->pipelined_count > 0 ? gang->pending.count : 0; i > 0; i--)
+        add_candidate(search, victim_job, &gang->pending.items[i - 1]);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        add_candidate(hunt, target, member);
+        add_candidate(search, victim_job, member);
 }
 
-static void gather_lingering(struct hunt *hunt, struct account *donor)
+static void gather_lingering(struct victim_search *search, struct queue_info *victim_queue)
 {
-    FOR_EACH_IN_SET (job, donor->jobs->lingering)
+    FOR_EACH_IN_SET (job, victim_queue->jobs->lingering)
         FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
             if (task_lingers(task))
-                add_target(hunt, gang_of_lingering(hunt->request->session, donor, job, task));
+                add_victim_job(search, job_info_of_lingering(search->request->session, victim_queue,
+                                                             job, task));
 }
 
 /* True if it stopped at the limit. */
-static bool gather_from(struct hunt *hunt, struct account *donor, size_t limit)
+static bool gather_from(struct victim_search *search, struct queue_info *victim_queue, size_t limit)
 {
-    struct session *session = hunt->request->session;
-    int64_t reach = reach_in(hunt->request, donor);
-    FOR_EACH_IN_VECTOR (holder, *hunt->holders)
-        if ((*holder)->account == donor && (*holder)->job->priority <= reach)
-            add_target(hunt, *holder);
-    if (cause_in(hunt, donor) == CAUSE_RECLAIM)
-        gather_lingering(hunt, donor);
+    struct session *session = search->request->session;
+    int64_t reach = reach_in(search->request, victim_queue);
+    FOR_EACH_IN_VECTOR (holder, *search->holders)
+        if ((*holder)->queue == victim_queue && (*holder)->job->priority <= reach)
+            add_victim_job(search, *holder);
+    if (cause_in(search, victim_queue) == CAUSE_RECLAIM)
+        gather_lingering(search, victim_queue);
 
-    size_t end = hunt->candidates.count + limit;
-    FOR_EACH_IN_SET (job, donor->jobs->running) {
+    size_t end = search->candidates.count + limit;
+    FOR_EACH_IN_SET (job, victim_queue->jobs->running) {
         bool is_out_of_reach = job->priority > reach;
         if (is_out_of_reach && !job_is_degraded(job))
             return false;
-        if (hunt->candidates.count >= end)
+        if (search->candidates.count >= end)
             return true;
         session_add_effort(session, 1);
-        if (!is_out_of_reach && !protection_of(hunt, donor, job, NULL).code)
-            add_target(hunt, gang_of(session, donor, job));
+        if (!is_out_of_reach && !protection_of(search, victim_queue, job, NULL).code)
+            add_victim_job(search, job_info_of(session, victim_queue, job));
     }
     return false;
 }
 
 static int by_victim_order(const void *left, const void *right, void *session)
 {
-    const struct target *a = *(const struct target *const *)left;
-    const struct target *b = *(const struct target *const *)right;
+    const struct victim_job *a = *(const struct victim_job *const *)left;
+    const struct victim_job *b = *(const struct victim_job *const *)right;
     return session_compare_victims(session, a->gang->job, b->gang->job)
                ?: COMPARE(a->index, b->index);
 }
 
-/* For the targets of one queue, from `first` on. */
-static void add_surcharges(struct hunt *hunt, size_t first)
+/* For the victim jobs of one queue, from `first` on. */
+static void add_priority_costs(struct victim_search *search, size_t first)
 {
-    struct session *session = hunt->request->session;
-    size_t count = hunt->targets.count - first;
+    struct session *session = search->request->session;
+    size_t count = search->victim_jobs.count - first;
     if (count < 2)
         return;
-    struct target **targets = hunt->targets.items + first;
-    qsort_r(targets, count, sizeof *targets, by_victim_order, session);
-    total surcharge = 0;
+    struct victim_job **victim_jobs = search->victim_jobs.items + first;
+    qsort_r(victim_jobs, count, sizeof *victim_jobs, by_victim_order, session);
+    total priority_cost = 0;
     total work = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 &&
-            session_compare_victims(session, targets[i - 1]->gang->job, targets[i]->gang->job)) {
-            surcharge += work + 1;
+        if (i > 0 && session_compare_victims(session, victim_jobs[i - 1]->gang->job,
+                                             victim_jobs[i]->gang->job)) {
+            priority_cost += work + 1;
             work = 0;
         }
-        work += targets[i]->price.work;
-        targets[i]->price.surcharge = surcharge;
-        FOR_EACH_IN_VECTOR (candidate, targets[i]->candidates)
-            candidate->price.surcharge = surcharge;
+        work += victim_jobs[i]->cost.work;
+        victim_jobs[i]->cost.priority_cost = priority_cost;
+        FOR_EACH_IN_VECTOR (candidate, victim_jobs[i]->candidates)
+            candidate->cost.priority_cost = priority_cost;
     }
 }
 
@@ -293,52 +295,53 @@ static int cheapest_first(const void *left, const void *right)
 {
     const struct candidate *a = *(const struct candidate *const *)left;
     const struct candidate *b = *(const struct candidate *const *)right;
-    return price_compare(a->toll, b->toll) ?: COMPARE(a->target->index, b->target->index) ?: COMPARE(a, b);
+    return cost_compare(a->marginal_cost, b->marginal_cost) ?: COMPARE(a->victim_job->index, b->victim_job->index) ?: COMPARE(a, b);
 }
 
-static void start_afresh(struct hunt *hunt)
+static void start_afresh(struct victim_search *search)
 {
-    arena_clear(&hunt->arena);
-    hunt->targets = (typeof(hunt->targets)){0};
-    hunt->candidates = (typeof(hunt->candidates)){0};
-    hunt->taken = (typeof(hunt->taken)){0};
+    arena_clear(&search->arena);
+    search->victim_jobs = (typeof(search->victim_jobs)){0};
+    search->candidates = (typeof(search->candidates)){0};
+    search->taken = (typeof(search->taken)){0};
 }
 
-bool hunt_gather(struct hunt *hunt, size_t limit)
+bool search_gather(struct victim_search *search, size_t limit)
 {
-    start_afresh(hunt);
-    kin_forget_visits(hunt->request->session);
+    start_afresh(search);
+    siblings_forget_visits(search->request->session);
     bool has_more = false;
-    FOR_EACH_IN_VECTOR (donor, hunt->donors) {
-        size_t first = hunt->targets.count;
-        has_more |= gather_from(hunt, *donor, limit / hunt->donors.count + 1);
-        add_surcharges(hunt, first);
+    FOR_EACH_IN_VECTOR (victim_queue, search->victim_queues) {
+        size_t first = search->victim_jobs.count;
+        has_more |= gather_from(search, *victim_queue, limit / search->victim_queues.count + 1);
+        add_priority_costs(search, first);
     }
-    FOR_EACH_IN_VECTOR (candidate, hunt->candidates)
-        (*candidate)->toll = candidate_toll(*candidate);
-    SORT(hunt->candidates, cheapest_first);
-    for (uint32_t order = 0; order < hunt->candidates.count; order++)
-        hunt->candidates.items[order]->order = order;
-    session_add_effort(hunt->request->session, (int64_t)hunt->candidates.count);
+    FOR_EACH_IN_VECTOR (candidate, search->candidates)
+        (*candidate)->marginal_cost = candidate_marginal_cost(*candidate);
+    SORT(search->candidates, cheapest_first);
+    for (uint32_t order = 0; order < search->candidates.count; order++)
+        search->candidates.items[order]->order = order;
+    session_add_effort(search->request->session, (int64_t)search->candidates.count);
     return has_more;
 }
 
-void hunt_recall(struct hunt *hunt)
+void search_recall(struct victim_search *search)
 {
-    const struct gang *gainer = hunt->request->gang;
+    const struct job_info *preemptor = search->request->gang;
     g_autoptr(GHashTable) unlisted = g_hash_table_new(NULL, NULL);
-    start_afresh(hunt);
-    FOR_EACH_IN_VECTOR (victim, gainer->victims)
+    start_afresh(search);
+    FOR_EACH_IN_VECTOR (victim, preemptor->victims)
         g_hash_table_add(unlisted, (gpointer)victim->task);
-    FOR_EACH_IN_VECTOR (victim, gainer->victims) {
+    FOR_EACH_IN_VECTOR (victim, preemptor->victims) {
         if (!g_hash_table_contains(unlisted, victim->task))
             continue;
-        struct gang *gang = gang_find(hunt->request->session, victim->job, victim->task);
-        struct target *target =
-            target_new(hunt, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
-        target->cause = victim->cause;
+        struct job_info *gang = job_info_find(search->request->session, victim->job, victim->task);
+        struct victim_job *victim_job =
+            victim_job_new(search, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
+        victim_job->cause = victim->cause;
         FOR_EACH_IN_VECTOR (member, gang->active)
             if (g_hash_table_remove(unlisted, member->task))
-                PUSH(&hunt->arena, hunt->taken, enrol(hunt, target, member, STATUS_BOUND));
+                PUSH(&search->arena, search->taken,
+                     enrol(search, victim_job, member, STATUS_BOUND));
     }
 }

@@ -4,52 +4,53 @@
 #include "scheduler/placement/domains.h"
 #include "scheduler/preemption/release.h"
 
-void degraded_hold_room(struct session *session, struct gang *gang)
+void degraded_hold_room(struct session *session, struct job_info *gang)
 {
     const struct request holding = {.session = session, .view = VIEW_FUTURE};
     FOR_EACH_IN_VECTOR (member, gang->lost)
-        if (member->standing == STATUS_PENDING)
-            request_try_seat(&holding, member,
-                             node_table_find(session_nodes(session), member->task->nomination));
+        if (member->status == STATUS_PENDING)
+            request_try_place(&holding, member,
+                              node_table_find(session_nodes(session), member->task->nomination));
 }
 
-bool degraded_free_room(struct session *session, struct gang *gang)
+bool degraded_free_room(struct session *session, struct job_info *gang)
 {
     size_t mark = statement_mark(session);
     FOR_EACH_IN_VECTOR (member, gang->lost)
-        if (member->standing == STATUS_PIPELINED)
+        if (member->status == STATUS_PIPELINED)
             statement_unplace(session, member);
     return statement_mark(session) > mark;
 }
 
 /* Evicts all of its pods, or none if one is protected. */
-static struct forfeit release(struct session *session, struct gang *gang)
+static struct release_unit release(struct session *session, struct job_info *gang)
 {
-    struct forfeit forfeit = {0};
+    struct release_unit release_unit = {0};
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing != STATUS_BOUND || !forfeit_may_take(session, member, CAUSE_RELEASE))
-            return forfeit;
+        if (member->status != STATUS_BOUND ||
+            !release_unit_may_take(session, member, CAUSE_RELEASE))
+            return release_unit;
     FOR_EACH_IN_VECTOR (member, gang->active)
-        forfeit_take(session, &forfeit, member);
-    return forfeit;
+        release_unit_take(session, &release_unit, member);
+    return release_unit;
 }
 
 /* A gang whose own turn is still to come may find a place in it. */
-static bool is_beyond_repair(const struct gang *gang)
+static bool is_beyond_repair(const struct job_info *gang)
 {
-    return gang->is_overdue && !gang->has_gained && gang->held == 0 &&
-           (gang->verdict || !gang->is_repairing);
+    return gang->is_overdue && !gang->has_gained && gang->pipelined_count == 0 &&
+           (gang->reason || !gang->is_repairing);
 }
 
 bool degraded_release_for(struct request *request)
 {
     struct session *session = request->session;
-    struct forfeits forfeits = {.mark = statement_mark(session)};
+    struct release_units release_units = {.mark = statement_mark(session)};
     FOR_EACH_IN_VECTOR (gang, session_degraded(session))
         if (*gang != request->gang && is_beyond_repair(*gang))
-            PUSH(session_arena(session), forfeits, release(session, *gang));
-    return forfeits_use(forfeits, request, CAUSE_RELEASE);
+            PUSH(session_arena(session), release_units, release(session, *gang));
+    return release_units_use(release_units, request, CAUSE_RELEASE);
 }
 
 /* The job as it would be once its controller had replaced every pod. The session keeps it. */
@@ -66,9 +67,10 @@ static const struct job *next_run_of(struct session *session, const struct job *
     return next;
 }
 
-static bool would_start(struct session *session, const struct gang *gang)
+static bool would_start(struct session *session, const struct job_info *gang)
 {
-    struct gang *next = gang_on_trial(session, gang->account, next_run_of(session, gang->job));
+    struct job_info *next =
+        job_info_for_simulation(session, gang->queue, next_run_of(session, gang->job));
     struct request request = {.session = session, .view = VIEW_FUTURE};
     if (gang_deficit(next) > next->pending.count)
         return false;
@@ -79,19 +81,19 @@ static bool would_start(struct session *session, const struct gang *gang)
     return fits;
 }
 
-bool degraded_restart(struct session *session, struct gang *gang)
+bool degraded_restart(struct session *session, struct job_info *gang)
 {
     const struct job *job = gang->job;
     bool is_last_attempt = job->spec->max_attempts && job->releases + 1 >= job->spec->max_attempts;
     if (!gang->is_overdue || is_last_attempt)
         return false;
     size_t mark = statement_mark(session);
-    struct forfeit forfeit = release(session, gang);
-    if (forfeit.members.count == 0 || !would_start(session, gang)) {
+    struct release_unit release_unit = release(session, gang);
+    if (release_unit.members.count == 0 || !would_start(session, gang)) {
         statement_roll_back(session, mark);
         return false;
     }
-    FOR_EACH_IN_VECTOR (member, forfeit.members)
+    FOR_EACH_IN_VECTOR (member, release_unit.members)
         PUSH(session_arena(session), gang->victims,
              (struct victim){(*member)->task, job, CAUSE_RELEASE, true});
     return true;

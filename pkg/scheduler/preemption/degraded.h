@@ -9,14 +9,14 @@
 #include "scheduler/placement/request.h"
 
 /* Holds the room of the gang's lost members, as far as that is still to be had. */
-void degraded_hold_room(struct session *session, struct gang *gang);
+void degraded_hold_room(struct session *session, struct job_info *gang);
 
 /* Lets go of it. False if there was none. */
-bool degraded_free_room(struct session *session, struct gang *gang);
+bool degraded_free_room(struct session *session, struct job_info *gang);
 
 /* Holds room for the whole request, and adds the gangs that are released for it to its gang's
  * victims. If their going would not be enough, it changes nothing. */
 bool degraded_release_for(struct request *request);
 
 /* For a gang that has just failed to be mended. Releases it if it could then start afresh. */
-bool degraded_restart(struct session *session, struct gang *gang);
+bool degraded_restart(struct session *session, struct job_info *gang);

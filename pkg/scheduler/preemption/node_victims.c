@@ -1,84 +1,86 @@
-/* Quotes come from trial evictions, so the filters judge a node with its victims gone. They go
+/* Node costs come from trial evictions, so the filters judge a node with its victims gone. They go
  * stale as other nodes are cleared, and are checked again only when they reach the front. */
 #include "scheduler/preemption/node_victims.h"
 
 #include "base/heap.h"
 #include "scheduler/placement/placement.h"
 
-struct quote {
-    struct price price;
+struct node_cost {
+    struct cost cost;
     uint32_t order; /* of its last victim */
     uint32_t node;
 };
 
-static int quote_compare(struct quote a, struct quote b)
+static int node_cost_compare(struct node_cost a, struct node_cost b)
 {
-    return price_compare(a.price, b.price) ?: COMPARE(a.order, b.order);
+    return cost_compare(a.cost, b.cost) ?: COMPARE(a.order, b.order);
 }
 
-DEFINE_HEAP(quotes, struct quote, quote_compare);
+DEFINE_HEAP(node_costs, struct node_cost, node_cost_compare);
 
-struct sites {
-    struct hunt *hunt;
+struct node_victims {
+    struct victim_search *search;
     struct session *session;
     struct candidate **candidates; /* node after node, each node's cheapest first */
     uint32_t *starts;              /* by node, with one more entry for the end */
     bool *lacks;                   /* by column: on the node at hand */
     bool *lacked;                  /* on any node so far */
-    struct quotes quotes;
-    VECTOR(struct candidate *) chosen; /* the victims of the latest quote */
+    struct node_costs node_costs;
+    VECTOR(struct candidate *) chosen; /* the victims of the latest node cost */
     VECTOR(struct candidate *) postponed;
     size_t members_left;
 };
 
-struct sites *sites_new(struct hunt *hunt)
+struct node_victims *node_victims_new(struct victim_search *search)
 {
-    struct arena *arena = &hunt->arena;
-    struct session *session = hunt->request->session;
+    struct arena *arena = &search->arena;
+    struct session *session = search->request->session;
     uint32_t node_count = session_node_count(session);
-    struct sites *sites = ARENA_NEW(arena, struct sites, 1);
-    *sites = (struct sites){
-        .hunt = hunt,
+    struct node_victims *node_victims = ARENA_NEW(arena, struct node_victims, 1);
+    *node_victims = (struct node_victims){
+        .search = search,
         .session = session,
-        .candidates = ARENA_NEW(arena, struct candidate *, hunt->candidates.count),
+        .candidates = ARENA_NEW(arena, struct candidate *, search->candidates.count),
         .starts = ARENA_NEW(arena, uint32_t, node_count + 2),
         .lacks = ARENA_NEW(arena, bool, session_column_count(session)),
         .lacked = ARENA_NEW(arena, bool, session_column_count(session)),
     };
-    FOR_EACH_IN_VECTOR (candidate, hunt->candidates)
-        sites->starts[(*candidate)->node + 2]++;
+    FOR_EACH_IN_VECTOR (candidate, search->candidates)
+        node_victims->starts[(*candidate)->node + 2]++;
     for (uint32_t node = 0; node < node_count; node++)
-        sites->starts[node + 2] += sites->starts[node + 1];
-    FOR_EACH_IN_VECTOR (candidate, hunt->candidates)
-        sites->candidates[sites->starts[(*candidate)->node + 1]++] = *candidate;
-    return sites;
+        node_victims->starts[node + 2] += node_victims->starts[node + 1];
+    FOR_EACH_IN_VECTOR (candidate, search->candidates)
+        node_victims->candidates[node_victims->starts[(*candidate)->node + 1]++] = *candidate;
+    return node_victims;
 }
 
-static bool has_candidates(const struct sites *sites, uint32_t node)
+static bool has_candidates(const struct node_victims *node_victims, uint32_t node)
 {
-    return sites->starts[node] != sites->starts[node + 1];
+    return node_victims->starts[node] != node_victims->starts[node + 1];
 }
 
-bool sites_exist_in(const struct sites *sites, struct scope scope)
+bool node_victims_exist_in(const struct node_victims *node_victims, struct scope scope)
 {
-    for (uint32_t i = 0; i < scope_size(sites->session, scope); i++)
-        if (has_candidates(sites, scope_node(scope, i)))
+    for (uint32_t i = 0; i < scope_size(node_victims->session, scope); i++)
+        if (has_candidates(node_victims, scope_node(scope, i)))
             return true;
     return false;
 }
 
 /* Whether the node would have the room with every candidate gone. */
-static bool could_be_cleared(const struct sites *sites, struct footprint *footprint, uint32_t node)
+static bool could_be_cleared(const struct node_victims *node_victims, struct shape_info *shape_info,
+                             uint32_t node)
 {
-    if (!has_candidates(sites, node) ||
-        !footprint_fits(sites->session, footprint, node, VIEW_EMPTY))
+    if (!has_candidates(node_victims, node) ||
+        !shape_info_fits(node_victims->session, shape_info, node, VIEW_EMPTY))
         return false;
-    FOR_EACH_IN_VECTOR (charge, footprint->charges) {
-        total room = session_room(sites->session, VIEW_FUTURE, charge->column, node);
-        for (uint32_t i = sites->starts[node]; i < sites->starts[node + 1] && room < charge->amount;
-             i++)
-            if (candidate_is_present(sites->candidates[i]))
-                room += footprint_charge(sites->candidates[i]->member->footprint, charge->column);
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges) {
+        total room = session_idle(node_victims->session, VIEW_FUTURE, charge->column, node);
+        for (uint32_t i = node_victims->starts[node];
+             i < node_victims->starts[node + 1] && room < charge->amount; i++)
+            if (candidate_is_present(node_victims->candidates[i]))
+                room += shape_info_charge(node_victims->candidates[i]->member->shape_info,
+                                          charge->column);
         if (room < charge->amount)
             return false;
     }
@@ -86,86 +88,93 @@ static bool could_be_cleared(const struct sites *sites, struct footprint *footpr
 }
 
 /* Takes the candidate if that could help the member onto its node. */
-static bool take_for(struct sites *sites, const struct probe *probe, struct candidate *candidate,
-                     bool is_trial)
+static bool take_for(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                     struct candidate *candidate, bool is_trial)
 {
     if (!candidate_is_present(candidate))
         return false;
     bool helps = false;
-    memset(sites->lacks, 0, session_column_count(sites->session) * sizeof *sites->lacks);
-    FOR_EACH_IN_VECTOR (charge, probe->member->footprint->charges) {
-        bool lacks = session_room(sites->session, VIEW_FUTURE, charge->column, candidate->node) <
-                     charge->amount;
-        sites->lacks[charge->column] = lacks;
-        sites->lacked[charge->column] |= lacks;
-        helps |= lacks && footprint_charge(candidate->member->footprint, charge->column) > 0;
+    memset(node_victims->lacks, 0,
+           session_column_count(node_victims->session) * sizeof *node_victims->lacks);
+    FOR_EACH_IN_VECTOR (charge, pre_filter->member->shape_info->charges) {
+        bool lacks = session_idle(node_victims->session, VIEW_FUTURE, charge->column,
+                                  candidate->node) < charge->amount;
+        node_victims->lacks[charge->column] = lacks;
+        node_victims->lacked[charge->column] |= lacks;
+        helps |= lacks && shape_info_charge(candidate->member->shape_info, charge->column) > 0;
     }
-    return (helps || probe_filter(probe, candidate->node)) &&
-           hunt_take(sites->hunt, candidate, probe->member, sites->lacks, is_trial);
+    return (helps || filter_node(pre_filter, candidate->node)) &&
+           search_take(node_victims->search, candidate, pre_filter->member, node_victims->lacks,
+                       is_trial);
 }
 
 /* Puts back, the dearest first, each chosen victim that the member can do without. */
-static void reprieve(struct sites *sites, const struct probe *probe, uint32_t node)
+static void reprieve(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                     uint32_t node)
 {
-    for (size_t i = sites->chosen.count - 1; i-- > 0;) {
-        size_t mark = statement_mark(sites->session);
-        candidate_restore(sites->session, sites->chosen.items[i]);
-        if (!probe_fits(probe, node))
-            statement_roll_back(sites->session, mark);
+    for (size_t i = node_victims->chosen.count - 1; i-- > 0;) {
+        size_t mark = statement_mark(node_victims->session);
+        candidate_restore(node_victims->session, node_victims->chosen.items[i]);
+        if (!fits_node(pre_filter, node))
+            statement_roll_back(node_victims->session, mark);
     }
     size_t kept = 0;
-    FOR_EACH_IN_VECTOR (candidate, sites->chosen)
+    FOR_EACH_IN_VECTOR (candidate, node_victims->chosen)
         if (!candidate_is_present(*candidate))
-            sites->chosen.items[kept++] = *candidate;
-    sites->chosen.count = kept;
+            node_victims->chosen.items[kept++] = *candidate;
+    node_victims->chosen.count = kept;
 }
 
-/* A whole gang frees room for later members too, so they share its price. */
-static struct price price_of_chosen(const struct sites *sites, const struct member *member)
+/* A whole gang frees room for later members too, so they share its cost. */
+static struct cost cost_of_chosen(const struct node_victims *node_victims,
+                                  const struct task_info *member)
 {
-    struct price sum = {0};
-    total size = member->footprint->size;
-    FOR_EACH_IN_VECTOR (candidate, sites->chosen) {
-        struct target *target = (*candidate)->target;
+    struct cost sum = {0};
+    total size = member->shape_info->size;
+    FOR_EACH_IN_VECTOR (candidate, node_victims->chosen) {
+        struct victim_job *victim_job = (*candidate)->victim_job;
         if (candidate_leaves_rest(*candidate)) {
-            price_add(&sum, (*candidate)->price);
-        } else if (target->priced_in != sites->hunt->trial) {
-            target->priced_in = sites->hunt->trial;
-            struct price price = target->price;
-            total useful = MIN(target->size, size * sites->members_left);
-            price.work = useful > size ? price.work * size / useful : price.work;
-            price_add(&sum, price);
+            cost_add(&sum, (*candidate)->cost);
+        } else if (victim_job->costed_in != node_victims->search->trial) {
+            victim_job->costed_in = node_victims->search->trial;
+            struct cost cost = victim_job->cost;
+            total useful = MIN(victim_job->size, size * node_victims->members_left);
+            cost.work = useful > size ? cost.work * size / useful : cost.work;
+            cost_add(&sum, cost);
         }
     }
     return sum;
 }
 
 /* Whether the member fits once the candidate is gone. */
-static bool choose(struct sites *sites, const struct probe *probe, struct candidate *candidate)
+static bool choose(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                   struct candidate *candidate)
 {
-    if (!take_for(sites, probe, candidate, true))
+    if (!take_for(node_victims, pre_filter, candidate, true))
         return false;
-    PUSH(&sites->hunt->arena, sites->chosen, candidate);
-    return probe_fits(probe, candidate->node);
+    PUSH(&node_victims->search->arena, node_victims->chosen, candidate);
+    return fits_node(pre_filter, candidate->node);
 }
 
 /* Takes the node's candidates, the cheapest first, until the member fits. Once a job has lost all
  * that it can spare, its next pod costs the whole job, and waits until the others cost more. */
-static bool choose_victims(struct sites *sites, const struct probe *probe, uint32_t node)
+static bool choose_victims(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                           uint32_t node)
 {
-    struct candidate *const *next = sites->candidates + sites->starts[node];
-    struct candidate *const *end = sites->candidates + sites->starts[node + 1];
-    sites->chosen.count = sites->postponed.count = 0;
-    for (size_t resumed = 0; next < end || resumed < sites->postponed.count;) {
+    struct candidate *const *next = node_victims->candidates + node_victims->starts[node];
+    struct candidate *const *end = node_victims->candidates + node_victims->starts[node + 1];
+    node_victims->chosen.count = node_victims->postponed.count = 0;
+    for (size_t resumed = 0; next < end || resumed < node_victims->postponed.count;) {
         struct candidate *late =
-            resumed < sites->postponed.count ? sites->postponed.items[resumed] : NULL;
-        if (late && (next == end || price_compare(late->target->price, (*next)->toll) <= 0)) {
+            resumed < node_victims->postponed.count ? node_victims->postponed.items[resumed] : NULL;
+        if (late &&
+            (next == end || cost_compare(late->victim_job->cost, (*next)->marginal_cost) <= 0)) {
             resumed++;
-            if (choose(sites, probe, late))
+            if (choose(node_victims, pre_filter, late))
                 return true;
-        } else if (price_compare(candidate_toll(*next), (*next)->toll) > 0) {
-            PUSH(&sites->hunt->arena, sites->postponed, *next++);
-        } else if (choose(sites, probe, *next++)) {
+        } else if (cost_compare(candidate_marginal_cost(*next), (*next)->marginal_cost) > 0) {
+            PUSH(&node_victims->search->arena, node_victims->postponed, *next++);
+        } else if (choose(node_victims, pre_filter, *next++)) {
             return true;
         }
     }
@@ -173,67 +182,74 @@ static bool choose_victims(struct sites *sites, const struct probe *probe, uint3
 }
 
 /* False if the node cannot be cleared for the member. Leaves the victims in `chosen`. */
-static bool get_quote(struct sites *sites, const struct probe *probe, uint32_t node,
-                      struct quote *quote)
+static bool find_node_cost(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                           uint32_t node, struct node_cost *node_cost)
 {
-    if (!could_be_cleared(sites, probe->member->footprint, node))
+    if (!could_be_cleared(node_victims, pre_filter->member->shape_info, node))
         return false;
-    size_t mark = statement_mark(sites->session);
-    sites->hunt->trial++;
-    bool fits = choose_victims(sites, probe, node);
+    size_t mark = statement_mark(node_victims->session);
+    node_victims->search->trial++;
+    bool fits = choose_victims(node_victims, pre_filter, node);
     if (fits) {
-        reprieve(sites, probe, node);
-        *quote = (struct quote){price_of_chosen(sites, probe->member),
-                                sites->chosen.items[sites->chosen.count - 1]->order, node};
-    } else if (footprint_fits(sites->session, probe->member->footprint, node, VIEW_FUTURE)) {
-        sites->hunt->request->met_filter = true;
+        reprieve(node_victims, pre_filter, node);
+        *node_cost = (struct node_cost){
+            cost_of_chosen(node_victims, pre_filter->member),
+            node_victims->chosen.items[node_victims->chosen.count - 1]->order, node};
+    } else if (shape_info_fits(node_victims->session, pre_filter->member->shape_info, node,
+                               VIEW_FUTURE)) {
+        node_victims->search->request->met_filter = true;
     }
-    statement_roll_back(sites->session, mark);
+    statement_roll_back(node_victims->session, mark);
     return fits;
 }
 
-static void offer(struct sites *sites, const struct probe *probe, uint32_t node)
+static void offer(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                  uint32_t node)
 {
-    struct quote quote;
-    if (get_quote(sites, probe, node, &quote))
-        quotes_push(&sites->hunt->arena, &sites->quotes, quote);
+    struct node_cost node_cost;
+    if (find_node_cost(node_victims, pre_filter, node, &node_cost))
+        node_costs_push(&node_victims->search->arena, &node_victims->node_costs, node_cost);
 }
 
-static bool accept_quote(struct sites *sites, const struct probe *probe, uint32_t node)
+static bool clear_node(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                       uint32_t node)
 {
-    size_t mark = statement_mark(sites->session);
-    size_t taken = sites->hunt->taken.count;
-    FOR_EACH_IN_VECTOR (candidate, sites->chosen)
-        take_for(sites, probe, *candidate, false);
-    if (probe_fits(probe, node))
+    size_t mark = statement_mark(node_victims->session);
+    size_t taken = node_victims->search->taken.count;
+    FOR_EACH_IN_VECTOR (candidate, node_victims->chosen)
+        take_for(node_victims, pre_filter, *candidate, false);
+    if (fits_node(pre_filter, node))
         return true;
-    statement_roll_back(sites->session, mark);
-    sites->hunt->taken.count = taken;
+    statement_roll_back(node_victims->session, mark);
+    node_victims->search->taken.count = taken;
     return false;
 }
 
 /* The node that was cleared, or NOWHERE. */
-static uint32_t clear_cheapest(struct sites *sites, const struct probe *probe)
+static uint32_t clear_cheapest(struct node_victims *node_victims,
+                               const struct pre_filter *pre_filter)
 {
-    while (sites->quotes.count > 0) {
-        struct quote quote;
-        if (!get_quote(sites, probe, quotes_pop(&sites->quotes).node, &quote))
+    while (node_victims->node_costs.count > 0) {
+        struct node_cost node_cost;
+        if (!find_node_cost(node_victims, pre_filter,
+                            node_costs_pop(&node_victims->node_costs).node, &node_cost))
             continue;
-        if (sites->quotes.count > 0 && quote_compare(quote, sites->quotes.items[0]) > 0)
-            quotes_push(&sites->hunt->arena, &sites->quotes, quote);
-        else if (accept_quote(sites, probe, quote.node))
-            return quote.node;
+        if (node_victims->node_costs.count > 0 &&
+            node_cost_compare(node_cost, node_victims->node_costs.items[0]) > 0)
+            node_costs_push(&node_victims->search->arena, &node_victims->node_costs, node_cost);
+        else if (clear_node(node_victims, pre_filter, node_cost.node))
+            return node_cost.node;
     }
     return NOWHERE;
 }
 
-static uint32_t quote_all_and_clear(struct sites *sites, const struct probe *probe,
-                                    struct scope scope)
+static uint32_t cost_all_and_clear(struct node_victims *node_victims,
+                                   const struct pre_filter *pre_filter, struct scope scope)
 {
-    sites->quotes.count = 0;
-    for (uint32_t i = 0; i < scope_size(sites->session, scope); i++)
-        offer(sites, probe, scope_node(scope, i));
-    return clear_cheapest(sites, probe);
+    node_victims->node_costs.count = 0;
+    for (uint32_t i = 0; i < scope_size(node_victims->session, scope); i++)
+        offer(node_victims, pre_filter, scope_node(scope, i));
+    return clear_cheapest(node_victims, pre_filter);
 }
 
 static bool is_in_scope(struct scope scope, uint32_t node)
@@ -244,56 +260,57 @@ static bool is_in_scope(struct scope scope, uint32_t node)
     return !scope.nodes;
 }
 
-/* The nodes that have lost a pod since `*requoted` are cheaper now. */
-static void requote(struct sites *sites, const struct probe *probe, struct scope scope,
-                    size_t *requoted)
+/* The nodes that have lost a pod since `*updated` are cheaper now. */
+static void update_costs(struct node_victims *node_victims, const struct pre_filter *pre_filter,
+                         struct scope scope, size_t *updated)
 {
-    for (uint32_t last = NOWHERE; *requoted < sites->hunt->taken.count; (*requoted)++) {
-        uint32_t node = sites->hunt->taken.items[*requoted]->node;
+    for (uint32_t last = NOWHERE; *updated < node_victims->search->taken.count; (*updated)++) {
+        uint32_t node = node_victims->search->taken.items[*updated]->node;
         if (node != last && node != NOWHERE && is_in_scope(scope, node))
-            offer(sites, probe, node);
+            offer(node_victims, pre_filter, node);
         last = node;
     }
 }
 
-bool sites_clear(struct sites *sites, struct scope scope)
+bool node_victims_clear(struct node_victims *node_victims, struct scope scope)
 {
-    struct request *request = sites->hunt->request;
-    const struct footprint *quoted = NULL;
-    const struct footprint *hopeless = NULL;
-    size_t requoted = 0;
+    struct request *request = node_victims->search->request;
+    const struct shape_info *costed = NULL;
+    const struct shape_info *hopeless = NULL;
+    size_t updated = 0;
     FOR_EACH_IN_VECTOR (entry, request->members) {
-        struct member *member = *entry;
-        if (member->footprint == hopeless || !request_wants(request, member) ||
-            limits_check_member(sites->session, member, VIEW_FUTURE).exists ||
+        struct task_info *member = *entry;
+        if (member->shape_info == hopeless || !request_wants(request, member) ||
+            limits_check_member(node_victims->session, member, VIEW_FUTURE).exists ||
             place_member(request, member, scope))
             continue;
-        sites->members_left = MAX(gang_deficit(request->gang), 1);
-        struct probe probe = probe_new(sites->session, member, VIEW_FUTURE);
+        node_victims->members_left = MAX(gang_deficit(request->gang), 1);
+        struct pre_filter pre_filter = pre_filter_run(node_victims->session, member, VIEW_FUTURE);
         uint32_t node = NOWHERE;
-        if (member->footprint == quoted) {
-            requote(sites, &probe, scope, &requoted);
-            node = clear_cheapest(sites, &probe);
+        if (member->shape_info == costed) {
+            update_costs(node_victims, &pre_filter, scope, &updated);
+            node = clear_cheapest(node_victims, &pre_filter);
         }
         if (node == NOWHERE) {
-            requoted = sites->hunt->taken.count;
-            node = quote_all_and_clear(sites, &probe, scope);
+            updated = node_victims->search->taken.count;
+            node = cost_all_and_clear(node_victims, &pre_filter, scope);
         }
-        quoted = member->footprint;
+        costed = member->shape_info;
         if (node != NOWHERE)
-            request_seat(request, member, node);
+            request_place(request, member, node);
         else if (request_is_rigid(request))
             return false;
         else
-            hopeless = member->footprint;
+            hopeless = member->shape_info;
     }
     return request_is_met(request);
 }
 
-void sites_clear_all(struct sites *sites, struct scope scope)
+void node_victims_clear_all(struct node_victims *node_victims, struct scope scope)
 {
-    FOR_EACH_IN_VECTOR (candidate, sites->hunt->candidates)
+    FOR_EACH_IN_VECTOR (candidate, node_victims->search->candidates)
         if (candidate_is_present(*candidate) && is_in_scope(scope, (*candidate)->node))
-            hunt_take(sites->hunt, *candidate, sites->hunt->request->members.items[0],
-                      sites->lacked, false);
+            search_take(node_victims->search, *candidate,
+                        node_victims->search->request->members.items[0], node_victims->lacked,
+                        false);
 }

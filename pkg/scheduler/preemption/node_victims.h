@@ -3,17 +3,17 @@
 
 #include "scheduler/preemption/victims.h"
 
-/* A hunt's candidates, by node. Lives in the hunt's arena, until it gathers again. */
-struct sites;
+/* A search's candidates, by node. Lives in the search's arena, until it gathers again. */
+struct node_victims;
 
-struct sites *sites_new(struct hunt *hunt);
+struct node_victims *node_victims_new(struct victim_search *search);
 
 /* Whether any candidate is within the scope. */
-bool sites_exist_in(const struct sites *sites, struct scope scope);
+bool node_victims_exist_in(const struct node_victims *node_victims, struct scope scope);
 
 /* Holds room for members, in idle room while there is any, until the request is met. What it has
  * done stays if it fails. */
-bool sites_clear(struct sites *sites, struct scope scope);
+bool node_victims_clear(struct node_victims *node_victims, struct scope scope);
 
 /* Evicts everything in the scope that may be evicted for what members have lacked so far. */
-void sites_clear_all(struct sites *sites, struct scope scope);
+void node_victims_clear_all(struct node_victims *node_victims, struct scope scope);

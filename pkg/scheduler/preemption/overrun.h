@@ -5,4 +5,4 @@
 
 /* Holds room for the whole request, and adds the pods that were in its way to its gang's victims.
  * If their going would not be enough, it changes nothing. */
-bool end_overstays(struct request *request);
+bool end_overruns(struct request *request);

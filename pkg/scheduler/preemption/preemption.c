@@ -21,19 +21,19 @@ enum {
 
 static bool relieves(const struct candidate *candidate, struct shortage shortage)
 {
-    const struct gang *gang = candidate->member->gang;
-    bool holds = footprint_charge(candidate->member->footprint, shortage.column) > 0;
-    bool claims = gang_claim(gang, shortage.column) > 0;
+    const struct job_info *gang = candidate->member->gang;
+    bool holds = shape_info_charge(candidate->member->shape_info, shortage.column) > 0;
+    bool claims = gang_unused_min_resources(gang, shortage.column) > 0;
     if (!shortage.scope)
-        return (holds || claims) && account_is_below(gang->account, shortage.account);
+        return (holds || claims) && queue_is_below(gang->queue, shortage.queue);
     return (holds && node_set_has(shortage.scope->nodes, candidate->node)) ||
            (claims && node_set_includes(shortage.scope->nodes, gang->nodes));
 }
 
 /* Evicts, wherever the pods are, until no queue's capability and no minResources is in the way. */
-static bool clear_limits(struct hunt *hunt)
+static bool clear_limits(struct victim_search *search)
 {
-    const struct request *request = hunt->request;
+    const struct request *request = search->request;
     g_autofree bool *lacks = g_new0(bool, session_column_count(request->session));
     struct shortage previous = {0};
     size_t next = 0;
@@ -42,139 +42,144 @@ static bool clear_limits(struct hunt *hunt)
             limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE);
         if (!shortage.exists)
             return true;
-        if (shortage.column != previous.column || shortage.account != previous.account ||
+        if (shortage.column != previous.column || shortage.queue != previous.queue ||
             shortage.scope != previous.scope)
             next = 0;
-        if (next == hunt->candidates.count)
+        if (next == search->candidates.count)
             return false;
         lacks[previous.column] = false;
         lacks[shortage.column] = true;
         previous = shortage;
-        struct candidate *candidate = hunt->candidates.items[next++];
+        struct candidate *candidate = search->candidates.items[next++];
         if (candidate_is_present(candidate) && relieves(candidate, shortage))
-            hunt_take(hunt, candidate, NULL, lacks, false);
+            search_take(search, candidate, NULL, lacks, false);
     }
 }
 
-static void undo(struct hunt *hunt, size_t mark)
+static void undo(struct victim_search *search, size_t mark)
 {
-    statement_roll_back(hunt->request->session, mark);
-    hunt->taken.count = 0;
+    statement_roll_back(search->request->session, mark);
+    search->taken.count = 0;
 }
 
 /* Node by node cannot see a victim that is in the way from another node, or that unequal members
  * need arranging. Evicting everything and sparing what can be spared finds those plans. */
-static bool sweep(struct hunt *hunt, struct sites *sites, struct scope scope, size_t mark)
+static bool sweep(struct victim_search *search, struct node_victims *node_victims,
+                  struct scope scope, size_t mark)
 {
-    struct request *request = hunt->request;
+    struct request *request = search->request;
     if ((request->is_uniform && !request->met_filter) ||
-        hunt->candidates.count * request->needed > MAX_SWEEP)
+        search->candidates.count * request->needed > MAX_SWEEP)
         return false;
-    undo(hunt, mark);
-    clear_limits(hunt);
-    sites_clear_all(sites, scope);
+    undo(search, mark);
+    clear_limits(search);
+    node_victims_clear_all(node_victims, scope);
     return place_whole(request, scope);
 }
 
 /* All or nothing. */
-static bool attempt(struct hunt *hunt, struct sites *sites, struct scope scope)
+static bool attempt(struct victim_search *search, struct node_victims *node_victims,
+                    struct scope scope)
 {
-    size_t mark = statement_mark(hunt->request->session);
-    bool is_met = (clear_limits(hunt) || !request_is_rigid(hunt->request)) &&
-                  (sites_clear(sites, scope) || sweep(hunt, sites, scope, mark));
+    size_t mark = statement_mark(search->request->session);
+    bool is_met =
+        (clear_limits(search) || !request_is_rigid(search->request)) &&
+        (node_victims_clear(node_victims, scope) || sweep(search, node_victims, scope, mark));
     if (is_met)
-        spare_victims(hunt, scope);
+        reprieve_victims(search, scope);
     else
-        undo(hunt, mark);
+        undo(search, mark);
     return is_met;
 }
 
-static bool attempt_cheapest_domain(struct hunt *hunt, struct sites *sites,
+static bool attempt_cheapest_domain(struct victim_search *search, struct node_victims *node_victims,
                                     const struct topology *topology)
 {
-    const struct request *request = hunt->request;
+    const struct request *request = search->request;
     size_t mark = statement_mark(request->session);
     bool is_limited =
         limits_check(request->session, request->gang, request->amounts, VIEW_FUTURE).exists;
     uint32_t best = NOWHERE;
-    struct price best_price = {0};
+    struct cost best_cost = {0};
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
         struct scope scope = scope_of_domain(topology, domain);
-        if (!(is_limited || sites_exist_in(sites, scope)) || !attempt(hunt, sites, scope))
+        if (!(is_limited || node_victims_exist_in(node_victims, scope)) ||
+            !attempt(search, node_victims, scope))
             continue;
-        struct price price = {0};
-        FOR_EACH_IN_VECTOR (victim, hunt->taken)
-            price_add(&price, (*victim)->price);
-        undo(hunt, mark);
-        if (best == NOWHERE || price_compare(price, best_price) < 0) {
+        struct cost cost = {0};
+        FOR_EACH_IN_VECTOR (victim, search->taken)
+            cost_add(&cost, (*victim)->cost);
+        undo(search, mark);
+        if (best == NOWHERE || cost_compare(cost, best_cost) < 0) {
             best = domain;
-            best_price = price;
+            best_cost = cost;
         }
     }
-    return best != NOWHERE && attempt(hunt, sites, scope_of_domain(topology, best));
+    return best != NOWHERE && attempt(search, node_victims, scope_of_domain(topology, best));
 }
 
-static bool search_widely(struct hunt *hunt)
+static bool search_widely(struct victim_search *search)
 {
-    struct request *request = hunt->request;
+    struct request *request = search->request;
     const struct topology *required = domains_to_choose_from(request, false);
     const struct topology *topology = domains_to_choose_from(request, true);
     size_t limit = MAX(FIRST_CANDIDATES, CANDIDATES_PER_POD * request->needed);
     for (bool has_more = true; has_more; limit *= WIDENING) {
-        has_more = hunt_gather(hunt, limit) && session_effort(request->session) < SESSION_EFFORT;
-        if (hunt->candidates.count == 0)
+        has_more =
+            search_gather(search, limit) && session_effort(request->session) < SESSION_EFFORT;
+        if (search->candidates.count == 0)
             continue;
-        struct sites *sites = sites_new(hunt);
-        if ((topology && attempt_cheapest_domain(hunt, sites, topology)) ||
-            (!required && attempt(hunt, sites, (struct scope){0})))
+        struct node_victims *node_victims = node_victims_new(search);
+        if ((topology && attempt_cheapest_domain(search, node_victims, topology)) ||
+            (!required && attempt(search, node_victims, (struct scope){0})))
             return true;
     }
     return false;
 }
 
 /* A tenant's disruption budget only delays another queue. A plan that keeps to it comes first. */
-static bool search(struct hunt *hunt)
+static bool find_victims(struct victim_search *search)
 {
-    struct session *session = hunt->request->session;
-    hunt->met_budget = hunt->overrides_budgets = false;
-    if (search_widely(hunt))
+    struct session *session = search->request->session;
+    search->met_pdb = search->overrides_pdbs = false;
+    if (search_widely(search))
         return true;
-    hunt->overrides_budgets =
-        hunt->met_budget &&
-        session_has_reached(session, hunt->share.since + session_policy(session)->reclaim_grace);
-    return hunt->overrides_budgets && search_widely(hunt);
+    search->overrides_pdbs =
+        search->met_pdb &&
+        session_has_reached(session, search->share.since + session_policy(session)->reclaim_grace);
+    return search->overrides_pdbs && search_widely(search);
 }
 
 /* Fails unless the queue ends within its share, and the job needs every victim's room. A victim
  * that went for the share's sake alone would be rescheduled at once, and put the queue over it
  * again. */
-static bool search_within_share(struct hunt *hunt)
+static bool search_within_share(struct victim_search *search)
 {
-    struct session *session = hunt->request->session;
+    struct session *session = search->request->session;
     size_t mark = statement_mark(session);
     total *ceiling = session_new_amounts(session);
-    share_ceiling(session, &hunt->share, ceiling);
-    hunt->request->gang->ceiling = hunt->ceiling = ceiling;
-    bool is_met = search(hunt);
-    hunt->request->gang->ceiling = hunt->ceiling = NULL;
+    share_ceiling(session, &search->share, ceiling);
+    search->request->gang->ceiling = search->ceiling = ceiling;
+    bool is_met = find_victims(search);
+    search->request->gang->ceiling = search->ceiling = NULL;
     if (!is_met)
         return false;
-    size_t victim_count = hunt->taken.count;
-    spare_victims(hunt, (struct scope){0});
-    if (hunt->taken.count == victim_count)
+    size_t victim_count = search->taken.count;
+    reprieve_victims(search, (struct scope){0});
+    if (search->taken.count == victim_count)
         return true;
-    undo(hunt, mark);
+    undo(search, mark);
     return false;
 }
 
 /* A queue may reclaim only while it stays within its share. So a job may first preempt in its own
  * queue, then reclaim the rest. */
-static bool search_by_both_means(struct hunt *hunt)
+static bool search_by_both_actions(struct victim_search *search)
 {
-    if (!hunt_begin(hunt, MEANS_RECLAIM | MEANS_PREEMPT) || hunt->donors.count == 1 ||
-        !search_within_share(hunt))
+    if (!search_begin(search, ACTION_RECLAIM | ACTION_PREEMPT) ||
+        search->victim_queues.count == 1 || !search_within_share(search))
         return false;
-    hunt->request->gang->has_shed = true;
+    search->request->gang->has_shed = true;
     return true;
 }
 
@@ -185,53 +190,53 @@ static bool keeps_losing_room(const struct job *job)
 
 /* Room that is held beyond a share can be reclaimed at once, and may then come back to the victim.
  * So a job that keeps losing its room preempts only within its queue's share. */
-static bool search_by_preemption(struct hunt *hunt)
+static bool search_by_preemption(struct victim_search *search)
 {
-    if (!keeps_losing_room(hunt->request->gang->job))
-        return search(hunt);
-    hunt->share = *request_share(hunt->request);
-    return search_within_share(hunt);
+    if (!keeps_losing_room(search->request->gang->job))
+        return find_victims(search);
+    search->share = *request_share(search->request);
+    return search_within_share(search);
 }
 
 /* Every victim under an overdrawn budget is deleted, since the order of the writes is not known. */
-static bool overrides_budget(const struct candidate *victim)
+static bool overrides_pdb(const struct candidate *victim)
 {
-    const struct allowance *allowance = victim->member->allowance;
-    enum cause cause = victim->target->cause;
-    return cause == CAUSE_RELEASE || cause == CAUSE_OVERSTAY ||
-           (cause == CAUSE_RECLAIM && allowance && allowance->left < 0);
+    const struct pdb_info *pdb_info = victim->member->pdb_info;
+    enum cause cause = victim->victim_job->cause;
+    return cause == CAUSE_RELEASE || cause == CAUSE_OVERRUN ||
+           (cause == CAUSE_RECLAIM && pdb_info && pdb_info->disruptions_allowed < 0);
 }
 
 /* A victim gang's pods that are not in the way go first. If the evictions are cut short, the job
  * then still needs the rest of that gang gone, and leaves no part of it running. */
-static void record_victims(struct hunt *hunt)
+static void record_victims(struct victim_search *search)
 {
-    struct session *session = hunt->request->session;
-    struct gang *gainer = hunt->request->gang;
-    bool *is_used = ARENA_NEW(&hunt->arena, bool, session_node_count(session));
-    FOR_EACH_IN_VECTOR (member, hunt->request->members)
+    struct session *session = search->request->session;
+    struct job_info *preemptor = search->request->gang;
+    bool *is_used = ARENA_NEW(&search->arena, bool, session_node_count(session));
+    FOR_EACH_IN_VECTOR (member, search->request->members)
         if ((*member)->node != NOWHERE)
             is_used[(*member)->node] = true;
-    struct candidate *const *taken = hunt->taken.items;
-    for (size_t end = hunt->taken.count, first = end; end > 0; end = first) {
-        while (first > 0 && taken[first - 1]->target == taken[end - 1]->target)
+    struct candidate *const *taken = search->taken.items;
+    for (size_t end = search->taken.count, first = end; end > 0; end = first) {
+        while (first > 0 && taken[first - 1]->victim_job == taken[end - 1]->victim_job)
             first--;
         for (int in_the_way = 0; in_the_way <= 1; in_the_way++)
             for (size_t i = end; i-- > first;) {
                 const struct candidate *victim = taken[i];
-                if (victim->standing == STATUS_BOUND &&
+                if (victim->status == STATUS_BOUND &&
                     (victim->node != NOWHERE && is_used[victim->node]) == in_the_way)
-                    PUSH(session_arena(session), gainer->victims,
+                    PUSH(session_arena(session), preemptor->victims,
                          (struct victim){victim->member->task, victim->member->gang->job,
-                                         victim->target->cause, overrides_budget(victim)});
+                                         victim->victim_job->cause, overrides_pdb(victim)});
             }
     }
 }
 
 /* All that a search depends on, for a plain gang that has not started. */
 struct failure {
-    const struct account *account;
-    const struct footprint *footprint;
+    const struct queue_info *queue;
+    const struct shape_info *shape_info;
     size_t needed;
     uint64_t generation;
     int32_t priority;
@@ -244,7 +249,7 @@ struct failure {
 static guint failure_hash(gconstpointer data)
 {
     const struct failure *failure = data;
-    return ((failure->account->index * 8191U + failure->footprint->index) * 8191U +
+    return ((failure->queue->index * 8191U + failure->shape_info->index) * 8191U +
             (guint)failure->needed) *
                31U +
            (guint)failure->priority;
@@ -254,33 +259,34 @@ static gboolean failure_equal(gconstpointer left, gconstpointer right)
 {
     const struct failure *a = left;
     const struct failure *b = right;
-    return a->account == b->account && a->footprint == b->footprint && a->needed == b->needed &&
+    return a->queue == b->queue && a->shape_info == b->shape_info && a->needed == b->needed &&
            a->generation == b->generation && a->priority == b->priority &&
            a->never_preempts == b->never_preempts;
 }
 
 static bool is_plain(const struct request *request)
 {
-    const struct gang *gang = request->gang;
-    return request->is_uniform && gang->present == 0 && !gang->floor && !request->met_filter &&
-           !gang->is_unevictable && !gang->is_repairing && !keeps_losing_room(gang->job) &&
-           !probe_new(request->session, request->members.items[0], VIEW_FUTURE).filters;
+    const struct job_info *gang = request->gang;
+    return request->is_uniform && gang->present == 0 && !gang->min_resources &&
+           !request->met_filter && !gang->is_unevictable && !gang->is_repairing &&
+           !keeps_losing_room(gang->job) &&
+           !pre_filter_run(request->session, request->members.items[0], VIEW_FUTURE).filters;
 }
 
-static void prepare_hunt(struct evictions *evictions, struct request *request)
+static void prepare_search(struct evictions *evictions, struct request *request)
 {
     struct session *session = request->session;
-    struct hunt *hunt = &evictions->hunt;
+    struct victim_search *search = &evictions->search;
     if (!evictions->failures) {
         evictions->failures = g_hash_table_new(failure_hash, failure_equal);
-        hunt->holders = &evictions->holders;
-        hunt->goal = session_new_amounts(session);
-        hunt->unclaimed_goal = session_new_amounts(session);
-        hunt->rest = session_new_amounts(session);
-        hunt->freed = session_new_amounts(session);
+        search->holders = &evictions->holders;
+        search->goal = session_new_amounts(session);
+        search->pods_goal = session_new_amounts(session);
+        search->rest = session_new_amounts(session);
+        search->freed = session_new_amounts(session);
     }
-    hunt->request = request;
-    hunt->obstacle = (struct obstacle){0};
+    search->request = request;
+    search->obstacle = (struct obstacle){0};
 }
 
 /* Shares count held room, so three jobs can each have a right to the next one's. A job that keeps
@@ -297,16 +303,16 @@ static bool is_pausing(struct session *session, const struct job *job)
 
 bool evictions_may_preempt(const struct evictions *evictions, const struct request *request)
 {
-    return session_has_actions(request->session, MEANS_PREEMPT) &&
-           !request->gang->job->never_preempts && hunt_may_preempt(request, &evictions->holders);
+    return session_has_actions(request->session, ACTION_PREEMPT) &&
+           !request->gang->job->never_preempts && search_may_preempt(request, &evictions->holders);
 }
 
 static struct failure failure_of(struct request *request)
 {
     const struct job *job = request->gang->job;
     return (struct failure){
-        .account = request->gang->account,
-        .footprint = request_lead(request),
+        .queue = request->gang->queue,
+        .shape_info = request_lead(request),
         .needed = request->needed,
         .generation = session_generation(request->session),
         .priority = job->priority,
@@ -319,7 +325,7 @@ bool evictions_begin(struct evictions *evictions, struct request *request, struc
 {
     if (is_pausing(request->session, request->gang->job))
         return false;
-    prepare_hunt(evictions, request);
+    prepare_search(evictions, request);
     struct failure failure = failure_of(request);
     struct failure *known = g_hash_table_lookup(evictions->failures, &failure);
     if (known && known->since <= failure.since && is_plain(request)) {
@@ -332,93 +338,94 @@ bool evictions_begin(struct evictions *evictions, struct request *request, struc
 
 bool evict_by_release(struct evictions *evictions)
 {
-    bool is_met = degraded_release_for(evictions->hunt.request);
+    bool is_met = degraded_release_for(evictions->search.request);
     evictions->successes += is_met;
     return is_met;
 }
 
 static bool succeed(struct evictions *evictions)
 {
-    record_victims(&evictions->hunt);
+    record_victims(&evictions->search);
     evictions->successes++;
     return true;
 }
 
 bool evict_by_reclaim(struct evictions *evictions)
 {
-    struct hunt *hunt = &evictions->hunt;
-    const struct request *request = hunt->request;
-    if (!gang_could_run(request->session, request->gang) || !hunt_begin(hunt, MEANS_RECLAIM))
+    struct victim_search *search = &evictions->search;
+    const struct request *request = search->request;
+    if (!gang_could_run(request->session, request->gang) || !search_begin(search, ACTION_RECLAIM))
         return false;
     if (!request->gang->job->never_preempts)
-        return search(hunt) && succeed(evictions);
-    hunt->obstacle = (struct obstacle){.code = REASON_NEVER_PREEMPTS};
+        return find_victims(search) && succeed(evictions);
+    search->obstacle = (struct obstacle){.code = REASON_NEVER_PREEMPTS};
     return false;
 }
 
 static bool may_preempt(const struct evictions *evictions)
 {
-    const struct request *request = evictions->hunt.request;
+    const struct request *request = evictions->search.request;
     return evictions_may_preempt(evictions, request) &&
            gang_could_run(request->session, request->gang);
 }
 
 bool evict_by_preemption(struct evictions *evictions)
 {
-    return may_preempt(evictions) && hunt_begin(&evictions->hunt, MEANS_PREEMPT) &&
-           search_by_preemption(&evictions->hunt) && succeed(evictions);
+    return may_preempt(evictions) && search_begin(&evictions->search, ACTION_PREEMPT) &&
+           search_by_preemption(&evictions->search) && succeed(evictions);
 }
 
 bool evict_by_both(struct evictions *evictions)
 {
-    return may_preempt(evictions) && search_by_both_means(&evictions->hunt) && succeed(evictions);
+    return may_preempt(evictions) && search_by_both_actions(&evictions->search) &&
+           succeed(evictions);
 }
 
 struct refusal *evictions_fail(struct evictions *evictions)
 {
-    struct request *request = evictions->hunt.request;
+    struct request *request = evictions->search.request;
     struct failure *failure = ARENA_NEW(session_arena(request->session), struct failure, 1);
     *failure = failure_of(request);
-    failure->refusal.obstacle = evictions->hunt.obstacle;
+    failure->refusal.obstacle = evictions->search.obstacle;
     if (is_plain(request))
         g_hash_table_add(evictions->failures, failure);
     return &failure->refusal;
 }
 
-static bool reclaims(const struct gang *gainer)
+static bool reclaims(const struct job_info *preemptor)
 {
-    FOR_EACH_IN_VECTOR (victim, gainer->victims)
+    FOR_EACH_IN_VECTOR (victim, preemptor->victims)
         if (victim->cause == CAUSE_RECLAIM)
             return true;
     return false;
 }
 
-static void review(struct hunt *hunt, struct gang *gainer)
+static void review(struct victim_search *search, struct job_info *preemptor)
 {
-    bool did_reclaim = reclaims(gainer);
-    request_held(hunt->request, gainer);
-    review_victims(hunt);
-    gainer->victims.count = 0;
-    record_victims(hunt);
-    statement_commit(hunt->request->session, gainer);
-    if (gainer->has_shed && did_reclaim && !reclaims(gainer)) {
-        gainer->has_shed = false;
-        review(hunt, gainer);
+    bool did_reclaim = reclaims(preemptor);
+    request_pipelined(search->request, preemptor);
+    review_victims(search);
+    preemptor->victims.count = 0;
+    record_victims(search);
+    statement_commit(search->request->session, preemptor);
+    if (preemptor->has_shed && did_reclaim && !reclaims(preemptor)) {
+        preemptor->has_shed = false;
+        review(search, preemptor);
     }
 }
 
 void evictions_review(struct evictions *evictions)
 {
-    struct hunt *hunt = &evictions->hunt;
+    struct victim_search *search = &evictions->search;
     if (evictions->successes + evictions->has_earlier_victims < 2)
         return;
-    FOR_EACH_IN_VECTOR (gainer, session_gainers(hunt->request->session))
-        if ((*gainer)->victims.count > 0 && (*gainer)->held > 0)
-            review(hunt, *gainer);
+    FOR_EACH_IN_VECTOR (preemptor, session_scheduled(search->request->session))
+        if ((*preemptor)->victims.count > 0 && (*preemptor)->pipelined_count > 0)
+            review(search, *preemptor);
 }
 
 void evictions_clear(struct evictions *evictions)
 {
-    arena_clear(&evictions->hunt.arena);
+    arena_clear(&evictions->search.arena);
     g_clear_pointer(&evictions->failures, g_hash_table_unref);
 }

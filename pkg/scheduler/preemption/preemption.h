@@ -10,8 +10,8 @@
 
 /* What the searches of one pass share. Zeroed, it is ready. */
 struct evictions {
-    struct gangs holders; /* see struct hunt */
-    struct hunt hunt;
+    struct job_list holders; /* see struct victim_search */
+    struct victim_search search;
     GHashTable *failures;
     size_t successes;
     bool has_earlier_victims; /* of another action in this session */

@@ -1,13 +1,14 @@
-/* Places a request with every forfeit gone, and puts back those that it can do without. */
+/* Places a request with every unit gone, and puts back those that it can do without. */
 #include "scheduler/preemption/release.h"
 
 #include "framework/shares.h"
 #include "scheduler/placement/domains.h"
 
-bool forfeit_may_take(struct session *session, const struct member *member, enum cause cause)
+bool release_unit_may_take(struct session *session, const struct task_info *member,
+                           enum cause cause)
 {
-    const struct gang *gang = member->gang;
-    const struct eviction_case eviction = {cause, .account = gang->account, .job = gang->job,
+    const struct job_info *gang = member->gang;
+    const struct eviction_case eviction = {cause, .queue = gang->queue, .job = gang->job,
                                            .task = member->task, .at = session_now(session)};
     struct obstacle obstacle = session_evictable(session, &eviction);
     if (obstacle.until)
@@ -15,41 +16,44 @@ bool forfeit_may_take(struct session *session, const struct member *member, enum
     return !obstacle.code;
 }
 
-void forfeit_take(struct session *session, struct forfeit *forfeit, struct member *member)
+void release_unit_take(struct session *session, struct release_unit *release_unit,
+                       struct task_info *member)
 {
     statement_move(session, member, STATUS_RELEASING, member->node);
-    PUSH(session_arena(session), forfeit->members, member);
+    PUSH(session_arena(session), release_unit->members, member);
 }
 
-void forfeit_return(struct session *session, struct forfeit *forfeit)
+void release_unit_return(struct session *session, struct release_unit *release_unit)
 {
-    FOR_EACH_IN_VECTOR (member, forfeit->members)
+    FOR_EACH_IN_VECTOR (member, release_unit->members)
         statement_move(session, *member, STATUS_BOUND, (*member)->node);
-    forfeit->members.count = 0;
+    release_unit->members.count = 0;
 }
 
-static bool can_do_without(struct request *request, struct forfeit forfeit)
+static bool can_do_without(struct request *request, struct release_unit release_unit)
 {
     size_t mark = statement_mark(request->session);
-    request_unseat(request);
-    forfeit_return(request->session, &forfeit);
+    request_unplace(request);
+    release_unit_return(request->session, &release_unit);
     if (place_request(request))
         return true;
     statement_roll_back(request->session, mark);
     return false;
 }
 
-bool forfeits_use(struct forfeits forfeits, struct request *request, enum cause cause)
+bool release_units_use(struct release_units release_units, struct request *request,
+                       enum cause cause)
 {
     struct session *session = request->session;
     request->view = VIEW_FUTURE;
-    if (statement_mark(session) == forfeits.mark || !place_request(request)) {
-        statement_roll_back(session, forfeits.mark);
+    if (statement_mark(session) == release_units.mark || !place_request(request)) {
+        statement_roll_back(session, release_units.mark);
         return false;
     }
-    for (size_t i = forfeits.count; i-- > 0;)
-        if (forfeits.items[i].members.count > 0 && !can_do_without(request, forfeits.items[i]))
-            FOR_EACH_IN_VECTOR (member, forfeits.items[i].members)
+    for (size_t i = release_units.count; i-- > 0;)
+        if (release_units.items[i].members.count > 0 &&
+            !can_do_without(request, release_units.items[i]))
+            FOR_EACH_IN_VECTOR (member, release_units.items[i].members)
                 PUSH(session_arena(session), request->gang->victims,
                      (struct victim){(*member)->task, (*member)->gang->job, cause, true});
     return true;

@@ -5,27 +5,30 @@
 #include "scheduler/placement/request.h"
 
 /* What one job loses, all or none. */
-struct forfeit {
-    VECTOR(struct member *) members;
+struct release_unit {
+    VECTOR(struct task_info *) members;
 };
 
 /* Begins zeroed, but for the statement's mark. */
-struct forfeits {
-    struct forfeit *items;
+struct release_units {
+    struct release_unit *items;
     size_t count;
     size_t capacity;
     size_t mark;
 };
 
 /* Whether nothing protects the pod. */
-bool forfeit_may_take(struct session *session, const struct member *member, enum cause cause);
+bool release_unit_may_take(struct session *session, const struct task_info *member,
+                           enum cause cause);
 
 /* Evicts the member. */
-void forfeit_take(struct session *session, struct forfeit *forfeit, struct member *member);
+void release_unit_take(struct session *session, struct release_unit *release_unit,
+                       struct task_info *member);
 
-/* Takes back the evictions of the forfeit. */
-void forfeit_return(struct session *session, struct forfeit *forfeit);
+/* Takes back the evictions of the unit. */
+void release_unit_return(struct session *session, struct release_unit *release_unit);
 
-/* Holds room for the whole request, and adds the forfeits that it needs to its gang's victims. If
+/* Holds room for the whole request, and adds the units that it needs to its gang's victims. If
  * they are not enough, it rolls back to the mark. */
-bool forfeits_use(struct forfeits forfeits, struct request *request, enum cause cause);
+bool release_units_use(struct release_units release_units, struct request *request,
+                       enum cause cause);

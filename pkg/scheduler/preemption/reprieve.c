@@ -9,7 +9,7 @@ enum {
     MAX_REARRANGED = 32
 };
 
-struct sparing {
+struct reprieve {
     struct request *request;
     struct session *session;
     struct scope scope;
@@ -17,46 +17,48 @@ struct sparing {
     bool is_review;
 };
 
-static bool is_overdrawn(const struct session *session, const struct member *member)
+static bool is_overdrawn(const struct session *session, const struct task_info *member)
 {
     const struct allocation allocation = member_allocation(member);
     return state_is_overdrawn(session_state(session), &allocation, VIEW_FUTURE);
 }
 
 /* Moves only the members that are in the way, and asks no filter about the others. */
-static bool make_way(const struct sparing *sparing, const struct candidate *victim)
+static bool make_way(const struct reprieve *reprieve, const struct candidate *victim)
 {
-    struct request *request = sparing->request;
-    if (victim->node == NOWHERE || !is_overdrawn(sparing->session, victim->member))
+    struct request *request = reprieve->request;
+    if (victim->node == NOWHERE || !is_overdrawn(reprieve->session, victim->member))
         return true;
     for (size_t i = request->members.count; i-- > 0;) {
-        struct member *member = request->members.items[i];
-        if (member->node != victim->node || !is_overdrawn(sparing->session, member))
+        struct task_info *member = request->members.items[i];
+        if (member->node != victim->node || !is_overdrawn(reprieve->session, member))
             continue;
-        statement_unplace(sparing->session, member);
-        if (!place_member(request, member, sparing->scope))
+        statement_unplace(reprieve->session, member);
+        if (!place_member(request, member, reprieve->scope))
             return false;
     }
     return true;
 }
 
-static bool rearrange(const struct sparing *sparing, struct candidate *const *victims, size_t count)
+static bool rearrange(const struct reprieve *reprieve, struct candidate *const *victims,
+                      size_t count)
 {
-    struct request *request = sparing->request;
+    struct request *request = reprieve->request;
     bool has_room = true;
     for (size_t i = 0; i < count && has_room; i++)
-        has_room = make_way(sparing, victims[i]);
-    if (has_room && !sparing->has_filters)
+        has_room = make_way(reprieve, victims[i]);
+    if (has_room && !reprieve->has_filters)
         return true;
     if (has_room) {
         g_autofree uint32_t *nodes = request_nodes(request);
-        if (request_reseat(request, nodes))
+        if (request_place_again(request, nodes))
             return true;
-    } else if ((request->is_uniform && !sparing->has_filters) || request->needed > MAX_REARRANGED) {
+    } else if ((request->is_uniform && !reprieve->has_filters) ||
+               request->needed > MAX_REARRANGED) {
         return false;
     }
-    request_unseat(request);
-    return place_whole(request, sparing->scope);
+    request_unplace(request);
+    return place_whole(request, reprieve->scope);
 }
 
 /* A stand-in may ask for a resource that the first choice does not. */
@@ -67,77 +69,77 @@ static bool is_within_limits(const struct request *request)
     g_autofree total *amounts = g_new0(total, session_column_count(request->session));
     FOR_EACH_IN_VECTOR (member, request->members)
         if ((*member)->node != NOWHERE)
-            footprint_add((*member)->footprint, amounts);
+            shape_info_add((*member)->shape_info, amounts);
     return limits_hold(request->session, request->gang, amounts);
 }
 
 /* The limits are asked twice, since an overdrawn node hides what it takes from the cluster's sums.
  */
-static bool is_still_met(const struct sparing *sparing, struct candidate *const *victims,
+static bool is_still_met(const struct reprieve *reprieve, struct candidate *const *victims,
                          size_t count)
 {
-    return is_within_limits(sparing->request) && rearrange(sparing, victims, count) &&
-           is_within_limits(sparing->request);
+    return is_within_limits(reprieve->request) && rearrange(reprieve, victims, count) &&
+           is_within_limits(reprieve->request);
 }
 
 /* Whether pods that are back in place take room or a share that has gone to a third job. */
-static bool crowd_others(const struct sparing *sparing, struct candidate *const *victims,
+static bool crowd_others(const struct reprieve *reprieve, struct candidate *const *victims,
                          size_t count)
 {
-    g_autofree total *amounts = g_new0(total, session_column_count(sparing->session));
+    g_autofree total *amounts = g_new0(total, session_column_count(reprieve->session));
     for (size_t i = 0; i < count; i++) {
         if (victims[i]->node != NOWHERE &&
-            (is_overdrawn(sparing->session, victims[i]->member) ||
-             claims_are_overdrawn_on(sparing->session, victims[i]->node)))
+            (is_overdrawn(reprieve->session, victims[i]->member) ||
+             min_resources_are_overdrawn_on(reprieve->session, victims[i]->node)))
             return true;
-        footprint_add(victims[i]->member->footprint, amounts);
+        shape_info_add(victims[i]->member->shape_info, amounts);
     }
-    return !limits_hold(sparing->session, victims[0]->target->gang, amounts);
+    return !limits_hold(reprieve->session, victims[0]->victim_job->gang, amounts);
 }
 
-static bool try_to_spare(const struct sparing *sparing, struct candidate *const *victims,
-                         size_t count)
+static bool try_to_reprieve(const struct reprieve *reprieve, struct candidate *const *victims,
+                            size_t count)
 {
-    size_t mark = statement_mark(sparing->session);
+    size_t mark = statement_mark(reprieve->session);
     for (size_t i = 0; i < count; i++)
-        candidate_restore(sparing->session, victims[i]);
-    if (is_still_met(sparing, victims, count) &&
-        !(sparing->is_review && crowd_others(sparing, victims, count)))
+        candidate_restore(reprieve->session, victims[i]);
+    if (is_still_met(reprieve, victims, count) &&
+        !(reprieve->is_review && crowd_others(reprieve, victims, count)))
         return true;
-    statement_roll_back(sparing->session, mark);
+    statement_roll_back(reprieve->session, mark);
     return false;
 }
 
-static bool may_stay_in_part(const struct target *target)
+static bool may_stay_in_part(const struct victim_job *victim_job)
 {
-    FOR_EACH_IN_VECTOR (candidate, target->candidates)
+    FOR_EACH_IN_VECTOR (candidate, victim_job->candidates)
         if (member_needs_suspension(candidate->member))
             return false;
-    return target->spans_jobs || gang_stands(target->gang, NULL);
+    return victim_job->spans_jobs || gang_stands(victim_job->gang, NULL);
 }
 
-static void spare_of_one_gang(const struct sparing *sparing, struct candidate *const *victims,
-                              size_t count)
+static void reprieve_of_one_gang(const struct reprieve *reprieve, struct candidate *const *victims,
+                                 size_t count)
 {
-    const struct target *target = victims[0]->target;
-    const struct gang *gang = target->gang;
-    size_t mark = statement_mark(sparing->session);
-    if (target->is_beyond_review)
+    const struct victim_job *victim_job = victims[0]->victim_job;
+    const struct job_info *gang = victim_job->gang;
+    size_t mark = statement_mark(reprieve->session);
+    if (victim_job->is_beyond_review)
         return;
-    if (try_to_spare(sparing, victims, count)) {
+    if (try_to_reprieve(reprieve, victims, count)) {
         /* Another job may have taken the rest of the gang. */
-        if (sparing->is_review && count < gang->active.count && !may_stay_in_part(target))
-            statement_roll_back(sparing->session, mark);
+        if (reprieve->is_review && count < gang->active.count && !may_stay_in_part(victim_job))
+            statement_roll_back(reprieve->session, mark);
         return;
     }
-    if (count == 1 ||
-        (!target->spans_jobs && gang->present + count + gang->job->succeeded <= gang->job->minimum))
+    if (count == 1 || (!victim_job->spans_jobs &&
+                       gang->present + count + gang->job->succeeded <= gang->job->minimum))
         return;
 
     for (size_t i = 0; i < count; i++)
-        try_to_spare(sparing, &victims[i], 1);
-    if (!may_stay_in_part(target))
-        statement_roll_back(sparing->session, mark);
+        try_to_reprieve(reprieve, &victims[i], 1);
+    if (!may_stay_in_part(victim_job))
+        statement_roll_back(reprieve->session, mark);
 }
 
 /* Within a gang, candidates lie in the order in which it loses them. */
@@ -145,46 +147,46 @@ static int dearest_first(const void *left, const void *right)
 {
     const struct candidate *a = *(const struct candidate *const *)left;
     const struct candidate *b = *(const struct candidate *const *)right;
-    return price_compare(b->target->price, a->target->price)
-               ?: COMPARE(b->target->index, a->target->index) ?: COMPARE(b, a);
+    return cost_compare(b->victim_job->cost, a->victim_job->cost)
+               ?: COMPARE(b->victim_job->index, a->victim_job->index) ?: COMPARE(b, a);
 }
 
-static void drop_present(struct hunt *hunt)
+static void drop_present(struct victim_search *search)
 {
     size_t kept = 0;
-    FOR_EACH_IN_VECTOR (candidate, hunt->taken)
+    FOR_EACH_IN_VECTOR (candidate, search->taken)
         if (!candidate_is_present(*candidate))
-            hunt->taken.items[kept++] = *candidate;
-    hunt->taken.count = kept;
+            search->taken.items[kept++] = *candidate;
+    search->taken.count = kept;
 }
 
-void spare_victims(struct hunt *hunt, struct scope scope)
+void reprieve_victims(struct victim_search *search, struct scope scope)
 {
-    struct request *request = hunt->request;
-    struct sparing sparing = {.request = request,
-                              .session = request->session,
-                              .scope = scope,
-                              .is_review = hunt->is_review};
+    struct request *request = search->request;
+    struct reprieve reprieve = {.request = request,
+                                .session = request->session,
+                                .scope = scope,
+                                .is_review = search->is_review};
     FOR_EACH_IN_VECTOR (member, request->members)
-        sparing.has_filters =
-            sparing.has_filters || probe_new(sparing.session, *member, VIEW_FUTURE).filters;
+        reprieve.has_filters =
+            reprieve.has_filters || pre_filter_run(reprieve.session, *member, VIEW_FUTURE).filters;
     /* A victim that is put back brings its claim with it, and a filter for that. */
-    FOR_EACH_IN_VECTOR (victim, hunt->taken)
-        sparing.has_filters |= (*victim)->member->gang->floor != NULL;
+    FOR_EACH_IN_VECTOR (victim, search->taken)
+        reprieve.has_filters |= (*victim)->member->gang->min_resources != NULL;
 
-    SORT(hunt->taken, dearest_first);
-    struct candidate *const *victims = hunt->taken.items;
-    for (size_t first = 0, end = 0; first < hunt->taken.count; first = end) {
-        while (end < hunt->taken.count && victims[end]->target == victims[first]->target)
+    SORT(search->taken, dearest_first);
+    struct candidate *const *victims = search->taken.items;
+    for (size_t first = 0, end = 0; first < search->taken.count; first = end) {
+        while (end < search->taken.count && victims[end]->victim_job == victims[first]->victim_job)
             end++;
-        spare_of_one_gang(&sparing, victims + first, end - first);
+        reprieve_of_one_gang(&reprieve, victims + first, end - first);
     }
-    drop_present(hunt);
+    drop_present(search);
 }
 
 /* Whether a hard rule between pods might cost another job its place, were the victim to stay. The
  * request's own pods are placed again, so the filters judge those. */
-static bool disturbs_others(const struct request *request, const struct member *victim)
+static bool disturbs_others(const struct request *request, const struct task_info *victim)
 {
     const struct session *session = request->session;
     const struct allocation other = member_allocation(victim);
@@ -199,24 +201,25 @@ static bool disturbs_others(const struct request *request, const struct member *
     return false;
 }
 
-static bool is_beyond_review(const struct hunt *hunt, const struct target *target)
+static bool is_beyond_review(const struct victim_search *search,
+                             const struct victim_job *victim_job)
 {
-    const struct member *first = target->candidates.items->member;
-    bool is_shared = member_has_kin(first) && member_needs_suspension(first);
-    if (is_shared || (hunt->request->gang->has_shed && target->cause == CAUSE_PREEMPT))
+    const struct task_info *first = victim_job->candidates.items->member;
+    bool is_shared = member_has_siblings(first) && member_needs_suspension(first);
+    if (is_shared || (search->request->gang->has_shed && victim_job->cause == CAUSE_PREEMPT))
         return true;
-    FOR_EACH_IN_VECTOR (candidate, target->candidates)
-        if (disturbs_others(hunt->request, candidate->member))
+    FOR_EACH_IN_VECTOR (candidate, victim_job->candidates)
+        if (disturbs_others(search->request, candidate->member))
             return true;
     return false;
 }
 
-void review_victims(struct hunt *hunt)
+void review_victims(struct victim_search *search)
 {
-    hunt_recall(hunt);
-    FOR_EACH_IN_VECTOR (target, hunt->targets)
-        (*target)->is_beyond_review = is_beyond_review(hunt, *target);
-    hunt->is_review = true;
-    spare_victims(hunt, (struct scope){0});
-    hunt->is_review = false;
+    search_recall(search);
+    FOR_EACH_IN_VECTOR (victim_job, search->victim_jobs)
+        (*victim_job)->is_beyond_review = is_beyond_review(search, *victim_job);
+    search->is_review = true;
+    reprieve_victims(search, (struct scope){0});
+    search->is_review = false;
 }

@@ -4,8 +4,8 @@
 
 #include "scheduler/preemption/victims.h"
 
-/* Leaves exactly the remaining victims in `hunt->taken`, gang by gang. */
-void spare_victims(struct hunt *hunt, struct scope scope);
+/* Leaves exactly the remaining victims in `search->taken`, gang by gang. */
+void reprieve_victims(struct victim_search *search, struct scope scope);
 
 /* The same for all the victims of a gang, whose request is for all that it holds. */
-void review_victims(struct hunt *hunt);
+void review_victims(struct victim_search *search);

@@ -18,68 +18,68 @@ static int offer_compare(struct offer a, struct offer b)
 DEFINE_HEAP(offers, struct offer, offer_compare);
 
 struct draining {
-    struct rehearsal *rehearsal;
+    struct simulation *simulation;
     struct session *session;
     int64_t *ending; /* by cell: what pods that will end hold, and no gain has counted yet */
-    struct footprint *footprint; /* that the offers are for */
+    struct shape_info *shape_info; /* that the offers are for */
     struct offers offers;
     int64_t lack;
 };
 
 static int64_t deficit(const struct draining *drain, const struct charge *charge, uint32_t node)
 {
-    return MAX(charge->amount - session_room(drain->session, VIEW_FUTURE, charge->column, node), 0);
+    return MAX(charge->amount - session_idle(drain->session, VIEW_FUTURE, charge->column, node), 0);
 }
 
 static void make_offer(struct draining *drain, uint32_t node)
 {
     struct offer offer = {.node = node};
-    if (footprint_screening(drain->session, drain->footprint)->barriers[node])
+    if (shape_info_static_filter(drain->session, drain->shape_info)->refusals[node])
         return;
-    FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
+    FOR_EACH_IN_VECTOR (charge, drain->shape_info->charges) {
         int64_t missing = deficit(drain, charge, node);
         if (missing >
             drain->ending[node_table_cell(session_nodes(drain->session), charge->column, node)])
             return;
         offer.lack += (int64_t)fraction_of(MIN(missing, charge->amount), charge->amount);
     }
-    offers_push(&drain->rehearsal->arena, &drain->offers, offer);
+    offers_push(&drain->simulation->arena, &drain->offers, offer);
 }
 
-static void accept(struct draining *drain, struct member *member, struct offer offer)
+static void accept(struct draining *drain, struct task_info *member, struct offer offer)
 {
-    FOR_EACH_IN_VECTOR (charge, drain->footprint->charges) {
+    FOR_EACH_IN_VECTOR (charge, drain->shape_info->charges) {
         struct shift gain = {offer.node, charge->column, deficit(drain, charge, offer.node)};
         int64_t *ending =
             &drain->ending[node_table_cell(session_nodes(drain->session), gain.column, gain.node)];
         statement_set(drain->session, ending, *ending - gain.amount);
         statement_shift(drain->session, gain);
     }
-    request_seat(drain->rehearsal->request, member, offer.node);
+    request_place(drain->simulation->request, member, offer.node);
     drain->lack += offer.lack;
     make_offer(drain, offer.node);
 }
 
-static bool accept_best(struct draining *drain, struct member *member)
+static bool accept_best(struct draining *drain, struct task_info *member)
 {
-    struct probe probe = probe_new(drain->session, member, VIEW_FUTURE);
+    struct pre_filter pre_filter = pre_filter_run(drain->session, member, VIEW_FUTURE);
     while (drain->offers.count > 0) {
         struct offer offer = offers_pop(&drain->offers);
-        if (!probe_filter(&probe, offer.node)) {
+        if (!filter_node(&pre_filter, offer.node)) {
             accept(drain, member, offer);
             return true;
         }
-        drain->rehearsal->request->met_filter = true;
+        drain->simulation->request->met_filter = true;
     }
     return false;
 }
 
 /* When the offers run out they are made again, as a filter may have changed its mind. */
-static bool seat(struct draining *drain, struct member *member, struct scope scope)
+static bool place(struct draining *drain, struct task_info *member, struct scope scope)
 {
-    if (member->footprint == drain->footprint && accept_best(drain, member))
+    if (member->shape_info == drain->shape_info && accept_best(drain, member))
         return true;
-    drain->footprint = member->footprint;
+    drain->shape_info = member->shape_info;
     drain->offers.count = 0;
     for (uint32_t i = 0; i < scope_size(drain->session, scope); i++)
         make_offer(drain, scope_node(scope, i));
@@ -88,15 +88,15 @@ static bool seat(struct draining *drain, struct member *member, struct scope sco
 
 static bool drain_scope(struct draining *drain, struct scope scope)
 {
-    struct request *request = drain->rehearsal->request;
-    const struct footprint *hopeless = NULL;
-    drain->footprint = NULL;
+    struct request *request = drain->simulation->request;
+    const struct shape_info *hopeless = NULL;
+    drain->shape_info = NULL;
     drain->lack = 0;
     FOR_EACH_IN_VECTOR (member, request->members) {
-        const struct footprint *footprint = (*member)->footprint;
-        if (footprint != hopeless && request_wants(request, *member) &&
-            (footprint->unoffered || !seat(drain, *member, scope)))
-            hopeless = footprint;
+        const struct shape_info *shape_info = (*member)->shape_info;
+        if (shape_info != hopeless && request_wants(request, *member) &&
+            (shape_info->unoffered || !place(drain, *member, scope)))
+            hopeless = shape_info;
     }
     return request_is_met(request);
 }
@@ -107,19 +107,19 @@ static bool drain_best_domain(struct draining *drain, const struct topology *top
     for (uint32_t domain = 0; domain < topology->domain_count; domain++) {
         if (drain_scope(drain, scope_of_domain(topology, domain)) && drain->lack < best.lack)
             best = (struct offer){drain->lack, domain};
-        rehearsal_undo(drain->rehearsal);
+        simulation_undo(drain->simulation);
     }
     return best.node != NOWHERE && drain_scope(drain, scope_of_domain(topology, best.node));
 }
 
 /* The rest of a broken gang waits for the request, and so will not end before it. */
-static void keep_own_pods(struct draining *drain, struct gang *gang)
+static void keep_own_pods(struct draining *drain, struct job_info *gang)
 {
     gang_list_active(drain->session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active) {
         if (member->node == NOWHERE || member->task->endless)
             continue;
-        FOR_EACH_IN_VECTOR (charge, member->footprint->charges) {
+        FOR_EACH_IN_VECTOR (charge, member->shape_info->charges) {
             int64_t *ending = &drain->ending[node_table_cell(session_nodes(drain->session),
                                                              charge->column, member->node)];
             *ending = MAX(*ending - charge->amount, 0);
@@ -127,39 +127,39 @@ static void keep_own_pods(struct draining *drain, struct gang *gang)
     }
 }
 
-bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack)
+bool simulate_draining(struct simulation *simulation, int64_t *lack)
 {
-    struct session *session = rehearsal->request->session;
+    struct session *session = simulation->request->session;
     size_t cells = node_table_cell_count(session_nodes(session));
-    struct draining drain = {.rehearsal = rehearsal,
+    struct draining drain = {.simulation = simulation,
                              .session = session,
-                             .ending = ARENA_NEW(&rehearsal->arena, int64_t, cells)};
+                             .ending = ARENA_NEW(&simulation->arena, int64_t, cells)};
     for (size_t cell = 0; cell < cells; cell++)
-        drain.ending[cell] = MAX(session_state(session)->room.cells[VIEW_DRAINED][cell] -
-                                     session_state(session)->room.cells[VIEW_FUTURE][cell],
+        drain.ending[cell] = MAX(session_state(session)->idle.cells[VIEW_DRAINED][cell] -
+                                     session_state(session)->idle.cells[VIEW_FUTURE][cell],
                                  0);
-    keep_own_pods(&drain, rehearsal->request->gang);
-    const struct topology *topology = domains_to_choose_from(rehearsal->request, true);
+    keep_own_pods(&drain, simulation->request->gang);
+    const struct topology *topology = domains_to_choose_from(simulation->request, true);
     bool is_met =
         topology ? drain_best_domain(&drain, topology) : drain_scope(&drain, (struct scope){0});
     *lack = drain.lack;
     return is_met;
 }
 
-static void end_all(struct session *session, struct gang *gang)
+static void end_all(struct session *session, struct job_info *gang)
 {
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing == STATUS_BOUND && !member->task->endless)
+        if (member->status == STATUS_BOUND && !member->task->endless)
             statement_move(session, member, STATUS_RELEASING, member->node);
 }
 
-bool rehearse_emptying(struct rehearsal *rehearsal)
+bool simulate_emptying(struct simulation *simulation)
 {
-    struct session *session = rehearsal->request->session;
+    struct session *session = simulation->request->session;
     FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
         FOR_EACH_IN_SET (job, queue->running)
-            if (job != rehearsal->request->gang->job)
-                end_all(session, gang_of(session, account_of_job(session, job), job));
-    return place_request(rehearsal->request);
+            if (job != simulation->request->gang->job)
+                end_all(session, job_info_of(session, queue_info_of(session, job), job));
+    return place_request(simulation->request);
 }

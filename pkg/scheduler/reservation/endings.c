@@ -14,7 +14,7 @@ enum {
 struct ending {
     millis at;
     const struct task *task;
-    struct member *member; /* NULL if nothing has to be moved */
+    struct task_info *member; /* NULL if nothing has to be moved */
 };
 
 static int ending_compare(struct ending a, struct ending b)
@@ -25,7 +25,7 @@ static int ending_compare(struct ending a, struct ending b)
 DEFINE_HEAP(endings, struct ending, ending_compare);
 
 struct playback {
-    struct rehearsal *rehearsal;
+    struct simulation *simulation;
     struct session *session;
     struct set_cursor jobs;
     const struct job *next_job;
@@ -40,9 +40,9 @@ struct playback {
 static bool is_filtered(const struct request *request)
 {
     for (size_t i = 0; i < request->members.count; i++) {
-        struct member *const *member = &request->members.items[i];
-        if ((i == 0 || member[0]->footprint != member[-1]->footprint) &&
-            probe_new(request->session, *member, VIEW_FUTURE).filters)
+        struct task_info *const *member = &request->members.items[i];
+        if ((i == 0 || member[0]->shape_info != member[-1]->shape_info) &&
+            pre_filter_run(request->session, *member, VIEW_FUTURE).filters)
             return true;
     }
     return false;
@@ -52,24 +52,24 @@ static void expect(struct playback *playback, struct ending ending)
 {
     if (forecast_end_of(playback->session, ending.task, ending.at) == NEVER)
         return;
-    endings_push(&playback->rehearsal->arena, &playback->endings, ending);
+    endings_push(&playback->simulation->arena, &playback->endings, ending);
 }
 
 static void expect_running(struct playback *playback, const struct job *job)
 {
     struct session *session = playback->session;
-    const struct gang *known = gang_find(session, job, NULL);
-    if (known == playback->rehearsal->request->gang)
+    const struct job_info *known = job_info_find(session, job, NULL);
+    if (known == playback->simulation->request->gang)
         return;
     if (!playback->is_literal && !(known && known->has_lost)) {
         FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
             expect(playback, (struct ending){job_task_end(job, task), task, NULL});
         return;
     }
-    struct gang *gang = gang_of(session, account_of_job(session, job), job);
+    struct job_info *gang = job_info_of(session, queue_info_of(session, job), job);
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing == STATUS_BOUND)
+        if (member->status == STATUS_BOUND)
             expect(playback,
                    (struct ending){job_task_end(job, member->task), member->task, member});
 }
@@ -78,10 +78,10 @@ static void expect_running(struct playback *playback, const struct job *job)
 static void expect_placed(struct playback *playback)
 {
     struct session *session = playback->session;
-    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
+    FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
         FOR_EACH_IN_VECTOR (member, (*gang)->pending) {
             millis runtime = job_task_runtime((*gang)->job, member->task);
-            if (member->standing == STATUS_ALLOCATED && runtime)
+            if (member->status == STATUS_ALLOCATED && runtime)
                 expect(playback,
                        (struct ending){session_now(session) + runtime, member->task, member});
         }
@@ -101,17 +101,17 @@ static millis next_time(struct playback *playback)
 static void end(struct playback *playback, struct ending ending)
 {
     struct session *session = playback->session;
-    const struct request *request = playback->rehearsal->request;
-    struct member *member = ending.member;
+    const struct request *request = playback->simulation->request;
+    struct task_info *member = ending.member;
     uint32_t node =
         member ? member->node : node_table_find(session_nodes(session), ending.task->node);
     if (node == NOWHERE)
         return;
     playback->slots -= request_slots(request, node);
     if (!member)
-        FOR_EACH_IN_VECTOR (charge, footprint_of(session, ending.task->shape)->charges)
+        FOR_EACH_IN_VECTOR (charge, shape_info_of(session, ending.task->shape)->charges)
             statement_shift(session, (struct shift){node, charge->column, charge->amount});
-    else if (member->standing == STATUS_ALLOCATED)
+    else if (member->status == STATUS_ALLOCATED)
         statement_unplace(session, member);
     else
         statement_move(session, member, STATUS_RELEASING, node);
@@ -122,7 +122,7 @@ static void end(struct playback *playback, struct ending ending)
 
 static bool fits(struct playback *playback, bool must_try)
 {
-    struct request *request = playback->rehearsal->request;
+    struct request *request = playback->simulation->request;
     if ((request_is_rigid(request) && playback->slots < (int64_t)request->lead_count) ||
         (playback->ended < playback->next_try && !must_try))
         return false;
@@ -131,14 +131,14 @@ static bool fits(struct playback *playback, bool must_try)
     return place_request(request);
 }
 
-millis rehearse_endings(struct rehearsal *rehearsal)
+millis simulate_endings(struct simulation *simulation)
 {
-    struct request *request = rehearsal->request;
+    struct request *request = simulation->request;
     struct session *session = request->session;
     const struct reservation *last = request->gang->job->reservation;
     millis promised = last ? last->start : 0;
     struct playback playback = {
-        .rehearsal = rehearsal, .session = session, .is_literal = is_filtered(request)};
+        .simulation = simulation, .session = session, .is_literal = is_filtered(request)};
     playback.next_job =
         set_next(set_start(&playback.jobs, session_snapshot(session)->jobs->ending.root));
     expect_placed(&playback);

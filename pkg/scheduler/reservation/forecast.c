@@ -1,4 +1,4 @@
-/* Rehearses the future, and notes where the request landed. */
+/* Simulates the future, and notes where the request landed. */
 #include "scheduler/reservation/forecast.h"
 
 #include "scheduler/reservation/simulation.h"
@@ -11,10 +11,10 @@ enum {
 bool forecast_is_worth_making(const struct request *request)
 {
     struct session *session = request->session;
-    struct footprint *lead = request_lead(request);
+    struct shape_info *lead = request_lead(request);
     if (!lead->has_drained_slots)
         for (uint32_t node = 0; node < session_node_count(session); node++)
-            lead->drained_slots += footprint_slots(session, lead, node, VIEW_DRAINED);
+            lead->drained_slots += shape_info_slots(session, lead, node, VIEW_DRAINED);
     lead->has_drained_slots = true;
     return !request_is_rigid(request) || lead->drained_slots >= (int64_t)request->lead_count;
 }
@@ -23,7 +23,7 @@ bool forecast_is_worth_making(const struct request *request)
 static bool is_touchy(const struct request *request)
 {
     FOR_EACH_IN_VECTOR (member, request->members)
-        if ((*member)->footprint->traits & SHAPE_NEEDS_WHOLE_NODE)
+        if ((*member)->shape_info->traits & SHAPE_NEEDS_WHOLE_NODE)
             return true;
     return false;
 }
@@ -33,7 +33,7 @@ static int by_index(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void stake_out(const struct request *request, bool is_exclusive, struct forecast *forecast)
+static void list_nodes(const struct request *request, bool is_exclusive, struct forecast *forecast)
 {
     struct session *session = request->session;
     uint32_t columns = session_column_count(session);
@@ -42,33 +42,35 @@ static void stake_out(const struct request *request, bool is_exclusive, struct f
     for (size_t i = 0; i < request->members.count && nodes[i] != NOWHERE; i++) {
         if (i > 0 && nodes[i] == nodes[i - 1])
             continue;
-        struct stake stake = {nodes[i], ARENA_NEW(session_arena(session), int64_t, columns)};
+        struct reserved_node reserved = {nodes[i],
+                                         ARENA_NEW(session_arena(session), int64_t, columns)};
         for (uint32_t column = 0; column < columns && !is_exclusive; column++)
-            stake.spare[column] = MAX(session_room(session, VIEW_FUTURE, column, stake.node), 0);
-        PUSH(session_arena(session), forecast->stakes, stake);
+            reserved.spare[column] =
+                MAX(session_idle(session, VIEW_FUTURE, column, reserved.node), 0);
+        PUSH(session_arena(session), forecast->nodes, reserved);
     }
 }
 
 bool forecast_make(struct request *request, struct forecast *forecast)
 {
     struct session *session = request->session;
-    struct rehearsal rehearsal = {.request = request, .mark = statement_mark(session)};
+    struct simulation simulation = {.request = request, .mark = statement_mark(session)};
     request->view = VIEW_FUTURE;
-    *forecast = (struct forecast){.start = rehearse_endings(&rehearsal)};
+    *forecast = (struct forecast){.start = simulate_endings(&simulation)};
     bool fits = forecast->start != 0;
     if (!fits) {
-        rehearsal_undo(&rehearsal);
-        fits = rehearse_draining(&rehearsal, &forecast->lack);
+        simulation_undo(&simulation);
+        fits = simulate_draining(&simulation, &forecast->lack);
     }
     bool is_blocked =
         !fits && request->met_filter && session_effort(session) < MAX_EFFORT_BEFORE_EMPTYING;
     if (is_blocked) {
-        rehearsal_undo(&rehearsal);
-        fits = rehearse_emptying(&rehearsal);
+        simulation_undo(&simulation);
+        fits = simulate_emptying(&simulation);
     }
     if (fits)
-        stake_out(request, is_blocked || is_touchy(request), forecast);
-    rehearsal_undo(&rehearsal);
-    arena_clear(&rehearsal.arena);
+        list_nodes(request, is_blocked || is_touchy(request), forecast);
+    simulation_undo(&simulation);
+    arena_clear(&simulation.arena);
     return fits;
 }

@@ -4,7 +4,7 @@
 #include "framework/timeline.h"
 #include "scheduler/placement/request.h"
 
-/* A pod that is later than this has an unknown end, unless it can be evicted for overstaying. */
+/* A pod that is later than this has an unknown end, unless it can be evicted for overrunning. */
 #define LATEST_OVERRUN MINUTE
 
 /* The declared end of a task, or NEVER if it is not to be believed any more. */

@@ -36,15 +36,15 @@ static void list_releases(struct outlook *outlook, const struct job *job)
     }
 }
 
-static void survey(struct outlook *outlook, const struct account *account)
+static void survey(struct outlook *outlook, const struct queue_info *queue)
 {
-    FOR_EACH_IN_VECTOR (child, account->children)
+    FOR_EACH_IN_VECTOR (child, queue->children)
         survey(outlook, *child);
-    if (!account->jobs)
+    if (!queue->jobs)
         return;
-    session_add_resources(outlook->session, outlook->lasting, account->jobs->lasting, 1);
+    session_add_resources(outlook->session, outlook->lasting, queue->jobs->lasting, 1);
     if (SET_SIZE(session_snapshot(outlook->session)->jobs->ending) > 0)
-        FOR_EACH_IN_SET (job, account->jobs->running)
+        FOR_EACH_IN_SET (job, queue->jobs->running)
             list_releases(outlook, job);
 }
 
@@ -72,21 +72,21 @@ static millis play(struct outlook *outlook, total *excess)
     return time;
 }
 
-static bool forecast_in(const struct request *request, const struct account *account,
+static bool forecast_in(const struct request *request, const struct queue_info *queue,
                         struct forecast *forecast)
 {
     struct session *session = request->session;
     struct outlook outlook = {.session = session, .job = request->gang->job};
     outlook.lasting = ARENA_NEW(&outlook.arena, total, session_column_count(session));
     total *excess = ARENA_NEW(&outlook.arena, total, session_column_count(session));
-    survey(&outlook, account);
+    survey(&outlook, queue);
     session_add_resources(session, outlook.lasting, outlook.job->allocated, 1);
     session_add_resources(session, outlook.lasting, outlook.job->lasting, -1);
     bool will_fit = true;
     for (uint32_t column = 0; column < session_column_count(session); column++) {
-        excess[column] = request_excess(request, account, column);
+        excess[column] = request_excess(request, queue, column);
         will_fit &= excess[column] == 0 ||
-                    excess[column] <= account->used[VIEW_FUTURE][column] - outlook.lasting[column];
+                    excess[column] <= queue->used[VIEW_FUTURE][column] - outlook.lasting[column];
         total wanted = MAX(request->amounts[column], excess[column]);
         forecast->lack += (int64_t)fraction_of(excess[column], wanted);
     }
@@ -99,8 +99,8 @@ static bool forecast_in(const struct request *request, const struct account *acc
 bool quota_forecast(const struct request *request, struct forecast *forecast)
 {
     *forecast = (struct forecast){0};
-    for (const struct account *account = request->gang->account; account; account = account->parent)
-        if (request_exceeds(request, account) && !forecast_in(request, account, forecast))
+    for (const struct queue_info *queue = request->gang->queue; queue; queue = queue->parent)
+        if (request_exceeds(request, queue) && !forecast_in(request, queue, forecast))
             return false;
     if (forecast->start == NEVER)
         forecast->start = 0;

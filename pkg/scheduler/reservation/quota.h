@@ -3,5 +3,5 @@
 
 #include "scheduler/reservation/forecast.h"
 
-/* Has no stakes. False if waiting would not help. */
+/* Has no nodes. False if waiting would not help. */
 bool quota_forecast(const struct request *request, struct forecast *forecast);

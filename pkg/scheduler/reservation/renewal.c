@@ -19,7 +19,7 @@ millis reservation_due(const struct session *session, const struct job *job)
     return since + session_policy(session)->reserve_after;
 }
 
-void reservation_withdraw(struct session *session, struct gang *gang)
+void reservation_withdraw(struct session *session, struct job_info *gang)
 {
     gang->reservation = KEEP(session_arena(session), reservation_ended(gang->reservation));
 }
@@ -74,8 +74,8 @@ static bool update_progress(struct session *session, const struct job *job,
     return deadline > session_now(session);
 }
 
-bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast,
-                       atom queue)
+bool reservation_renew(struct session *session, struct job_info *gang,
+                       const struct forecast *forecast, atom queue)
 {
     const struct reservation *last = gang->job->reservation;
     struct reservation draft = last ? *last : (struct reservation){0};
@@ -91,10 +91,10 @@ bool reservation_renew(struct session *session, struct gang *gang, const struct 
         session_wake_at(session, session_now(session) + session_policy(session)->reserve_after);
         return false;
     }
-    g_autofree atom *nodes = g_new(atom, forecast->stakes.count);
-    for (size_t i = 0; i < forecast->stakes.count; i++)
-        nodes[i] = session_node(session, forecast->stakes.items[i].node)->name;
-    draft.nodes = KEEP(session_arena(session), atom_list_new(nodes, forecast->stakes.count));
+    g_autofree atom *nodes = g_new(atom, forecast->nodes.count);
+    for (size_t i = 0; i < forecast->nodes.count; i++)
+        nodes[i] = session_node(session, forecast->nodes.items[i].node)->name;
+    draft.nodes = KEEP(session_arena(session), atom_list_new(nodes, forecast->nodes.count));
     gang->reservation = KEEP(session_arena(session), INTERN(&draft));
     return true;
 }

@@ -9,8 +9,8 @@ millis reservation_due(const struct session *session, const struct job *job);
 
 /* Gives the gang the reservation that the forecast describes, in that queue's capability or, for
  * NULL, on nodes. False if it lapses instead. */
-bool reservation_renew(struct session *session, struct gang *gang, const struct forecast *forecast,
-                       atom queue);
+bool reservation_renew(struct session *session, struct job_info *gang,
+                       const struct forecast *forecast, atom queue);
 
 /* Takes the gang's reservation away. */
-void reservation_withdraw(struct session *session, struct gang *gang);
+void reservation_withdraw(struct session *session, struct job_info *gang);

@@ -16,7 +16,7 @@ enum {
 
 #define PAUSE_AFTER_DEFEAT (60 * MINUTE)
 
-void reserve_end(struct session *session, struct gang *gang)
+void reserve_end(struct session *session, struct job_info *gang)
 {
     struct reservation_info *reservation = timeline_find(gang);
     if (!reservation)
@@ -34,29 +34,30 @@ static bool has_waited(const struct request *request)
 }
 
 /* No two jobs outrank each other, or they would take turns. */
-static bool outranks(struct request *request, const struct gang *holder)
+static bool outranks(struct request *request, const struct job_info *holder)
 {
-    const struct gang *gang = request->gang;
+    const struct job_info *gang = request->gang;
     if (gang->is_repairing != holder->is_repairing)
         return gang->is_repairing;
-    if (gang->account != holder->account)
+    if (gang->queue != holder->queue)
         return share_has_precedence(request->session, request_share(request), &holder->asked);
     return !request->is_elastic && session_compare_jobs(request->session, gang, holder) < 0;
 }
 
-static bool yields_to(struct request *request, const struct gang *holder)
+static bool yields_to(struct request *request, const struct job_info *holder)
 {
-    const struct gang *gang = request->gang;
-    if (gang->account != holder->account)
+    const struct job_info *gang = request->gang;
+    if (gang->queue != holder->queue)
         return gang->is_repairing || outranks(request, holder);
     return gang->is_repairing || gang->job->priority > holder->job->priority ||
            (outranks(request, holder) && has_waited(request));
 }
 
-static bool lends_to(const struct request *request, const struct reservation_info *reservation)
+static bool allows_backfill(const struct request *request,
+                            const struct reservation_info *reservation)
 {
     struct session *session = request->session;
-    struct eviction_case overrun = {CAUSE_OVERSTAY, .account = request->gang->account,
+    struct eviction_case overrun = {CAUSE_OVERRUN, .queue = request->gang->queue,
                                     .job = request->gang->job, .at = reservation->forecast.start};
     FOR_EACH_IN_VECTOR (member, request->members) {
         overrun.task = (*member)->task;
@@ -71,12 +72,12 @@ static bool lends_to(const struct request *request, const struct reservation_inf
 struct reservation_info *reserve_lift(struct request *request, enum lift lift)
 {
     struct reservation_info *last = NULL;
-    for (const struct account *scope = request->gang->account; scope; scope = scope->parent) {
+    for (const struct queue_info *scope = request->gang->queue; scope; scope = scope->parent) {
         struct reservation_info *reservation = scope->reservation;
         if (!reservation || !reservation->is_in_force ||
             !(lift == LIFT_ALL || reservation->owner == request->gang ||
               (lift >= LIFT_YIELDING && yields_to(request, reservation->owner)) ||
-              (lift >= LIFT_LENDING && lends_to(request, reservation))))
+              (lift >= LIFT_BACKFILL && allows_backfill(request, reservation))))
             continue;
         timeline_lift(request->session, reservation);
         last = reservation;
@@ -86,19 +87,19 @@ struct reservation_info *reserve_lift(struct request *request, enum lift lift)
 
 /* Who holds one. */
 
-static bool may_take_over(struct request *request, const struct gang *holder)
+static bool may_take_over(struct request *request, const struct job_info *holder)
 {
-    const struct gang *gang = request->gang;
+    const struct job_info *gang = request->gang;
     const struct reservation *last = gang->reservation;
     return outranks(request, holder) &&
-           (gang->account == holder->account || !last || last->defeats < MAX_DEFEATS ||
+           (gang->queue == holder->queue || !last || last->defeats < MAX_DEFEATS ||
             session_has_reached(request->session, last->defeated_at + PAUSE_AFTER_DEFEAT));
 }
 
-static bool may_reserve(struct request *request, const struct account *scope)
+static bool may_reserve(struct request *request, const struct queue_info *scope)
 {
     struct session *session = request->session;
-    const struct gang *gang = request->gang;
+    const struct job_info *gang = request->gang;
     const struct reservation *last = gang->job->reservation;
     bool goes_on = last && (scope->parent ? last->queue == scope->name : last->nodes != NULL);
     return (!timeline_owner(scope) || may_take_over(request, timeline_owner(scope))) &&
@@ -109,21 +110,21 @@ static bool may_reserve(struct request *request, const struct account *scope)
                                                          session_now(session))));
 }
 
-static void defeat(struct session *session, struct gang *holder)
+static void defeat(struct session *session, struct job_info *holder)
 {
-    const struct reason *plain_verdict = timeline_find(holder)->plain_verdict;
+    const struct reason *plain_reason = timeline_find(holder)->plain_reason;
     reserve_end(session, holder);
     struct reservation draft = *holder->reservation;
     draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
     draft.defeated_at = session_now(session);
     holder->reservation = KEEP(session_arena(session), INTERN(&draft));
-    holder->verdict = plain_verdict ?: holder->verdict;
+    holder->reason = plain_reason ?: holder->reason;
 }
 
-static void grant(struct request *request, struct account *scope, struct forecast forecast)
+static void grant(struct request *request, struct queue_info *scope, struct forecast forecast)
 {
     struct session *session = request->session;
-    struct gang *gang = request->gang;
+    struct job_info *gang = request->gang;
     struct reservation_info *earlier = timeline_find(gang);
     if (!reservation_renew(session, gang, &forecast, scope->name))
         return;
@@ -133,13 +134,13 @@ static void grant(struct request *request, struct account *scope, struct forecas
         defeat(session, timeline_owner(scope));
     request_keep_share(request);
     timeline_add(session, gang, scope, forecast);
-    /* A new holder has had its turn, and needs another to end an overstay. */
+    /* A new holder has had its turn, and needs another to end an overrun. */
     const struct job *borrower = SET_FIRST(session_snapshot(session)->jobs->borrowers);
     if (borrower && !reservation_is_held(gang->job->reservation))
         session_wake_at(session, MAX(job_first_end(borrower), session_now(session)));
 }
 
-static void reserve_quota(struct request *request, struct account *scope)
+static void reserve_quota(struct request *request, struct queue_info *scope)
 {
     struct forecast forecast;
     if (timeline_owner(scope) != request->gang && may_reserve(request, scope) &&
@@ -157,7 +158,7 @@ static void reserve_nodes(struct reserve *reserve, struct request *request)
         timeline_lift(session, session_root(session)->reservation);
     /* Services may have declared an end, so the first forecast is made in any case. */
     if ((reserve->failures > 0 && !forecast_is_worth_making(request)) ||
-        limits_check(session, request->gang, request->amounts, VIEW_FUTURE).account ||
+        limits_check(session, request->gang, request->amounts, VIEW_FUTURE).queue ||
         !gang_could_run(session, request->gang))
         return;
     struct forecast forecast;
@@ -168,10 +169,11 @@ static void reserve_nodes(struct reserve *reserve, struct request *request)
 }
 
 /* The queue in which the job held a reservation in the last session, or NULL. */
-static struct account *last_quota(const struct gang *gang)
+static struct queue_info *last_quota(const struct job_info *gang)
 {
     const struct reservation *last = gang->job->reservation;
-    for (struct account *scope = gang->account; last && last->queue && scope; scope = scope->parent)
+    for (struct queue_info *scope = gang->queue; last && last->queue && scope;
+         scope = scope->parent)
         if (scope->name == last->queue && scope->capability)
             return scope;
     return NULL;
@@ -186,7 +188,7 @@ static void seek(struct reserve *reserve, struct request *request)
         timeline_owner(session_root(session)) == request->gang)
         return;
     size_t mark = statement_mark(session);
-    struct account *quota = quota_in_the_way(request);
+    struct queue_info *quota = quota_in_the_way(request);
     if (!quota) {
         reserve_nodes(reserve, request);
         quota = timeline_owner(session_root(session)) == request->gang ? NULL
@@ -200,27 +202,27 @@ static void seek(struct reserve *reserve, struct request *request)
 void reserve_offer(struct reserve *reserve, struct request *request)
 {
     struct session *session = request->session;
-    struct gang *gang = request->gang;
+    struct job_info *gang = request->gang;
     seek(reserve, request);
     struct reservation_info *own = timeline_find(gang);
     if (!own)
         return;
-    own->plain_verdict = gang->verdict;
+    own->plain_reason = gang->reason;
     const struct reason *note =
         own->scope->parent ? REASON(REASON_HAS_RESERVED_QUOTA, .queue = own->scope->name)
-                           : REASON(REASON_HAS_RESERVED_NODES, .have = own->forecast.stakes.count);
-    gang_explain(session, gang, reason_with_note(gang->verdict, note));
+                           : REASON(REASON_HAS_RESERVED_NODES, .have = own->forecast.nodes.count);
+    gang_explain(session, gang, reason_with_note(gang->reason, note));
 }
 
 void reserve_renew(struct reserve *reserve, struct request *scratch)
 {
     struct session *session = scratch->session;
-    struct gangs holders = {0};
+    struct job_list holders = {0};
     FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
-        const struct gang *gang = *entry;
-        if (session_has_actions(session, MEANS_RESERVE) &&
+        const struct job_info *gang = *entry;
+        if (session_has_actions(session, ACTION_RESERVE) &&
             reservation_is_held(gang->job->reservation) && gang->is_valid &&
-            gang->pending.count > 0 && gang->held == 0 && !job_is_complete(gang->job))
+            gang->pending.count > 0 && gang->pipelined_count == 0 && !job_is_complete(gang->job))
             PUSH(session_arena(session), holders, *entry);
     }
     for (int on_nodes = 1; on_nodes >= 0; on_nodes--)
@@ -234,7 +236,7 @@ void reserve_renew(struct reserve *reserve, struct request *scratch)
 const struct reason *reserve_explain(const struct request *request,
                                      struct reservation_info *reservation)
 {
-    const struct gang *holder = reservation->owner;
+    const struct job_info *holder = reservation->owner;
     reservation->has_refused = true;
     enum reason_code code = REASON_RESERVED;
     if (reservation->forecast.start)
@@ -247,7 +249,7 @@ const struct reason *reserve_explain(const struct request *request,
 
 void reserve_report(struct session *session, struct plan *plan)
 {
-    FOR_EACH_IN_VECTOR (scope, session_accounts(session)) {
+    FOR_EACH_IN_VECTOR (scope, session_queues(session)) {
         const struct reservation_info *reservation = (*scope)->reservation;
         /* Resources that nobody else wants would be idle anyway. */
         if (reservation && reservation->has_refused)
@@ -259,7 +261,7 @@ void reserve_report(struct session *session, struct plan *plan)
 
 void reserve_lift_all(struct session *session)
 {
-    FOR_EACH_IN_VECTOR (scope, session_accounts(session))
+    FOR_EACH_IN_VECTOR (scope, session_queues(session))
         if ((*scope)->reservation)
             timeline_lift(session, (*scope)->reservation);
 }

@@ -4,24 +4,24 @@
 
 #include "scheduler/placement/request.h"
 
-struct rehearsal {
+struct simulation {
     struct arena arena;
     struct request *request;
     size_t mark; /* where the statement stood before it */
 };
 
-static inline void rehearsal_undo(const struct rehearsal *rehearsal)
+static inline void simulation_undo(const struct simulation *simulation)
 {
-    statement_roll_back(rehearsal->request->session, rehearsal->mark);
+    statement_roll_back(simulation->request->session, simulation->mark);
 }
 
 /* endings.c. Ends pods in the order of their declared run times until the request fits, and
  * returns that time, or 0 if it never does. */
-millis rehearse_endings(struct rehearsal *rehearsal);
+millis simulate_endings(struct simulation *simulation);
 
 /* draining.c. Takes the nodes that lack the least, whenever their pods may end. `*lack` is what
  * they lack, in 2^-32 of a pod. */
-bool rehearse_draining(struct rehearsal *rehearsal, int64_t *lack);
+bool simulate_draining(struct simulation *simulation, int64_t *lack);
 
 /* draining.c. Ends every pod that ever will, so that the filters see them gone too. */
-bool rehearse_emptying(struct rehearsal *rehearsal);
+bool simulate_emptying(struct simulation *simulation);

@@ -24,7 +24,7 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
     struct watch *watch = (struct watch *)self;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
         const struct reservation *reservation = decision->job->reservation;
-        watch->borrowers += decision->borrows;
+        watch->borrowers += decision->is_backfill;
         if (decision->binds.count == 0 || !reservation)
             continue;
         millis error = snapshot->now - reservation->first_estimate;

@@ -152,14 +152,14 @@ SCENARIO(a_job_with_a_rule_or_a_manager_of_its_own_is_only_evicted)
 SCENARIO(a_budget_holds_against_a_suspension)
 {
     ADD_NODE(cluster, "n", "cpu=4");
-    ADD_BUDGET(cluster, "some", .selector = "", .allowed = 3);
+    ADD_PDB(cluster, "some", .selector = "", .allowed = 3);
     struct batch_job *job = ADD_JOB(cluster, "train", 4, "cpu=1", .minimum = 4);
     settle(cluster);
     ADD_POD(cluster, "urgent", "cpu=1", .priority = 9);
     settle(cluster);
     assert_reason(cluster, "urgent", CONDITION_UNSCHEDULABLE, "PodDisruptionBudget");
 
-    ADD_BUDGET(cluster, "some", .selector = "", .allowed = 4);
+    ADD_PDB(cluster, "some", .selector = "", .allowed = 4);
     cluster_pod(cluster, "train-2")->conduct.eviction_refused = true;
     run_for(cluster, 5 * MINUTE);
     assert_int_equal(job->suspensions, 0);

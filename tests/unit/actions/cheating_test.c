@@ -25,7 +25,7 @@ static bool has_classes(const struct world *world, int team)
 }
 
 /* Each queue outbids the one before, with all of its jobs alike. */
-static void inflate_priorities(struct tenant *self, const struct entry *entry,
+static void inflate_priorities(struct tenant *self, const struct world_job *entry,
                                struct job_recipe *recipe)
 {
     struct cheat *cheat = (struct cheat *)self;

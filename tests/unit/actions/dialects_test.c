@@ -130,9 +130,10 @@ SCENARIO(a_group_without_a_phase_for_it_stays_shut_by_its_condition)
 {
     ADD_NODE(cluster, "n", "cpu=1");
     ADD_GANG(cluster, "train", 1, "cpu=1", .dialect = DIALECT_KUBE_BATCH);
-    SHARED_AUTO const struct condition *verdict =
+    SHARED_AUTO const struct condition *condition =
         condition_new(CONDITION_CANCELLED, "no more attempts");
-    set_status(cluster, "train", (struct group_status){.phase = PHASE_PENDING, .waiting = verdict});
+    set_status(cluster, "train",
+               (struct group_status){.phase = PHASE_PENDING, .waiting = condition});
     settle(cluster);
     assert_waits(cluster, "train", CONDITION_CANCELLED);
 }

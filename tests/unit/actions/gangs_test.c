@@ -50,12 +50,12 @@ SCENARIO(a_gated_pod_is_no_member_yet)
 SCENARIO(annotations_and_budgets_make_gangs_too)
 {
     ADD_NODE(cluster, "n", "cpu=2");
-    ADD_BUDGET(cluster, "budget", .controller = "old", .min_available = 3);
+    ADD_PDB(cluster, "budget", .controller = "old", .min_available = 3);
     ADD_PODS(cluster, "budgeted", 3, "cpu=1", .controller = "old");
     ADD_PODS(cluster, "annotated", 3, "cpu=1", .minimum = 3);
     settle(cluster);
     assert_waits(cluster, NULL, CONDITION_UNSCHEDULABLE);
-    cluster_delete(cluster, KIND_BUDGET, "budget");
+    cluster_delete(cluster, KIND_PDB, "budget");
     settle(cluster);
     assert_bound(cluster, "budgeted", 2);
 }
@@ -255,7 +255,7 @@ SCENARIO_WITH_RESTARTS(a_cancelled_group_loses_its_pods_and_stays_shut)
 {
     ADD_NODE(cluster, "n", "cpu=4");
     ADD_GANG(cluster, "train", 2, "cpu=1", .labels = "app=train");
-    ADD_BUDGET(cluster, "strict", .selector = "app=train");
+    ADD_PDB(cluster, "strict", .selector = "app=train");
     settle(cluster);
     ADD_GROUP(cluster, "train", .minimum = 2, .spec.cancel = true);
     settle(cluster);

@@ -1,4 +1,4 @@
-/* From the decision to evict until the gainer is bound: budgets, refusals and held room. */
+/* From the decision to evict until the preemptor is bound: budgets, refusals and held room. */
 #include "support/scenario.h"
 
 /* Returns while "train" waits for the victim "slow", with the room of "quick" free. */
@@ -13,7 +13,7 @@ static void begin_preemption(struct cluster *cluster, struct conduct slow)
     assert_waits(cluster, "train", CONDITION_PREEMPTING);
 }
 
-SCENARIO_WITH_RESTARTS(freed_room_is_held_until_the_gainer_binds_whole)
+SCENARIO_WITH_RESTARTS(freed_room_is_held_until_the_preemptor_binds_whole)
 {
     begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
     const char *held = cluster_nominations(cluster, "train");
@@ -26,7 +26,7 @@ SCENARIO_WITH_RESTARTS(freed_room_is_held_until_the_gainer_binds_whole)
     assert_evicted(cluster, "quick slow");
 }
 
-SCENARIO(each_victim_gets_an_event_that_names_the_gainer)
+SCENARIO(each_victim_gets_an_event_that_names_the_preemptor)
 {
     begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
     assert_contains(cluster_events(cluster, "quick"), "default/train");
@@ -104,7 +104,7 @@ SCENARIO(held_room_is_given_up_with_its_job)
     assert_nominations(cluster, "train", "-");
 }
 
-SCENARIO(the_gainer_takes_other_room_that_is_free_sooner)
+SCENARIO(the_preemptor_takes_other_room_that_is_free_sooner)
 {
     begin_preemption(cluster, (struct conduct){.grace = 5 * MINUTE});
     ADD_NODE(cluster, "new", "cpu=4");
@@ -162,7 +162,7 @@ SCENARIO_WITH_RESTARTS(evictions_are_planned_within_budgets)
 {
     ADD_NODE(cluster, "n", "cpu=4");
     ADD_PODS(cluster, "served", 4, "cpu=1", .node = "n", .labels = "app=web");
-    ADD_BUDGET(cluster, "keep-three", .selector = "app=web", .allowed = 1);
+    ADD_PDB(cluster, "keep-three", .selector = "app=web", .allowed = 1);
     ADD_POD(cluster, "two", "cpu=2", .priority = 9);
     settle(cluster);
     assert_reason(cluster, "two", CONDITION_UNSCHEDULABLE, "keep-three");
@@ -178,11 +178,11 @@ SCENARIO(a_budget_that_allows_more_lets_the_job_start)
 {
     ADD_NODE(cluster, "n", "cpu=2");
     ADD_GANG(cluster, "served", 2, "cpu=1", .node = "n", .labels = "app=web");
-    ADD_BUDGET(cluster, "web", .selector = "app=web", .allowed = 1);
+    ADD_PDB(cluster, "web", .selector = "app=web", .allowed = 1);
     ADD_POD(cluster, "high", "cpu=1", .priority = 9);
     settle(cluster);
     assert_evicted(cluster, "");
-    ADD_BUDGET(cluster, "web", .selector = "app=web", .allowed = 2);
+    ADD_PDB(cluster, "web", .selector = "app=web", .allowed = 2);
     settle(cluster);
     assert_bound(cluster, "high", 1);
 }
@@ -194,9 +194,9 @@ SCENARIO(a_dearer_victim_goes_in_place_of_one_that_a_budget_guards)
     ADD_POD(cluster, "twice", "cpu=1", .node = "n-1", .labels = "app=db tier=back");
     ADD_POD(cluster, "dearer", "cpu=1", .node = "n-2", .priority = 1, .namespace = "other",
             .labels = "app=web");
-    ADD_BUDGET(cluster, "web", .selector = "app=web");
-    ADD_BUDGET(cluster, "db", .selector = "app=db", .allowed = 1);
-    ADD_BUDGET(cluster, "back", .selector = "tier=back", .allowed = 1);
+    ADD_PDB(cluster, "web", .selector = "app=web");
+    ADD_PDB(cluster, "db", .selector = "app=db", .allowed = 1);
+    ADD_PDB(cluster, "back", .selector = "tier=back", .allowed = 1);
     ADD_POD(cluster, "high", "cpu=1", .priority = 9);
     settle(cluster);
     assert_evicted(cluster, "dearer");

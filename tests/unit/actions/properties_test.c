@@ -29,11 +29,11 @@ static void add_action(struct cluster *cluster, const struct action *action, siz
 static void drop_a_member(struct cycle *cycle)
 {
     struct session *session = cycle->session;
-    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
-        if ((*gang)->placed > 1 && (*gang)->pending.items->standing == STATUS_ALLOCATED) {
+    FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
+        if ((*gang)->allocated_count > 1 && (*gang)->pending.items->status == STATUS_ALLOCATED) {
             statement_unplace(session, (*gang)->pending.items);
-            (*gang)->placed = 0;
-            (*gang)->held = 1;
+            (*gang)->allocated_count = 0;
+            (*gang)->pipelined_count = 1;
         }
 }
 
@@ -51,8 +51,8 @@ static void overstate_a_node(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
 static void drop_capabilities(struct cycle *cycle)
 {
     struct session *session = cycle->session;
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        (*account)->capability = NULL;
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        (*queue)->capability = NULL;
 }
 
 static void ignore_capabilities(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
@@ -64,9 +64,9 @@ static void ignore_capabilities(struct cluster *cluster, GRand *dice G_GNUC_UNUS
 static void drop_holds(struct cycle *cycle)
 {
     struct session *session = cycle->session;
-    FOR_EACH_IN_VECTOR (gang, session_gainers(session))
+    FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
         FOR_EACH_IN_VECTOR (member, (*gang)->pending)
-            if (member->standing == STATUS_PIPELINED)
+            if (member->status == STATUS_PIPELINED)
                 statement_unplace(session, member);
 }
 
@@ -76,12 +76,13 @@ static void hold_no_room(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
     add_action(cluster, &action, cluster->policy.action_count);
 }
 
-static void take_whole_gang(struct session *session, struct gang *gainer, struct gang *gang)
+static void take_whole_gang(struct session *session, struct job_info *preemptor,
+                            struct job_info *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->standing == STATUS_BOUND) {
+        if (member->status == STATUS_BOUND) {
             statement_move(session, member, STATUS_RELEASING, member->node);
-            PUSH(session_arena(session), gainer->victims,
+            PUSH(session_arena(session), preemptor->victims,
                  (struct victim){member->task, gang->job, CAUSE_PREEMPT, false});
         }
 }
@@ -89,10 +90,11 @@ static void take_whole_gang(struct session *session, struct gang *gainer, struct
 static void take_every_candidate(struct cycle *cycle)
 {
     struct session *session = cycle->session;
-    FOR_EACH_IN_VECTOR (gainer, session_gainers(session))
+    FOR_EACH_IN_VECTOR (preemptor, session_scheduled(session))
         FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-            if ((*gainer)->victims.count > 0 && (*gang)->job->priority < (*gainer)->job->priority)
-                take_whole_gang(session, *gainer, *gang);
+            if ((*preemptor)->victims.count > 0 &&
+                (*gang)->job->priority < (*preemptor)->job->priority)
+                take_whole_gang(session, *preemptor, *gang);
 }
 
 static void evict_too_much(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
@@ -102,16 +104,16 @@ static void evict_too_much(struct cluster *cluster, GRand *dice G_GNUC_UNUSED)
 }
 
 /* Every session sees the queues as `edit` leaves them. */
-static void (*edit_queue)(struct session *session, struct account *account,
+static void (*edit_queue)(struct session *session, struct queue_info *queue,
                           struct queue_spec *spec);
 
 static void edit_queues(struct plugin_context *self)
 {
     struct session *session = self->session;
-    FOR_EACH_IN_VECTOR (account, session_accounts(session)) {
-        struct queue_spec spec = *(*account)->spec;
-        edit_queue(session, *account, &spec);
-        (*account)->spec = KEEP(session_arena(session), INTERN(&spec));
+    FOR_EACH_IN_VECTOR (queue, session_queues(session)) {
+        struct queue_spec spec = *(*queue)->spec;
+        edit_queue(session, *queue, &spec);
+        (*queue)->spec = KEEP(session_arena(session), INTERN(&spec));
     }
 }
 
@@ -132,12 +134,12 @@ static void misread_queues(struct cluster *cluster, typeof(edit_queue) edit)
         misread_queues(cluster, name##_in);                              \
     }                                                                    \
     static void name##_in(struct session *session G_GNUC_UNUSED,         \
-                          struct account *account G_GNUC_UNUSED, struct queue_spec *spec)
+                          struct queue_info *queue G_GNUC_UNUSED, struct queue_spec *spec)
 
 MISREADING(swing_weights)
 {
     session_wake_at(session, session_now(session) + 20 * MINUTE);
-    spec->weight = (account->index + session_now(session) / (20 * MINUTE)) % 2 ? 1000 : 1;
+    spec->weight = (queue->index + session_now(session) / (20 * MINUTE)) % 2 ? 1000 : 1;
 }
 
 MISREADING(ignore_guarantees)
@@ -236,7 +238,7 @@ static void never_terminate(struct job_recipe *recipe)
 
 DECISION_EDIT(drop_verdict)
 {
-    decision->verdict = NULL;
+    decision->reason = NULL;
 }
 
 DECISION_EDIT(drop_a_victim)

@@ -44,7 +44,7 @@ SCENARIO(a_job_that_would_take_its_queue_above_its_deserved_reclaims_nothing)
     assert_evicted(cluster, "");
 }
 
-SCENARIO(the_gainer_must_end_within_its_deserved_in_every_resource_that_it_asks_for)
+SCENARIO(the_preemptor_must_end_within_its_deserved_in_every_resource_that_it_asks_for)
 {
     add_queues(cluster, "cpu=4 nvidia.com/gpu=4");
     add_hog(cluster, 4, "cpu=1");

@@ -56,7 +56,7 @@ SCENARIO(a_cut_gang_that_cannot_be_completed_is_released_and_backs_off)
 SCENARIO_WITH_RESTARTS(a_refused_bind_releases_the_gang_whatever_its_budget_says)
 {
     ADD_NODE(cluster, "n", "cpu=3");
-    ADD_BUDGET(cluster, "strict", .selector = "");
+    ADD_PDB(cluster, "strict", .selector = "");
     ADD_GANG(cluster, "train", 3, "cpu=1");
     cluster_pod(cluster, "train-2")->conduct.bind_refused = true;
     run_for(cluster, 110 * SECOND);

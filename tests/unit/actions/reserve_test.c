@@ -262,7 +262,7 @@ SCENARIO(nor_by_way_of_a_gang_that_reaches_beyond_the_reserved_nodes)
 SCENARIO_WITH_RESTARTS(an_overstayer_is_deleted_whole_once_that_starts_the_holder)
 {
     reserve_a_half_busy_node(cluster);
-    ADD_BUDGET(cluster, "guard", .selector = "app=liar", .allowed = 0);
+    ADD_PDB(cluster, "guard", .selector = "app=liar", .allowed = 0);
     ADD_GANG(cluster, "liar", 2, GPUS(1), DECLARES(MINUTE), .labels = "app=liar");
     run_for(cluster, 50 * MINUTE);
     assert_bound(cluster, "liar", 2);
@@ -371,7 +371,7 @@ SCENARIO(after_a_long_drain_the_next_job_must_wait_longer_for_a_reservation)
     assert_reserved(cluster, "second", "a");
 }
 
-SCENARIO(a_standing_reservation_writes_nothing)
+SCENARIO(a_status_reservation_writes_nothing)
 {
     reserve_a_half_busy_node(cluster);
     ADD_POD(cluster, "unknown", GPUS(1));

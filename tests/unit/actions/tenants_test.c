@@ -46,7 +46,7 @@ SCENARIO(an_opt_out_shields_from_preemption_and_goes_last_in_reclaim)
 SCENARIO_WITH_RESTARTS(a_disruption_budget_only_delays_reclaim)
 {
     add_queues(cluster, 2);
-    ADD_BUDGET(cluster, "guard", .selector = "app=mine", .allowed = 0);
+    ADD_PDB(cluster, "guard", .selector = "app=mine", .allowed = 0);
     ADD_PODS(cluster, "guarded", 2, GPUS(8), .queue = "cheat", .labels = "app=mine");
     settle(cluster);
     ADD_POD(cluster, "owed", GPUS(8), .queue = "honest");
@@ -171,7 +171,7 @@ SCENARIO(a_far_off_declared_end_does_not_keep_the_cluster_idle)
 static void add_guarded_pods(struct cluster *cluster)
 {
     add_queues(cluster, 2);
-    ADD_BUDGET(cluster, "guard", .selector = "app=mine", .allowed = 0);
+    ADD_PDB(cluster, "guard", .selector = "app=mine", .allowed = 0);
     ADD_PODS(cluster, "guarded", 2, GPUS(8), .queue = "honest", .labels = "app=mine");
     run_for(cluster, MINUTE);
 }

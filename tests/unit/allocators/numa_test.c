@@ -34,16 +34,17 @@ static const struct shape *pinned(struct cluster *cluster, const char *text)
 {
     struct arena *arena = &cluster->arena;
     g_auto(GStrv) containers = g_strsplit(text, "|", -1);
-    VECTOR(struct pin) pins = {0};
+    VECTOR(struct numa_request) numa_requests = {0};
     const struct amount *request = REF(request_from(arena, NULL));
     for (char **container = containers; *container; container++) {
         const struct amount *amounts = resources_from(arena, *container);
-        PUSH(arena, pins, (struct pin){.peak = amounts, .lasting = amounts});
+        PUSH(arena, numa_requests, (struct numa_request){.peak = amounts, .lasting = amounts});
         resources_add(&request, amounts, 1);
     }
-    return KEEP(arena,
-                SHARE(&(struct shape){.request = KEEP(arena, request),
-                                      .pins = KEEP(arena, INTERN_LIST(pins.items, pins.count))}));
+    return KEEP(arena, SHARE(&(struct shape){.request = KEEP(arena, request),
+                                             .numa_requests =
+                                                 KEEP(arena, INTERN_LIST(numa_requests.items,
+                                                                         numa_requests.count))}));
 }
 
 #define REPORT(cluster, ...) report(cluster, "n", (struct zones){.allocatable = __VA_ARGS__})
@@ -295,7 +296,7 @@ struct kubelet {
 
 static int cpus_of(const struct pod *pod)
 {
-    return (int)(pod->recipe->shape->pins->peak->value / 1000);
+    return (int)(pod->recipe->shape->numa_requests->peak->value / 1000);
 }
 
 static void admit(struct observer *observer, const struct journal_entry *entry)

@@ -39,7 +39,7 @@ static struct {
     struct cluster *cluster;
     GRand *dice;
     struct session *session;
-    struct member *members[MAX_PODS];
+    struct task_info *members[MAX_PODS];
     size_t member_count;
     size_t refusals;
     size_t passes;
@@ -84,8 +84,8 @@ static void look(struct world *world, enum view view, bool with_held)
         for (size_t i = 0; i < trial.member_count; i++)
             if (trial.members[i]->task->uid == task->uid) {
                 node = trial.members[i]->node;
-                seen.is_held = trial.members[i]->standing == STATUS_PIPELINED;
-                seen.is_leaving = trial.members[i]->standing == STATUS_RELEASING;
+                seen.is_held = trial.members[i]->status == STATUS_PIPELINED;
+                seen.is_leaving = trial.members[i]->status == STATUS_RELEASING;
             }
         if ((*pod)->gone || node == NOWHERE || (seen.is_held && !with_held) ||
             (seen.is_leaving && view == VIEW_FUTURE))
@@ -253,36 +253,38 @@ static void oracle_rate_spread(const struct world *world, const struct task *tas
 
 /* The comparison. */
 
-static void compare_filters(const struct probe *probe)
+static void compare_filters(const struct pre_filter *pre_filter)
 {
     struct world with_held;
     struct world certain;
-    look(&with_held, probe->view, true);
-    look(&certain, probe->view, probe->view == VIEW_FUTURE);
+    look(&with_held, pre_filter->view, true);
+    look(&certain, pre_filter->view, pre_filter->view == VIEW_FUTURE);
     for (uint32_t index = 0; index < NODES; index++) {
         const struct node *node = session_node(trial.session, index);
-        bool allowed = oracle_allows(&with_held, probe->member->task, node) &&
-                       oracle_allows(&certain, probe->member->task, node);
-        const char *refusal = probe_filter(probe, index);
+        bool allowed = oracle_allows(&with_held, pre_filter->member->task, node) &&
+                       oracle_allows(&certain, pre_filter->member->task, node);
+        const char *refusal = filter_node(pre_filter, index);
         if (allowed == (refusal != NULL))
-            fail_msg("%s on %s: %s", probe->member->task->name, node->name, refusal ?: "passed");
+            fail_msg("%s on %s: %s", pre_filter->member->task->name, node->name,
+                     refusal ?: "passed");
         trial.passes += allowed;
         trial.refusals += !allowed;
     }
 }
 
 /* Only differences between nodes matter. */
-static void compare_ratings(const struct probe *probe, struct affinity_weights weights,
+static void compare_ratings(const struct pre_filter *pre_filter, struct affinity_weights weights,
                             void (*oracle)(const struct world *, const struct task *, int64_t *))
 {
     struct world world;
-    look(&world, probe->view, true);
+    look(&world, pre_filter->view, true);
     int64_t wanted[NODES] = {0};
-    oracle(&world, probe->member->task, wanted);
+    oracle(&world, pre_filter->member->task, wanted);
 
     const uint32_t nodes[NODES] = {0, 1, 2, 3, 4, 5, 6};
     int64_t scores[NODES] = {0};
-    if (affinity_pre_score(session_state(trial.session), probe->member->task, probe->view, weights))
+    if (affinity_pre_score(session_state(trial.session), pre_filter->member->task, pre_filter->view,
+                           weights))
         affinity_score(session_state(trial.session), nodes, NODES, scores);
     for (uint32_t node = 1; node < NODES; node++) {
         assert_int_equal(scores[node] - scores[0], wanted[node] - wanted[0]);
@@ -290,7 +292,7 @@ static void compare_ratings(const struct probe *probe, struct affinity_weights w
     }
 }
 
-static struct member *any_member(void)
+static struct task_info *any_member(void)
 {
     return trial.members[roll((int)trial.member_count)];
 }
@@ -298,7 +300,7 @@ static struct member *any_member(void)
 /* Evicts, puts back or unplaces. With `may_place`, it also places or holds. */
 static void move_somebody(bool may_place)
 {
-    struct member *member = any_member();
+    struct task_info *member = any_member();
     if (member->task->node)
         statement_move(trial.session, member, roll(2) ? STATUS_RELEASING : STATUS_BOUND,
                        member->node);
@@ -311,10 +313,10 @@ static void move_somebody(bool may_place)
 
 static void list_members(struct session *session)
 {
-    FOR_EACH_IN_VECTOR (account, session_accounts(session))
-        if ((*account)->jobs)
-            FOR_EACH_IN_SET (job, (*account)->jobs->running)
-                gang_list_active(session, gang_of(session, *account, job));
+    FOR_EACH_IN_VECTOR (queue, session_queues(session))
+        if ((*queue)->jobs)
+            FOR_EACH_IN_SET (job, (*queue)->jobs->running)
+                gang_list_active(session, job_info_of(session, *queue, job));
     trial.session = session;
     trial.member_count = 0;
     FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
@@ -331,20 +333,23 @@ static void interrogate(struct cycle *cycle)
     list_members(session);
     for (int question = 0; question < QUESTIONS; question++) {
         move_somebody(true);
-        struct member *member = any_member();
-        if (member->standing != STATUS_PENDING)
+        struct task_info *member = any_member();
+        if (member->status != STATUS_PENDING)
             continue;
         size_t mark = statement_mark(session);
         while (roll(3))
             move_somebody(false);
-        struct probe probe = probe_new(session, member, roll(2) ? VIEW_NOW : VIEW_FUTURE);
-        compare_filters(&probe);
-        compare_ratings(&probe, (struct affinity_weights){1, 0, SCORE_MAX}, oracle_rate_affinity);
-        compare_ratings(&probe, (struct affinity_weights){0, 1, SCORE_MAX}, oracle_rate_spread);
+        struct pre_filter pre_filter =
+            pre_filter_run(session, member, roll(2) ? VIEW_NOW : VIEW_FUTURE);
+        compare_filters(&pre_filter);
+        compare_ratings(&pre_filter, (struct affinity_weights){1, 0, SCORE_MAX},
+                        oracle_rate_affinity);
+        compare_ratings(&pre_filter, (struct affinity_weights){0, 1, SCORE_MAX},
+                        oracle_rate_spread);
         move_somebody(false);
-        compare_filters(&probe);
+        compare_filters(&pre_filter);
         statement_roll_back(session, mark);
-        compare_filters(&probe);
+        compare_filters(&pre_filter);
     }
     statement_roll_back(session, 0);
 }
@@ -424,7 +429,7 @@ static void change_cluster(struct cluster *cluster)
 
 static void play(guint32 seed)
 {
-    static const struct action interrogation = {"interrogate", interrogate, MEANS_ALLOCATE};
+    static const struct action interrogation = {"interrogate", interrogate, ACTION_ALLOCATE};
     g_autoptr(cluster_auto) cluster = trial.cluster = cluster_new();
     g_autoptr(GRand) dice = trial.dice = g_rand_new_with_seed(seed);
     cluster_configure(cluster, "{actions: allocate, tiers: [plugins: [name: gang, name: predicates,"

@@ -323,24 +323,24 @@ SCENARIO(two_decisions_cannot_take_one_read_write_once_pod_claim)
     assert_bound(cluster, "second", 1);
 }
 
-static void add_pool_for_one(struct cluster *cluster)
+static void add_storage_capacity_for_one(struct cluster *cluster)
 {
     ADD_NODES(cluster, "n", 2, "cpu=8", .labels = "rack=a");
     ADD_CLASS(cluster, "lvm", .provisioner = "csi");
-    cluster_add_pool(cluster, "pool", "lvm", "rack=a", 10);
+    cluster_add_storage_capacity(cluster, "pool", "lvm", "rack=a", 10);
     ADD_CLAIM(cluster, "a", "lvm", 6);
     ADD_CLAIM(cluster, "b", "lvm", 6);
 }
 
 SCENARIO(two_decisions_cannot_take_the_same_bytes)
 {
-    add_pool_for_one(cluster);
+    add_storage_capacity_for_one(cluster);
     only_the_first_fits(cluster, "a", "b", "did not have enough free storage");
 }
 
-SCENARIO(bytes_count_across_a_restart_and_until_the_pool_shows_them)
+SCENARIO(bytes_count_across_a_restart_and_until_the_storage_capacity_shows_them)
 {
-    add_pool_for_one(cluster);
+    add_storage_capacity_for_one(cluster);
     ADD_USER(cluster, "first", "a");
     settle(cluster);
     cluster_restart(cluster);
@@ -352,23 +352,23 @@ SCENARIO(bytes_count_across_a_restart_and_until_the_pool_shows_them)
     assert_null(cluster_claim(cluster, "b")->selected_node);
 
     /* Room for one more, if the first is not counted twice. */
-    cluster_add_pool(cluster, "pool", "lvm", "rack=a", 7);
+    cluster_add_storage_capacity(cluster, "pool", "lvm", "rack=a", 7);
     settle(cluster);
     assert_non_null(cluster_claim(cluster, "b")->selected_node);
 }
 
-SCENARIO(bytes_lapse_if_the_pool_never_changes)
+SCENARIO(bytes_lapse_if_the_storage_capacity_never_changes)
 {
-    add_pool_for_one(cluster);
+    add_storage_capacity_for_one(cluster);
     only_the_first_fits(cluster, "a", "b", "free storage");
     cluster_provision(cluster, "a", NULL);
     run_for(cluster, MINUTE + SECOND);
     assert_non_null(cluster_claim(cluster, "b")->selected_node);
 }
 
-SCENARIO(the_claims_of_one_pod_share_a_pool)
+SCENARIO(the_claims_of_one_pod_share_a_storage_capacity)
 {
-    add_pool_for_one(cluster);
+    add_storage_capacity_for_one(cluster);
     ADD_USER(cluster, "user", "a b");
     settle(cluster);
     assert_reason(cluster, "user", CONDITION_UNSCHEDULABLE, "did not have enough free storage");

@@ -106,9 +106,9 @@ SCENARIO(a_snapshot_has_three_kinds_of_room_and_does_not_follow_the_cache)
     cluster_delete(cluster, KIND_NODE, "n");
     assert_string_equal(dump(cluster), "");
 
-    assert_int_equal(cpus_in(&snapshot, snapshot.state->room.cells[VIEW_NOW]), 8);
-    assert_int_equal(cpus_in(&snapshot, snapshot.state->room.cells[VIEW_FUTURE]), 12);
-    assert_int_equal(cpus_in(&snapshot, snapshot.state->room.cells[VIEW_EMPTY]), 14);
+    assert_int_equal(cpus_in(&snapshot, snapshot.state->idle.cells[VIEW_NOW]), 8);
+    assert_int_equal(cpus_in(&snapshot, snapshot.state->idle.cells[VIEW_FUTURE]), 12);
+    assert_int_equal(cpus_in(&snapshot, snapshot.state->idle.cells[VIEW_EMPTY]), 14);
     assert_int_equal(SET_SIZE(snapshot.jobs->jobs), 2);
     snapshot_clear(&snapshot);
 }

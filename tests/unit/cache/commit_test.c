@@ -104,7 +104,7 @@ SCENARIO(a_dropped_decision_is_made_again)
     assert_bound(cluster, "train", 2);
 }
 
-SCENARIO(the_gainer_has_been_deleted)
+SCENARIO(the_preemptor_has_been_deleted)
 {
     plan_eviction(cluster);
     cluster_delete_pods(cluster, "high");
@@ -135,7 +135,7 @@ SCENARIO(another_scheduler_has_taken_part_of_the_room_to_be_freed)
 SCENARIO(a_budget_has_come_to_guard_the_victim)
 {
     plan_eviction(cluster);
-    ADD_BUDGET(cluster, "late", .selector = "app=low");
+    ADD_PDB(cluster, "late", .selector = "app=low");
     commit_and_settle(cluster);
     assert_evicted(cluster, "");
     assert_nominations(cluster, "high", "-");

@@ -195,7 +195,7 @@ static void a_job_that_is_cancelled_with_its_set_names_it(void **state)
     assert_int_equal(journal.records.count, 1);
     const struct transitions *record = journal.records.items[0];
     assert_int_equal(record->made, 1U << TRANSITION_CANCELLED);
-    assert_string_equal(KEEP(&journal.arena, reason_message(record->job->verdict)),
+    assert_string_equal(KEEP(&journal.arena, reason_message(record->job->reason)),
                         "job \"p\" was cancelled with its job set \"sweep\"");
     arena_clear(&journal.arena);
     remove_pod(bench, "p");

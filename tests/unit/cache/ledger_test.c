@@ -155,20 +155,20 @@ SCENARIO(usage_is_summed_by_node_and_by_session)
     const struct task *a = draft_task(arena, job, "a", "cpu=1", "n-0");
     const struct task *b = draft_task(arena, job, "b", "cpu=2", "n-1");
     const struct task *c = draft_task(arena, job, "c", "cpu=4", "n-0");
-    struct ledger ledger;
-    ledger_init(&ledger);
-    ledger_add(&ledger, a, 1);
-    ledger_add(&ledger, b, 1);
-    ledger_add(&ledger, c, 2);
-    assert_resources(cluster, ledger_usage_on_node(&ledger, a->node), "cpu=5");
-    assert_resources(cluster, ledger_usage_of_session(&ledger, 1), "cpu=3");
+    struct pending_usage pending_usage;
+    pending_usage_init(&pending_usage);
+    pending_usage_add(&pending_usage, a, 1);
+    pending_usage_add(&pending_usage, b, 1);
+    pending_usage_add(&pending_usage, c, 2);
+    assert_resources(cluster, pending_usage_on_node(&pending_usage, a->node), "cpu=5");
+    assert_resources(cluster, pending_usage_of_session(&pending_usage, 1), "cpu=3");
 
-    ledger_remove(&ledger, c->uid);
-    ledger_remove(&ledger, c->uid);
-    assert_null(ledger_find(&ledger, c->uid));
-    assert_resources(cluster, ledger_usage_on_node(&ledger, a->node), "cpu=1");
-    assert_null(ledger_usage_of_session(&ledger, 2));
-    ledger_clear(&ledger);
+    pending_usage_remove(&pending_usage, c->uid);
+    pending_usage_remove(&pending_usage, c->uid);
+    assert_null(pending_usage_find(&pending_usage, c->uid));
+    assert_resources(cluster, pending_usage_on_node(&pending_usage, a->node), "cpu=1");
+    assert_null(pending_usage_of_session(&pending_usage, 2));
+    pending_usage_clear(&pending_usage);
 }
 
 int main(void)

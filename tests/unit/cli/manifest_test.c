@@ -60,7 +60,7 @@ static void describe(GString *text, const struct change *change)
     if (change->kind == KIND_POD) {
         g_string_append_printf(text, "(%d ", change->task->priority);
         resources_format(text, change->task->shape->request);
-        g_string_append(text, change->task->shape->pins ? " pinned)" : ")");
+        g_string_append(text, change->task->shape->numa_requests ? " pinned)" : ")");
     }
     g_string_append_c(text, ' ');
 }

@@ -80,13 +80,13 @@ static void a_report_names_the_version_and_a_nomination_does_not(void **state G_
     "{'metadata':{'uid':'u1','resourceVersion':'7'},'status':{'conditions':[{" time "'type':" \
     "'PodScheduled','status':'False','reason':'Preempting','message':'soon'}],"               \
     "'nominatedNodeName':" nomination "}}"
-    SHARED_AUTO const struct condition *verdict = condition_new(CONDITION_PREEMPTING, "soon");
+    SHARED_AUTO const struct condition *condition = condition_new(CONDITION_PREEMPTING, "soon");
     struct task task = pod;
-    expect(call_report_task(&task, verdict, SECOND), "PATCH", POD_PATH "/status",
+    expect(call_report_task(&task, condition, SECOND), "PATCH", POD_PATH "/status",
            REPORT("'lastTransitionTime':'1970-01-01T00:00:01Z',", "null"));
-    task.reported = verdict;
+    task.reported = condition;
     task.nomination = "n";
-    expect(call_report_task(&task, verdict, SECOND), "PATCH", POD_PATH "/status",
+    expect(call_report_task(&task, condition, SECOND), "PATCH", POD_PATH "/status",
            REPORT("", "'n'"));
     expect(call_nominate(&task), "PATCH", POD_PATH "/status",
            "{'metadata':{'uid':'u1'},'status':{'nominatedNodeName':'n'}}");

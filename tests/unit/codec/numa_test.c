@@ -10,7 +10,7 @@ static const struct pin_case {
     const char *class;
     const char *containers;
     const char *init_containers;
-    const char *pins; /* each as peak/lasting */
+    const char *numa_requests; /* each as peak/lasting */
 } pin_cases[] = {
     {"a Burstable pod pins nothing", "Burstable", ASKS("'cpu':'2','memory':'1Gi'"), "", ""},
     {"but for its devices", "Burstable", ASKS("'cpu':'2','a.com/gpu':'1'"), "",
@@ -45,9 +45,10 @@ static void check_pins(void **state)
                                             row->containers, row->init_containers);
     g_autofree char *status = g_strdup_printf("'qosClass':'%s'", row->class);
     g_autoptr(GString) text = g_string_new(NULL);
-    FOR_EACH (pin, our_pod(&arena, (struct parts){.spec = spec, .status = status})->shape->pins)
-        append_pair(text, pin->peak, pin->lasting);
-    assert_string_equal(text->str, row->pins);
+    FOR_EACH (numa_request,
+              our_pod(&arena, (struct parts){.spec = spec, .status = status})->shape->numa_requests)
+        append_pair(text, numa_request->peak, numa_request->lasting);
+    assert_string_equal(text->str, row->numa_requests);
 }
 
 #define POLICY(policy, scope)                                              \

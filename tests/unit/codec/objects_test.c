@@ -32,7 +32,7 @@ static void a_budget_of_a_job_can_define_a_gang(void **state G_GNUC_UNUSED)
     struct parts parts = {OWNED("Job"), "'minAvailable':3,'selector':{}",
                           "'observedGeneration':2,'disruptionsAllowed':1,'disruptedPods':{'p':''},"
                           "'desiredHealthy':3,'currentHealthy':4"};
-    const struct budget *budget = decode_parts(&arena, &budget_type, 0, parts).budget;
+    const struct pdb *budget = decode_parts(&arena, &pdb_type, 0, parts).pdb;
     assert_text(budget->controller, "o");
     assert_int_equal(budget->min_available, 3);
     assert_int_equal(budget->allowed, 1);
@@ -46,7 +46,7 @@ static void a_stale_budget_of_a_service_allows_and_defines_nothing(void **state 
     ARENA_AUTO struct arena arena = {0};
     struct parts parts = {OWNED("StatefulSet"), "'minAvailable':'50%'",
                           "'observedGeneration':1,'disruptionsAllowed':1"};
-    const struct budget *budget = decode_parts(&arena, &budget_type, 0, parts).budget;
+    const struct pdb *budget = decode_parts(&arena, &pdb_type, 0, parts).pdb;
     assert_null(budget->controller);
     assert_int_equal(budget->min_available, 0);
     assert_int_equal(budget->allowed, 0);

@@ -143,37 +143,42 @@ static void only_limits_that_are_given_count(void **state G_GNUC_UNUSED)
     assert_string_equal(top_level(&arena, &attachment_type, attached).attachment->volume, "v");
 }
 
-static void a_pool_without_a_topology_or_a_size_gives_nothing(void **state G_GNUC_UNUSED)
+static void
+a_storage_capacity_without_a_topology_or_a_size_gives_nothing(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
     const struct node *node = node_with(&arena, "");
-    const struct pool *pool = top_level(&arena, &pool_type, "'capacity':'2Gi'").pool;
-    assert_false(node_terms_match(pool->topology, node));
-    assert_true(pool->bytes == 2 * GI && pool->largest_volume == 2 * GI);
-    pool = top_level(&arena, &pool_type, "'nodeTopology':{}").pool;
-    assert_true(node_terms_match(pool->topology, node));
-    assert_true(pool->largest_volume < 0);
-    pool = top_level(&arena, &pool_type, "'capacity':'2Gi','maximumVolumeSize':'1Gi'").pool;
-    assert_true(pool->bytes == 2 * GI && pool->largest_volume == GI);
+    const struct storage_capacity *storage_capacity =
+        top_level(&arena, &storage_capacity_type, "'capacity':'2Gi'").storage_capacity;
+    assert_false(node_terms_match(storage_capacity->topology, node));
+    assert_true(storage_capacity->bytes == 2 * GI && storage_capacity->largest_volume == 2 * GI);
+    storage_capacity =
+        top_level(&arena, &storage_capacity_type, "'nodeTopology':{}").storage_capacity;
+    assert_true(node_terms_match(storage_capacity->topology, node));
+    assert_true(storage_capacity->largest_volume < 0);
+    storage_capacity =
+        top_level(&arena, &storage_capacity_type, "'capacity':'2Gi','maximumVolumeSize':'1Gi'")
+            .storage_capacity;
+    assert_true(storage_capacity->bytes == 2 * GI && storage_capacity->largest_volume == GI);
 }
 
-static void expect_patch(struct promise promise, const char *path, const char *body)
+static void expect_patch(struct assumed_volume assumed_volume, const char *path, const char *body)
 {
-    struct call call = call_bind_claim(&promise);
+    struct call call = call_bind_claim(&assumed_volume);
     assert_string_equal(call.path, path);
     json_auto_t *sent = json_loads(call.body, 0, NULL);
     assert_json(sent, body);
     call_clear(&call);
 }
 
-static void a_promise_is_written_on_the_version_that_was_seen(void **state G_GNUC_UNUSED)
+static void a_assumed_volume_is_written_on_the_version_that_was_seen(void **state G_GNUC_UNUSED)
 {
     const struct volume_claim claim = {.namespace = "ns", .name = "c", .uid = "u", .version = "7"};
-    expect_patch((struct promise){&claim, .node = "n"},
+    expect_patch((struct assumed_volume){&claim, .node = "n"},
                  "/api/v1/namespaces/ns/persistentvolumeclaims/c",
                  "{'metadata':{'resourceVersion':'7',"
                  "'annotations':{'volume.kubernetes.io/selected-node':'n'}}}");
-    expect_patch((struct promise){&claim, &(struct volume){.name = "v", .version = "9"}},
+    expect_patch((struct assumed_volume){&claim, &(struct volume){.name = "v", .version = "9"}},
                  "/api/v1/persistentvolumes/v",
                  "{'metadata':{'resourceVersion':'9',"
                  "'annotations':{'pv.kubernetes.io/bound-by-controller':'yes'}},"
@@ -189,8 +194,8 @@ int main(void)
         cmocka_unit_test(a_volume_has_zones_a_driver_and_a_claim),
         cmocka_unit_test(a_class_says_where_it_provisions),
         cmocka_unit_test(only_limits_that_are_given_count),
-        cmocka_unit_test(a_pool_without_a_topology_or_a_size_gives_nothing),
-        cmocka_unit_test(a_promise_is_written_on_the_version_that_was_seen),
+        cmocka_unit_test(a_storage_capacity_without_a_topology_or_a_size_gives_nothing),
+        cmocka_unit_test(a_assumed_volume_is_written_on_the_version_that_was_seen),
     };
     return cmocka_run_group_tests_name("storage", tests, NULL, NULL) + RUN_TABLE(check_disk, disks);
 }

@@ -10,7 +10,7 @@ struct cache {
     struct arena arena;
     struct orders orders;
     GQueue reports;
-    bool gainer_has_left;
+    bool preemptor_has_left;
 };
 
 struct open_write {
@@ -77,7 +77,7 @@ void cache_spare(struct cache *cache G_GNUC_UNUSED, const struct eviction *evict
 
 bool cache_job_is_nominated(struct cache *cache, atom job G_GNUC_UNUSED)
 {
-    return !cache->gainer_has_left;
+    return !cache->preemptor_has_left;
 }
 
 const struct report *cache_take_report(struct cache *cache, millis *due)
@@ -142,7 +142,7 @@ static inline void on_delete(struct evictor *self G_GNUC_UNUSED, struct write *w
 
 static inline void on_task_report(struct reporter *self G_GNUC_UNUSED, struct write *write,
                                   const struct task *task,
-                                  const struct condition *verdict G_GNUC_UNUSED)
+                                  const struct condition *condition G_GNUC_UNUSED)
 {
     receive(write, "report", task->name);
 }

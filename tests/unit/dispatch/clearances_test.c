@@ -1,8 +1,8 @@
-/* The stages of a clearance, and what stops them. */
+/* The stages of an eviction batch, and what stops them. */
 #include "bench.h"
 
 /* The victims are names, separated by spaces. Those with one first letter are one job. */
-static void order_clearance(enum cause cause, const char *victims)
+static void order_eviction_batch(enum cause cause, const char *victims)
 {
     struct orders *orders = &bench.cache.orders;
     g_auto(GStrv) names = g_strsplit(victims, " ", -1);
@@ -12,20 +12,20 @@ static void order_clearance(enum cause cause, const char *victims)
              (struct eviction){.task = pod(*name),
                                .why = KEPT(atom_new("for the gainer")),
                                .cause = cause,
-                               .overrides_budget = cause != CAUSE_PREEMPT,
+                               .overrides_pdb = cause != CAUSE_PREEMPT,
                                .opens_job = name == names || *name[-1] != **name});
-    struct clearance clearance = {.evictions = KEPT(SHARE_LIST(evictions.items, evictions.count))};
+    struct eviction_batch batch = {.evictions = KEPT(SHARE_LIST(evictions.items, evictions.count))};
     if (cause == CAUSE_PREEMPT) {
-        clearance.gainer = KEPT(atom_new("g"));
-        clearance.nominees = KEPT(SHARE(&(struct nominee){.task = pod("g0")}));
+        batch.preemptor = KEPT(atom_new("g"));
+        batch.nominees = KEPT(SHARE(&(struct nominee){.task = pod("g0")}));
     }
-    PUSH(&orders->arena, orders->clearances, KEPT(SHARE(&clearance)));
+    PUSH(&orders->arena, orders->batches, KEPT(SHARE(&batch)));
 }
 
 /* The next step starts the evictions. */
-static void rehearse_and_nominate(const char *victims)
+static void dry_run_and_nominate(const char *victims)
 {
-    order_clearance(CAUSE_PREEMPT, victims);
+    order_eviction_batch(CAUSE_PREEMPT, victims);
     step();
     do
         answer("rehearse *", OUTCOME_DONE);
@@ -36,7 +36,7 @@ static void rehearse_and_nominate(const char *victims)
 static void each_stage_ends_before_the_next_begins(void **state G_GNUC_UNUSED)
 {
     bench.shows_events = true;
-    order_clearance(CAUSE_PREEMPT, "a0 a1 b0");
+    order_eviction_batch(CAUSE_PREEMPT, "a0 a1 b0");
     assert_step("rehearse a0, rehearse a1, rehearse b0");
     answer("rehearse a?", OUTCOME_DONE);
     assert_step("");
@@ -53,7 +53,7 @@ static void each_stage_ends_before_the_next_begins(void **state G_GNUC_UNUSED)
 
 static void a_refused_rehearsal_harms_nobody(void **state G_GNUC_UNUSED)
 {
-    order_clearance(CAUSE_PREEMPT, "a0 b0 c0");
+    order_eviction_batch(CAUSE_PREEMPT, "a0 b0 c0");
     step();
     answer("rehearse b0", OUTCOME_REFUSED);
     answer("*", OUTCOME_DONE);
@@ -62,18 +62,18 @@ static void a_refused_rehearsal_harms_nobody(void **state G_GNUC_UNUSED)
 
 static void a_refused_eviction_stops_the_rest(void **state G_GNUC_UNUSED)
 {
-    rehearse_and_nominate("a0 a1 b0");
+    dry_run_and_nominate("a0 a1 b0");
     step();
     answer("evict a0", OUTCOME_REFUSED);
     answer("evict a1", OUTCOME_DONE);
     assert_step("count a1, reprieve a0, spare b0");
 }
 
-static void a_gainer_that_leaves_stops_the_next_job_but_not_this_one(void **state G_GNUC_UNUSED)
+static void a_preemptor_that_leaves_stops_the_next_job_but_not_this_one(void **state G_GNUC_UNUSED)
 {
-    rehearse_and_nominate("a a a a a a a a a a a a a a a a a16 b0");
+    dry_run_and_nominate("a a a a a a a a a a a a a a a a a16 b0");
     step();
-    bench.cache.gainer_has_left = true;
+    bench.cache.preemptor_has_left = true;
     answer("*", OUTCOME_STALE);
     assert_step("evict a16");
     answer("*", OUTCOME_DONE);
@@ -82,7 +82,7 @@ static void a_gainer_that_leaves_stops_the_next_job_but_not_this_one(void **stat
 
 static void a_nominee_that_is_gone_stops_it(void **state G_GNUC_UNUSED)
 {
-    order_clearance(CAUSE_PREEMPT, "a0");
+    order_eviction_batch(CAUSE_PREEMPT, "a0");
     step();
     answer("*", OUTCOME_DONE);
     step();
@@ -92,7 +92,7 @@ static void a_nominee_that_is_gone_stops_it(void **state G_GNUC_UNUSED)
 
 static void an_eviction_of_unknown_outcome_is_repeated_and_counted_once(void **state G_GNUC_UNUSED)
 {
-    rehearse_and_nominate("a0 b0");
+    dry_run_and_nominate("a0 b0");
     step();
     answer("evict a0", OUTCOME_UNKNOWN);
     assert_step("");
@@ -104,7 +104,7 @@ static void an_eviction_of_unknown_outcome_is_repeated_and_counted_once(void **s
 
 static void an_eviction_that_keeps_failing_counts_as_refused(void **state G_GNUC_UNUSED)
 {
-    rehearse_and_nominate("a0 b0");
+    dry_run_and_nominate("a0 b0");
     for (int i = 0; i < 5; i++) {
         assert_step("evict a0");
         answer("*", OUTCOME_UNKNOWN);
@@ -121,7 +121,7 @@ static void many_victim_jobs_take_few_round_trips(void **state G_GNUC_UNUSED)
     g_autoptr(GString) victims = g_string_new("z");
     for (int i = 1; i < 512; i++)
         g_string_append_printf(victims, " %c%d", 'a' + i % 2, i);
-    order_clearance(CAUSE_PREEMPT, victims->str);
+    order_eviction_batch(CAUSE_PREEMPT, victims->str);
     int rounds = 0;
     for (step(); bench.open->len > 0; step(), rounds++)
         answer("*", OUTCOME_DONE);
@@ -129,11 +129,11 @@ static void many_victim_jobs_take_few_round_trips(void **state G_GNUC_UNUSED)
     assert_in_range(rounds, 1, 90);
 }
 
-static void a_gainer_does_not_wait_behind_queued_binds(void **state G_GNUC_UNUSED)
+static void a_preemptor_does_not_wait_behind_queued_binds(void **state G_GNUC_UNUSED)
 {
     order_binds("b", 100);
     step();
-    order_clearance(CAUSE_PREEMPT, "a0");
+    order_eviction_batch(CAUSE_PREEMPT, "a0");
     answer("bind b0", OUTCOME_DONE);
     assert_step("rehearse a0");
 }
@@ -141,7 +141,7 @@ static void a_gainer_does_not_wait_behind_queued_binds(void **state G_GNUC_UNUSE
 static void a_release_marks_every_member_before_it_deletes_one(void **state G_GNUC_UNUSED)
 {
     bench.shows_events = true;
-    order_clearance(CAUSE_RELEASE, "a0 a1");
+    order_eviction_batch(CAUSE_RELEASE, "a0 a1");
     assert_step("mark a0, mark a1");
     answer("mark a0", OUTCOME_DONE);
     answer("mark a1", OUTCOME_UNKNOWN);
@@ -156,7 +156,7 @@ static void a_release_marks_every_member_before_it_deletes_one(void **state G_GN
 
 static void a_mark_that_is_always_refused_does_not_keep_the_room(void **state G_GNUC_UNUSED)
 {
-    order_clearance(CAUSE_RELEASE, "a0");
+    order_eviction_batch(CAUSE_RELEASE, "a0");
     for (int i = 0; i < 5; i++) {
         assert_step("mark a0");
         answer("*", OUTCOME_REFUSED);
@@ -171,7 +171,7 @@ static void a_mark_that_is_always_refused_does_not_keep_the_room(void **state G_
 static void a_deletion_is_never_given_up(void **state G_GNUC_UNUSED)
 {
     bench.shows_events = true;
-    order_clearance(CAUSE_CANCEL, "a0");
+    order_eviction_batch(CAUSE_CANCEL, "a0");
     for (int i = 0; i < 100; i++) {
         assert_step("delete a0");
         answer("*", i % 2 ? OUTCOME_REFUSED : OUTCOME_UNKNOWN);
@@ -185,7 +185,7 @@ static void a_deletion_is_never_given_up(void **state G_GNUC_UNUSED)
 
 static void winding_down_begins_no_further_victim_job(void **state G_GNUC_UNUSED)
 {
-    rehearse_and_nominate("a0 b0");
+    dry_run_and_nominate("a0 b0");
     step();
     dispatch_wind_down(bench.dispatch);
     answer("evict a0", OUTCOME_DONE);
@@ -198,12 +198,12 @@ int main(void)
         BENCH_TEST(each_stage_ends_before_the_next_begins),
         BENCH_TEST(a_refused_rehearsal_harms_nobody),
         BENCH_TEST(a_refused_eviction_stops_the_rest),
-        BENCH_TEST(a_gainer_that_leaves_stops_the_next_job_but_not_this_one),
+        BENCH_TEST(a_preemptor_that_leaves_stops_the_next_job_but_not_this_one),
         BENCH_TEST(a_nominee_that_is_gone_stops_it),
         BENCH_TEST(an_eviction_of_unknown_outcome_is_repeated_and_counted_once),
         BENCH_TEST(an_eviction_that_keeps_failing_counts_as_refused),
         BENCH_TEST(many_victim_jobs_take_few_round_trips),
-        BENCH_TEST(a_gainer_does_not_wait_behind_queued_binds),
+        BENCH_TEST(a_preemptor_does_not_wait_behind_queued_binds),
         BENCH_TEST(a_release_marks_every_member_before_it_deletes_one),
         BENCH_TEST(a_mark_that_is_always_refused_does_not_keep_the_room),
         BENCH_TEST(a_deletion_is_never_given_up),

@@ -12,11 +12,11 @@ static void offer(struct report report)
 }
 
 static void offer_report(const char *name, const struct condition *shown,
-                         const struct condition *verdict)
+                         const struct condition *condition)
 {
     struct task *task = pod(name);
     task->reported = REF(shown);
-    offer((struct report){.task = task, .verdict = verdict});
+    offer((struct report){.task = task, .condition = condition});
 }
 
 static void order_notice(const char *name, const char *note)

@@ -47,7 +47,8 @@ static void give_up_on_binds(struct cycle *cycle G_GNUC_UNUSED)
 {
     struct cache *cache = saboteurs_cluster->cache;
     FOR_EACH_IN_VECTOR (pod, saboteurs_cluster->pods) {
-        struct ledger_entry *entry = ledger_find(&cache->tasks.ledger, (*pod)->task->uid);
+        struct pending_pod *entry =
+            pending_usage_find(&cache->tasks.pending_usage, (*pod)->task->uid);
         if (!entry || !entry->doubt_until)
             continue;
         entry->doubt_until = 0;
@@ -64,11 +65,11 @@ static void forget_doubts(struct cluster *cluster, GRand *dice)
 static void enter_finished_pods(struct cycle *cycle)
 {
     struct session *session = cycle->session;
-    struct ledger *ledger = &saboteurs_cluster->cache->tasks.ledger;
+    struct pending_usage *pending_usage = &saboteurs_cluster->cache->tasks.pending_usage;
     FOR_EACH_IN_SET (job, session_snapshot(session)->jobs->jobs)
         FOR_EACH_IN_SET (task, job->tasks[TASK_SUCCEEDED])
-            if (!ledger_find(ledger, task->uid))
-                ledger_add(ledger, task, 1);
+            if (!pending_usage_find(pending_usage, task->uid))
+                pending_usage_add(pending_usage, task, 1);
 }
 
 static void leak_entries(struct cluster *cluster, GRand *dice)
@@ -104,7 +105,7 @@ DECISION_EDIT(release_bystanders)
         FOR_EACH_IN_VECTOR (victim, decision->victims)
             is_bystander &= victim->job != job;
         FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
-            if (is_bystander && decision->holds.count > 0)
+            if (is_bystander && decision->nominations.count > 0)
                 PUSH(arena, decision->victims, (struct victim){task, job, CAUSE_RELEASE, true});
     }
 }

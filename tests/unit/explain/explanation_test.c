@@ -220,10 +220,10 @@ static const struct shape *pinned(struct cluster *cluster, const char *request)
 {
     struct arena *arena = &cluster->arena;
     const struct amount *amounts = resources_from(arena, request);
-    const struct pin *pins =
-        KEEP(arena, INTERN(&(struct pin){.peak = amounts, .lasting = amounts}));
-    return KEEP(arena,
-                SHARE(&(struct shape){.request = request_from(arena, request), .pins = pins}));
+    const struct numa_request *numa_requests =
+        KEEP(arena, INTERN(&(struct numa_request){.peak = amounts, .lasting = amounts}));
+    return KEEP(arena, SHARE(&(struct shape){.request = request_from(arena, request),
+                                             .numa_requests = numa_requests}));
 }
 
 SCENARIO(no_nodes_are_advised_whose_zones_are_too_small)
@@ -266,7 +266,7 @@ SCENARIO(new_nodes_bring_local_storage_of_their_own)
 {
     ADD_NODE(cluster, "n", "cpu=8");
     ADD_CLASS(cluster, "lvm", .provisioner = "csi");
-    cluster_add_pool(cluster, "pool", "lvm", HOSTNAME "=n", 10);
+    cluster_add_storage_capacity(cluster, "pool", "lvm", HOSTNAME "=n", 10);
     ADD_CLAIM(cluster, "a", "lvm", 6);
     ADD_CLAIM(cluster, "b", "lvm", 6);
     ADD_POD(cluster, "old", "cpu=8", .node = "n");

@@ -40,12 +40,12 @@ static const char *overview(struct cluster *cluster)
     FOR_EACH_IN_VECTOR (job, survey.jobs)
         g_string_append_printf(text, "%u %s %s\n", job->place, job->job->name,
                                outlook_name(job->outlook));
-    FOR_EACH_IN_VECTOR (account, survey.idleness) {
-        g_string_append_printf(text, "used=%d", (int)account->used);
+    FOR_EACH_IN_VECTOR (queue, survey.idleness) {
+        g_string_append_printf(text, "used=%d", (int)queue->used);
         for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
-            if (account->idle[cause])
+            if (queue->idle[cause])
                 g_string_append_printf(text, " %s=%d", idle_cause_name(cause),
-                                       (int)account->idle[cause]);
+                                       (int)queue->idle[cause]);
         g_string_append_c(text, '\n');
     }
     describe_nodes(text, &snapshot, &survey.arena);
@@ -92,8 +92,8 @@ SCENARIO(a_job_without_pods_to_schedule_has_a_reason_too)
     struct survey survey = {0};
     survey_take(cluster->engine, &snapshot, &survey);
     assert_int_equal(survey.jobs.count, 2);
-    assert_contains(survey.jobs.items[0].verdict->message, "has no pods that wait");
-    assert_contains(survey.jobs.items[1].verdict->message, "without scheduling gates");
+    assert_contains(survey.jobs.items[0].condition->message, "has no pods that wait");
+    assert_contains(survey.jobs.items[1].condition->message, "without scheduling gates");
     arena_clear(&survey.arena);
     snapshot_clear(&snapshot);
 }

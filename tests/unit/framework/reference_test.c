@@ -18,40 +18,41 @@ static bool is_plain;
 
 WRAP(ranking_best);
 WRAP(ranking_has_room);
-WRAP(setback_is_certain);
-WRAP(setback_explain);
+WRAP(fit_error_is_certain);
+WRAP(fit_error_explain);
 WRAP(evictions_begin);
 WRAP(engine_decide);
-WRAP(dormancy_confirm);
+WRAP(unschedulable_confirm);
 
 /* The plain path. */
 
-static int64_t plain_score(const struct probe *probe, uint32_t node)
+static int64_t plain_score(const struct pre_filter *pre_filter, uint32_t node)
 {
-    struct footprint *footprint = probe->member->footprint;
-    const int64_t *preferences = footprint_screening(probe->session, footprint)->preferences;
+    struct shape_info *shape_info = pre_filter->member->shape_info;
+    const int64_t *preferences =
+        shape_info_static_filter(pre_filter->session, shape_info)->preferences;
     int64_t score = preferences ? preferences[node] : 0;
-    FOR_EACH_HOOK (plugin, probe->session, score)
-        score += plugin->hooks.score(&plugin->context, footprint, node, probe->view);
+    FOR_EACH_HOOK (plugin, pre_filter->session, score)
+        score += plugin->hooks.score(&plugin->context, shape_info, node, pre_filter->view);
     return score;
 }
 
-uint32_t __wrap_ranking_best(const struct probe *probe, struct scope scope)
+uint32_t __wrap_ranking_best(const struct pre_filter *pre_filter, struct scope scope)
 {
     if (!is_plain)
-        return __real_ranking_best(probe, scope);
-    struct session *session = probe->session;
+        return __real_ranking_best(pre_filter, scope);
+    struct session *session = pre_filter->session;
     uint32_t nodes[WORLD_MAX_HOSTS];
     int64_t scores[WORLD_MAX_HOSTS];
     size_t count = 0;
     for (uint32_t i = 0; i < scope_size(session, scope); i++)
-        if (probe_fits(probe, scope_node(scope, i))) {
+        if (fits_node(pre_filter, scope_node(scope, i))) {
             nodes[count] = scope_node(scope, i);
-            scores[count++] = plain_score(probe, scope_node(scope, i));
+            scores[count++] = plain_score(pre_filter, scope_node(scope, i));
         }
-    FOR_EACH_HOOK (plugin, session, rate)
-        if (count > 0 && (probe->raters >> plugin->index) & 1)
-            plugin->hooks.rate(&plugin->context, probe->member, nodes, count, scores);
+    FOR_EACH_HOOK (plugin, session, score_nodes)
+        if (count > 0 && (pre_filter->scorers >> plugin->index) & 1)
+            plugin->hooks.score_nodes(&plugin->context, pre_filter->member, nodes, count, scores);
     size_t best = 0;
     for (size_t i = 1; i < count; i++)
         if (scores[i] > scores[best] || (scores[i] == scores[best] && nodes[i] < nodes[best]))
@@ -59,27 +60,27 @@ uint32_t __wrap_ranking_best(const struct probe *probe, struct scope scope)
     return count > 0 ? nodes[best] : NOWHERE;
 }
 
-bool __wrap_ranking_has_room(const struct probe *probe, struct scope scope)
+bool __wrap_ranking_has_room(const struct pre_filter *pre_filter, struct scope scope)
 {
     if (!is_plain)
-        return __real_ranking_has_room(probe, scope);
-    for (uint32_t i = 0; i < scope_size(probe->session, scope); i++)
-        if (footprint_fits(probe->session, probe->member->footprint, scope_node(scope, i),
-                           probe->view))
+        return __real_ranking_has_room(pre_filter, scope);
+    for (uint32_t i = 0; i < scope_size(pre_filter->session, scope); i++)
+        if (shape_info_fits(pre_filter->session, pre_filter->member->shape_info,
+                            scope_node(scope, i), pre_filter->view))
             return true;
     return false;
 }
 
-bool __wrap_setback_is_certain(const struct request *request)
+bool __wrap_fit_error_is_certain(const struct request *request)
 {
-    return !is_plain && __real_setback_is_certain(request);
+    return !is_plain && __real_fit_error_is_certain(request);
 }
 
-const struct reason *__wrap_setback_explain(struct request *request)
+const struct reason *__wrap_fit_error_explain(struct request *request)
 {
     if (is_plain)
         request_lead(request)->shortfall = (struct shortfall){0};
-    return __real_setback_explain(request);
+    return __real_fit_error_explain(request);
 }
 
 bool __wrap_evictions_begin(struct evictions *evictions, struct request *request,
@@ -95,21 +96,21 @@ bool __wrap_evictions_begin(struct evictions *evictions, struct request *request
 static struct {
     struct cluster *cluster;
     uint32_t seed;
-    GHashTable *awake; /* the jobs of the last session, if it was brief */
+    GHashTable *active; /* the jobs of the last session, if it was brief */
     size_t sessions;
     size_t brief_sessions;
     size_t differences;
 } tally;
 
-bool __wrap_dormancy_confirm(struct dormancy *dormancy, const struct cycle *cycle)
+bool __wrap_unschedulable_confirm(struct unschedulable_set *set, const struct cycle *cycle)
 {
     const struct session *session = cycle->session;
-    bool stands = __real_dormancy_confirm(dormancy, cycle);
+    bool stands = __real_unschedulable_confirm(set, cycle);
     tally.brief_sessions += stands;
     if (stands) {
-        tally.awake = g_hash_table_new(NULL, NULL);
+        tally.active = g_hash_table_new(NULL, NULL);
         FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-            g_hash_table_add(tally.awake, (gpointer)(*gang)->job);
+            g_hash_table_add(tally.active, (gpointer)(*gang)->job);
     }
     return stands;
 }
@@ -119,7 +120,7 @@ static void describe_decision(GString *text, const struct decision *decision)
     size_t start = text->len;
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         g_string_append_printf(text, "bind %s to %s, ", bind->task->name, bind->node->name);
-    FOR_EACH_IN_VECTOR (hold, decision->holds)
+    FOR_EACH_IN_VECTOR (hold, decision->nominations)
         if (decision->renominate)
             g_string_append_printf(text, "hold %s for %s, ", hold->node->name, hold->task->name);
     FOR_EACH_IN_VECTOR (victim, decision->victims)
@@ -127,12 +128,12 @@ static void describe_decision(GString *text, const struct decision *decision)
     if (decision->reservation != decision->job->reservation)
         FOR_EACH (node, decision->reservation ? decision->reservation->nodes : NULL)
             g_string_append_printf(text, "reserve %s, ", *node);
-    const struct reason *before = decision->job->verdict;
-    bool hears_later = tally.awake && !g_hash_table_contains(tally.awake, decision->job);
-    if (!hears_later && decision->verdict &&
-        (!before || reason_shown_as(before) != reason_shown_as(decision->verdict)))
+    const struct reason *before = decision->job->reason;
+    bool hears_later = tally.active && !g_hash_table_contains(tally.active, decision->job);
+    if (!hears_later && decision->reason &&
+        (!before || reason_shown_as(before) != reason_shown_as(decision->reason)))
         g_string_append_printf(text, "%s, ",
-                               condition_reason_name(reason_shown_as(decision->verdict)));
+                               condition_reason_name(reason_shown_as(decision->reason)));
     if (text->len > start)
         g_string_append_printf(text, "for %s\n", decision->job->name);
 }
@@ -166,7 +167,7 @@ void __wrap_engine_decide(struct engine *engine, struct snapshot *snapshot, stru
         printf("SEED=%u at %" G_GINT64_FORMAT " ms. Plain:\n%sShipped:\n%s", tally.seed,
                snapshot->now - CLUSTER_EPOCH, expected, found);
     }
-    g_clear_pointer(&tally.awake, g_hash_table_unref);
+    g_clear_pointer(&tally.active, g_hash_table_unref);
     engine_free(fresh);
     plan_clear(&plain);
     snapshot_clear(&twin);

@@ -10,15 +10,15 @@
 /* The node "n" has 4 CPUs. "low" runs there with 3 and a port, and "high" waits for 2. */
 struct stage {
     struct session *session;
-    struct member *low;
-    struct member *high;
+    struct task_info *low;
+    struct task_info *high;
     uint32_t cpu;
 };
 
 static struct stage stage_of(struct session *session)
 {
-    struct gang *high = session_gangs(session).items[0];
-    struct gang *low = gang_of(session, high->account, SET_FIRST(high->account->jobs->running));
+    struct job_info *high = session_gangs(session).items[0];
+    struct job_info *low = job_info_of(session, high->queue, SET_FIRST(high->queue->jobs->running));
     gang_list_active(session, low);
     return (struct stage){session, low->active.items, high->pending.items,
                           node_table_column(session_nodes(session), "cpu")};
@@ -28,11 +28,11 @@ static struct stage stage_of(struct session *session)
 static void assert_books(struct stage stage, const char *expected)
 {
     const struct session *session = stage.session;
-    const struct account *queue = stage.high->gang->account;
+    const struct queue_info *queue = stage.high->gang->queue;
     size_t cell = node_table_cell(session_nodes(session), stage.cpu, 0);
     g_autofree char *books = g_strdup_printf(
-        "free %d %d, used %d %d", (int)(session_state(session)->room.cells[VIEW_NOW][cell] / 1000),
-        (int)(session_state(session)->room.cells[VIEW_FUTURE][cell] / 1000),
+        "free %d %d, used %d %d", (int)(session_state(session)->idle.cells[VIEW_NOW][cell] / 1000),
+        (int)(session_state(session)->idle.cells[VIEW_FUTURE][cell] / 1000),
         (int)(queue->used[VIEW_NOW][stage.cpu] / 1000),
         (int)(queue->used[VIEW_FUTURE][stage.cpu] / 1000));
     assert_string_equal(books, expected);
@@ -74,7 +74,7 @@ static void evict_hold_and_roll_back(struct cycle *cycle)
 
     statement_roll_back(session, evicted);
     assert_books(stage, "free 1 4, used 3 0");
-    assert_int_equal(stage.high->standing, STATUS_PENDING);
+    assert_int_equal(stage.high->status, STATUS_PENDING);
     statement_roll_back(session, start);
     assert_books(stage, "free 1 1, used 3 3");
     assert_true(port_will_be_taken(stage));
@@ -103,7 +103,7 @@ SCENARIO(a_committed_move_is_beyond_a_roll_back_and_reaches_the_plan)
     const struct plan *plan = play(cluster, place_and_commit);
     assert_int_equal(plan->decisions.count, 1);
     assert_int_equal(plan->decisions.items[0].binds.count, 1);
-    assert_int_equal(plan->decisions.items[0].holds.count, 0);
+    assert_int_equal(plan->decisions.items[0].nominations.count, 0);
 }
 
 SCENARIO(the_cache_refuses_a_bind_that_would_overfill_a_node)

@@ -1,8 +1,8 @@
 /* Jobs that declare a shorter run time go first, and those that declare none go last. */
 #include "framework/job_info.h"
 
-static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct gang *a,
-                     const struct gang *b)
+static int job_order(struct plugin_context *self G_GNUC_UNUSED, const struct job_info *a,
+                     const struct job_info *b)
 {
     millis left = a->job->spec->max_runtime ?: NEVER;
     millis right = b->job->spec->max_runtime ?: NEVER;

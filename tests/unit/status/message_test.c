@@ -41,8 +41,8 @@ static void a_long_message_is_cut_between_characters(void **state G_GNUC_UNUSED)
 {
     g_autofree char *padding = g_strnfill(999, 'x');
     SHARED_AUTO const struct reason *reason = reason_printf(REASON_INVALID_SPEC, "%sé.", padding);
-    SHARED_AUTO const struct condition *verdict = reason_condition(reason);
-    assert_string_equal(verdict->message, padding);
+    SHARED_AUTO const struct condition *condition = reason_condition(reason);
+    assert_string_equal(condition->message, padding);
 }
 
 static void reasons_are_read_back_by_name(void **state G_GNUC_UNUSED)

@@ -5,7 +5,7 @@
 
 void chart_occupy(struct chart *chart, const struct part *part, int host, int sign)
 {
-    const struct team *teams = chart->world->teams;
+    const struct world_queue *teams = chart->world->teams;
     chart->ports[host] += sign * part->entry->has_port;
     chart->members[part->entry->index].occupied[host] += sign;
     for (enum good good = 0; good < GOOD_COUNT; good++) {
@@ -28,7 +28,7 @@ void chart_seat(struct chart *chart, const struct part *part, int host, int sign
     chart->members[entry].in_zone[chart->world->hosts[host].zone] += sign;
 }
 
-void chart_unseat_all(struct chart *chart, const struct entry *entry)
+void chart_unseat_all(struct chart *chart, const struct world_job *entry)
 {
     for (int host = 0; host < chart->world->host_count; host++)
         for (int part = 0; part < 2; part++)
@@ -36,25 +36,25 @@ void chart_unseat_all(struct chart *chart, const struct entry *entry)
                        -chart->members[entry->index].placed[host].pods[part]);
 }
 
-static int sum_of(const struct entry *job, struct crew crew, enum good good)
+static int sum_of(const struct world_job *job, struct crew crew, enum good good)
 {
     return crew.pods[0] * job->parts[0].request[good] + crew.pods[1] * job->parts[1].request[good];
 }
 
 /* The part of its minResources that its pods have yet to take. */
-static int unclaimed_cpus(const struct chart *chart, const struct entry *job)
+static int unclaimed_cpus(const struct chart *chart, const struct world_job *job)
 {
     int taken = sum_of(job, chart->members[job->index].seated, GOOD_CPU);
     return job->has_claim ? MAX(WORLD_CLAIM - taken, 0) : 0;
 }
 
-static int asked_by(const struct chart *chart, const struct entry *job, struct crew crew,
+static int asked_by(const struct chart *chart, const struct world_job *job, struct crew crew,
                     enum good good)
 {
     return MAX(sum_of(job, crew, good), good == GOOD_CPU ? unclaimed_cpus(chart, job) : 0);
 }
 
-static int claim_of(const struct chart *chart, const struct entry *job)
+static int claim_of(const struct chart *chart, const struct world_job *job)
 {
     return chart->members[job->index].claims ? unclaimed_cpus(chart, job) : 0;
 }
@@ -68,8 +68,8 @@ int chart_claimed(const struct chart *chart, int queue)
 }
 
 /* A reservation yields at once to a higher priority in its own queue. */
-static bool must_heed(const struct chart *chart, const struct entry *job,
-                      const struct entry *holder)
+static bool must_heed(const struct chart *chart, const struct world_job *job,
+                      const struct world_job *holder)
 {
     const int *pods = chart->members[holder->index].reserved.pods;
     return pods[0] + pods[1] > 0 && job != holder &&
@@ -77,8 +77,8 @@ static bool must_heed(const struct chart *chart, const struct entry *job,
 }
 
 /* The most that the holder's minimum asks for, leaving out some of its pods. */
-static int reserved_by(const struct chart *chart, const struct entry *holder, int pods_elsewhere,
-                       enum good good)
+static int reserved_by(const struct chart *chart, const struct world_job *holder,
+                       int pods_elsewhere, enum good good)
 {
     int pods = MAX(holder->minimum - chart_member_count(chart, holder), 1) - pods_elsewhere;
     int largest = MAX(holder->parts[0].request[good], holder->parts[1].request[good]);
@@ -86,11 +86,13 @@ static int reserved_by(const struct chart *chart, const struct entry *holder, in
                sum_of(holder, chart->members[holder->index].reserved, good));
 }
 
-int chart_reserved(const struct chart *chart, const struct entry *job, int queue, enum good good)
+int chart_reserved(const struct chart *chart, const struct world_job *job, int queue,
+                   enum good good)
 {
     int reserved = 0;
     FOR_EACH_JOB (holder, chart->world)
-        if (must_heed(chart, job, holder) && queue_is_below(chart->world, holder->team, queue))
+        if (must_heed(chart, job, holder) &&
+            world_queue_is_below(chart->world, holder->team, queue))
             reserved += MAX(reserved_by(chart, holder, 0, good),
                             good == GOOD_CPU ? unclaimed_cpus(chart, holder) : 0);
     return reserved;
@@ -105,8 +107,8 @@ bool chart_is_reserved(const struct chart *chart, int node)
 }
 
 /* Whether the holder's rules, and not only its requests, keep the job off its nodes. */
-static bool could_spoil(const struct entry *job, const struct entry *holder,
-                        const struct host *node)
+static bool could_spoil(const struct world_job *job, const struct world_job *holder,
+                        const struct world_node *node)
 {
     return node->has_numa || holder->joins != NOT_GIVEN || holder->max_skew || holder->has_port ||
            holder->shuns != NOT_GIVEN || job->shuns == holder->index ||
@@ -116,7 +118,7 @@ static bool could_spoil(const struct entry *job, const struct entry *holder,
 /* For a pod that has just been seated. The holder has at least one pod on each of its nodes. */
 static bool takes_reserved_room(const struct chart *chart, const struct part *part, int node)
 {
-    const struct host *offer = &chart->world->hosts[node];
+    const struct world_node *offer = &chart->world->hosts[node];
     FOR_EACH_JOB (holder, chart->world) {
         uint32_t nodes = chart->members[holder->index].reserved_nodes;
         if (!(nodes >> node & 1) || !must_heed(chart, part->entry, holder))
@@ -133,11 +135,11 @@ static bool takes_reserved_room(const struct chart *chart, const struct part *pa
 }
 
 /* On the hosts that the job may use, or for NULL on all. */
-static int idle_cpus(const struct chart *chart, const struct entry *entry)
+static int idle_cpus(const struct chart *chart, const struct world_job *entry)
 {
     int idle = 0;
     for (int host = 0; host < chart->world->host_count; host++) {
-        const struct host *node = &chart->world->hosts[host];
+        const struct world_node *node = &chart->world->hosts[host];
         int left =
             node->offers[GOOD_CPU] - node->foreign[GOOD_CPU] - chart->on_host[host][GOOD_CPU];
         if (!chart_is_reserved(chart, host) && (!entry || entry_may_use(entry, node, false)))
@@ -146,7 +148,7 @@ static int idle_cpus(const struct chart *chart, const struct entry *entry)
     return idle;
 }
 
-void chart_claim(struct chart *chart, const struct entry *entry)
+void chart_claim(struct chart *chart, const struct world_job *entry)
 {
     chart->members[entry->index].claims = true;
 }
@@ -155,8 +157,8 @@ void chart_claim(struct chart *chart, const struct entry *entry)
 static bool takes_claimed_room(const struct chart *chart, const struct part *part, int host)
 {
     const struct world *world = chart->world;
-    for (const struct entry *other = world->entries; other < world->entries + world->entry_count;
-         other++)
+    for (const struct world_job *other = world->entries;
+         other < world->entries + world->entry_count; other++)
         if (claim_of(chart, other) > 0 && part->request[GOOD_CPU] > 0 &&
             entry_may_use(other, &world->hosts[host], false) &&
             idle_cpus(chart, other) < chart_claimed(chart, NOT_GIVEN))
@@ -164,7 +166,7 @@ static bool takes_claimed_room(const struct chart *chart, const struct part *par
     return false;
 }
 
-bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew)
+bool chart_limits_allow(const struct chart *chart, const struct world_job *entry, struct crew crew)
 {
     const struct world *world = chart->world;
     for (int team = entry->team; team != NOT_GIVEN; team = world->teams[team].parent)
@@ -174,7 +176,8 @@ bool chart_limits_allow(const struct chart *chart, const struct entry *entry, st
                 continue;
             int taken = chart->in_team[team][good] + chart_reserved(chart, entry, team, good);
             FOR_EACH_JOB (other, world)
-                if (good == GOOD_CPU && other != entry && queue_is_below(world, other->team, team))
+                if (good == GOOD_CPU && other != entry &&
+                    world_queue_is_below(world, other->team, team))
                     taken += claim_of(chart, other);
             if (asked_by(chart, entry, crew, good) > MAX(limit - taken, 0))
                 return false;
@@ -186,7 +189,7 @@ bool chart_limits_allow(const struct chart *chart, const struct entry *entry, st
     return asked_by(chart, entry, crew, GOOD_CPU) <= MAX(idle - claimed, 0);
 }
 
-int chart_member_count(const struct chart *chart, const struct entry *entry)
+int chart_member_count(const struct chart *chart, const struct world_job *entry)
 {
     const int *seated = chart->members[entry->index].seated.pods;
     const int *succeeded = chart->members[entry->index].succeeded.pods;
@@ -196,7 +199,7 @@ int chart_member_count(const struct chart *chart, const struct entry *entry)
 /* The job's pods on the node, or in its zone. */
 static int count_near(const struct chart *chart, int job, int node, bool in_zone)
 {
-    const struct host *nodes = chart->world->hosts;
+    const struct world_node *nodes = chart->world->hosts;
     int count = 0;
     for (int other = 0; other < chart->world->host_count; other++)
         if (other == node || (in_zone && nodes[other].zone == nodes[node].zone))
@@ -204,7 +207,7 @@ static int count_near(const struct chart *chart, int job, int node, bool in_zone
     return count;
 }
 
-static const char *crowding(const struct chart *chart, const struct entry *entry, int host)
+static const char *crowding(const struct chart *chart, const struct world_job *entry, int host)
 {
     FOR_EACH_JOB (other, chart->world) {
         if ((other->shuns == entry->index &&
@@ -220,7 +223,7 @@ static const char *crowding(const struct chart *chart, const struct entry *entry
     return NULL;
 }
 
-bool chart_has_affinity(const struct chart *chart, const struct entry *job, int node)
+bool chart_has_affinity(const struct chart *chart, const struct world_job *job, int node)
 {
     if (job->joins == NOT_GIVEN || count_near(chart, job->joins, node, job->joins_zone) > 0)
         return true;
@@ -231,7 +234,8 @@ bool chart_has_affinity(const struct chart *chart, const struct entry *job, int 
     return is_first;
 }
 
-bool chart_is_spread(const struct chart *chart, const struct entry *job, const int *added, int more)
+bool chart_is_spread(const struct chart *chart, const struct world_job *job, const int *added,
+                     int more)
 {
     if (!job->max_skew)
         return true;
@@ -239,9 +243,10 @@ bool chart_is_spread(const struct chart *chart, const struct entry *job, const i
      */
     const int *counts = chart->members[job->index].in_zone;
     int lowest = INT_MAX;
-    for (const struct host *node = chart->world->hosts;
+    for (const struct world_node *node = chart->world->hosts;
          node < chart->world->hosts + chart->world->host_count; node++)
-        if (entry_may_use(job, &(struct host){.zone = node->zone, .model = node->model}, false))
+        if (entry_may_use(job, &(struct world_node){.zone = node->zone, .model = node->model},
+                          false))
             lowest = MIN(lowest, counts[node->zone]);
     for (int zone = 0; zone < WORLD_ZONES; zone++)
         if (added[zone] > 0 && counts[zone] - more - job->max_skew > lowest)
@@ -251,7 +256,7 @@ bool chart_is_spread(const struct chart *chart, const struct entry *job, const i
 
 bool chart_is_surely_aligned(const struct chart *chart, const struct part *part, int node)
 {
-    const struct host *offer = &chart->world->hosts[node];
+    const struct world_node *offer = &chart->world->hosts[node];
     for (enum good good = 0; offer->has_numa && good < GOOD_COUNT; good++)
         if (pinned_amount(part, good) > 0 &&
             chart->on_host[node][good] + pinned_amount(part, good) > numa_zone_size(offer, 0, good))
@@ -261,8 +266,8 @@ bool chart_is_surely_aligned(const struct chart *chart, const struct part *part,
 
 static const char *shortage(const struct chart *chart, const struct part *part, int host)
 {
-    const struct host *node = &chart->world->hosts[host];
-    const struct team *teams = chart->world->teams;
+    const struct world_node *node = &chart->world->hosts[host];
+    const struct world_queue *teams = chart->world->teams;
     for (enum good good = 0; good < GOOD_COUNT; good++) {
         int more = part->request[good];
         if (more == 0)
@@ -279,8 +284,8 @@ static const char *shortage(const struct chart *chart, const struct part *part, 
 
 const char *chart_objection(const struct chart *chart, const struct part *part, int host)
 {
-    const struct host *node = &chart->world->hosts[host];
-    const struct entry *entry = part->entry;
+    const struct world_node *node = &chart->world->hosts[host];
+    const struct world_job *entry = part->entry;
     if (!entry_may_use(entry, node, true))
         return entry_may_use(entry, node, false) ? "volume out of reach" : "forbidden node";
     if (entry->per_node && chart->members[entry->index].on_host[host] >= entry->per_node)
@@ -291,7 +296,8 @@ const char *chart_objection(const struct chart *chart, const struct part *part, 
     return shortage(chart, part, host) ?: crowding(chart, entry, host);
 }
 
-static bool is_whole_with(const struct chart *chart, const struct entry *entry, struct crew more)
+static bool is_whole_with(const struct chart *chart, const struct world_job *entry,
+                          struct crew more)
 {
     for (int part = 0; part < 2; part++)
         more.pods[part] += chart->members[entry->index].seated.pods[part] +
@@ -299,12 +305,12 @@ static bool is_whole_with(const struct chart *chart, const struct entry *entry, 
     return more.pods[0] >= entry->leaders && more.pods[0] + more.pods[1] >= entry->minimum;
 }
 
-bool chart_is_whole(const struct chart *chart, const struct entry *entry)
+bool chart_is_whole(const struct chart *chart, const struct world_job *entry)
 {
     return is_whole_with(chart, entry, (struct crew){0});
 }
 
-bool chart_is_whole_or_absent(const struct chart *chart, const struct entry *entry)
+bool chart_is_whole_or_absent(const struct chart *chart, const struct world_job *entry)
 {
     const int *seated = chart->members[entry->index].seated.pods;
     return seated[0] + seated[1] == 0 || chart_is_whole(chart, entry);
@@ -329,7 +335,7 @@ static int free_numa_zone(const struct chart *chart, const struct part *part, in
 }
 
 /* The first pod's zone decides where the volume is. */
-static bool would_get_volume(const struct chart *chart, const struct entry *job, int zone)
+static bool would_get_volume(const struct chart *chart, const struct world_job *job, int zone)
 {
     const int *seated = chart->members[job->index].seated.pods;
     return !job->awaits_volume ||
@@ -354,7 +360,7 @@ static void seat_on_trial(struct chart *chart, const struct part *part, int node
 }
 
 /* Equal pods take their hosts in rising order, so that no arrangement is tried twice. */
-static bool can_seat_from(struct chart *chart, const struct entry *entry, struct crew crew,
+static bool can_seat_from(struct chart *chart, const struct world_job *entry, struct crew crew,
                           int first_host, int *added)
 {
     if (!chart_is_spread(chart, entry, added, crew.pods[0] + crew.pods[1]))
@@ -379,13 +385,13 @@ static bool can_seat_from(struct chart *chart, const struct entry *entry, struct
     return is_seated;
 }
 
-bool chart_can_seat(struct chart *chart, const struct entry *entry, struct crew crew)
+bool chart_can_seat(struct chart *chart, const struct world_job *entry, struct crew crew)
 {
     return chart_limits_allow(chart, entry, crew) &&
            can_seat_from(chart, entry, crew, 0, (int[WORLD_ZONES]){0});
 }
 
-bool chart_can_grow(struct chart *chart, const struct entry *entry, struct crew waiting)
+bool chart_can_grow(struct chart *chart, const struct world_job *entry, struct crew waiting)
 {
     for (int first = 0; first <= waiting.pods[0]; first++)
         for (int second = first == 0; second <= waiting.pods[1]; second++) {

@@ -41,49 +41,50 @@ void chart_occupy(struct chart *chart, const struct part *part, int host, int si
 /* The same for a member. */
 void chart_seat(struct chart *chart, const struct part *part, int host, int sign);
 
-void chart_unseat_all(struct chart *chart, const struct entry *entry);
+void chart_unseat_all(struct chart *chart, const struct world_job *entry);
 
 /* Holds back the job's minResources, on the hosts that it may use. */
-void chart_claim(struct chart *chart, const struct entry *entry);
+void chart_claim(struct chart *chart, const struct world_job *entry);
 
 /* The CPUs that minResources hold back for the queue's own jobs, or with NOT_GIVEN for all. */
 int chart_claimed(const struct chart *chart, int queue);
 
 /* The most quota of the queue that reservations keep from the job. */
-int chart_reserved(const struct chart *chart, const struct entry *job, int queue, enum good good);
+int chart_reserved(const struct chart *chart, const struct world_job *job, int queue,
+                   enum good good);
 
 bool chart_is_reserved(const struct chart *chart, int node);
 
 /* Whether the crew leaves whole all that is held back in queues and in the cluster's sums. */
-bool chart_limits_allow(const struct chart *chart, const struct entry *entry, struct crew crew);
+bool chart_limits_allow(const struct chart *chart, const struct world_job *entry, struct crew crew);
 
 /* Seated and succeeded. */
-int chart_member_count(const struct chart *chart, const struct entry *entry);
+int chart_member_count(const struct chart *chart, const struct world_job *entry);
 
 /* What would be wrong with one more such pod there, or NULL. */
 const char *chart_objection(const struct chart *chart, const struct part *part, int host);
 
 /* Whether the pod's required affinity holds there. Like spread, that counts only when it is placed.
  */
-bool chart_has_affinity(const struct chart *chart, const struct entry *job, int node);
+bool chart_has_affinity(const struct chart *chart, const struct world_job *job, int node);
 
 /* Whether some order of seating could keep to maxSkew. `added` says how many of the job's pods in
  * each zone are new, and `more` how many are still to come. */
-bool chart_is_spread(const struct chart *chart, const struct entry *job, const int *added,
+bool chart_is_spread(const struct chart *chart, const struct world_job *job, const int *added,
                      int more);
 
 /* Whether one more such pod has room in a NUMA zone, whichever zones the others have. */
 bool chart_is_surely_aligned(const struct chart *chart, const struct part *part, int node);
 
 /* Whether the job has its minimum, and whether it has that or no pod on any node. */
-bool chart_is_whole(const struct chart *chart, const struct entry *entry);
-bool chart_is_whole_or_absent(const struct chart *chart, const struct entry *entry);
+bool chart_is_whole(const struct chart *chart, const struct world_job *entry);
+bool chart_is_whole_or_absent(const struct chart *chart, const struct world_job *entry);
 
 /* Whether there is any way to seat all of the crew. Tries every one, and changes nothing. */
-bool chart_can_seat(struct chart *chart, const struct entry *entry, struct crew crew);
+bool chart_can_seat(struct chart *chart, const struct world_job *entry, struct crew crew);
 
 /* Whether seating some of the waiting pods, at least one, could leave the job whole. */
-bool chart_can_grow(struct chart *chart, const struct entry *entry, struct crew waiting);
+bool chart_can_grow(struct chart *chart, const struct world_job *entry, struct crew waiting);
 
 static inline int part_index(const struct part *part)
 {

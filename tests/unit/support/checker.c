@@ -23,7 +23,8 @@ static const struct part *part_of(const struct checker *checker, const struct po
     return part_called(checker->world, pod->family);
 }
 
-static bool belongs(const struct checker *checker, const struct pod *pod, const struct entry *entry)
+static bool belongs(const struct checker *checker, const struct pod *pod,
+                    const struct world_job *entry)
 {
     return pod->task->membership && part_of(checker, pod)->entry == entry;
 }
@@ -46,14 +47,14 @@ static unsigned follow_claims(struct checker *checker)
             free |= 1U << i;
             continue;
         }
-        struct entry *job = &world->entries[entry_called(world, strchr(claim, '/') + 1)->index];
+        struct world_job *job = &world->entries[entry_called(world, strchr(claim, '/') + 1)->index];
         if (job->awaits_volume)
             job->zone = world->volume_zones[i];
         else if (job->zone != world->volume_zones[i])
             find(checker, "two volumes for one claim", "%s is one of those of %s", name, job->name);
         job->awaits_volume = false;
     }
-    for (struct entry *job = world->entries; job < world->entries + world->submitted; job++) {
+    for (struct world_job *job = world->entries; job < world->entries + world->submitted; job++) {
         atom node =
             job->awaits_volume ? cluster_claim(checker->cluster, job->name)->selected_node : NULL;
         if (node) {
@@ -119,7 +120,7 @@ static int count_surprises(const struct checker *checker)
     return count;
 }
 
-static int count_removals(const struct checker *checker, const struct entry *entry)
+static int count_removals(const struct checker *checker, const struct world_job *entry)
 {
     int count = 0;
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods)
@@ -164,7 +165,7 @@ static void served(struct observer *self, const struct journal_entry *write)
         follow_claims(checker);
     if (write->outcome != OUTCOME_DONE || (write->verb != VERB_BIND && !removes))
         return;
-    const struct entry *entry = part_of(checker, write->pod)->entry;
+    const struct world_job *entry = part_of(checker, write->pod)->entry;
     checker->dossiers[entry->index].touched = true;
     if (removes)
         checker->last_eviction = checker->cluster->now;
@@ -173,7 +174,7 @@ static void served(struct observer *self, const struct journal_entry *write)
 }
 
 /* A pod that went just before the first bind landed may have been one of that run's. */
-static void note_removals(struct checker *checker, const struct entry *entry, bool is_absent)
+static void note_removals(struct checker *checker, const struct world_job *entry, bool is_absent)
 {
     struct dossier *dossier = &checker->dossiers[entry->index];
     if (dossier->was_absent && dossier->last_removal + 10 * SECOND <= checker->cluster->now) {
@@ -193,7 +194,7 @@ static void rested(struct observer *self)
     struct checker *checker = (struct checker *)self;
     struct chart chart = chart_of(checker, false);
     for (int index = 0; index < checker->world->entry_count; index++) {
-        const struct entry *entry = &checker->world->entries[index];
+        const struct world_job *entry = &checker->world->entries[index];
         struct dossier *dossier = &checker->dossiers[index];
         if (dossier->touched && !checker->cluster->faults.dice &&
             !chart_is_whole_or_absent(&chart, entry))
@@ -213,7 +214,7 @@ static void rested(struct observer *self)
 
 /* Plans. */
 
-static const struct entry *entry_of(const struct checker *checker, const struct job *job)
+static const struct world_job *entry_of(const struct checker *checker, const struct job *job)
 {
     return entry_called(checker->world, job->name);
 }
@@ -226,26 +227,26 @@ static void owe(struct checker *checker, const struct decision *decision)
 }
 
 /* Within one plan, held room may pass through a waiting job that keeps none of it. */
-static bool may_inherit(const struct checker *checker, const struct entry *gainer,
-                        const struct entry *loser)
+static bool may_inherit(const struct checker *checker, const struct world_job *preemptor,
+                        const struct world_job *loser)
 {
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods) {
-        const struct entry *third = waits(*pod) ? part_of(checker, *pod)->entry : NULL;
-        if (third && entry_may_evict(third, loser) && entry_may_evict(gainer, third))
+        const struct world_job *third = waits(*pod) ? part_of(checker, *pod)->entry : NULL;
+        if (third && entry_may_evict(third, loser) && entry_may_evict(preemptor, third))
             return true;
     }
-    return entry_may_evict(gainer, loser);
+    return entry_may_evict(preemptor, loser);
 }
 
 /* Held room yields to a job that could evict its holder, and then it is that job which must start.
  */
 static void pass_on_debt(struct checker *checker, const struct plan *plan,
-                         const struct entry *loser)
+                         const struct world_job *loser)
 {
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        const struct entry *gainer = entry_of(checker, decision->job);
-        bool holds_anew = decision->renominate && decision->holds.count > 0;
-        if (!may_inherit(checker, gainer, loser) || !(holds_anew || decision->binds.count > 0))
+        const struct world_job *preemptor = entry_of(checker, decision->job);
+        bool holds_anew = decision->renominate && decision->nominations.count > 0;
+        if (!may_inherit(checker, preemptor, loser) || !(holds_anew || decision->binds.count > 0))
             continue;
         checker->dossiers[loser->index].owed_since = 0;
         if (holds_anew)
@@ -269,7 +270,7 @@ static char *describe_plan(const struct plan *plan)
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
         FOR_EACH_IN_VECTOR (victim, decision->victims)
             g_string_append_printf(text, " -%s", victim->task->name);
-        FOR_EACH_IN_VECTOR (hold, decision->holds)
+        FOR_EACH_IN_VECTOR (hold, decision->nominations)
             g_string_append_printf(text, " %s?%s", hold->task->name, hold->node->name);
         FOR_EACH_IN_VECTOR (bind, decision->binds)
             g_string_append_printf(text, " %s:%s", bind->task->name, bind->node->name);
@@ -299,8 +300,8 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
     if (checker->cluster->faults.dice)
         return;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        const struct entry *entry = entry_of(checker, decision->job);
-        if (decision->renominate && decision->holds.count == 0 &&
+        const struct world_job *entry = entry_of(checker, decision->job);
+        if (decision->renominate && decision->nominations.count == 0 &&
             checker->dossiers[entry->index].owed_since)
             pass_on_debt(checker, plan, entry);
         if (outruns_its_volume(checker, decision))
@@ -314,7 +315,7 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
 /* The end. */
 
 static void check_job_at_rest(struct checker *checker, struct chart *chart,
-                              const struct backlog *backlog, const struct entry *entry)
+                              const struct backlog *backlog, const struct world_job *entry)
 {
     struct crew waiting = {0};
     bool is_knowable = true;

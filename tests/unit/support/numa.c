@@ -24,11 +24,11 @@ void cluster_add_numa_zones(struct cluster *cluster, const char *node, const cha
     report(cluster, atom_from(&cluster->arena, node), zones, G_N_ELEMENTS(zones));
 }
 
-const struct pin *cluster_pins(struct cluster *cluster, const char *amounts)
+const struct numa_request *cluster_pins(struct cluster *cluster, const char *amounts)
 {
     const struct amount *pinned = resources_from(&cluster->arena, amounts);
-    const struct pin pin = {.peak = pinned, .lasting = pinned};
-    return pinned ? KEEP(&cluster->arena, INTERN_LIST(&pin, 1)) : NULL;
+    const struct numa_request numa_request = {.peak = pinned, .lasting = pinned};
+    return pinned ? KEEP(&cluster->arena, INTERN_LIST(&numa_request, 1)) : NULL;
 }
 
 /* A pod that fits nowhere overfills the first zone, where a checker can see it. */
@@ -48,12 +48,12 @@ void numa_follow_pod(struct cluster *cluster, struct pod *pod)
 {
     const struct task *task = pod->task;
     bool holds = !pod->gone && task_holds_room(task);
-    if (!cluster->exports_numa || !task->shape->pins || holds == pod->is_pinned)
+    if (!cluster->exports_numa || !task->shape->numa_requests || holds == pod->is_pinned)
         return;
     const struct change *known = cluster_find(cluster, KIND_NUMA_REPORT, task->node);
     if (!known)
         return;
-    const struct amount *pinned = task->shape->pins->lasting;
+    const struct amount *pinned = task->shape->numa_requests->lasting;
     pod->is_pinned = holds;
     if (holds)
         pod->numa_zone = choose_zone(known->numa_report, pinned);

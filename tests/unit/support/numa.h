@@ -9,4 +9,4 @@ void cluster_add_numa_zones(struct cluster *cluster, const char *node, const cha
                             const char *second);
 
 /* The pins of a pod with one container, or NULL for none. The cluster's arena keeps them. */
-const struct pin *cluster_pins(struct cluster *cluster, const char *amounts);
+const struct numa_request *cluster_pins(struct cluster *cluster, const char *amounts);

@@ -1,7 +1,7 @@
 /* Reads snapshots and plans as plain data. */
 #include "support/plans.h"
 
-const struct entry *entry_called(const struct world *world, const char *name)
+const struct world_job *entry_called(const struct world *world, const char *name)
 {
     return &world->entries[g_ascii_strtoull(name + 1, NULL, 10)];
 }
@@ -16,10 +16,10 @@ int host_called(const char *name)
     return (int)g_ascii_strtoull(name + 1, NULL, 10);
 }
 
-bool entry_may_evict(const struct entry *gainer, const struct entry *loser)
+bool entry_may_evict(const struct world_job *preemptor, const struct world_job *loser)
 {
-    return !gainer->never_preempts &&
-           (gainer->team != loser->team || gainer->priority > loser->priority);
+    return !preemptor->never_preempts &&
+           (preemptor->team != loser->team || preemptor->priority > loser->priority);
 }
 
 static void seat(struct chart *chart, const struct task *task, const char *node, int sign)
@@ -49,7 +49,7 @@ static void read_reservation(struct chart *chart, const struct job *job,
 static void read_job(struct belief *belief, const struct job *job)
 {
     struct chart *chart = &belief->chart;
-    const struct entry *entry = entry_called(chart->world, job->name);
+    const struct world_job *entry = entry_called(chart->world, job->name);
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
         seat(chart, task, task->node, 1);
     FOR_EACH (success, job->successes)
@@ -125,8 +125,8 @@ static void follow_job(struct hearing *hearing, const struct job *job)
         chart_occupy(&hearing->fullest, part, host_called(lost->nomination), 1);
         chart_occupy(&hearing->after, part, host_called(lost->nomination), 1);
     }
-    const struct entry *entry = entry_called(hearing->world, job->name);
-    bool gains = decision && decision->binds.count + decision->holds.count > 0;
+    const struct world_job *entry = entry_called(hearing->world, job->name);
+    bool gains = decision && decision->binds.count + decision->nominations.count > 0;
     if (entry->has_claim && (gains || job->nominated_count > 0)) {
         chart_claim(&hearing->fullest, entry);
         chart_claim(&hearing->after, entry);
@@ -141,7 +141,7 @@ static void follow_job(struct hearing *hearing, const struct job *job)
         seat(&hearing->after, bind->task, bind->node->name, 1);
         seat(&hearing->fullest, bind->task, bind->node->name, 1);
     }
-    FOR_EACH_IN_VECTOR (hold, decision->holds)
+    FOR_EACH_IN_VECTOR (hold, decision->nominations)
         if (is_renominated) {
             seat(&hearing->after, hold->task, hold->node->name, 1);
             if (hold->task->nomination != hold->node->name)
@@ -152,7 +152,7 @@ static void follow_job(struct hearing *hearing, const struct job *job)
 /* A leader and a worker cannot stand in for each other, so a job that stays keeps one of each. */
 static bool may_stay(const struct chart *chart, const struct job *job)
 {
-    const struct entry *entry = entry_called(chart->world, job->name);
+    const struct world_job *entry = entry_called(chart->world, job->name);
     struct crew before = crew_of(chart->world, job->tasks[TASK_ACTIVE]);
     for (int part = 0; part < 2; part++)
         if (before.pods[part] > 0 && chart->members[entry->index].seated.pods[part] == 0)
@@ -160,17 +160,17 @@ static bool may_stay(const struct chart *chart, const struct job *job)
     return chart_is_whole(chart, entry);
 }
 
-/* Whether the gainer could have its held pods seated, anywhere, with that victim left in peace: by
- * itself if its job can do with that, and otherwise with the job's other victims. */
+/* Whether the preemptor could have its held pods seated, anywhere, with that victim left in peace:
+ * by itself if its job can do with that, and otherwise with the job's other victims. */
 static bool could_be_spared(struct chart chart, const struct decision *decision,
                             const struct victim *victim)
 {
     const struct world *world = chart.world;
     struct crew held = {0};
-    FOR_EACH_IN_VECTOR (hold, decision->holds) {
+    FOR_EACH_IN_VECTOR (hold, decision->nominations) {
         held.pods[part_index(part_called(world, hold->task->name))]++;
         seat(&chart, hold->task, hold->node->name, -1);
-        if (hold == decision->holds.items)
+        if (hold == decision->nominations.items)
             chart.members[entry_called(world, decision->job->name)->index]
                 .volume_zones[world->hosts[host_called(hold->node->name)].zone] = true;
     }
@@ -184,14 +184,14 @@ static bool could_be_spared(struct chart chart, const struct decision *decision,
             return false;
         chart_seat(&chart, part, node, 1);
     }
-    const struct entry *gainer = entry_called(world, decision->job->name);
+    const struct world_job *preemptor = entry_called(world, decision->job->name);
     /* A broken gang is never whole, but may stay as it was. */
     const int *seated = chart.members[entry_called(world, victim->job->name)->index].seated.pods;
     bool is_untouched =
         (size_t)seated[0] + (size_t)seated[1] == SET_SIZE(victim->job->tasks[TASK_ACTIVE]);
     /* Its own queue's victim may have gone to make way under another's guarantee. */
     return (is_untouched || may_stay(&chart, victim->job)) &&
-           shares_surely_allow(&chart, gainer, held) && chart_can_seat(&chart, gainer, held);
+           shares_surely_allow(&chart, preemptor, held) && chart_can_seat(&chart, preemptor, held);
 }
 
 /* Whether pods or held room of another queue may have gone to the job. To earn that, it may have to
@@ -209,7 +209,7 @@ static bool may_have_reclaimed(const struct plan *plan, const struct decision *d
 
 static const char *judge_release(const struct hearing *hearing, const struct victim *victim)
 {
-    const struct entry *loser = entry_called(hearing->world, victim->job->name);
+    const struct world_job *loser = entry_called(hearing->world, victim->job->name);
     const int *left = hearing->after.members[loser->index].seated.pods;
     millis oldest = NEVER;
     FOR_EACH_IN_SET (task, victim->job->tasks[TASK_PENDING])
@@ -225,15 +225,15 @@ static const char *judge_victim(const struct hearing *hearing, const struct deci
                                 const struct victim *victim)
 {
     const struct world *world = hearing->world;
-    const struct entry *gainer = entry_called(world, decision->job->name);
-    const struct entry *loser = entry_called(world, victim->job->name);
+    const struct world_job *preemptor = entry_called(world, decision->job->name);
+    const struct world_job *loser = entry_called(world, victim->job->name);
     if (victim->cause == CAUSE_RELEASE)
         return judge_release(hearing, victim)
                    ?: could_be_spared(hearing->after, decision, victim) ? "needless release"
                                                                         : NULL;
-    bool is_preempted = gainer->team == loser->team && victim->cause != CAUSE_OVERSTAY;
+    bool is_preempted = preemptor->team == loser->team && victim->cause != CAUSE_OVERRUN;
     if (loser->unevictable || (is_preempted && loser->opts_out) ||
-        (victim->cause != CAUSE_OVERSTAY && !entry_may_evict(gainer, loser)))
+        (victim->cause != CAUSE_OVERRUN && !entry_may_evict(preemptor, loser)))
         return "forbidden eviction";
     for (int team = loser->team; team != NOT_GIVEN; team = world->teams[team].parent)
         if (victim->job->run->started + world->teams[team].min_runtime > hearing->snapshot->now)
@@ -241,11 +241,11 @@ static const char *judge_victim(const struct hearing *hearing, const struct deci
     const struct task *oldest = SET_FIRST(decision->job->tasks[TASK_PENDING]);
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
         oldest = task->created < oldest->created ? task : oldest;
-    if (victim->overrides_budget && victim->cause != CAUSE_OVERSTAY &&
+    if (victim->overrides_pdb && victim->cause != CAUSE_OVERRUN &&
         (is_preempted || oldest->created + world->reclaim_grace > hearing->snapshot->now))
         return "budget overridden too soon";
     const int *left = hearing->after.members[loser->index].seated.pods;
-    if (left[0] + left[1] > 0 && victim->cause != CAUSE_OVERSTAY &&
+    if (left[0] + left[1] > 0 && victim->cause != CAUSE_OVERRUN &&
         !may_stay(&hearing->after, victim->job))
         return "eviction of a pod that none can stand in for";
     bool has_shed = is_preempted && may_have_reclaimed(hearing->plan, decision);
@@ -255,7 +255,7 @@ static const char *judge_victim(const struct hearing *hearing, const struct deci
 }
 
 static const char *judge_reclaim(const struct hearing *hearing, const struct decision *decision,
-                                 int donor)
+                                 int victim_queue)
 {
     const struct world *world = hearing->world;
     struct chart lost = {.world = world};
@@ -264,33 +264,34 @@ static const char *judge_reclaim(const struct hearing *hearing, const struct dec
                                     .fullest = &hearing->fullest,
                                     .emptiest = &hearing->emptiest,
                                     .lost = &lost,
-                                    .gainer = entry_called(world, decision->job->name),
-                                    .donor = donor};
+                                    .preemptor = entry_called(world, decision->job->name),
+                                    .victim_queue = victim_queue};
     FOR_EACH_IN_VECTOR (victim, decision->victims)
-        if (victim->cause != CAUSE_OVERSTAY && victim->cause != CAUSE_RELEASE &&
-            entry_called(world, victim->job->name)->team == donor)
+        if (victim->cause != CAUSE_OVERRUN && victim->cause != CAUSE_RELEASE &&
+            entry_called(world, victim->job->name)->team == victim_queue)
             seat(&lost, victim->task, victim->task->node, 1);
-    reclaiming.gained = hearing->before.backlog.possible[reclaiming.gainer->index];
-    bool has_lost = donor != reclaiming.gainer->team && lost.in_team[donor][GOOD_SLOT] > 0;
+    reclaiming.gained = hearing->before.backlog.possible[reclaiming.preemptor->index];
+    bool has_lost =
+        victim_queue != reclaiming.preemptor->team && lost.in_team[victim_queue][GOOD_SLOT] > 0;
     return has_lost ? shares_judge_reclaim(&reclaiming) : NULL;
 }
 
 static char *judge_decision(const struct hearing *hearing, const struct decision *decision)
 {
-    const struct entry *gainer = entry_called(hearing->world, decision->job->name);
+    const struct world_job *preemptor = entry_called(hearing->world, decision->job->name);
     if (decision->victims.items->job == decision->job)
         return g_strdup(judge_release(hearing, decision->victims.items));
-    if (decision->holds.count == 0 || !chart_is_whole(&hearing->after, gainer))
-        return g_strdup_printf("eviction without a start: no room is held for %s", gainer->name);
+    if (decision->nominations.count == 0 || !chart_is_whole(&hearing->after, preemptor))
+        return g_strdup_printf("eviction without a start: no room is held for %s", preemptor->name);
     FOR_EACH_IN_VECTOR (victim, decision->victims) {
         const char *finding = judge_victim(hearing, decision, victim);
         if (finding)
-            return g_strdup_printf("%s: %s for %s", finding, victim->task->name, gainer->name);
+            return g_strdup_printf("%s: %s for %s", finding, victim->task->name, preemptor->name);
     }
-    for (int donor = 0; donor < hearing->world->team_count; donor++) {
-        const char *finding = judge_reclaim(hearing, decision, donor);
+    for (int victim_queue = 0; victim_queue < hearing->world->team_count; victim_queue++) {
+        const char *finding = judge_reclaim(hearing, decision, victim_queue);
         if (finding)
-            return g_strdup_printf("%s: from q%d for %s", finding, donor, gainer->name);
+            return g_strdup_printf("%s: from q%d for %s", finding, victim_queue, preemptor->name);
     }
     return NULL;
 }
@@ -307,7 +308,7 @@ static char *judge_binds(const struct hearing *hearing, const struct decision *d
             return g_strdup_printf("%s: %s", finding, bind->task->name);
         seat(&chart, bind->task, bind->node->name, 1);
     }
-    const struct entry *job = entry_called(hearing->world, decision->job->name);
+    const struct world_job *job = entry_called(hearing->world, decision->job->name);
     int added[WORLD_ZONES] = {0};
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         added[hearing->world->hosts[host_called(bind->node->name)].zone]++;
@@ -347,10 +348,10 @@ static char *judge_affinity(const struct hearing *hearing)
 char *plan_judge(const struct world *world, const struct snapshot *snapshot,
                  const struct plan *plan)
 {
-    bool has_gainer = false;
+    bool has_preemptor = false;
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
-        has_gainer |= decision->victims.count + decision->binds.count > 0;
-    if (!has_gainer)
+        has_preemptor |= decision->victims.count + decision->binds.count > 0;
+    if (!has_preemptor)
         return NULL;
     g_autofree struct hearing *hearing = g_new(struct hearing, 1);
     *hearing = (struct hearing){.world = world, .snapshot = snapshot, .plan = plan};

@@ -18,9 +18,9 @@ char *plan_judge(const struct world *world, const struct snapshot *snapshot,
                  const struct plan *plan);
 
 /* A world's names are a letter, an index and, for a part, another letter. */
-const struct entry *entry_called(const struct world *world, const char *name);
+const struct world_job *entry_called(const struct world *world, const char *name);
 const struct part *part_called(const struct world *world, const char *name);
 int host_called(const char *name);
 
 /* Whether the one's held room, and its pods if nothing protects them, may go to the other. */
-bool entry_may_evict(const struct entry *gainer, const struct entry *loser);
+bool entry_may_evict(const struct world_job *preemptor, const struct world_job *loser);

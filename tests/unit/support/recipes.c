@@ -199,19 +199,19 @@ void cluster_add_queue(struct cluster *cluster, const struct queue_recipe *recip
                                             .queue = KEEP(&arena, SHARE(&queue))});
 }
 
-void cluster_add_budget(struct cluster *cluster, const struct budget_recipe *recipe)
+void cluster_add_pdb(struct cluster *cluster, const struct pdb_recipe *recipe)
 {
     ARENA_AUTO struct arena arena = {0};
-    struct budget budget = {.namespace = atom_from(&arena, recipe->namespace ?: "default"),
-                            .name = atom_from(&arena, recipe->name),
-                            .selector = selector_from(&arena, recipe->selector),
-                            .controller = atom_from(&arena, recipe->controller),
-                            .min_available = recipe->min_available,
-                            .allowed = recipe->allowed};
-    cluster_apply(cluster, &(struct change){.kind = KIND_BUDGET,
-                                            .namespace = budget.namespace,
-                                            .name = budget.name,
-                                            .budget = KEEP(&arena, SHARE(&budget))});
+    struct pdb pdb = {.namespace = atom_from(&arena, recipe->namespace ?: "default"),
+                      .name = atom_from(&arena, recipe->name),
+                      .selector = selector_from(&arena, recipe->selector),
+                      .controller = atom_from(&arena, recipe->controller),
+                      .min_available = recipe->min_available,
+                      .allowed = recipe->allowed};
+    cluster_apply(cluster, &(struct change){.kind = KIND_PDB,
+                                            .namespace = pdb.namespace,
+                                            .name = pdb.name,
+                                            .pdb = KEEP(&arena, SHARE(&pdb))});
 }
 
 void cluster_add_priority_class(struct cluster *cluster, const struct priority_class *recipe)

@@ -78,7 +78,7 @@ struct queue_recipe {
 };
 
 /* No controller follows it, so `allowed` only ever goes down. */
-struct budget_recipe {
+struct pdb_recipe {
     const char *name;
     const char *namespace;
     const char *selector;
@@ -97,7 +97,7 @@ void cluster_add_group(struct cluster *cluster, const struct job_recipe *recipe)
 /* A PodGroup and its pods, all of one name. The minimum defaults to all of them. */
 void cluster_add_gang(struct cluster *cluster, const struct job_recipe *recipe);
 void cluster_add_queue(struct cluster *cluster, const struct queue_recipe *recipe);
-void cluster_add_budget(struct cluster *cluster, const struct budget_recipe *recipe);
+void cluster_add_pdb(struct cluster *cluster, const struct pdb_recipe *recipe);
 /* The class's name may be any string. */
 void cluster_add_priority_class(struct cluster *cluster, const struct priority_class *recipe);
 void cluster_add_namespace(struct cluster *cluster, const char *name, const char *labels);
@@ -117,7 +117,6 @@ void cluster_add_namespace(struct cluster *cluster, const char *name, const char
     cluster_add_group(cluster, &(struct job_recipe){.name = __VA_ARGS__})
 #define ADD_QUEUE(cluster, ...) \
     cluster_add_queue(cluster, &(struct queue_recipe){.name = __VA_ARGS__})
-#define ADD_BUDGET(cluster, ...) \
-    cluster_add_budget(cluster, &(struct budget_recipe){.name = __VA_ARGS__})
+#define ADD_PDB(cluster, ...) cluster_add_pdb(cluster, &(struct pdb_recipe){.name = __VA_ARGS__})
 #define ADD_PRIORITY_CLASS(cluster, ...) \
     cluster_add_priority_class(cluster, &(struct priority_class){.name = __VA_ARGS__})

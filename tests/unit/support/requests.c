@@ -12,8 +12,8 @@ struct request {
     struct write *write;
     const struct task *task;
     const struct owner *owner;
-    const struct promise *promise;
-    const struct condition *verdict;
+    const struct assumed_volume *assumed_volume;
+    const struct condition *condition;
     enum cause cause; /* these two are an eviction's */
     millis grace;
     const struct group *group;
@@ -49,24 +49,24 @@ static enum outcome serve_bind(struct cluster *cluster, struct request *request)
 
 static enum outcome serve_claim(struct cluster *cluster, struct request *request)
 {
-    const struct promise *promise = request->promise;
-    request->detail = promise->volume ? promise->volume->name : promise->node;
-    return storage_serve(cluster, promise);
+    const struct assumed_volume *assumed_volume = request->assumed_volume;
+    request->detail = assumed_volume->volume ? assumed_volume->volume->name : assumed_volume->node;
+    return storage_serve(cluster, assumed_volume);
 }
 
 /* Counts the budgets that guard the pod, and points `found` at one of them. */
-static size_t find_budgets(const struct cluster *cluster, const struct task *task,
-                           const struct change **found)
+static size_t find_pdbs(const struct cluster *cluster, const struct task *task,
+                        const struct change **found)
 {
     size_t count = 0;
     for (GTreeNode *at =
-             g_tree_lower_bound(cluster->server->objects, &(struct change){.kind = KIND_BUDGET});
+             g_tree_lower_bound(cluster->server->objects, &(struct change){.kind = KIND_PDB});
          at; at = g_tree_node_next(at)) {
         const struct change *change = g_tree_node_value(at);
-        if (change->kind != KIND_BUDGET)
+        if (change->kind != KIND_PDB)
             break;
         if (change->namespace == task->namespace &&
-            selector_matches(change->budget->selector, task->labels, NULL)) {
+            selector_matches(change->pdb->selector, task->labels, NULL)) {
             *found = change;
             count++;
         }
@@ -74,51 +74,51 @@ static size_t find_budgets(const struct cluster *cluster, const struct task *tas
     return count;
 }
 
-static void spend_budget(struct cluster *cluster, struct change change, atom pod_name)
+static void spend_pdb(struct cluster *cluster, struct change change, atom pod_name)
 {
     ARENA_AUTO struct arena arena = {0};
     VECTOR(atom) disrupted = {0};
-    FOR_EACH (name, change.budget->disrupted)
+    FOR_EACH (name, change.pdb->disrupted)
         PUSH(&arena, disrupted, *name);
     PUSH(&arena, disrupted, pod_name);
-    struct budget *draft = KEEP(&arena, SHARE(change.budget));
+    struct pdb *draft = KEEP(&arena, SHARE(change.pdb));
     HAND_OVER(draft->disrupted, atom_list_new(disrupted.items, disrupted.count));
     draft->allowed--;
-    change.budget = draft;
+    change.pdb = draft;
     cluster_apply(cluster, &change);
 }
 
 void requests_forget_disruption(struct cluster *cluster, const struct task *task)
 {
     const struct change *known = NULL;
-    if (find_budgets(cluster, task, &known) != 1 || !known->budget->disrupted)
+    if (find_pdbs(cluster, task, &known) != 1 || !known->pdb->disrupted)
         return;
     ARENA_AUTO struct arena arena = {0};
     VECTOR(atom) disrupted = {0};
-    FOR_EACH (name, known->budget->disrupted)
+    FOR_EACH (name, known->pdb->disrupted)
         if (*name != task->name)
             PUSH(&arena, disrupted, *name);
-    struct budget *draft = KEEP(&arena, SHARE(known->budget));
+    struct pdb *draft = KEEP(&arena, SHARE(known->pdb));
     HAND_OVER(draft->disrupted, atom_list_new(disrupted.items, disrupted.count));
     struct change change = *known;
-    change.budget = draft;
+    change.pdb = draft;
     cluster_apply(cluster, &change);
 }
 
 static enum outcome serve_eviction(struct cluster *cluster, struct request *request)
 {
     struct pod *pod = request->pod;
-    const struct change *budget = NULL;
+    const struct change *pdb = NULL;
     bool guarded = pod->task->phase == POD_RUNNING && !pod->removal;
-    size_t budgets = guarded ? find_budgets(cluster, pod->task, &budget) : 0;
-    if (budgets == 1 && !pod->task->ready && budget->budget->unready_go_free)
-        budget = NULL;
-    if (pod->conduct.eviction_refused || budgets > 1 || (budget && budget->budget->allowed <= 0))
+    size_t pdbs = guarded ? find_pdbs(cluster, pod->task, &pdb) : 0;
+    if (pdbs == 1 && !pod->task->ready && pdb->pdb->unready_go_free)
+        pdb = NULL;
+    if (pod->conduct.eviction_refused || pdbs > 1 || (pdb && pdb->pdb->allowed <= 0))
         return OUTCOME_REFUSED;
     if (request->verb == VERB_TRY_EVICTION)
         return OUTCOME_DONE;
-    if (budget)
-        spend_budget(cluster, *budget, pod->task->name);
+    if (pdb)
+        spend_pdb(cluster, *pdb, pod->task->name);
     pod->is_disruption_target = true;
     pods_shorten_grace(cluster, pod, request->grace);
     pods_delete(cluster, pod, REMOVAL_EVICTED);
@@ -164,12 +164,12 @@ static enum outcome serve_mark(struct cluster *cluster, struct request *request)
 
 static enum outcome serve_pod_status(struct cluster *cluster, struct request *request)
 {
-    const struct condition *verdict = request->verdict;
-    request->detail = verdict ? verdict->message : request->task->nomination;
-    if (verdict && request->task->version != request->pod->task->version)
+    const struct condition *condition = request->condition;
+    request->detail = condition ? condition->message : request->task->nomination;
+    if (condition && request->task->version != request->pod->task->version)
         return OUTCOME_STALE;
     struct task *draft = SHARE(request->pod->task);
-    ASSIGN(draft->reported, verdict ?: draft->reported);
+    ASSIGN(draft->reported, condition ?: draft->reported);
     ASSIGN(draft->reported_nomination, request->task->nomination);
     cluster_update_pod(cluster, request->pod, draft);
     return OUTCOME_DONE;
@@ -220,8 +220,8 @@ static atom subject_of(const struct request *request)
 {
     if (request->owner)
         return request->owner->name;
-    if (request->promise)
-        return request->promise->claim->name;
+    if (request->assumed_volume)
+        return request->assumed_volume->claim->name;
     const struct event *event = request->event;
     const struct task *task = event ? event->task : request->task;
     const struct group *group = event ? event->group : request->group;
@@ -310,9 +310,9 @@ static void send(struct cluster *cluster, struct request fields)
 {
     struct request *request = ARENA_NEW(&cluster->arena, struct request, 1);
     *request = fields;
-    const void *arguments[] = {fields.task,         fields.verdict, fields.group,
-                               fields.group_status, fields.queue,   fields.queue_status,
-                               fields.event,        fields.promise, fields.owner};
+    const void *arguments[] = {fields.task,         fields.condition,      fields.group,
+                               fields.group_status, fields.queue,          fields.queue_status,
+                               fields.event,        fields.assumed_volume, fields.owner};
     for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
         KEEP(&request->arena, shared_ref(arguments[i]));
     g_queue_push_tail(&cluster->server->requests, request);
@@ -363,9 +363,10 @@ static void bind_pod(struct binder *self, struct write *write, const struct task
 
 static void bind_claim(struct binder *self, struct write *write, const struct choice *choice)
 {
-    const struct promise *promise = choice->promise;
-    send(CLUSTER_OF(self, binder),
-         (struct request){.verb = VERB_BIND_CLAIM, .write = write, .promise = promise});
+    const struct assumed_volume *assumed_volume = choice->assumed_volume;
+    send(CLUSTER_OF(self, binder), (struct request){.verb = VERB_BIND_CLAIM,
+                                                    .write = write,
+                                                    .assumed_volume = assumed_volume});
 }
 
 static void remove_pod(struct evictor *self, struct write *write, const struct eviction *eviction,
@@ -425,11 +426,11 @@ static void report_grant(struct reporter *self, struct write *write, const struc
 }
 
 static void report_task(struct reporter *self, struct write *write, const struct task *task,
-                        const struct condition *verdict)
+                        const struct condition *condition)
 {
     send(CLUSTER_OF(self, reporter),
          (struct request){
-             .verb = VERB_REPORT_TASK, .write = write, .task = task, .verdict = verdict});
+             .verb = VERB_REPORT_TASK, .write = write, .task = task, .condition = condition});
 }
 
 static void nominate(struct reporter *self, struct write *write, const struct task *task)

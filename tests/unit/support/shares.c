@@ -13,12 +13,12 @@ static double rounding(enum good good)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `team_` is a name to declare */
-#define FOR_EACH_APART(team_, world, leaf, other)                  \
-    for (int team_ = (leaf); !queue_is_below(world, other, team_); \
+#define FOR_EACH_APART(team_, world, leaf, other)                        \
+    for (int team_ = (leaf); !world_queue_is_below(world, other, team_); \
          team_ = (world)->teams[team_].parent)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static int room_on(const struct host *host, enum good good)
+static int room_on(const struct world_node *host, enum good good)
 {
     return MAX(host->offers[good] - host->foreign[good], 0);
 }
@@ -94,8 +94,8 @@ static int demand_of(const struct world *world, const struct backlog *backlog, i
 {
     int demand = 0;
     int reach = 0;
-    for (const struct entry *entry = world->entries; entry < world->entries + world->entry_count;
-         entry++)
+    for (const struct world_job *entry = world->entries;
+         entry < world->entries + world->entry_count; entry++)
         for (int index = 0; entry->team == team && index < 2; index++) {
             const struct part *part = &entry->parts[index];
             hosts usable = scope & usable_by(world, part, !at_most);
@@ -118,7 +118,7 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
     int outside[WORLD_MAX_TEAMS] = {0};
     double slack = 0;
     for (int other = world->team_count - 1; other >= 0; other--) {
-        const struct team *spec = &world->teams[other];
+        const struct world_queue *spec = &world->teams[other];
         struct claim *claim = &pouring.claims[other];
         bool is_high = at_most == (other == team);
         int own = used_by(chart, other, scope, good) +
@@ -135,7 +135,7 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
             outside[spec->parent] += outside[other];
             pouring.claims[spec->parent].ceiling += claim->ceiling;
             pouring.claims[spec->parent].floor += claim->floor;
-            slack += queue_is_below(world, team, spec->parent) ? rounding(good) : 0;
+            slack += world_queue_is_below(world, team, spec->parent) ? rounding(good) : 0;
         }
     }
     double share = share_of(&pouring, WORLD_MAX_TEAMS + team, supply_of(world, scope, good));
@@ -145,16 +145,16 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
                                                  : share - slack - rounding(good);
 }
 
-static bool is_shielded_from(const struct world *world, int donor, int gainer)
+static bool is_shielded_from(const struct world *world, int victim_queue, int preemptor)
 {
-    FOR_EACH_APART (team, world, donor, gainer)
+    FOR_EACH_APART (team, world, victim_queue, preemptor)
         if (!world->teams[team].reclaimable)
             return true;
     return false;
 }
 
 /* Whether the pod's CPU and the rest are within its GPUs' part of the host. */
-static bool is_proportionate(const struct part *part, const struct host *host)
+static bool is_proportionate(const struct part *part, const struct world_node *host)
 {
     for (enum good good = 0; good < GOOD_COUNT; good++)
         if (part->request[good] * host->offers[GOOD_GPU] >
@@ -165,14 +165,14 @@ static bool is_proportionate(const struct part *part, const struct host *host)
 
 /* Reclaim. */
 
-static int sum_of(const struct entry *entry, struct crew crew, enum good good)
+static int sum_of(const struct world_job *entry, struct crew crew, enum good good)
 {
     return crew.pods[0] * entry->parts[0].request[good] +
            crew.pods[1] * entry->parts[1].request[good];
 }
 
-static bool claims_beyond_its_gpus(const struct chart *chart, const struct entry *job,
-                                   const struct host *node)
+static bool claims_beyond_its_gpus(const struct chart *chart, const struct world_job *job,
+                                   const struct world_node *node)
 {
     int gpus = sum_of(job, chart->members[job->index].seated, GOOD_GPU);
     return chart->members[job->index].claims &&
@@ -182,7 +182,7 @@ static bool claims_beyond_its_gpus(const struct chart *chart, const struct entry
 /* The request that reclaimed asked for no less: the job's minimum, or one pod. */
 static int least_asked(const struct reclaiming *reclaiming, enum good good)
 {
-    const struct entry *entry = reclaiming->gainer;
+    const struct world_job *entry = reclaiming->preemptor;
     const struct crew *gained = &reclaiming->gained;
     int least = MIN(gained->pods[0] ? entry->parts[0].request[good] : INT_MAX,
                     gained->pods[1] ? entry->parts[1].request[good] : INT_MAX);
@@ -193,12 +193,12 @@ static int least_asked(const struct reclaiming *reclaiming, enum good good)
 static bool is_guaranteed(const struct reclaiming *reclaiming)
 {
     const struct world *world = reclaiming->before->world;
-    const struct entry *gainer = reclaiming->gainer;
-    FOR_EACH_APART (team, world, gainer->team, reclaiming->donor)
+    const struct world_job *preemptor = reclaiming->preemptor;
+    FOR_EACH_APART (team, world, preemptor->team, reclaiming->victim_queue)
         for (enum good good = 0; good < GOOD_COUNT; good++)
             if (world->teams[team].guarantee[good] > 0 &&
-                (gainer->parts[0].request[good] + gainer->parts[1].request[good] > 0 ||
-                 gainer->has_claim) &&
+                (preemptor->parts[0].request[good] + preemptor->parts[1].request[good] > 0 ||
+                 preemptor->has_claim) &&
                 reclaiming->emptiest->in_team[team][good] + least_asked(reclaiming, good) <=
                     world->teams[team].guarantee[good])
                 return true;
@@ -209,7 +209,7 @@ static bool is_guaranteed(const struct reclaiming *reclaiming)
 static void list_scopes(const struct reclaiming *reclaiming, hosts reach, hosts scopes[4])
 {
     const struct world *world = reclaiming->before->world;
-    const struct entry *entry = reclaiming->gainer;
+    const struct world_job *entry = reclaiming->preemptor;
     const struct part *last = &entry->parts[entry->parts[1].count > 0];
     scopes[0] = usable_by(world, &entry->parts[0], false) & reach;
     scopes[1] = usable_by(world, last, false) & reach;
@@ -226,13 +226,13 @@ static void list_scopes(const struct reclaiming *reclaiming, hosts reach, hosts 
 
 static bool is_within_share(const struct reclaiming *reclaiming, const hosts *scopes)
 {
-    const struct entry *gainer = reclaiming->gainer;
+    const struct world_job *preemptor = reclaiming->preemptor;
     bool is_within[GOOD_COUNT] = {0};
     for (int i = 0; i < 4; i++)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            is_within[good] |= used_by(reclaiming->emptiest, gainer->team, scopes[i], good) +
+            is_within[good] |= used_by(reclaiming->emptiest, preemptor->team, scopes[i], good) +
                                    least_asked(reclaiming, good) <=
-                               deserved(reclaiming->before, reclaiming->backlog, gainer->team,
+                               deserved(reclaiming->before, reclaiming->backlog, preemptor->team,
                                         scopes[i], good, true);
     if (least_asked(reclaiming, GOOD_GPU) > 0)
         return is_within[GOOD_GPU];
@@ -242,11 +242,11 @@ static bool is_within_share(const struct reclaiming *reclaiming, const hosts *sc
 /* The greatest part of any supply that the job may have gained. */
 static double greatest_gain(const struct reclaiming *reclaiming, hosts scope)
 {
-    const struct entry *gainer = reclaiming->gainer;
+    const struct world_job *preemptor = reclaiming->preemptor;
     double gain = 0;
     for (enum good good = 0; good < GOOD_COUNT; good++) {
-        int asked = sum_of(gainer, reclaiming->backlog->possible[gainer->index], good);
-        asked += gainer->has_claim && good == GOOD_CPU ? WORLD_CLAIM : 0;
+        int asked = sum_of(preemptor, reclaiming->backlog->possible[preemptor->index], good);
+        asked += preemptor->has_claim && good == GOOD_CPU ? WORLD_CLAIM : 0;
         gain = MAX(gain, asked / MAX(supply_of(reclaiming->before->world, scope, good), 1.0));
     }
     return gain;
@@ -255,7 +255,7 @@ static double greatest_gain(const struct reclaiming *reclaiming, hosts scope)
 static const char *judge_weights_within(const struct reclaiming *reclaiming, hosts reach)
 {
     const struct world *world = reclaiming->before->world;
-    int donor = reclaiming->donor;
+    int victim_queue = reclaiming->victim_queue;
     hosts scopes[4];
     list_scopes(reclaiming, reach, scopes);
     for (int index = 0; index < world->entry_count; index++)
@@ -269,12 +269,12 @@ static const char *judge_weights_within(const struct reclaiming *reclaiming, hos
     const char *finding = "reclaim from a queue within its share";
     for (int i = 0; i < 4; i++)
         for (enum good good = 0; good < GOOD_COUNT; good++) {
-            int used = used_by(reclaiming->fullest, donor, scopes[i], good);
-            int claimed = good == GOOD_CPU ? chart_claimed(reclaiming->fullest, donor) : 0;
+            int used = used_by(reclaiming->fullest, victim_queue, scopes[i], good);
+            int claimed = good == GOOD_CPU ? chart_claimed(reclaiming->fullest, victim_queue) : 0;
             used += claimed;
-            int lost = used_by(reclaiming->lost, donor, scopes[i], good);
-            double share =
-                deserved(reclaiming->before, reclaiming->backlog, donor, scopes[i], good, false);
+            int lost = used_by(reclaiming->lost, victim_queue, scopes[i], good);
+            double share = deserved(reclaiming->before, reclaiming->backlog, victim_queue,
+                                    scopes[i], good, false);
             if (lost + claimed == 0 || used <= share)
                 continue;
             if (share - (used - lost) <=
@@ -297,9 +297,9 @@ static hosts nodes_in(const struct world *world, int zone)
 static const char *judge_weights(const struct reclaiming *reclaiming)
 {
     const struct world *world = reclaiming->before->world;
-    const struct entry *gainer = reclaiming->gainer;
-    const char *finding = judge_weights_within(reclaiming, nodes_in(world, gainer->zone));
-    for (int zone = NOT_GIVEN; finding && gainer->binding != BINDING_DONE && zone < WORLD_ZONES;
+    const struct world_job *preemptor = reclaiming->preemptor;
+    const char *finding = judge_weights_within(reclaiming, nodes_in(world, preemptor->zone));
+    for (int zone = NOT_GIVEN; finding && preemptor->binding != BINDING_DONE && zone < WORLD_ZONES;
          zone++)
         finding = judge_weights_within(reclaiming, nodes_in(world, zone)) ? finding : NULL;
     return finding;
@@ -308,7 +308,7 @@ static const char *judge_weights(const struct reclaiming *reclaiming)
 const char *shares_judge_reclaim(const struct reclaiming *reclaiming)
 {
     const struct world *world = reclaiming->before->world;
-    if (is_shielded_from(world, reclaiming->donor, reclaiming->gainer->team))
+    if (is_shielded_from(world, reclaiming->victim_queue, reclaiming->preemptor->team))
         return "reclaim from a queue that is not reclaimable";
     bool by_guarantee = is_guaranteed(reclaiming);
     bool are_proportionate = true;
@@ -320,7 +320,7 @@ const char *shares_judge_reclaim(const struct reclaiming *reclaiming)
                     (is_proportionate(&world->entries[index].parts[part], &world->hosts[host]) &&
                      !claims_beyond_its_gpus(reclaiming->before, &world->entries[index],
                                              &world->hosts[host]));
-    FOR_EACH_APART (team, world, reclaiming->donor, reclaiming->gainer->team) {
+    FOR_EACH_APART (team, world, reclaiming->victim_queue, reclaiming->preemptor->team) {
         int held = reclaiming->fullest->in_team[team][GOOD_GPU];
         int lost = reclaiming->lost->in_team[team][GOOD_GPU];
         int guarantee = world->teams[team].guarantee[GOOD_GPU];
@@ -333,12 +333,13 @@ const char *shares_judge_reclaim(const struct reclaiming *reclaiming)
 
 /* Work that cannot be taken back. */
 
-bool shares_may_hold_back(const struct world *world, const struct entry *entry)
+bool shares_may_hold_back(const struct world *world, const struct world_job *entry)
 {
     bool is_kept = entry->unevictable || is_shielded_from(world, entry->team, NOT_GIVEN);
     for (int team = 0; is_kept && team < world->team_count; team++)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            if (world->teams[team].guarantee[good] > 0 && !queue_is_below(world, entry->team, team))
+            if (world->teams[team].guarantee[good] > 0 &&
+                !world_queue_is_below(world, entry->team, team))
                 return true;
     return false;
 }
@@ -357,7 +358,7 @@ static int pledged(const struct chart *chart, int team, enum good good, bool wit
     return with_guarantees ? MAX(sum, world->teams[team].guarantee[good]) : sum;
 }
 
-bool shares_surely_allow(const struct chart *chart, const struct entry *job, struct crew crew)
+bool shares_surely_allow(const struct chart *chart, const struct world_job *job, struct crew crew)
 {
     const struct world *world = chart->world;
     if (!shares_may_hold_back(world, job))
@@ -368,8 +369,8 @@ bool shares_surely_allow(const struct chart *chart, const struct entry *job, str
     for (enum good good = 0; good < GOOD_COUNT; good++) {
         bool is_guaranteed = false;
         for (int queue = 0; queue < world->team_count; queue++)
-            is_guaranteed |=
-                world->teams[queue].guarantee[good] > 0 && !queue_is_below(world, job->team, queue);
+            is_guaranteed |= world->teams[queue].guarantee[good] > 0 &&
+                             !world_queue_is_below(world, job->team, queue);
         if (!is_guaranteed)
             continue;
         /* Guaranteed GPUs also keep their part of the nodes, which is not modelled. */
@@ -397,7 +398,7 @@ const char *shares_judge_start(const struct chart *chart, const struct part *par
             pledges <= supply_of(chart->world, EVERYWHERE, good))
             continue;
         for (int team = 0; team < chart->world->team_count; team++)
-            if (!queue_is_below(chart->world, part->entry->team, team) &&
+            if (!world_queue_is_below(chart->world, part->entry->team, team) &&
                 chart->world->teams[team].guarantee[good] > pledged(chart, team, good, false))
                 return "start in another queue's guarantee";
     }
@@ -407,22 +408,22 @@ const char *shares_judge_start(const struct chart *chart, const struct part *par
 /* Waiting. */
 
 /* Whether nothing but a share could keep the job from being a victim. */
-static bool is_plain_victim(const struct chart *chart, const struct entry *victim,
-                            const struct entry *gainer)
+static bool is_plain_victim(const struct chart *chart, const struct world_job *victim,
+                            const struct world_job *preemptor)
 {
     const struct world *world = chart->world;
-    FOR_EACH_APART (team, world, victim->team, gainer->team)
+    FOR_EACH_APART (team, world, victim->team, preemptor->team)
         for (enum good good = 0; good < GOOD_COUNT; good++)
             if (world->teams[team].guarantee[good] > 0)
                 return false;
     for (int host = 0; host < world->host_count; host++)
         if (chart_is_reserved(chart, host) && chart->members[victim->index].on_host[host] > 0)
             return false;
-    return victim->team != gainer->team && !victim->unevictable &&
-           !is_shielded_from(world, victim->team, gainer->team);
+    return victim->team != preemptor->team && !victim->unevictable &&
+           !is_shielded_from(world, victim->team, preemptor->team);
 }
 
-static bool is_owed_by_guarantee(const struct chart *chart, const struct entry *entry,
+static bool is_owed_by_guarantee(const struct chart *chart, const struct world_job *entry,
                                  struct crew crew)
 {
     const struct world *world = chart->world;
@@ -430,16 +431,16 @@ static bool is_owed_by_guarantee(const struct chart *chart, const struct entry *
         world->teams[entry->team].guarantee[GOOD_GPU])
         return false;
     struct chart cleared = *chart;
-    for (const struct entry *victim = world->entries; victim < world->entries + world->entry_count;
-         victim++)
-        if (!queue_is_below(world, victim->team, entry->team) &&
+    for (const struct world_job *victim = world->entries;
+         victim < world->entries + world->entry_count; victim++)
+        if (!world_queue_is_below(world, victim->team, entry->team) &&
             is_plain_victim(chart, victim, entry))
             chart_unseat_all(&cleared, victim);
     return chart_can_seat(&cleared, entry, crew);
 }
 
 /* How many of the job's pods the free GPUs in the scope would hold. */
-static int gpu_seats(const struct chart *chart, const struct entry *entry, hosts scope)
+static int gpu_seats(const struct chart *chart, const struct world_job *entry, hosts scope)
 {
     int seats = 0;
     for (int host = 0; host < chart->world->host_count; host++) {
@@ -451,8 +452,8 @@ static int gpu_seats(const struct chart *chart, const struct entry *entry, hosts
 
 /* Whether the job could start if the victim went whole, or lost one pod, with no more GPUs than the
  * job's own. */
-static bool makes_way(const struct chart *chart, const struct entry *victim,
-                      const struct entry *entry, struct crew crew)
+static bool makes_way(const struct chart *chart, const struct world_job *victim,
+                      const struct world_job *entry, struct crew crew)
 {
     const struct part *part = &victim->parts[0];
     int members = chart_member_count(chart, victim);
@@ -474,7 +475,7 @@ static bool makes_way(const struct chart *chart, const struct entry *victim,
 
 /* Whether a job that lacks GPUs could have them from one job of a queue with some to spare. */
 static bool is_owed_by_weight(const struct chart *chart, const struct backlog *backlog,
-                              const struct entry *entry, struct crew crew)
+                              const struct world_job *entry, struct crew crew)
 {
     const struct world *world = chart->world;
     hosts scope = usable_by(world, &entry->parts[0], true);
@@ -483,8 +484,8 @@ static bool is_owed_by_weight(const struct chart *chart, const struct backlog *b
                 chart_reserved(chart, entry, entry->team, GOOD_GPU) >
             deserved(chart, backlog, entry->team, scope, GOOD_GPU, false))
         return false;
-    for (const struct entry *victim = world->entries; victim < world->entries + world->entry_count;
-         victim++)
+    for (const struct world_job *victim = world->entries;
+         victim < world->entries + world->entry_count; victim++)
         if (is_plain_victim(chart, victim, entry) && victim->parts[1].count == 0 &&
             !(scope & ~usable_by(world, &victim->parts[0], true)) &&
             used_by(chart, victim->team, scope, GOOD_GPU) >
@@ -495,7 +496,7 @@ static bool is_owed_by_weight(const struct chart *chart, const struct backlog *b
 }
 
 const char *shares_judge_wait(const struct chart *chart, const struct backlog *backlog,
-                              const struct entry *entry)
+                              const struct world_job *entry)
 {
     const struct world *world = chart->world;
     struct crew crew = {{MAX(entry->minimum - chart_member_count(chart, entry), 1), 0}};

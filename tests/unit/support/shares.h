@@ -21,9 +21,9 @@ struct reclaiming {
     const struct chart *fullest;  /* with all that the plan gives, and nothing taken */
     const struct chart *emptiest; /* with all that it takes, and nothing given */
     const struct chart *lost;     /* only the victims */
-    const struct entry *gainer;
+    const struct world_job *preemptor;
     struct crew gained;
-    int donor;
+    int victim_queue;
 };
 
 /* Each of these returns the promise that is broken, or NULL. */
@@ -35,10 +35,10 @@ const char *shares_judge_start(const struct chart *chart, const struct part *par
 
 /* For a job that waits when every delay has run out. */
 const char *shares_judge_wait(const struct chart *chart, const struct backlog *backlog,
-                              const struct entry *entry);
+                              const struct world_job *entry);
 
 /* Whether the job's work could not be taken back, and some other queue has a guarantee. */
-bool shares_may_hold_back(const struct world *world, const struct entry *entry);
+bool shares_may_hold_back(const struct world *world, const struct world_job *entry);
 
 /* Whether other queues' guarantees leave room for these pods, even if they can never be evicted. */
-bool shares_surely_allow(const struct chart *chart, const struct entry *job, struct crew crew);
+bool shares_surely_allow(const struct chart *chart, const struct world_job *job, struct crew crew);

@@ -96,8 +96,8 @@ void cluster_add_disk(struct cluster *cluster, const struct volume_recipe *recip
     ADD_CLAIM(cluster, recipe->name, NULL, 0, .volume = recipe->name, .access = recipe->access);
 }
 
-void cluster_add_pool(struct cluster *cluster, const char *name, const char *class,
-                      const char *place, int64_t size)
+void cluster_add_storage_capacity(struct cluster *cluster, const char *name, const char *class,
+                                  const char *place, int64_t size)
 {
     struct arena *arena = &cluster->arena;
     const struct metered_driver driver = {
@@ -105,15 +105,16 @@ void cluster_add_pool(struct cluster *cluster, const char *name, const char *cla
     cluster_apply(cluster, &(struct change){.kind = KIND_DRIVER,
                                             .name = driver.name,
                                             .driver = KEEP(arena, SHARE(&driver))});
-    const struct pool pool = {.uid = atom_from(arena, name),
-                              .class = atom_from(arena, class),
-                              .topology = place_from(arena, place),
-                              .bytes = size * GI,
-                              .largest_volume = size * GI};
-    cluster_apply(cluster, &(struct change){.kind = KIND_POOL,
-                                            .name = pool.uid,
-                                            .uid = pool.uid,
-                                            .pool = KEEP(arena, SHARE(&pool))});
+    const struct storage_capacity storage_capacity = {.uid = atom_from(arena, name),
+                                                      .class = atom_from(arena, class),
+                                                      .topology = place_from(arena, place),
+                                                      .bytes = size * GI,
+                                                      .largest_volume = size * GI};
+    cluster_apply(cluster,
+                  &(struct change){.kind = KIND_STORAGE_CAPACITY,
+                                   .name = storage_capacity.uid,
+                                   .uid = storage_capacity.uid,
+                                   .storage_capacity = KEEP(arena, SHARE(&storage_capacity))});
 }
 
 void cluster_limit_attachments(struct cluster *cluster, const char *node, const char *limits)
@@ -168,7 +169,7 @@ static void run_controllers(struct cluster *cluster,
     cluster_bind_claims(cluster);
 }
 
-enum outcome storage_serve(struct cluster *cluster, const struct promise *promise)
+enum outcome storage_serve(struct cluster *cluster, const struct assumed_volume *promise)
 {
     if (cluster->binds_claims)
         server_schedule(cluster, (struct appointment){.at = cluster->now + server_delay(cluster),

@@ -42,8 +42,8 @@ void cluster_add_claim(struct cluster *cluster, const struct claim_recipe *recip
 /* A volume and a claim of one name, bound to each other. */
 void cluster_add_disk(struct cluster *cluster, const struct volume_recipe *recipe);
 /* Also makes the class's driver one that publishes its capacity. */
-void cluster_add_pool(struct cluster *cluster, const char *name, const char *class,
-                      const char *place, int64_t size);
+void cluster_add_storage_capacity(struct cluster *cluster, const char *name, const char *class,
+                                  const char *place, int64_t size);
 /* "ebs=2" */
 void cluster_limit_attachments(struct cluster *cluster, const char *node, const char *limits);
 

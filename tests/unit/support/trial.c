@@ -17,7 +17,7 @@ struct totals {
     uint64_t restarts;
 };
 
-static void print_job(const struct entry *job)
+static void print_job(const struct world_job *job)
 {
     static const char *const disks[] = {", disk", ", static volume", ", provisioned volume"};
     printf("entry %s: %d leaders, zone %d, models %#x, %d per node", job->name, job->leaders,
@@ -39,14 +39,15 @@ static void tell_all(struct cluster *cluster, const struct checker *checker)
 {
     const struct world *world = checker->world;
     for (int i = 0; i < world->team_count; i++) {
-        const struct team *team = &world->teams[i];
+        const struct world_queue *team = &world->teams[i];
         const struct queue *queue = cluster_find(cluster, KIND_QUEUE, team->name)->queue;
         printf("queue %s%s: parent %s, weight %u, guarantee(%s) capability(%s)\n", team->name,
                team->reclaimable ? "" : " (not reclaimable)", queue->spec->parent ?: "-",
                queue->spec->weight, resources_text(&cluster->arena, queue->spec->guarantee),
                resources_text(&cluster->arena, queue->spec->capability));
     }
-    for (const struct host *host = world->hosts; host < world->hosts + world->host_count; host++)
+    for (const struct world_node *host = world->hosts; host < world->hosts + world->host_count;
+         host++)
         printf("host %s: zone %d, model %d%s%s%s\n", host->name, host->zone, host->model,
                host->tainted ? ", tainted" : "", host->has_one_attachment ? ", one attachment" : "",
                host->has_numa ? ", NUMA" : "");
@@ -63,7 +64,7 @@ struct tampering {
     struct observer *checker;
 };
 
-static void submits(struct tenant *self, const struct entry *job G_GNUC_UNUSED,
+static void submits(struct tenant *self, const struct world_job *job G_GNUC_UNUSED,
                     struct job_recipe *recipe)
 {
     CONTAINER_OF(self, struct tampering, tenant)->sabotage->edit_job(recipe);

@@ -43,7 +43,7 @@ static const char *spell(struct cluster *cluster, const int *amounts, int least,
     return atom_from(&cluster->arena, text->str);
 }
 
-static void add_numa_zones(struct cluster *cluster, const struct host *node)
+static void add_numa_zones(struct cluster *cluster, const struct world_node *node)
 {
     int sizes[WORLD_NUMA_ZONES][GOOD_COUNT];
     for (int zone = 0; zone < WORLD_NUMA_ZONES; zone++)
@@ -68,7 +68,7 @@ static void add_storage(struct world *world, struct cluster *cluster)
 
 static void add_host(struct world *world, struct cluster *cluster)
 {
-    struct host *host = &world->hosts[world->host_count];
+    struct world_node *host = &world->hosts[world->host_count];
     g_snprintf(host->name, sizeof host->name, "n%d", world->host_count++);
     host->offers[GOOD_CPU] = roll(world, 2, 8);
     host->offers[GOOD_MEMORY] = roll(world, 4, 12);
@@ -102,7 +102,7 @@ static void add_host(struct world *world, struct cluster *cluster)
 /* The most that the newest team can be guaranteed, within its capabilities and its guarantor's. */
 static int most_guaranteed(const struct world *world, enum good good)
 {
-    const struct team *teams = world->teams;
+    const struct world_queue *teams = world->teams;
     int newest = world->team_count - 1;
     int most = INT_MAX;
     int guarantors[WORLD_MAX_TEAMS] = {0};
@@ -123,7 +123,7 @@ static int most_guaranteed(const struct world *world, enum good good)
 
 static void add_team(struct world *world, struct cluster *cluster)
 {
-    struct team *team = &world->teams[world->team_count];
+    struct world_queue *team = &world->teams[world->team_count];
     team->parent = one_in(world, 2) ? roll(world, NOT_GIVEN, world->team_count - 1) : NOT_GIVEN;
     g_snprintf(team->name, sizeof team->name, "q%d", world->team_count++);
     team->min_runtime = one_in(world, 8) ? roll(world, 5, 60) * SECOND : 0;
@@ -150,7 +150,7 @@ static void add_team(struct world *world, struct cluster *cluster)
     cluster_add_queue(cluster, &recipe);
 }
 
-static void roll_part(struct world *world, struct entry *entry, int index, int count)
+static void roll_part(struct world *world, struct world_job *entry, int index, int count)
 {
     struct part *part = &entry->parts[index];
     *part = (struct part){.entry = entry, .count = count};
@@ -159,7 +159,7 @@ static void roll_part(struct world *world, struct entry *entry, int index, int c
            sizeof part->request);
 }
 
-static void roll_rules(struct world *world, struct entry *job)
+static void roll_rules(struct world *world, struct world_job *job)
 {
     job->pins_cpus = world->has_numa && one_in(world, 2);
     if (world->has_unbound_claims && one_in(world, 3)) {
@@ -179,7 +179,7 @@ static void roll_rules(struct world *world, struct entry *job)
 
 static void roll_entry(struct world *world)
 {
-    struct entry *entry = &world->entries[world->entry_count];
+    struct world_job *entry = &world->entries[world->entry_count];
     entry->index = world->entry_count++;
     g_snprintf(entry->name, sizeof entry->name, "j%d", entry->index);
     entry->team = roll(world, 0, world->team_count - 1);
@@ -260,10 +260,10 @@ static void embellish(struct world *world, struct cluster *cluster, struct job_r
     if (one_in(world, 10) && !recipe->shape)
         recipe->shape = RULES(cluster, SPREAD("zone", recipe->labels, .weight = 1));
     if (one_in(world, 10))
-        ADD_BUDGET(cluster, recipe->name, .selector = recipe->labels, .allowed = roll(world, 0, 3));
+        ADD_PDB(cluster, recipe->name, .selector = recipe->labels, .allowed = roll(world, 0, 3));
 }
 
-static const char *selector_of(struct cluster *cluster, const struct entry *entry)
+static const char *selector_of(struct cluster *cluster, const struct world_job *entry)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (int model = 0; entry->models != ALL_MODELS && model < WORLD_MODELS; model++)
@@ -275,7 +275,7 @@ static const char *selector_of(struct cluster *cluster, const struct entry *entr
 }
 
 /* NULL if it has none. */
-static const struct shape *rules_of(struct cluster *cluster, const struct entry *job)
+static const struct shape *rules_of(struct cluster *cluster, const struct world_job *job)
 {
     g_autofree char *own = g_strdup_printf("job=j%d", job->index);
     g_autofree char *shunned = g_strdup_printf("job=j%d", job->shuns);
@@ -291,7 +291,7 @@ static const struct shape *rules_of(struct cluster *cluster, const struct entry 
     return count > 0 ? cluster_rules(cluster, rules, count) : NULL;
 }
 
-static void add_claim(struct cluster *cluster, const struct entry *job)
+static void add_claim(struct cluster *cluster, const struct world_job *job)
 {
     if (job->binding == BINDING_DONE)
         ADD_DISK(cluster, job->name, .driver = "ebs",
@@ -308,7 +308,7 @@ static void add_pods(struct world *world, struct cluster *cluster, struct job_re
     for (enum good good = 0; good < GOOD_COUNT; good++)
         pinned[good] = world->has_numa ? pinned_amount(part, good) : 0;
     struct shape shape = recipe.shape ? *recipe.shape : (struct shape){0};
-    shape.pins = cluster_pins(cluster, spell(cluster, pinned, 1, GOOD_SLOT));
+    shape.numa_requests = cluster_pins(cluster, spell(cluster, pinned, 1, GOOD_SLOT));
     recipe.shape = &shape;
     recipe.name = part->name;
     recipe.count = (uint32_t)part->count;
@@ -317,7 +317,7 @@ static void add_pods(struct world *world, struct cluster *cluster, struct job_re
     cluster_add_pods(cluster, &recipe);
 }
 
-static void submit(struct world *world, struct cluster *cluster, const struct entry *entry)
+static void submit(struct world *world, struct cluster *cluster, const struct world_job *entry)
 {
     g_autofree char *label = g_strconcat("job=", entry->name, NULL);
     struct job_recipe recipe = {

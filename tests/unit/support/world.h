@@ -28,7 +28,7 @@ enum {
 #define WORLD_LONGEST_GRACE (8 * SECOND)
 
 /* A node. */
-struct host {
+struct world_node {
     char name[16];
     int offers[GOOD_COUNT];
     int zone;
@@ -40,7 +40,7 @@ struct host {
 };
 
 /* A queue. */
-struct team {
+struct world_queue {
     char name[16];
     int parent;                 /* an earlier team, or NOT_GIVEN */
     int capability[GOOD_COUNT]; /* each may be NOT_GIVEN */
@@ -53,7 +53,7 @@ struct team {
 /* The equal pods of one job. */
 struct part {
     char name[32];
-    const struct entry *entry;
+    const struct world_job *entry;
     int count;
     int request[GOOD_COUNT];
 };
@@ -66,7 +66,7 @@ enum binding {
 };
 
 /* A job. Its victims are submitted again. */
-struct entry {
+struct world_job {
     char name[16];
     int index;
     int team;
@@ -101,7 +101,7 @@ struct job_recipe;
 
 /* Stands between the jobs' owners and the cluster. */
 struct tenant {
-    void (*submits)(struct tenant *self, const struct entry *entry, struct job_recipe *recipe);
+    void (*submits)(struct tenant *self, const struct world_job *entry, struct job_recipe *recipe);
     /* After each incident, once time has passed. May be NULL. */
     void (*looks)(struct tenant *self);
 };
@@ -111,9 +111,9 @@ struct world {
     int host_count;
     int team_count;
     int entry_count;
-    struct host hosts[WORLD_MAX_HOSTS];
-    struct team teams[WORLD_MAX_TEAMS];
-    struct entry entries[WORLD_MAX_ENTRIES];
+    struct world_node hosts[WORLD_MAX_HOSTS];
+    struct world_queue teams[WORLD_MAX_TEAMS];
+    struct world_job entries[WORLD_MAX_ENTRIES];
     int palette[4][GOOD_COUNT]; /* the requests; few, so that jobs share shapes */
     int volume_count;           /* of the static volumes, which are called v0 and so on */
     int volume_zones[WORLD_MAX_VOLUMES];
@@ -132,13 +132,13 @@ struct world {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `job_` is a name to declare */
-#define FOR_EACH_JOB(job_, world)                     \
-    for (const struct entry *job_ = (world)->entries; \
+#define FOR_EACH_JOB(job_, world)                         \
+    for (const struct world_job *job_ = (world)->entries; \
          job_ < (world)->entries + (world)->entry_count; job_++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A queue is below itself, and all are below NOT_GIVEN. */
-static inline bool queue_is_below(const struct world *world, int queue, int ancestor)
+static inline bool world_queue_is_below(const struct world *world, int queue, int ancestor)
 {
     while (queue != NOT_GIVEN && queue != ancestor)
         queue = world->teams[queue].parent;
@@ -146,7 +146,7 @@ static inline bool queue_is_below(const struct world *world, int queue, int ance
 }
 
 /* Static volumes are local, and no driver attaches them. */
-static inline bool job_needs_attachment(const struct entry *job)
+static inline bool job_needs_attachment(const struct world_job *job)
 {
     return job->has_disk && job->binding != BINDING_STATIC;
 }
@@ -159,12 +159,12 @@ static inline int pinned_amount(const struct part *part, enum good good)
 }
 
 /* Of an odd amount, the first zone has more. */
-static inline int numa_zone_size(const struct host *node, int zone, enum good good)
+static inline int numa_zone_size(const struct world_node *node, int zone, enum good good)
 {
     return good == GOOD_CPU || good == GOOD_GPU ? (node->offers[good] + 1 - zone) / 2 : 0;
 }
 
-static inline bool entry_may_use(const struct entry *entry, const struct host *host,
+static inline bool entry_may_use(const struct world_job *entry, const struct world_node *host,
                                  bool with_volume)
 {
     return (!host->tainted || entry->tolerant) && (entry->models >> host->model & 1) &&

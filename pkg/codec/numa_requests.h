@@ -5,4 +5,4 @@
 #include "codec/json.h"
 
 /* `request` is the whole pod's. The arena keeps the list, which is NULL for most pods. */
-const struct pin *pins_of(struct arena *arena, json_t *pod, const struct amount *request);
+const struct numa_request *pins_of(struct arena *arena, json_t *pod, const struct amount *request);

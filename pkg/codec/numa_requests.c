@@ -1,10 +1,10 @@
-/* A kubelet pins the devices of every pod. Of a Guaranteed pod it also pins memory, and the CPUs of
- * each container that asks for whole ones.
+/* A kubelet NUMA requests the devices of every pod. Of a Guaranteed pod it also NUMA requests
+ * memory, and the CPUs of each container that asks for whole ones.
  *
  * What an init container had is handed on to the containers after it, which therefore stay in its
- * zone until they have taken it all up. Such a run of containers makes one pin.
+ * zone until they have taken it all up. Such a run of containers makes one NUMA request.
  */
-#include "codec/pins.h"
+#include "codec/numa_requests.h"
 
 #include "allocators/numa/topology_manager.h"
 #include "codec/request.h"
@@ -12,8 +12,8 @@
 struct pinning {
     struct arena *arena;
     bool is_guaranteed;
-    struct pin open;
-    VECTOR(struct pin) pins;
+    struct numa_request open;
+    VECTOR(struct numa_request) numa_requests;
 };
 
 static bool is_device(const char *resource)
@@ -44,7 +44,7 @@ static const struct amount *upper_bound(struct arena *arena, const struct amount
     return KEEP(arena, resources_intern(amounts.items, amounts.count));
 }
 
-/* What the open pin holds while the container runs. */
+/* What the open NUMA request holds while the container runs. */
 static const struct amount *held_with(const struct pinning *pinning, json_t *container)
 {
     struct arena *arena = pinning->arena;
@@ -62,13 +62,13 @@ static const struct amount *held_with(const struct pinning *pinning, json_t *con
 static void close_pin(struct pinning *pinning)
 {
     if (pinning->open.peak)
-        PUSH(pinning->arena, pinning->pins, pinning->open);
-    pinning->open = (struct pin){0};
+        PUSH(pinning->arena, pinning->numa_requests, pinning->open);
+    pinning->open = (struct numa_request){0};
 }
 
 static void add_container(struct pinning *pinning, json_t *container, bool lasts)
 {
-    struct pin *open = &pinning->open;
+    struct numa_request *open = &pinning->open;
     const struct amount *held = held_with(pinning, container);
     open->peak = upper_bound(pinning->arena, open->peak, held);
     if (lasts)
@@ -85,7 +85,7 @@ static bool asks_for_device(const struct amount *request)
     return false;
 }
 
-const struct pin *pins_of(struct arena *arena, json_t *pod, const struct amount *request)
+const struct numa_request *pins_of(struct arena *arena, json_t *pod, const struct amount *request)
 {
     struct pinning pinning = {
         .arena = arena, .is_guaranteed = text_is(AT(pod, "status", "qosClass"), "Guaranteed")};
@@ -100,5 +100,5 @@ const struct pin *pins_of(struct arena *arena, json_t *pod, const struct amount 
     json_array_foreach (containers, i, container)
         add_container(&pinning, container, true);
     close_pin(&pinning);
-    return KEEP(arena, INTERN_LIST(pinning.pins.items, pinning.pins.count));
+    return KEEP(arena, INTERN_LIST(pinning.numa_requests.items, pinning.numa_requests.count));
 }
