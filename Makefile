@@ -147,11 +147,14 @@ fuzz: ## Fuzz each parser for ten minutes; NAME=parser chooses, and ARGS="..." g
 
 lint: lint-scripts lint-c ## Check the format, and run the linters for C, shell and Python
 
+PROGRAM_OBJECTS := $(call objects,checked,$(filter cmd/%.c pkg/%.c,$(C_FILES)))
+
 lint-c:
 	@hack/packages.sh build lint
 	@hack/check_includes.sh
 	@clang-format --dry-run --Werror $(C_FILES)
-	+@$(BUILD) -k -O .clang-tidy $(patsubst %.c,$(OBJ)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	+@$(BUILD) -k -O .clang-tidy $(patsubst %.c,$(OBJ)/tidy/%.ok,$(filter %.c,$(C_FILES))) $(PROGRAM_OBJECTS)
+	@hack/check_calls.sh $(PROGRAM_OBJECTS)
 
 lint-scripts:
 	@hack/packages.sh lint
