@@ -21,8 +21,10 @@ static bool expects_to_start(const struct job_info *gang)
            (gang->is_valid || reason_awaits_pods(gang->reason));
 }
 
-/* An operator may never create the pods, as for a suspended job, or delete them at its end. */
-static bool holds_quota(struct session *session, const struct job_info *gang)
+/* Whether an admitted job still counts against its capability. An operator may never create the
+ * pods, as for a suspended job, or delete them at its end. Such a job must not block the others for
+ * good. */
+static bool uses_quota(struct session *session, const struct job_info *gang)
 {
     const struct job *job = gang->job;
     if (gang->is_valid && !job_awaits_pods(job))
@@ -42,7 +44,7 @@ static total *admitted_in(const struct admission *admission, const struct queue_
 static void count_as_admitted(struct admission *admission, const struct job_info *gang)
 {
     struct session *session = admission->session;
-    if (!gang->min_resources || !holds_quota(session, gang))
+    if (!gang->min_resources || !uses_quota(session, gang))
         return;
     if (!admission->amounts)
         admission->amounts =

@@ -16,13 +16,13 @@ static uint32_t nominated_node(const struct session *session, const struct task_
 
 void turn_renew_nominations(struct session *session, struct job_info *gang)
 {
-    const struct request holding = {.session = session, .view = VIEW_FUTURE};
+    const struct request pipelining = {.session = session, .view = VIEW_FUTURE};
     for (bool has_progress = gang->job->nominated_count > 0; has_progress;) {
         has_progress = false;
         FOR_EACH_IN_VECTOR (member, gang->pending)
             if (member->status == STATUS_PENDING)
                 has_progress |=
-                    request_try_place(&holding, member, nominated_node(session, member));
+                    request_try_place(&pipelining, member, nominated_node(session, member));
     }
 }
 
@@ -36,7 +36,8 @@ static bool place_as_nominated(const struct request *request)
     return request_place_again(request, nodes);
 }
 
-/* What it has just let go of is room that no earlier fit error knew. */
+/* Whether an earlier fit error rules the request out. A nominated job has just given up its own
+ * nodes for this turn, and no earlier fit error saw those free. */
 static bool is_hopeless(const struct request *request)
 {
     return request->gang->job->nominated_count == 0 && fit_error_is_certain(request);
@@ -108,10 +109,10 @@ static bool use_yielding(struct turn *turn)
 static bool backfill(struct turn *turn)
 {
     struct request *request = turn->request;
-    bool is_placed = turn->may_bind && !is_hopeless(request) &&
-                     reserve_lift(request, LIFT_BACKFILL) && use_idle(turn);
-    request->gang->is_backfill |= is_placed;
-    return is_placed;
+    bool is_allocated = turn->may_bind && !is_hopeless(request) &&
+                        reserve_lift(request, LIFT_BACKFILL) && use_idle(turn);
+    request->gang->is_backfill |= is_allocated;
+    return is_allocated;
 }
 
 /* This job was nominated to its nodes before the reservation was made, often after evicting pods
@@ -138,9 +139,9 @@ static bool has_searched(const struct turn *turn)
                              turn->request->members.items[0]);
 }
 
-/* Only a job that was promised the resources may end an overrun. One with nominations may have been
- * cut short while doing so, and one that once had an estimate may have lost its reservation because
- * a backfilled pod would not go. */
+/* Only the owner of a reservation may evict backfilled pods that overrun. Former owners count too:
+ * a nominated job may have been cut short while evicting them, and one that once had an estimate
+ * may have lost its reservation because such a pod would not go. */
 static bool evict_overruns(struct turn *turn)
 {
     const struct job *job = turn->request->gang->job;
@@ -203,7 +204,7 @@ static const struct strategy strategies[] = {
     {.attempt = preempt_then_reclaim, .actions = ACTION_RECLAIM | ACTION_PREEMPT, .evicts = true},
 };
 
-/* What was found among the resources that are to come free may be free already. */
+/* A request that was pipelined without victims may fit in what is idle now, and need not wait. */
 static void allocate_what_is_pipelined(struct request *request)
 {
     g_autofree uint32_t *nodes = request_nodes(request);
@@ -248,17 +249,18 @@ static bool try_strategies(struct turn *turn)
 
 /* Why a turn has failed. */
 
-/* For a request that only lost members' room keeps waiting; else NULL. It leaves that room free. */
+/* The reason, if only the places kept for lost members keep the request waiting; else NULL. The
+ * caller's rollback pipelines those members again. */
 static const struct reason *blame_lost_members(struct request *request)
 {
     struct session *session = request->session;
-    const struct job_info *holder = NULL;
+    const struct job_info *degraded = NULL;
     FOR_EACH_IN_VECTOR (gang, session_degraded(session))
-        holder = degraded_free_room(session, *gang) ? *gang : holder;
-    if (!holder || !would_fit(request))
+        degraded = degraded_unpipeline_lost(session, *gang) ? *gang : degraded;
+    if (!degraded || !would_fit(request))
         return NULL;
-    return REASON(REASON_KEPT_FOR_REPLACEMENT, .namespace = holder->job->namespace,
-                  .job = holder->job->name);
+    return REASON(REASON_KEPT_FOR_REPLACEMENT, .namespace = degraded->job->namespace,
+                  .job = degraded->job->name);
 }
 
 /* The same for a filter that keeps free room back. */
@@ -266,7 +268,7 @@ static const struct reason *blame_filter(struct request *request)
 {
     struct session *session = request->session;
     FOR_EACH_HOOK (plugin, session, pre_filter) {
-        if (!plugin->hooks.holds_room_for ||
+        if (!plugin->hooks.keeps_room_for ||
             !(plugin->hooks.pre_filter(&plugin->context, request->members.items[0], VIEW_FUTURE) &
               WILL_FILTER))
             continue;
@@ -274,12 +276,13 @@ static const struct reason *blame_filter(struct request *request)
         bool fits = would_fit(request);
         filters_waive(session, NULL);
         if (fits)
-            return REASON(plugin->hooks.holds_room_for);
+            return REASON(plugin->hooks.keeps_room_for);
     }
     return NULL;
 }
 
-/* Fit errors are remembered only with nothing held back, so that they hold for every job. */
+/* Other jobs of the same shape reuse a fit error, and may be allowed room that this one is not. So
+ * it is worked out with the reservations lifted and the lost members unpipelined. */
 static const struct reason *explain(struct request *request, struct refusal *refusal)
 {
     struct session *session = request->session;

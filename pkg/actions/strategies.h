@@ -10,7 +10,7 @@ struct progress {
     const struct shape_info *searched; /* a shape for which there were no victims */
     const struct task *task;           /* the pod that those two are about */
     bool minimum_is_pipelined;         /* so nothing of it may be bound yet */
-    bool is_holder;
+    bool is_listed_as_pipelined;
 };
 
 /* Pods of one shape may be tied to different nodes by their volumes. */
@@ -31,5 +31,5 @@ bool turn_take(struct request *request, struct evictions *evictions, struct prog
 /* False if a turn is sure to find no room, short of reclaim. Changes nothing. */
 bool turn_may_find_room(struct request *request, const struct evictions *evictions);
 
-/* Holds again what earlier sessions held for the gang, as far as that is still to be had. */
+/* Pipelines the gang's members on their nominated nodes again, as far as they still fit. */
 void turn_renew_nominations(struct session *session, struct job_info *gang);

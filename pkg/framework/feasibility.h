@@ -10,7 +10,7 @@ bool shape_info_could_run(struct session *session, struct shape_info *shape_info
 /* Whether the gang could reach its minimum. */
 bool gang_could_run(struct session *session, const struct job_info *gang);
 
-/* No choice of the members that it needs next asks for less. */
+/* A lower bound on what the members that it needs next ask for, whichever are chosen. */
 total gang_least_request(const struct job_info *gang, uint32_t column);
 
 /* The amounts that are asked of those nodes, which are added to the list if need be. The arena

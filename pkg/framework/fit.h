@@ -32,7 +32,7 @@ static inline bool shape_info_fits(struct session *session, struct shape_info *s
 int64_t shape_info_slots(struct session *session, struct shape_info *shape_info, uint32_t node,
                          enum view view);
 
-/* The plugins, made ready for questions about one member. Only the latest pre-filter is valid. */
+/* The state of the plugins' PreFilter for one member. Only the latest is valid. */
 struct pre_filter {
     struct session *session;
     const struct task_info *member;

@@ -42,11 +42,11 @@ static const struct queue_info *find_guaranteed_queue(const struct session *sess
                                                       uint32_t column)
 {
     const struct pledges kept = {.column = column, .ignores_guarantees = true};
-    FOR_EACH_IN_VECTOR (entry, session->queues)
-        if (queue_guarantee(*entry, column) > 0 && queue_is_below(*entry, top) &&
-            !queue_is_below(leaf, *entry) &&
-            queue_guarantee(*entry, column) > pledge_of(&kept, *entry))
-            return *entry;
+    FOR_EACH_IN_VECTOR (queue, session->queues)
+        if (queue_guarantee(*queue, column) > 0 && queue_is_below(*queue, top) &&
+            !queue_is_below(leaf, *queue) &&
+            queue_guarantee(*queue, column) > pledge_of(&kept, *queue))
+            return *queue;
     return NULL;
 }
 
@@ -63,8 +63,9 @@ static bool concerns(const struct session *session, const struct job_info *gang,
            (gang->is_unevictable || is_unreclaimable(gang->queue));
 }
 
-/* A guarantee names no nodes. Those whose taints keep this job off are taken to keep the others
- * off too, unless pods of ours run there. */
+/* A guarantee names no nodes, but counting tainted ones that its queue cannot use would overstate
+ * the supply. So nodes that this job does not tolerate are left out, unless pods of ours run
+ * there. */
 static total supply_for(struct session *session, const struct job_info *gang, uint32_t column)
 {
     struct shape_info *shape_info =

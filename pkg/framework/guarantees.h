@@ -16,10 +16,10 @@ struct shortage guarantees_check(struct session *session, const struct job_info 
 bool guarantees_are_breached(struct session *session, const struct job_info *gang, uint32_t column,
                              total risen);
 
-/* Guaranteed accelerators are of no use without their nodes' CPU and memory. A member that would
- * take those for good is kept off the nodes with that accelerator. */
+/* Guaranteed accelerators are of no use without their nodes' CPU and memory. So a member that
+ * cannot be reclaimed is fenced off those nodes if it would leave them too little of either. */
 struct fence {
-    bool applies; /* to such a member, now or once others are placed */
+    bool applies; /* to this member, now or once others are placed */
     struct shortage shortage;
     uint32_t accelerator;
 };

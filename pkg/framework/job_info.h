@@ -11,7 +11,7 @@ struct pdb_info {
     int64_t disruptions_allowed;
 };
 
-/* What a Job has left, as this session's evictions go. */
+/* The pod failures that a Job can still bear, less this session's evictions. */
 struct job_retries {
     const struct owner_info *info;
     struct retries retries;
@@ -31,7 +31,7 @@ struct task_info {
     struct pdb_info *pdb_info;    /* what evicting it draws on, or NULL */
     struct job_retries *retries;  /* the same, if its Job would count the eviction */
     uint32_t *like_members;       /* if it is active: how many of its kind run, itself included */
-    bool is_lost; /* it stands for a member that the gang has lost, and only holds its room */
+    bool is_lost; /* a placeholder for a lost pod, which keeps its place for the replacement */
     bool has_moved;
 };
 
@@ -55,11 +55,11 @@ struct job_info {
     VECTOR(struct task_info) active;  /* the first to lose first; empty until gang_list_active() */
     VECTOR(struct task_info) lost;
 
-    /* These count running, placed and held members. */
+    /* These count running, allocated and pipelined members. */
     uint32_t present;
     struct sub_job tree;
     total *allocated;
-    total *min_resources;         /* its minResources, while it claims them; else NULL */
+    total *min_resources;         /* its minResources, while they are kept for it; else NULL */
     const total *ceiling;         /* during one search, a limit on its queue's use; else NULL */
     const struct node_set *nodes; /* see gang_nodes() */
     uint32_t allocated_count;
@@ -75,14 +75,14 @@ struct job_info {
     bool has_nodes;
     bool is_repairing;          /* it is broken, and asks for no more than its run had */
     bool is_beyond_share;       /* a reservation has started it, larger than its queue's share */
-    bool has_gained;            /* a placement or a victim, so it is no victim itself */
-    bool has_lost;              /* a pod or its held room, so it gets no more turns */
+    bool has_gained;            /* an allocation or a victim, so it is no victim itself */
+    bool has_lost;              /* a pod or a nomination, so it gets no more turns */
     bool has_shed;              /* it has preempted to bring its queue within its share */
-    bool is_backfill;           /* room that is reserved for another */
+    bool is_backfill;           /* it was allocated within another job's reservation */
     uint64_t stuck_in;          /* the generation in which its minimum was sure not to fit, or 0 */
-    struct share_request asked; /* by its minimum, if it is stuck or holds a reservation */
+    struct share_request asked; /* by its minimum, if it is stuck or owns a reservation */
     VECTOR(struct victim) victims;
-    const struct reservation *reservation; /* holds no room unless this session grants it */
+    const struct reservation *reservation; /* inactive unless this session grants it */
     const struct reason *reason; /* why its pending members wait; NULL if nobody has said */
     struct excess excess;
 };
@@ -105,7 +105,7 @@ struct task_list {
 struct job_list session_gangs(const struct session *session);
 /* Those with a lost member or a replacement. */
 struct job_list session_degraded(const struct session *session);
-/* In the order in which they first gained. */
+/* Those with `has_gained`, in the order in which they got it. */
 struct job_list session_scheduled(const struct session *session);
 /* The members that have moved at any time, even if that was rolled back. */
 struct task_list session_moved(const struct session *session);
@@ -116,7 +116,7 @@ bool session_has_overdue(const struct session *session);
 /* By session_compare_jobs(). */
 void gangs_sort(struct session *session, struct job_list gangs);
 
-/* Opens and checks every waiting job, and books the claims of running ones. */
+/* Opens and checks every waiting job, and books the minResources of running ones. */
 void gangs_open(struct session *session);
 
 /* The one gang of a job in that leaf. */
@@ -127,7 +127,7 @@ struct job_info *job_info_of(struct session *session, struct queue_info *queue,
 struct job_info *job_info_find(const struct session *session, const struct job *job,
                                const struct task *task);
 
-/* A gang with its pending members, for a job that is only supposed. No plan speaks of it. */
+/* A gang with its pending members, for a job that is only simulated. No plan speaks of it. */
 struct job_info *job_info_for_simulation(struct session *session, struct queue_info *queue,
                                          const struct job *job);
 
@@ -151,11 +151,11 @@ static inline bool gang_counts_as_unevictable(const struct job_info *gang)
            (job_is_unevictable(gang->job) || gang->allocated_count + gang->pipelined_count > 0);
 }
 
-/* Whether it has its minimum without its held members, and without one more if that is not NULL.
- * A pod stands in only for one that is like it, so the gang also needs one of each kind. */
+/* Whether it has its minimum without its pipelined members, and without one more if that is not
+ * NULL. A pod stands in only for one that is like it, so the gang also needs one of each kind. */
 bool gang_stands(const struct job_info *gang, const struct task_info *without);
 
-/* Whether it would still have its minimum without that member, which is present. A held member
+/* Whether it would still have its minimum without that member, which is present. A pipelined member
  * cannot stand in for one that runs. */
 bool gang_can_spare(const struct job_info *gang, const struct task_info *member);
 

@@ -10,9 +10,9 @@ static void book_min_resources(struct session *session, const struct job_info *g
         min_resources_book_gang(session, gang, sign);
     for (uint32_t column = 0; gang->min_resources && column < session->nodes->column_count;
          column++) {
-        total claim = sign * gang_unused_min_resources(gang, column);
+        total unused = sign * gang_unused_min_resources(gang, column);
         for (struct queue_info *queue = gang->queue; queue; queue = queue->parent)
-            queue->used[VIEW_FUTURE][column] += claim;
+            queue->used[VIEW_FUTURE][column] += unused;
     }
 }
 
@@ -101,8 +101,8 @@ struct shortage limits_check_member(struct session *session, const struct task_i
                                     enum view view)
 {
     struct job_info *gang = member->gang;
-    /* What is left beside the guarantees depends on who asks, and on who runs where. Held room has
-     * passed that test and has counted since, so a second test could only waste its evictions. */
+    /* A nominated pod passed the guarantees when it was nominated. Their answer depends on who asks
+     * and on who runs where, so asking again could refuse the pod after its victims are gone. */
     bool is_new = !member->task->nomination;
     struct shortage shortage = {0};
     FOR_EACH_IN_VECTOR (charge, member->shape_info->charges)
@@ -116,7 +116,7 @@ struct shortage limits_check_member(struct session *session, const struct task_i
     return shortage;
 }
 
-bool limits_hold(struct session *session, struct job_info *gang, const total *more)
+bool limits_are_met(struct session *session, struct job_info *gang, const total *more)
 {
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
         if (more[column] == 0 && gang_unused_min_resources(gang, column) == 0)
@@ -138,11 +138,11 @@ const struct reason *limits_explain(const struct session *session, const struct 
                                     struct shortage shortage)
 {
     atom resource = session->nodes->columns[shortage.column];
-    bool for_floor =
+    bool for_min_resources =
         gang->min_resources && gang->present == 0 && gang->min_resources[shortage.column] > 0;
     SHARED_AUTO const struct reason *needs =
-        REASON(for_floor ? REASON_NEEDS_FOR_MIN_RESOURCES : REASON_NEEDS, .job = gang->job->name,
-               .resource = resource, .want = shortage.wanted);
+        REASON(for_min_resources ? REASON_NEEDS_FOR_MIN_RESOURCES : REASON_NEEDS,
+               .job = gang->job->name, .resource = resource, .want = shortage.wanted);
     total left = MAX(shortage.left, 0);
     if (shortage.guaranteed_queue)
         return REASON(REASON_OTHERS_GUARANTEE, .cause = needs, .resource = resource,

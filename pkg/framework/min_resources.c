@@ -4,12 +4,12 @@
 #include "framework/fit.h"
 #include "framework/internal.h"
 
-/* Each scope costs every move a look. Beyond this many, a claim is on the whole cluster. */
+/* Every move updates every scope. Beyond this many, a job's scope is the whole cluster. */
 enum {
     MAX_SCOPES = 32
 };
 
-/* A driver's selector says nothing about its executors. */
+/* A driver's selector says nothing about its executors, so only taints limit a leader's nodes. */
 static void add_nodes_for(struct session *session, const struct task *task, bool leads_others,
                           bool *usable)
 {

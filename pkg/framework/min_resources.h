@@ -1,7 +1,7 @@
-/* Room that minResources claims for pods that do not exist yet.
+/* Keeps room for the pods that a started job's minResources covers but that do not exist yet.
  *
- * A claim is a sum over the nodes that its job could use. Each such set of nodes keeps, as free
- * room, the claims that can be met nowhere else.
+ * Those pods have no node, so the room is kept as a sum. A scope is a set of nodes that some such
+ * job could use. Its free resources must cover the unused minResources of all jobs confined to it.
  */
 #pragma once
 
@@ -25,10 +25,10 @@ struct min_resources_scopes session_min_resources_scopes(const struct session *s
 /* The nodes that the gang's pods may use, and with minResources, those that are to come. */
 const struct node_set *gang_nodes(struct session *session, struct job_info *gang);
 
-/* Makes sure that there is a scope for the claim of a gang that has yet to book one. */
+/* Makes sure that there is a scope for a gang that has yet to book its minResources. */
 void min_resources_open_scope(struct session *session, struct job_info *gang);
 
-/* What the gang claims beyond its members' requests. */
+/* The part of the gang's minResources that its members do not request. */
 static inline total gang_unused_min_resources(const struct job_info *gang, uint32_t column)
 {
     return gang->min_resources && gang->present > 0
@@ -42,7 +42,7 @@ static inline total gang_usage(const struct job_info *gang, uint32_t column)
     return gang->allocated[column] + gang_unused_min_resources(gang, column);
 }
 
-/* These book or unbook a gang's claim, and a node's free room. */
+/* These book or unbook a gang's unused minResources, and a node's free resources. */
 void min_resources_book_gang(struct session *session, const struct job_info *gang, int sign);
 void min_resources_book_node(struct session *session, uint32_t node, int sign);
 
@@ -52,5 +52,5 @@ static inline total min_resources_left(const struct min_resources_scope *scope, 
     return scope->free[view][column] - scope->kept[column];
 }
 
-/* Whether some scope that has the node is left with less than its claims. */
+/* Whether some scope that has the node has less free than it must keep. */
 bool min_resources_are_overdrawn_on(const struct session *session, uint32_t node);

@@ -1,6 +1,4 @@
-/* What each switch turns off. None turns off a hard rule: a pod that broke one would fail on its
- * node.
- */
+/* What each switch turns off. None turns off a hard rule, or pods would fail on their nodes. */
 #include "framework/plugin.h"
 
 #define DROP(field) (had |= hooks->field != NULL, hooks->field = NULL)

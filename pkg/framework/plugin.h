@@ -62,8 +62,7 @@ struct reclaim {
     const struct share_request *request;
     const total *rest; /* of the request: what its queue's use does not include yet */
     const total *goal; /* all that its job will have */
-    const struct task_info
-        *preemptor; /* for the victim's node; NULL if a limit is what lacks room */
+    const struct task_info *preemptor; /* the pod that wants the victim's node; NULL for a limit */
     const bool *lacks;
     const struct task_info *victim;
     const total *freed;
@@ -74,7 +73,7 @@ struct plugin {
     const char *name;
     const struct plugin_argument *arguments; /* ended by an empty entry; NULL for none */
     const struct plugin *const *parts; /* ended by NULL; they share its arguments and switches */
-    enum reason_code holds_room_for;   /* if its filter keeps free room back for other pods */
+    enum reason_code keeps_room_for;   /* if its filter keeps free room back for other pods */
     bool is_mandatory;                 /* it runs even if the configuration leaves it out */
 
     /* Runs once the waiting jobs are known and checked, before anything has moved. Unschedulable
@@ -127,11 +126,11 @@ struct plugin {
     enum share (*share_after)(struct plugin_context *self, const struct share_request *request);
     void (*ceiling)(struct plugin_context *self, const struct share_request *request, total *most);
     bool (*has_precedence)(struct plugin_context *self, const struct share_request *request,
-                           const struct share_request *holder);
+                           const struct share_request *owner);
 
     /* One obstacle is enough to spare a queue, a pod, or that pod at that step. Without
      * `may_reclaim`, nothing is reclaimed. Where it finds an obstacle, it must still find one for a
-     * larger request, after the request's queue has grown, and before the victim queue had. */
+     * larger request, a fuller requesting queue or an emptier victim queue. */
     struct obstacle (*may_reclaim)(struct plugin_context *self, const struct share_request *request,
                                    const struct queue_info *victim_queue);
     struct obstacle (*evictable)(struct plugin_context *self, const struct eviction_case *eviction);

@@ -97,7 +97,7 @@ static void cut_where(struct builder *builder,
             (*queue)->parent = NULL;
 }
 
-/* Most likely a slip, and the resource that was meant is not limited. */
+/* A limit on a resource that no node has is most likely a typo, which leaves the real one free. */
 static void find_unoffered(struct session *session, struct queue_info *queue)
 {
     const struct amount *limits[] = {queue->spec->capability, queue->spec->guarantee};

@@ -36,7 +36,7 @@ struct queue_info {
     /* All of these include the queues below. */
     total *used[PLACEMENT_VIEWS];
     total *capability; /* NULL if it has none; else UNLIMITED where it names none */
-    total *reserved;   /* for the holders whose reservations are in force */
+    total *reserved;   /* for the owners whose reservations are in force */
     total *guarantee;  /* these two are NULL unless a plugin works them out */
     total *deserved;
 };
@@ -51,7 +51,7 @@ static inline total queue_limit(const struct queue_info *queue, uint32_t column)
     return queue->capability ? queue->capability[column] : UNLIMITED;
 }
 
-/* Or is the same. */
+/* A queue counts as below itself. */
 static inline bool queue_is_below(const struct queue_info *queue, const struct queue_info *ancestor)
 {
     while (queue && queue != ancestor)
@@ -89,8 +89,7 @@ static inline struct queue_info *queue_info_of(const struct session *session, co
     return session_leaf(session, job->queue);
 }
 
-/* A queue that lies above `victim_queue` but not above `preemptor` and permits no reclaim, or NULL.
- */
+/* A queue above `victim_queue` but not above `preemptor` that permits no reclaim, or NULL. */
 static inline const struct queue_info *queue_shield(const struct queue_info *victim_queue,
                                                     const struct queue_info *preemptor)
 {
@@ -101,8 +100,8 @@ static inline const struct queue_info *queue_shield(const struct queue_info *vic
 }
 
 /* False for a leaf that has nothing to lose, and for any other queue. */
-static inline bool queue_may_hold_room(const struct session *session,
-                                       const struct queue_info *queue)
+static inline bool queue_may_have_victims(const struct session *session,
+                                          const struct queue_info *queue)
 {
     for (uint32_t column = 0; queue->jobs && column < session_column_count(session); column++)
         if (queue->used[VIEW_FUTURE][column] > 0)
@@ -117,6 +116,5 @@ const struct reason *queue_refusal(const struct session *session, const struct q
 /* Reports each queue as the snapshot shows it. */
 void queues_report(struct session *session, struct plan *plan);
 
-/* Of the jobs that run in that leaf, but for sound ones that opt out; INT64_MAX if there is none.
- */
+/* Of the jobs that run in that leaf, but for sound ones that opt out; INT64_MAX for none. */
 int64_t queue_lowest_priority(const struct queue_info *queue);

@@ -96,7 +96,7 @@ int64_t session_idle(const struct session *session, enum view view, uint32_t col
 /* False if the present and the future are the same view. */
 bool session_has_releasing(const struct session *session);
 
-/* Gains one whenever resources are given back, which is when an earlier failure may not hold. */
+/* Rises whenever resources are given back, since a request that failed before may then fit. */
 uint64_t session_generation(const struct session *session);
 
 /* Its own bookkeeping, which no rollback undoes. */

@@ -27,7 +27,7 @@ struct shape_info {
     unsigned traits;  /* see state_traits() */
     uint32_t pending; /* members of valid jobs, unschedulable or not, when the session opened */
     struct shortfall shortfall;
-    const struct task_info *first; /* in the last gang that listed one */
+    const struct task_info *first; /* its first pending member in the last gang that had one */
 
     /* Worked out on demand. */
     const struct static_filter *static_filter;

@@ -13,10 +13,10 @@ enum share share_after(struct session *session, const struct share_request *requ
 }
 
 bool share_has_precedence(struct session *session, const struct share_request *request,
-                          const struct share_request *holder)
+                          const struct share_request *owner)
 {
     FOR_EACH_HOOK (plugin, session, has_precedence)
-        if (plugin->hooks.has_precedence(&plugin->context, request, holder))
+        if (plugin->hooks.has_precedence(&plugin->context, request, owner))
             return true;
     return false;
 }
@@ -53,7 +53,7 @@ static struct obstacle min_runtime_of(const struct session *session,
                                       const struct eviction_case *eviction)
 {
     const struct job *job = eviction->job;
-    /* Room that is only held has done no work yet. */
+    /* A job that is only pipelined has done no work for a minimum run time to protect. */
     if (job->state != JOB_RUNNING && eviction->at == session->now)
         return (struct obstacle){0};
     millis started = job->state == JOB_RUNNING ? job->run->started : session->now;

@@ -7,7 +7,7 @@
  * within its share and nothing is reclaimed. */
 enum share share_after(struct session *session, const struct share_request *request);
 bool share_has_precedence(struct session *session, const struct share_request *request,
-                          const struct share_request *holder);
+                          const struct share_request *owner);
 struct obstacle share_may_reclaim(struct session *session, const struct share_request *request,
                                   const struct queue_info *victim_queue);
 struct obstacle share_reclaimable(struct session *session, const struct reclaim *reclaim);

@@ -1,4 +1,4 @@
-/* Books a member's status in the nodes, its gang, its queues and the census. */
+/* Books a member's status in the state, its gang and its queues. */
 #include "framework/statement.h"
 
 #include "framework/internal.h"

@@ -13,7 +13,7 @@ static inline void statement_unplace(struct session *session, struct task_info *
     statement_move(session, member, STATUS_PENDING, NOWHERE);
 }
 
-/* A change to a node's free resources in VIEW_FUTURE that no move queues for. */
+/* A change to a node's free resources in VIEW_FUTURE that no move accounts for. */
 struct shift {
     uint32_t node;
     uint32_t column;

@@ -4,7 +4,7 @@
 #include "framework/fit.h"
 #include "framework/internal.h"
 
-/* The root, and the default queue. */
+/* The list always has the root and the default queue. */
 static bool has_one_queue(const struct session *session)
 {
     return session->queues.count <= 2;

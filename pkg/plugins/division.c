@@ -84,7 +84,7 @@ struct divider {
     struct arena arena;
     struct session *session;
     struct division *division;
-    total *held;
+    total *used;
     total *ceilings;
     total *floors;
     GHashTable *reaches; /* by node set: what those nodes have of the supply, by column */
@@ -130,35 +130,34 @@ static void gather_bounds(struct divider *divider, const total *opening)
             size_t cell = cell_of(session, queue, column);
             size_t above = cell_of(session, queue->parent, column);
             total outside = divider->division->outside[cell];
-            divider->held[cell] = opening[cell] - outside;
-            total ceiling = divider->ceilings[cell] + (queue->jobs ? divider->held[cell] : 0);
+            divider->used[cell] = opening[cell] - outside;
+            total ceiling = divider->ceilings[cell] + (queue->jobs ? divider->used[cell] : 0);
             ceiling = MAX(MIN(ceiling, queue_limit(queue, column) - outside), 0);
-            total min_resources =
-                MAX(divider->floors[cell], queue_guarantee(queue, column) - outside);
+            total floor = MAX(divider->floors[cell], queue_guarantee(queue, column) - outside);
             divider->ceilings[above] += divider->ceilings[cell] = ceiling;
-            divider->floors[above] += divider->floors[cell] = MIN(min_resources, ceiling);
+            divider->floors[above] += divider->floors[cell] = MIN(floor, ceiling);
         }
     }
 }
 
 static void divide(struct divider *divider, const struct queue_info *parent, uint32_t column,
-                   struct claim *claims)
+                   struct bidder *bidders)
 {
     const struct session *session = divider->session;
     struct division *division = divider->division;
     struct queue_info *const *children = parent->children.items;
     for (size_t i = 0; i < parent->children.count; i++) {
         size_t cell = cell_of(session, children[i], column);
-        claims[i] = (struct claim){.weight = children[i]->spec->weight,
-                                   .min_resources = divider->floors[cell],
-                                   .ceiling = divider->ceilings[cell],
-                                   .held = divider->held[cell]};
+        bidders[i] = (struct bidder){.weight = children[i]->spec->weight,
+                                     .floor = divider->floors[cell],
+                                     .ceiling = divider->ceilings[cell],
+                                     .used = divider->used[cell]};
     }
-    water_fill(claims, parent->children.count,
+    water_fill(bidders, parent->children.count,
                division->deserved[cell_of(session, parent, column)]);
     for (size_t i = 0; i < parent->children.count; i++) {
-        division->deserved[cell_of(session, children[i], column)] = claims[i].share;
-        division->is_contended[column] |= claims[i].share < claims[i].ceiling;
+        division->deserved[cell_of(session, children[i], column)] = bidders[i].share;
+        division->is_contended[column] |= bidders[i].share < bidders[i].ceiling;
     }
 }
 
@@ -167,15 +166,16 @@ static void fill(struct divisions *divisions, struct division *division)
     struct session *session = divisions->session;
     g_autoptr(GHashTable) reaches = g_hash_table_new(NULL, NULL);
     struct divider divider = {.session = session, .division = division, .reaches = reaches};
-    divider.held = new_table(session, &divider.arena);
+    divider.used = new_table(session, &divider.arena);
     divider.ceilings = new_table(session, &divider.arena);
     divider.floors = new_table(session, &divider.arena);
     gather_bounds(&divider, divisions->opening);
-    struct claim *claims = ARENA_NEW(&divider.arena, struct claim, session_queues(session).count);
+    struct bidder *bidders =
+        ARENA_NEW(&divider.arena, struct bidder, session_queues(session).count);
     FOR_EACH_IN_VECTOR (queue, session_queues(session))
         for (uint32_t column = 0;
              (*queue)->children.count > 0 && column < session_column_count(session); column++)
-            divide(&divider, *queue, column, claims);
+            divide(&divider, *queue, column, bidders);
     arena_clear(&divider.arena);
 }
 

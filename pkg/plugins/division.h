@@ -34,7 +34,7 @@ void divisions_follow(struct divisions *divisions, const struct task_info *membe
 
 const struct division *division_of(struct divisions *divisions, const struct node_set *nodes);
 
-/* A queue's status in one resource, on some nodes. */
+/* A queue's use and share of one resource, on some nodes. */
 struct portion {
     total used;
     total deserved;

@@ -31,10 +31,10 @@ static bool rebalances(struct plugin_context *self, const total *goal,
                        const struct task_info *victim)
 {
     const struct session *session = self->session;
-    const total *held = victim->gang->allocated;
+    const total *used = victim->gang->allocated;
     total gained = dominant_share(session, goal, NULL);
-    return gained <= dominant_share(session, held, victim->shape_info) &&
-           gained < dominant_share(session, held, NULL);
+    return gained <= dominant_share(session, used, victim->shape_info) &&
+           gained < dominant_share(session, used, NULL);
 }
 
 const struct plugin drf_plugin = {

@@ -132,41 +132,42 @@ void entitlement_ceiling(struct divisions *divisions, const struct share_request
     }
 }
 
-/* Whether the request could reclaim that column, were the holder to start. */
+/* Whether the request could reclaim that column, were the reservation's owner to start. */
 static bool would_reclaim(struct divisions *divisions, const struct share_request *request,
-                          const struct share_request *holder, uint32_t column)
+                          const struct share_request *owner, uint32_t column)
 {
-    if (!competes_for(divisions->session, request, column) || holder->amounts[column] == 0 ||
-        !node_sets_overlap(request->nodes[column], holder->nodes[column]))
+    if (!competes_for(divisions->session, request, column) || owner->amounts[column] == 0 ||
+        !node_sets_overlap(request->nodes[column], owner->nodes[column]))
         return false;
-    struct portion portion = portion_of(divisions, request->nodes[column], holder->queue, column);
-    /* If the holder is all that its queue has, that queue would end short of its whole share. */
-    return portion.used + holder->amounts[column] > portion.deserved &&
+    struct portion portion = portion_of(divisions, request->nodes[column], owner->queue, column);
+    /* If the owner is all that its queue has, evicting it leaves that queue short of its whole
+     * share. That is allowed only if the request gains at least as much. */
+    return portion.used + owner->amounts[column] > portion.deserved &&
            (portion.used > 0 || portion.deserved <= request->amounts[column]);
 }
 
 bool entitlement_has_precedence(struct divisions *divisions, const struct share_request *request,
-                                const struct share_request *holder)
+                                const struct share_request *owner)
 {
     const struct session *session = divisions->session;
-    if (is_owed_by_guarantee(divisions, holder, request->queue))
+    if (is_owed_by_guarantee(divisions, owner, request->queue))
         return false;
-    if (is_owed_by_guarantee(divisions, request, holder->queue))
+    if (is_owed_by_guarantee(divisions, request, owner->queue))
         return true;
-    const struct share_request *elder = request->since < holder->since ? request : holder;
-    if (request->since != holder->since && is_below_deserved(divisions, elder) &&
+    const struct share_request *elder = request->since < owner->since ? request : owner;
+    if (request->since != owner->since && is_below_deserved(divisions, elder) &&
         session_has_reached(divisions->session, elder->since + OVERDUE_AFTER))
         return elder == request;
     if (!is_within_deserved(divisions, request))
         return false;
     for (uint32_t column = 0; column < session_column_count(session); column++)
-        if (would_reclaim(divisions, request, holder, column))
+        if (would_reclaim(divisions, request, owner, column))
             return true;
     return false;
 }
 
-static bool holds_any(struct divisions *divisions, const struct share_request *request,
-                      const struct queue_info *victim_queue)
+static bool uses_any(struct divisions *divisions, const struct share_request *request,
+                     const struct queue_info *victim_queue)
 {
     for (uint32_t column = 0; column < session_column_count(divisions->session); column++)
         if (request->amounts[column] > 0 && victim_queue->used[VIEW_FUTURE][column] > 0 &&
@@ -197,7 +198,7 @@ static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
 {
     const struct session *session = divisions->session;
     struct obstacle obstacle = {.code = REASON_VICTIM_WITHIN_DESERVED};
-    bool has_victim_queue = false;
+    bool is_victim_above_share = false;
     bool brings = asks_for_accelerator(session, request->amounts);
     for (uint32_t column = 0; column < session_column_count(session); column++) {
         bool is_accelerator = session_column(session, column)->is_accelerator;
@@ -210,11 +211,11 @@ static struct obstacle may_reclaim_by_weight(struct divisions *divisions,
         if (excess.code && is_accelerator)
             return excess;
         obstacle_note(&obstacle, excess);
-        has_victim_queue =
-            has_victim_queue || (!excess.code && is_above_share(divisions, request->nodes[column],
+        is_victim_above_share = is_victim_above_share ||
+                                (!excess.code && is_above_share(divisions, request->nodes[column],
                                                                 victim_queue, column));
     }
-    return has_victim_queue ? (struct obstacle){0} : obstacle;
+    return is_victim_above_share ? (struct obstacle){0} : obstacle;
 }
 
 struct share_request entitlement_anywhere(const struct divisions *divisions,
@@ -238,7 +239,7 @@ struct obstacle entitlement_may_reclaim(struct divisions *divisions,
                                         const struct queue_info *victim_queue)
 {
     if (entitlement_is_guaranteed(divisions->session, request, victim_queue))
-        return (struct obstacle){.code = holds_any(divisions, request, victim_queue)
+        return (struct obstacle){.code = uses_any(divisions, request, victim_queue)
                                              ? REASON_NONE
                                              : REASON_VICTIM_WITHIN_DESERVED};
     struct obstacle obstacle = may_reclaim_by_weight(divisions, request, victim_queue);
@@ -248,6 +249,6 @@ struct obstacle entitlement_may_reclaim(struct divisions *divisions,
      * each. */
     const struct share_request anywhere = entitlement_anywhere(divisions, request);
     bool may = !may_reclaim_by_weight(divisions, &anywhere, victim_queue).code &&
-               holds_any(divisions, request, victim_queue);
+               uses_any(divisions, request, victim_queue);
     return may ? (struct obstacle){0} : obstacle;
 }

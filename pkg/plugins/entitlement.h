@@ -13,7 +13,7 @@ enum share entitlement_share_after(struct divisions *divisions,
 void entitlement_ceiling(struct divisions *divisions, const struct share_request *request,
                          total *ceiling);
 bool entitlement_has_precedence(struct divisions *divisions, const struct share_request *request,
-                                const struct share_request *holder);
+                                const struct share_request *owner);
 struct obstacle entitlement_may_reclaim(struct divisions *divisions,
                                         const struct share_request *request,
                                         const struct queue_info *victim_queue);

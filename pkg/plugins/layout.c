@@ -63,7 +63,7 @@ static struct layout_record *record_of(struct plugin_context *self, const struct
         record->topology = state_topology(session_state(session), spec->required_topology);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_ACTIVE])
         count_member(record, node_table_find(session_nodes(session), task->node), 1);
-    /* An eviction that has not been seen yet may still be refused. */
+    /* An eviction that has not been seen yet may still be refused, so its pod still counts. */
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_LEAVING])
         if (!task->deletion_began)
             count_member(record, node_table_find(session_nodes(session), task->node), 1);

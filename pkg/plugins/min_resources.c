@@ -1,5 +1,6 @@
-/* A gang that can run only where minResources has claims meets those as a limit. One that could
- * also run elsewhere is kept off those nodes here, once their free room is all claimed. */
+/* Some nodes keep room for jobs' unused minResources. A gang that is confined to them meets that as
+ * a limit (framework/limits.h). One that could also run elsewhere passes the limit, so this filter
+ * keeps it off those nodes once it would take the room that is kept. */
 #include "framework/min_resources.h"
 #include "plugins/plugins.h"
 
@@ -39,7 +40,7 @@ static const char *filter(struct plugin_context *self, const struct task_info *m
 
 const struct plugin min_resources_plugin = {
     .name = "claimed",
-    .holds_room_for = REASON_KEPT_FOR_LATER_PODS,
+    .keeps_room_for = REASON_KEPT_FOR_LATER_PODS,
     .pre_filter = pre_filter,
     .filter = filter,
 };

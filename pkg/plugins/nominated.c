@@ -65,7 +65,7 @@ static const char *filter(struct plugin_context *self, const struct task_info *m
 
 const struct plugin nominated_plugin = {
     .name = "nominated",
-    .holds_room_for = REASON_KEPT_FOR_NOMINATED_PODS,
+    .keeps_room_for = REASON_KEPT_FOR_NOMINATED_PODS,
     .open = open_nominees,
     .pre_filter = pre_filter,
     .filter = filter,

@@ -182,9 +182,9 @@ static void ceiling(struct plugin_context *self, const struct share_request *req
 }
 
 static bool has_precedence(struct plugin_context *self, const struct share_request *request,
-                           const struct share_request *holder)
+                           const struct share_request *owner)
 {
-    return entitlement_has_precedence(&self->state->divisions, request, holder);
+    return entitlement_has_precedence(&self->state->divisions, request, owner);
 }
 
 static struct obstacle may_reclaim(struct plugin_context *self, const struct share_request *request,

@@ -179,7 +179,7 @@ static struct obstacle check_own_share(const struct contest *contest)
     return (struct obstacle){0};
 }
 
-static struct obstacle check_floors(const struct contest *contest)
+static struct obstacle check_guarantee_is_left(const struct contest *contest)
 {
     const struct reclaim *reclaim = contest->reclaim;
     FOR_EACH_APART (queue, reclaim->victim->gang->queue, reclaim->request->queue)
@@ -208,9 +208,10 @@ static bool could_come_back(const struct contest *contest)
     return portion.used <= portion.deserved;
 }
 
-/* A victim loses its work and its place in line: all its time since it was submitted. What counts
- * is its head start on the job, times how much more it frees than the job gains. A slight one is
- * given up at once. For a greater one the job waits, since some pod may well end meanwhile. */
+/* A victim loses its work and its place in the job queue: all its time since it was submitted. What
+ * counts is its head start on the job, times how much more it frees than the job gains. A slight
+ * one is given up at once. For a greater one the job waits, since some pod may well end
+ * meanwhile. */
 static struct obstacle weigh(struct session *session, const struct share_request *request,
                              const struct job *victim, millis submitted, total freed, total gain,
                              bool is_whole)
@@ -218,7 +219,8 @@ static struct obstacle weigh(struct session *session, const struct share_request
     total head_start = (total)(request->since - submitted) * MAX(freed, gain) / gain;
     total delay = MAX(head_start - SLIGHT_HEAD_START, 0) * WAIT_PER_HEAD_START;
     millis until = request->since + (millis)MIN(delay, LONGEST_WEIGHING);
-    /* Nodes were drained for that run's minimum, though it was beyond its queue's share. */
+    /* Nodes were drained to start this run beyond its queue's share. Reclaiming it soon after would
+     * waste that, so it gets the longest wait. */
     if (is_whole && victim->state == JOB_RUNNING && victim->grant->reserved)
         until = MAX(until, victim->run->started + LONGEST_WEIGHING);
     return (struct obstacle){until > session_now(session) ? REASON_VICTIM_LOSES_MORE_WORK
@@ -226,7 +228,7 @@ static struct obstacle weigh(struct session *session, const struct share_request
                              .job = victim, .until = until > session_now(session) ? until : 0};
 }
 
-/* A pod that is only held, or was deleted long ago, has no work to lose. */
+/* A pod that is only pipelined, or was deleted long ago, has no work to lose. */
 static bool is_at_work(const struct task_info *member)
 {
     return member->status == STATUS_BOUND && !task_lingers(member->task);
@@ -238,13 +240,13 @@ static struct obstacle check_weights(const struct contest *contest)
     const struct reclaim *reclaim = contest->reclaim;
     const struct share_request *request = reclaim->request;
     const struct job_info *gang = reclaim->victim->gang;
-    struct portion victim_queue =
+    struct portion victim_portion =
         portion_of(contest->divisions, request->nodes[contest->column], gang->queue, contest->lost);
     struct obstacle obstacle = check_own_share(contest);
-    if (!obstacle.code && victim_queue.used <= victim_queue.deserved)
+    if (!obstacle.code && victim_portion.used <= victim_portion.deserved)
         obstacle.code = REASON_VICTIM_WITHIN_DESERVED;
     if (!obstacle.code)
-        obstacle = check_floors(contest);
+        obstacle = check_guarantee_is_left(contest);
     if (!obstacle.code)
         obstacle = check_own_guarantee(contest, NOWHERE);
     if (obstacle.code)
@@ -256,15 +258,15 @@ static struct obstacle check_weights(const struct contest *contest)
     /* In the victim's resource, as the same part of the supply. */
     total gain = request->amounts[contest->gained];
     if (contest->gained != contest->lost)
-        gain = (fraction_of(gain, supply) * victim_queue.supply) >> 32;
+        gain = (fraction_of(gain, supply) * victim_portion.supply) >> 32;
     total freed = reclaim->freed[contest->lost];
-    if (victim_queue.deserved - (victim_queue.used - freed) > gain)
+    if (victim_portion.deserved - (victim_portion.used - freed) > gain)
         return (struct obstacle){REASON_VICTIM_LOSES_MORE_SHARE,
                                  contest->lost,
                                  gang->queue,
                                  gang->job,
-                                 .used = victim_queue.used - freed,
-                                 .limit = victim_queue.deserved};
+                                 .used = victim_portion.used - freed,
+                                 .limit = victim_portion.deserved};
     if (is_at_work(reclaim->victim)) {
         millis submitted = reclaim->victim->task->created;
         if (reclaim->is_whole)
@@ -314,7 +316,8 @@ static struct obstacle check_weights_anywhere(const struct contest *contest)
     return !second.code || second.code == REASON_VICTIM_LOSES_MORE_WORK ? second : obstacle;
 }
 
-/* Much work is not thrown away for a little before the little has waited. */
+/* A gang that would lose more than the job will have is spared until the job has waited the reclaim
+ * grace, since a smaller pod may end meanwhile. */
 static struct obstacle check_grace(const struct contest *contest)
 {
     const struct reclaim *reclaim = contest->reclaim;

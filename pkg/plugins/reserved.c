@@ -1,5 +1,6 @@
 /* A reservation withholds plain resources. This keeps off its nodes the pods that could take what
- * no column counts: a NUMA zone, an attach slot, or the holder's right to be there. */
+ * no column counts: a NUMA zone, an attach slot, or a place that a rule between pods would then
+ * deny the owner. */
 #include "framework/job_info.h"
 #include "framework/timeline.h"
 #include "plugins/plugins.h"
@@ -14,8 +15,8 @@ static unsigned pre_filter(struct plugin_context *self, const struct task_info *
     if (!reservation ||
         !(task_has_claims(task) || (member->shape_info->traits & SHAPE_MAY_COMPETE)))
         return 0;
-    FOR_EACH_IN_VECTOR (held, reservation->owner->pending)
-        if (state_rivalry(session_state(session), task, held->task) != RIVALRY_NONE)
+    FOR_EACH_IN_VECTOR (owner_member, reservation->owner->pending)
+        if (state_rivalry(session_state(session), task, owner_member->task) != RIVALRY_NONE)
             return WILL_FILTER;
     return 0;
 }

@@ -11,63 +11,62 @@ enum {
 
 G_STATIC_ASSERT(QUEUE_MAX_WEIGHT <= 1 << LEVEL_BITS);
 
-static total share_at(const struct claim *claim, total level)
+static total share_at(const struct bidder *bidder, total level)
 {
-    total share = (level * claim->weight) >> LEVEL_BITS;
-    return CLAMP(share, claim->min_resources, claim->ceiling);
+    total share = (level * bidder->weight) >> LEVEL_BITS;
+    return CLAMP(share, bidder->floor, bidder->ceiling);
 }
 
-static total pour(struct claim *claims, size_t count, total level)
+static total pour(struct bidder *bidders, size_t count, total level)
 {
     total sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += claims[i].share = share_at(&claims[i], level);
+        sum += bidders[i].share = share_at(&bidders[i], level);
     return sum;
 }
 
-static void scale_floors(struct claim *claims, size_t count, total supply, total floors)
+static void scale_floors(struct bidder *bidders, size_t count, total supply, total floors)
 {
     /* The product could overflow, so huge floors lose their low bits. */
     int shift = 0;
     while (floors >> shift >> SCALE_BITS)
         shift++;
     for (size_t i = 0; i < count; i++)
-        claims[i].share =
-            (claims[i].min_resources >> shift) * supply / ((floors >> shift) + (shift > 0));
+        bidders[i].share = (bidders[i].floor >> shift) * supply / ((floors >> shift) + (shift > 0));
 }
 
-static void hand_out_rest(struct claim *claims, size_t count, total level, total rest)
+static void hand_out_rest(struct bidder *bidders, size_t count, total level, total rest)
 {
-    for (int holders_only = 1; holders_only >= 0; holders_only--)
-        for (struct claim *claim = claims; claim < claims + count && rest > 0; claim++)
-            if (share_at(claim, level + 1) > claim->share &&
-                (!holders_only || claim->held > claim->share)) {
-                claim->share++;
+    for (int users_only = 1; users_only >= 0; users_only--)
+        for (struct bidder *bidder = bidders; bidder < bidders + count && rest > 0; bidder++)
+            if (share_at(bidder, level + 1) > bidder->share &&
+                (!users_only || bidder->used > bidder->share)) {
+                bidder->share++;
                 rest--;
             }
 }
 
-void water_fill(struct claim *claims, size_t count, total supply)
+void water_fill(struct bidder *bidders, size_t count, total supply)
 {
     total floors = 0;
     total ceilings = 0;
     for (size_t i = 0; i < count; i++) {
-        floors += claims[i].min_resources;
-        ceilings += claims[i].share = claims[i].ceiling;
+        floors += bidders[i].floor;
+        ceilings += bidders[i].share = bidders[i].ceiling;
     }
     if (ceilings <= supply)
         return;
     if (floors > supply) {
-        scale_floors(claims, count, supply, floors);
+        scale_floors(bidders, count, supply, floors);
         return;
     }
     total low = 0;
     for (total high = (supply + 1) << LEVEL_BITS; high - low > 1;) {
         total middle = low + (high - low) / 2;
-        if (pour(claims, count, middle) <= supply)
+        if (pour(bidders, count, middle) <= supply)
             low = middle;
         else
             high = middle;
     }
-    hand_out_rest(claims, count, low, supply - pour(claims, count, low));
+    hand_out_rest(bidders, count, low, supply - pour(bidders, count, low));
 }

@@ -92,8 +92,8 @@ void session_conclude(struct session *session, struct plan *plan)
             decide(session, *gang, plan);
         has_loser |= (*gang)->has_lost;
     }
-    /* A loser has yet to learn why it waits now. If held room only went round, another session at
-     * once would do the same again. */
+    /* A job that lost pods or nominations needs another session to get a reason. If the plan is
+     * empty, nominations only went round, and a session at once would do the same again. */
     if (has_loser)
         session_wake_at(session, session_now(session) + (plan->decisions.count > 0 ? 0 : SECOND));
     queues_report(session, plan);

@@ -14,8 +14,8 @@ struct engine *engine_new(const struct policy *policy);
 /* Accepts NULL. */
 void engine_free(struct engine *engine);
 
-/* Runs one session, which uses up the snapshot's room. Fills a zeroed plan; the caller clears it.
- */
+/* Runs one session, which uses up the snapshot's state. Fills a zeroed plan; the caller clears
+ * it. */
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan);
 
 /* For those who ask a session questions and want no plan. They may call cycle_run(), and must call

@@ -63,7 +63,7 @@ void job_queue_join(struct job_queue *job_queue, struct job_info *gang)
     struct entry *queue = &job_queue->queues[gang->queue->index];
     struct entry *entry = ARENA_NEW(session_arena(job_queue->session), struct entry, 1);
     *entry = (struct entry){.job_queue = job_queue, .gang = gang, .parent = queue};
-    /* A job that has members can lose some, which would change its place. */
+    /* A started job can lose members while it waits, which would put the list out of order. */
     bool keeps_its_place = !gang->is_started;
     if (keeps_its_place && queue->follower && entry_compare(queue->follower, entry) < 0)
         queue->follower->follower = entry;

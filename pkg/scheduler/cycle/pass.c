@@ -78,13 +78,14 @@ static void unpipeline(struct session *session, struct job_info *gang)
             statement_unplace(session, member);
 }
 
-static void note_holder(struct pass *pass, struct job_info *gang)
+static void note_pipelined(struct pass *pass, struct job_info *gang)
 {
     struct progress *progress = &pass->progress[gang->index];
-    if (gang->pipelined_count == 0 || gang->job->state != JOB_QUEUED || progress->is_holder)
+    if (gang->pipelined_count == 0 || gang->job->state != JOB_QUEUED ||
+        progress->is_listed_as_pipelined)
         return;
-    progress->is_holder = true;
-    PUSH(session_arena(pass->session), pass->evictions.holders, gang);
+    progress->is_listed_as_pipelined = true;
+    PUSH(session_arena(pass->session), pass->evictions.pipelined_jobs, gang);
 }
 
 static bool restart(struct pass *pass, struct job_info *gang)
@@ -107,7 +108,7 @@ static bool ask_for_minimum(struct pass *pass, struct job_info *gang, struct pro
     struct request *request = &pass->request;
     enum round round;
     unpipeline(session, gang);
-    degraded_free_room(session, gang);
+    degraded_unpipeline_lost(session, gang);
     request_minimum(request, gang);
     if (!admit_to_round(pass, &round))
         return false;
@@ -123,7 +124,8 @@ static bool ask_for_minimum(struct pass *pass, struct job_info *gang, struct pro
     timeline_enforce(session, 0);
     if (restart(pass, gang))
         return false;
-    /* A reservation in its own queue costs no other queue anything. */
+    /* A job beyond its share reserves only after the other queues have had their turns. A
+     * reservation in its own queue's capability costs them nothing, so that need not wait. */
     if (round == ROUND_NEXT_TO_RESERVE && quota_in_the_way(request) != gang->queue)
         PUSH(session_arena(session), pass->unreserved, gang);
     else if (session_has_actions(session, ACTION_RESERVE))
@@ -169,10 +171,10 @@ static bool take_turn(struct pass *pass, struct job_info *gang)
     else if (next_elastic(gang, progress))
         may_grow = ask_for_elastic(pass, next_elastic(gang, progress), progress);
     if (!gang->is_started && !gang->has_gained && gang->victims.count == 0)
-        degraded_hold_room(pass->session, gang);
+        degraded_pipeline_lost(pass->session, gang);
     timeline_enforce(pass->session, 0);
     statement_commit(pass->session, gang);
-    note_holder(pass, gang);
+    note_pipelined(pass, gang);
     if (gang->pipelined_count > 0)
         gang_explain(pass->session, gang, REASON(REASON_PIPELINED, .job = gang->job->name));
     return may_grow && next_elastic(gang, progress);
@@ -193,12 +195,12 @@ static void renew(struct pass *pass)
         if (is_first)
             turn_renew_nominations(session, *gang);
         statement_commit(session, *gang);
-        note_holder(pass, *gang);
+        note_pipelined(pass, *gang);
     }
     if (!is_first)
         return;
     FOR_EACH_IN_VECTOR (gang, session_degraded(session)) {
-        degraded_hold_room(session, *gang);
+        degraded_pipeline_lost(session, *gang);
         statement_commit(session, *gang);
     }
     reserve_renew(&pass->cycle->reserve, &pass->request);

@@ -1,5 +1,5 @@
 /* One pass over the waiting jobs. Broken gangs go first; then each turn gives the job at the front
- * of the line its minimum, or one elastic pod. */
+ * of the job queue its minimum, or one elastic pod. */
 #pragma once
 
 #include "scheduler/cycle/cycle.h"

@@ -1,4 +1,5 @@
-/* Counts by name, since an autoscaler may start from no node that has the resource. */
+/* Counts resources by name and not by column, since an autoscaler may start from no node that has
+ * the resource. */
 #include "scheduler/cycle/scale_up.h"
 
 #include "framework/job_info.h"

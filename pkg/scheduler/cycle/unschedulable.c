@@ -7,7 +7,8 @@
 #include "framework/queue_info.h"
 #include "framework/shares.h"
 
-/* Writing a new reason to its pods changes a job, which would end the unschedulable set of all. */
+/* Writing a new reason to its pods changes a job, and a change to any job in the set forces a whole
+ * session. So a job joins only once its reason is this old. */
 #define SETTLING_TIME (5 * SECOND)
 
 /* The bounds of some unschedulable jobs' requests, which ask for the same resources on the same
@@ -21,7 +22,7 @@ struct unschedulable_queue {
     atom name;
     const struct queue_spec *spec; /* NULL if the queue has no object */
     total *used;
-    atom holder; /* the id of the job with the reservation there, or NULL */
+    atom owner; /* the id of the job with the reservation there, or NULL */
 
     struct jobs_in_order jobs;
     struct demands demand;
@@ -40,7 +41,7 @@ void unschedulable_clear(struct unschedulable_set *set)
 static bool may_reclaim_from(struct session *session, const struct share_request *request,
                              const struct queue_info *victim_queue)
 {
-    return victim_queue != request->queue && queue_may_hold_room(session, victim_queue) &&
+    return victim_queue != request->queue && queue_may_have_victims(session, victim_queue) &&
            !share_may_reclaim(session, request, victim_queue).code;
 }
 
@@ -122,7 +123,7 @@ static struct bounds bounds_new(const struct sorting *sorting, const struct shar
     return bounds;
 }
 
-/* False if the request has a claim, or would give some bounds one. */
+/* False if a job within the widened bounds might reclaim, or take a reservation over. */
 static bool widen_bounds(const struct sorting *sorting, struct unschedulable_queue *entry,
                          const struct share_request *asked)
 {
@@ -151,7 +152,7 @@ static bool widen_bounds(const struct sorting *sorting, struct unschedulable_que
     return true;
 }
 
-static bool may_outrank_own_holder(const struct job_info *gang)
+static bool may_outrank_owner_in_queue(const struct job_info *gang)
 {
     for (const struct queue_info *scope = gang->queue; scope; scope = scope->parent)
         if (timeline_owner(scope) && timeline_owner(scope)->queue == gang->queue &&
@@ -160,12 +161,12 @@ static bool may_outrank_own_holder(const struct job_info *gang)
     return false;
 }
 
-static bool put_to_sleep(struct sorting *sorting, struct unschedulable_queue *entry,
-                         const struct job_info *gang, int64_t powerless)
+static bool add_if_unschedulable(struct sorting *sorting, struct unschedulable_queue *entry,
+                                 const struct job_info *gang, int64_t powerless)
 {
     const struct job *job = gang->job;
     if (!is_stuck(sorting->session, gang) || (job->priority > powerless && !job->never_preempts) ||
-        reservation_is_held(gang->reservation) || may_outrank_own_holder(gang) ||
+        reservation_is_held(gang->reservation) || may_outrank_owner_in_queue(gang) ||
         !widen_bounds(sorting, entry, &gang->asked))
         return false;
     const struct job **youngest = &sorting->set->youngest;
@@ -189,7 +190,7 @@ static struct unschedulable_queue sort_queue(struct sorting *sorting,
         .name = KEEP(arena, REF(queue->name)),
         .spec = queue->object ? KEEP(arena, REF(queue->spec)) : NULL,
         .used = keep_amounts(sorting, queue->used[VIEW_FUTURE]),
-        .holder = timeline_owner(queue) ? KEEP(arena, REF(timeline_owner(queue)->job->id)) : NULL,
+        .owner = timeline_owner(queue) ? KEEP(arena, REF(timeline_owner(queue)->job->id)) : NULL,
         .priority = INT64_MIN,
     };
     if (!queue->jobs)
@@ -203,7 +204,7 @@ static struct unschedulable_queue sort_queue(struct sorting *sorting,
     size_t left = queue->waiting.count;
     FOR_EACH_IN_SET (job, queue->jobs->waiting) {
         const struct job_info *gang = left > 0 && (*next)->job == job ? (left--, *next++) : NULL;
-        if (!gang || !put_to_sleep(sorting, &entry, gang, powerless))
+        if (!gang || !add_if_unschedulable(sorting, &entry, gang, powerless))
             jobs_in_order_remove(&entry.jobs, job);
     }
     KEEP(arena, entry.jobs.root);
@@ -319,10 +320,10 @@ bool unschedulable_shares_allow(const struct unschedulable_set *set, struct sess
     return !session_has_overdue(session) && !any_may_displace(set, session, NULL);
 }
 
-/* Age breaks a tie between queues. A younger unschedulable job in front of a preemptor could have
- * lost one.
- */
-static bool may_have_jumped_the_line(const struct unschedulable_set *set, const struct cycle *cycle)
+/* A tie between queues goes to the one whose front job is older. A younger unschedulable job could
+ * have been in front of a scheduled one, and lost its queue that tie. */
+static bool may_have_gone_out_of_order(const struct unschedulable_set *set,
+                                       const struct cycle *cycle)
 {
     FOR_EACH_IN_VECTOR (scheduled, session_scheduled(cycle->session))
         if (cycle->has_tied_queues && set->youngest &&
@@ -336,18 +337,18 @@ bool unschedulable_confirm(struct unschedulable_set *set, const struct cycle *cy
     struct session *session = cycle->session;
     bool gave_room_back = session_generation(session) != FIRST_GENERATION;
     if (gave_room_back || (cycle->has_limited_scale_up && set->has_capped_jobs) ||
-        may_have_jumped_the_line(set, cycle))
+        may_have_gone_out_of_order(set, cycle))
         return false;
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if ((*gang)->pipelined_count > 0)
             return false;
     FOR_EACH_IN_VECTOR (queue, session_queues(session)) {
-        const struct job_info *holder = timeline_owner(*queue);
-        if ((holder ? holder->job->id : NULL) != set->entries.items[(*queue)->index].holder)
+        const struct job_info *owner = timeline_owner(*queue);
+        if ((owner ? owner->job->id : NULL) != set->entries.items[(*queue)->index].owner)
             return false;
     }
-    /* If one queue has grown, a claim that arose meanwhile shows at the start, or at the end
-     * against it. */
+    /* A right to reclaim may have come and gone between turns. If only one queue has grown, it
+     * would show at the start, or at the end against that queue. With more, there is no telling. */
     FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
         if ((*scheduled)->queue != session_scheduled(session).items[0]->queue)
             return false;

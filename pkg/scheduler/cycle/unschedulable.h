@@ -2,9 +2,9 @@
  * behind a long backlog does not pay for it.
  *
  * A whole session notes the jobs that found no room and have nobody to evict. They are
- * unschedulable while the room only shrinks and the shares give them no claim. A brief session
- * counts what they ask for and gives them no turn. Its plan stands only if nothing that it did
- * could have helped them; otherwise the whole session is run after all. Their messages can be a
+ * unschedulable while the room only shrinks and the shares give them no right to reclaim. A brief
+ * session counts what they ask for and gives them no turn. Its plan stands only if nothing that it
+ * did could have helped them; otherwise the whole session is run after all. Their messages can be a
  * second out of date.
  */
 #pragma once

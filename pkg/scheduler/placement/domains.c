@@ -92,7 +92,8 @@ static int nearest_then_roomiest(const void *left, const void *right)
 {
     const struct domain *a = left;
     const struct domain *b = right;
-    return COMPARE(b->members, a->members) ?: COMPARE(b->slots, a->slots) ?: COMPARE(a->index, b->index);
+    int order = COMPARE(b->members, a->members);
+    return order ?: COMPARE(b->slots, a->slots) ?: COMPARE(a->index, b->index);
 }
 
 static int tightest_first(const void *left, const void *right)

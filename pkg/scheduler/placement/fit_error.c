@@ -108,7 +108,7 @@ const struct reason *fit_error_explain(struct request *request)
     return KEEP(session_arena(session), reason);
 }
 
-/* No choice of the members that it needs next asks for less. */
+/* A lower bound on what the members that it needs next ask for, whichever are chosen. */
 static total least_need(const struct job_info *gang, atom resource)
 {
     total sum = 0;

@@ -15,21 +15,21 @@ struct request {
     size_t lead_count;                  /* how many of those have the shape of the first */
     total *amounts;                     /* what the first choice asks for */
     struct share_request share;         /* see request_share() */
-    uint32_t wanted; /* if it is elastic: the placed and held members that meet it */
+    uint32_t wanted; /* if it is elastic: the allocated and pipelined members that meet it */
     bool is_elastic;
     bool is_uniform; /* every member has the same shape */
     bool met_filter; /* a filter has kept a member from a node that had the room */
-    enum view view;  /* VIEW_NOW places members, and VIEW_FUTURE holds room for them */
+    enum view view;  /* VIEW_NOW allocates members, and VIEW_FUTURE pipelines them */
 };
 
 /* The gang's pending members must all be waiting, and be enough. */
 void request_minimum(struct request *request, struct job_info *gang);
 void request_elastic(struct request *request, struct task_info *member);
-/* Asks again for all that is held for the gang, which must be something. It starts out met. */
+/* Asks again for the gang's pipelined members, of which it must have one. It starts out met. */
 void request_pipelined(struct request *request, struct job_info *gang);
 
 /* Whether the gang is broken, and mending it takes no more than its run has had. Any more would be
- * new work, which has no claim to go first. */
+ * new work, which must not go ahead of other jobs. */
 bool request_is_repair(struct session *session, struct job_info *gang);
 
 /* What it asks of its queue's share. It must be asked before any member is placed. Borrowed until

@@ -16,7 +16,9 @@ enum grade {
 
 int cost_compare(struct cost a, struct cost b)
 {
-    return COMPARE(a.level, b.level) ?: COMPARE(a.priority_cost + a.work, b.priority_cost + b.work) ?: COMPARE(a.pods, b.pods);
+    int order = COMPARE(a.level, b.level);
+    order = order ?: COMPARE(a.priority_cost + a.work, b.priority_cost + b.work);
+    return order ?: COMPARE(a.pods, b.pods);
 }
 
 void cost_add(struct cost *sum, struct cost term)
@@ -47,13 +49,13 @@ static int64_t reach_in(const struct request *request, const struct queue_info *
     return (int64_t)request->gang->job->priority - !SESSION_HAS_HOOK(request->session, rebalances);
 }
 
-bool search_may_preempt(const struct request *request, const struct job_list *holders)
+bool search_may_preempt(const struct request *request, const struct job_list *pipelined_jobs)
 {
     const struct queue_info *queue = request->gang->queue;
     int64_t lowest = queue_lowest_priority(queue);
-    FOR_EACH_IN_VECTOR (holder, *holders)
-        if ((*holder)->queue == queue)
-            lowest = MIN(lowest, (*holder)->job->priority);
+    FOR_EACH_IN_VECTOR (pipelined, *pipelined_jobs)
+        if ((*pipelined)->queue == queue)
+            lowest = MIN(lowest, (*pipelined)->job->priority);
     return lowest <= reach_in(request, queue);
 }
 
@@ -68,7 +70,7 @@ static void find_victim_queues(struct victim_search *search, bool may_shed)
                                         session_column_count(session));
     FOR_EACH_IN_VECTOR (entry, session_queues(session)) {
         struct queue_info *victim_queue = *entry;
-        if (!queue_may_hold_room(session, victim_queue) || victim_queue == request->gang->queue)
+        if (!queue_may_have_victims(session, victim_queue) || victim_queue == request->gang->queue)
             continue;
         struct obstacle obstacle = share_may_reclaim(session, &search->share, victim_queue);
         if (may_shed && obstacle.code == REASON_ABOVE_DESERVED &&
@@ -86,7 +88,7 @@ bool search_begin(struct victim_search *search, unsigned actions)
     search->victim_queues.count = 0;
     if ((actions & ACTION_RECLAIM) && SESSION_HAS_HOOK(session, may_reclaim))
         find_victim_queues(search, actions & ACTION_PREEMPT);
-    if ((actions & ACTION_PREEMPT) && search_may_preempt(request, search->holders))
+    if ((actions & ACTION_PREEMPT) && search_may_preempt(request, search->pipelined_jobs))
         PUSH(session_arena(session), search->victim_queues, request->gang->queue);
     for (uint32_t column = 0; column < session_column_count(session); column++) {
         const struct job_info *gang = request->gang;
@@ -139,7 +141,8 @@ static struct obstacle protection_of(struct victim_search *search, const struct 
                                            member ? member->task : NULL,
                                            session_now(session)};
     struct obstacle obstacle = session_evictable(session, &eviction);
-    /* The holder of a reservation counts on the room that is given up on its nodes. */
+    /* A reservation's owner counts on all that comes free on its nodes, so no other job may evict
+     * there. */
     if (!obstacle.code && member && timeline_reserves(session, member->node))
         obstacle = (struct obstacle){REASON_VICTIM_ON_RESERVED_NODE, .job = job};
     if (obstacle.code)
@@ -239,9 +242,9 @@ static bool gather_from(struct victim_search *search, struct queue_info *victim_
 {
     struct session *session = search->request->session;
     int64_t reach = reach_in(search->request, victim_queue);
-    FOR_EACH_IN_VECTOR (holder, *search->holders)
-        if ((*holder)->queue == victim_queue && (*holder)->job->priority <= reach)
-            add_victim_job(search, *holder);
+    FOR_EACH_IN_VECTOR (pipelined, *search->pipelined_jobs)
+        if ((*pipelined)->queue == victim_queue && (*pipelined)->job->priority <= reach)
+            add_victim_job(search, *pipelined);
     if (cause_in(search, victim_queue) == CAUSE_RECLAIM)
         gather_lingering(search, victim_queue);
 
@@ -295,7 +298,8 @@ static int cheapest_first(const void *left, const void *right)
 {
     const struct candidate *a = *(const struct candidate *const *)left;
     const struct candidate *b = *(const struct candidate *const *)right;
-    return cost_compare(a->marginal_cost, b->marginal_cost) ?: COMPARE(a->victim_job->index, b->victim_job->index) ?: COMPARE(a, b);
+    int order = cost_compare(a->marginal_cost, b->marginal_cost);
+    return order ?: COMPARE(a->victim_job->index, b->victim_job->index) ?: COMPARE(a, b);
 }
 
 static void start_afresh(struct victim_search *search)

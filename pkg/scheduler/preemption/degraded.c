@@ -4,16 +4,16 @@
 #include "scheduler/placement/domains.h"
 #include "scheduler/preemption/release.h"
 
-void degraded_hold_room(struct session *session, struct job_info *gang)
+void degraded_pipeline_lost(struct session *session, struct job_info *gang)
 {
-    const struct request holding = {.session = session, .view = VIEW_FUTURE};
+    const struct request pipelining = {.session = session, .view = VIEW_FUTURE};
     FOR_EACH_IN_VECTOR (member, gang->lost)
         if (member->status == STATUS_PENDING)
-            request_try_place(&holding, member,
+            request_try_place(&pipelining, member,
                               node_table_find(session_nodes(session), member->task->nomination));
 }
 
-bool degraded_free_room(struct session *session, struct job_info *gang)
+bool degraded_unpipeline_lost(struct session *session, struct job_info *gang)
 {
     size_t mark = statement_mark(session);
     FOR_EACH_IN_VECTOR (member, gang->lost)
@@ -25,15 +25,15 @@ bool degraded_free_room(struct session *session, struct job_info *gang)
 /* Evicts all of its pods, or none if one is protected. */
 static struct release_unit release(struct session *session, struct job_info *gang)
 {
-    struct release_unit release_unit = {0};
+    struct release_unit unit = {0};
     gang_list_active(session, gang);
     FOR_EACH_IN_VECTOR (member, gang->active)
         if (member->status != STATUS_BOUND ||
             !release_unit_may_take(session, member, CAUSE_RELEASE))
-            return release_unit;
+            return unit;
     FOR_EACH_IN_VECTOR (member, gang->active)
-        release_unit_take(session, &release_unit, member);
-    return release_unit;
+        release_unit_take(session, &unit, member);
+    return unit;
 }
 
 /* A gang whose own turn is still to come may find a place in it. */
@@ -46,11 +46,11 @@ static bool is_beyond_repair(const struct job_info *gang)
 bool degraded_release_for(struct request *request)
 {
     struct session *session = request->session;
-    struct release_units release_units = {.mark = statement_mark(session)};
+    struct release_units units = {.mark = statement_mark(session)};
     FOR_EACH_IN_VECTOR (gang, session_degraded(session))
         if (*gang != request->gang && is_beyond_repair(*gang))
-            PUSH(session_arena(session), release_units, release(session, *gang));
-    return release_units_use(release_units, request, CAUSE_RELEASE);
+            PUSH(session_arena(session), units, release(session, *gang));
+    return release_units_use(units, request, CAUSE_RELEASE);
 }
 
 /* The job as it would be once its controller had replaced every pod. The session keeps it. */
@@ -88,12 +88,12 @@ bool degraded_restart(struct session *session, struct job_info *gang)
     if (!gang->is_overdue || is_last_attempt)
         return false;
     size_t mark = statement_mark(session);
-    struct release_unit release_unit = release(session, gang);
-    if (release_unit.members.count == 0 || !would_start(session, gang)) {
+    struct release_unit unit = release(session, gang);
+    if (unit.members.count == 0 || !would_start(session, gang)) {
         statement_roll_back(session, mark);
         return false;
     }
-    FOR_EACH_IN_VECTOR (member, release_unit.members)
+    FOR_EACH_IN_VECTOR (member, unit.members)
         PUSH(session_arena(session), gang->victims,
              (struct victim){(*member)->task, job, CAUSE_RELEASE, true});
     return true;

@@ -1,8 +1,8 @@
-/* Ends the stay of pods that borrowed reserved room and have outlived their declared run time. */
+/* Evicts pods that were backfilled into a reservation and have outlived their declared run time. */
 #pragma once
 
 #include "scheduler/placement/request.h"
 
-/* Holds room for the whole request, and adds the pods that were in its way to its gang's victims.
- * If their going would not be enough, it changes nothing. */
+/* Pipelines the whole request, and adds the pods that were in its way to its gang's victims. If
+ * their going would not be enough, it changes nothing. */
 bool end_overruns(struct request *request);

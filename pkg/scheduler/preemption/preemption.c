@@ -1,4 +1,4 @@
-/* Tries each means, each number of candidates and each domain in turn. */
+/* Tries each action, each number of candidates and each domain in turn. */
 #include "scheduler/preemption/preemption.h"
 
 #include "framework/feasibility.h"
@@ -22,12 +22,12 @@ enum {
 static bool relieves(const struct candidate *candidate, struct shortage shortage)
 {
     const struct job_info *gang = candidate->member->gang;
-    bool holds = shape_info_charge(candidate->member->shape_info, shortage.column) > 0;
-    bool claims = gang_unused_min_resources(gang, shortage.column) > 0;
+    bool requests = shape_info_charge(candidate->member->shape_info, shortage.column) > 0;
+    bool keeps = gang_unused_min_resources(gang, shortage.column) > 0;
     if (!shortage.scope)
-        return (holds || claims) && queue_is_below(gang->queue, shortage.queue);
-    return (holds && node_set_has(shortage.scope->nodes, candidate->node)) ||
-           (claims && node_set_includes(shortage.scope->nodes, gang->nodes));
+        return (requests || keeps) && queue_is_below(gang->queue, shortage.queue);
+    return (requests && node_set_has(shortage.scope->nodes, candidate->node)) ||
+           (keeps && node_set_includes(shortage.scope->nodes, gang->nodes));
 }
 
 /* Evicts, wherever the pods are, until no queue's capability and no minResources is in the way. */
@@ -62,8 +62,8 @@ static void undo(struct victim_search *search, size_t mark)
     search->taken.count = 0;
 }
 
-/* Node by node cannot see a victim that is in the way from another node, or that unequal members
- * need arranging. Evicting everything and sparing what can be spared finds those plans. */
+/* Clearing node by node cannot see a victim that is in the way from another node, or that unequal
+ * members need arranging. Evicting everything and then reprieving finds those plans. */
 static bool sweep(struct victim_search *search, struct node_victims *node_victims,
                   struct scope scope, size_t mark)
 {
@@ -174,7 +174,7 @@ static bool search_within_share(struct victim_search *search)
 
 /* A queue may reclaim only while it stays within its share. So a job may first preempt in its own
  * queue, then reclaim the rest. */
-static bool search_by_both_actions(struct victim_search *search)
+static bool search_by_both(struct victim_search *search)
 {
     if (!search_begin(search, ACTION_RECLAIM | ACTION_PREEMPT) ||
         search->victim_queues.count == 1 || !search_within_share(search))
@@ -183,16 +183,17 @@ static bool search_by_both_actions(struct victim_search *search)
     return true;
 }
 
-static bool keeps_losing_room(const struct job *job)
+static bool keeps_losing_nominations(const struct job *job)
 {
     return job->yields > YIELDS_WITHOUT_PAUSE;
 }
 
-/* Room that is held beyond a share can be reclaimed at once, and may then come back to the victim.
- * So a job that keeps losing its room preempts only within its queue's share. */
+/* A job that preempts and is pipelined beyond its queue's share can lose its nodes to reclaim at
+ * once, and its victim may then get them back. So one that keeps losing its nominations preempts
+ * only within that share. */
 static bool search_by_preemption(struct victim_search *search)
 {
-    if (!keeps_losing_room(search->request->gang->job))
+    if (!keeps_losing_nominations(search->request->gang->job))
         return find_victims(search);
     search->share = *request_share(search->request);
     return search_within_share(search);
@@ -269,7 +270,7 @@ static bool is_plain(const struct request *request)
     const struct job_info *gang = request->gang;
     return request->is_uniform && gang->present == 0 && !gang->min_resources &&
            !request->met_filter && !gang->is_unevictable && !gang->is_repairing &&
-           !keeps_losing_room(gang->job) &&
+           !keeps_losing_nominations(gang->job) &&
            !pre_filter_run(request->session, request->members.items[0], VIEW_FUTURE).filters;
 }
 
@@ -279,7 +280,7 @@ static void prepare_search(struct evictions *evictions, struct request *request)
     struct victim_search *search = &evictions->search;
     if (!evictions->failures) {
         evictions->failures = g_hash_table_new(failure_hash, failure_equal);
-        search->holders = &evictions->holders;
+        search->pipelined_jobs = &evictions->pipelined_jobs;
         search->goal = session_new_amounts(session);
         search->pods_goal = session_new_amounts(session);
         search->rest = session_new_amounts(session);
@@ -289,12 +290,12 @@ static void prepare_search(struct evictions *evictions, struct request *request)
     search->obstacle = (struct obstacle){0};
 }
 
-/* Shares count held room, so three jobs can each have a right to the next one's. A job that keeps
- * losing its own pauses before it takes another's, which lets the room come free for somebody. The
- * pause doubles, so that a job which evicts only to lose the room does so ever more rarely. */
+/* Shares count pipelined pods, so three jobs can each have a right to the next one's nodes. A job
+ * that keeps losing its nominations pauses before it evicts again, which lets one of them bind. The
+ * pause doubles, so that evictions that come to nothing grow ever rarer. */
 static bool is_pausing(struct session *session, const struct job *job)
 {
-    if (!keeps_losing_room(job))
+    if (!keeps_losing_nominations(job))
         return false;
     millis end =
         job->yielded_at + (SECOND << MIN(job->yields - YIELDS_WITHOUT_PAUSE, MAX_PAUSE_DOUBLINGS));
@@ -304,7 +305,8 @@ static bool is_pausing(struct session *session, const struct job *job)
 bool evictions_may_preempt(const struct evictions *evictions, const struct request *request)
 {
     return session_has_actions(request->session, ACTION_PREEMPT) &&
-           !request->gang->job->never_preempts && search_may_preempt(request, &evictions->holders);
+           !request->gang->job->never_preempts &&
+           search_may_preempt(request, &evictions->pipelined_jobs);
 }
 
 static struct failure failure_of(struct request *request)
@@ -377,8 +379,7 @@ bool evict_by_preemption(struct evictions *evictions)
 
 bool evict_by_both(struct evictions *evictions)
 {
-    return may_preempt(evictions) && search_by_both_actions(&evictions->search) &&
-           succeed(evictions);
+    return may_preempt(evictions) && search_by_both(&evictions->search) && succeed(evictions);
 }
 
 struct refusal *evictions_fail(struct evictions *evictions)

@@ -10,7 +10,7 @@
 
 /* What the searches of one pass share. Zeroed, it is ready. */
 struct evictions {
-    struct job_list holders; /* see struct victim_search */
+    struct job_list pipelined_jobs; /* see struct victim_search */
     struct victim_search search;
     GHashTable *failures;
     size_t successes;

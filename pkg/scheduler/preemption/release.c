@@ -16,44 +16,41 @@ bool release_unit_may_take(struct session *session, const struct task_info *memb
     return !obstacle.code;
 }
 
-void release_unit_take(struct session *session, struct release_unit *release_unit,
-                       struct task_info *member)
+void release_unit_take(struct session *session, struct release_unit *unit, struct task_info *member)
 {
     statement_move(session, member, STATUS_RELEASING, member->node);
-    PUSH(session_arena(session), release_unit->members, member);
+    PUSH(session_arena(session), unit->members, member);
 }
 
-void release_unit_return(struct session *session, struct release_unit *release_unit)
+void release_unit_return(struct session *session, struct release_unit *unit)
 {
-    FOR_EACH_IN_VECTOR (member, release_unit->members)
+    FOR_EACH_IN_VECTOR (member, unit->members)
         statement_move(session, *member, STATUS_BOUND, (*member)->node);
-    release_unit->members.count = 0;
+    unit->members.count = 0;
 }
 
-static bool can_do_without(struct request *request, struct release_unit release_unit)
+static bool can_do_without(struct request *request, struct release_unit unit)
 {
     size_t mark = statement_mark(request->session);
     request_unplace(request);
-    release_unit_return(request->session, &release_unit);
+    release_unit_return(request->session, &unit);
     if (place_request(request))
         return true;
     statement_roll_back(request->session, mark);
     return false;
 }
 
-bool release_units_use(struct release_units release_units, struct request *request,
-                       enum cause cause)
+bool release_units_use(struct release_units units, struct request *request, enum cause cause)
 {
     struct session *session = request->session;
     request->view = VIEW_FUTURE;
-    if (statement_mark(session) == release_units.mark || !place_request(request)) {
-        statement_roll_back(session, release_units.mark);
+    if (statement_mark(session) == units.mark || !place_request(request)) {
+        statement_roll_back(session, units.mark);
         return false;
     }
-    for (size_t i = release_units.count; i-- > 0;)
-        if (release_units.items[i].members.count > 0 &&
-            !can_do_without(request, release_units.items[i]))
-            FOR_EACH_IN_VECTOR (member, release_units.items[i].members)
+    for (size_t i = units.count; i-- > 0;)
+        if (units.items[i].members.count > 0 && !can_do_without(request, units.items[i]))
+            FOR_EACH_IN_VECTOR (member, units.items[i].members)
                 PUSH(session_arena(session), request->gang->victims,
                      (struct victim){(*member)->task, (*member)->gang->job, cause, true});
     return true;

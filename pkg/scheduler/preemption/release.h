@@ -1,5 +1,6 @@
-/* Room that its pods have no more right to, whatever their queue, priority or budget: an overrun
- * loan, or a gang that has been degraded for too long. It is taken only if that starts a job. */
+/* Room that its pods have no more right to, whatever their queue, priority or budget: a backfill
+ * that has overrun, or a gang that has been degraded for too long. It is taken only if that starts
+ * a job. */
 #pragma once
 
 #include "scheduler/placement/request.h"
@@ -22,13 +23,12 @@ bool release_unit_may_take(struct session *session, const struct task_info *memb
                            enum cause cause);
 
 /* Evicts the member. */
-void release_unit_take(struct session *session, struct release_unit *release_unit,
+void release_unit_take(struct session *session, struct release_unit *unit,
                        struct task_info *member);
 
 /* Takes back the evictions of the unit. */
-void release_unit_return(struct session *session, struct release_unit *release_unit);
+void release_unit_return(struct session *session, struct release_unit *unit);
 
-/* Holds room for the whole request, and adds the units that it needs to its gang's victims. If
- * they are not enough, it rolls back to the mark. */
-bool release_units_use(struct release_units release_units, struct request *request,
-                       enum cause cause);
+/* Pipelines the whole request, and adds the units that it needs to its gang's victims. If they are
+ * not enough, it rolls back to the mark. */
+bool release_units_use(struct release_units units, struct request *request, enum cause cause);

@@ -65,12 +65,12 @@ static bool rearrange(const struct reprieve *reprieve, struct candidate *const *
 static bool is_within_limits(const struct request *request)
 {
     if (request_is_rigid(request))
-        return limits_hold(request->session, request->gang, request->amounts);
+        return limits_are_met(request->session, request->gang, request->amounts);
     g_autofree total *amounts = g_new0(total, session_column_count(request->session));
     FOR_EACH_IN_VECTOR (member, request->members)
         if ((*member)->node != NOWHERE)
             shape_info_add((*member)->shape_info, amounts);
-    return limits_hold(request->session, request->gang, amounts);
+    return limits_are_met(request->session, request->gang, amounts);
 }
 
 /* The limits are asked twice, since an overdrawn node hides what it takes from the cluster's sums.
@@ -94,7 +94,7 @@ static bool crowd_others(const struct reprieve *reprieve, struct candidate *cons
             return true;
         shape_info_add(victims[i]->member->shape_info, amounts);
     }
-    return !limits_hold(reprieve->session, victims[0]->victim_job->gang, amounts);
+    return !limits_are_met(reprieve->session, victims[0]->victim_job->gang, amounts);
 }
 
 static bool try_to_reprieve(const struct reprieve *reprieve, struct candidate *const *victims,
@@ -118,8 +118,8 @@ static bool may_stay_in_part(const struct victim_job *victim_job)
     return victim_job->spans_jobs || gang_stands(victim_job->gang, NULL);
 }
 
-static void reprieve_of_one_gang(const struct reprieve *reprieve, struct candidate *const *victims,
-                                 size_t count)
+static void reprieve_victim_job(const struct reprieve *reprieve, struct candidate *const *victims,
+                                size_t count)
 {
     const struct victim_job *victim_job = victims[0]->victim_job;
     const struct job_info *gang = victim_job->gang;
@@ -170,7 +170,7 @@ void reprieve_victims(struct victim_search *search, struct scope scope)
     FOR_EACH_IN_VECTOR (member, request->members)
         reprieve.has_filters =
             reprieve.has_filters || pre_filter_run(reprieve.session, *member, VIEW_FUTURE).filters;
-    /* A victim that is put back brings its claim with it, and a filter for that. */
+    /* A victim that is put back has its minResources kept again, which a filter enforces. */
     FOR_EACH_IN_VECTOR (victim, search->taken)
         reprieve.has_filters |= (*victim)->member->gang->min_resources != NULL;
 
@@ -179,7 +179,7 @@ void reprieve_victims(struct victim_search *search, struct scope scope)
     for (size_t first = 0, end = 0; first < search->taken.count; first = end) {
         while (end < search->taken.count && victims[end]->victim_job == victims[first]->victim_job)
             end++;
-        reprieve_of_one_gang(&reprieve, victims + first, end - first);
+        reprieve_victim_job(&reprieve, victims + first, end - first);
     }
     drop_present(search);
 }
@@ -191,11 +191,11 @@ static bool disturbs_others(const struct request *request, const struct task_inf
     const struct session *session = request->session;
     const struct allocation other = member_allocation(victim);
     FOR_EACH_IN_VECTOR (entry, session_moved(session)) {
-        const struct allocation placed = member_allocation(*entry);
-        if (placed.status == STATUS_PIPELINED && (*entry)->gang != request->gang &&
-            (state_conflicts(session_state(session), &placed, &other) ||
-             (placed.node == other.node &&
-              state_rivalry(session_state(session), placed.task, other.task) == RIVALRY_CERTAIN)))
+        const struct allocation moved = member_allocation(*entry);
+        if (moved.status == STATUS_PIPELINED && (*entry)->gang != request->gang &&
+            (state_conflicts(session_state(session), &moved, &other) ||
+             (moved.node == other.node &&
+              state_rivalry(session_state(session), moved.task, other.task) == RIVALRY_CERTAIN)))
             return true;
     }
     return false;

@@ -7,5 +7,5 @@
 /* Leaves exactly the remaining victims in `search->taken`, gang by gang. */
 void reprieve_victims(struct victim_search *search, struct scope scope);
 
-/* The same for all the victims of a gang, whose request is for all that it holds. */
+/* The same for all the victims of a gang, whose request is for all its pipelined members. */
 void review_victims(struct victim_search *search);

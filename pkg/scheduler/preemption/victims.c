@@ -35,14 +35,14 @@ bool candidate_leaves_rest(const struct candidate *candidate)
 }
 
 /* What the queue gets back if the whole victim job goes. */
-static total held_by(const struct victim_job *victim_job, uint32_t column)
+static total usage_of(const struct victim_job *victim_job, uint32_t column)
 {
     if (!victim_job->spans_jobs)
         return gang_usage(victim_job->gang, column);
-    total held = 0;
+    total used = 0;
     FOR_EACH_IN_VECTOR (candidate, victim_job->candidates)
-        held += gang_usage(candidate->member->gang, column);
-    return held;
+        used += gang_usage(candidate->member->gang, column);
+    return used;
 }
 
 bool search_is_clear(struct victim_search *search, struct obstacle obstacle)
@@ -64,7 +64,7 @@ static bool may_reclaim(struct victim_search *search, const struct task_info *pr
         /* A stand-in may ask for more than the first choice did. */
         rest = MAX(rest, preemptor ? shape_info_charge(preemptor->shape_info, column) : 0);
         search->rest[column] = limits_rise(gang, column, rest);
-        search->freed[column] = is_whole ? held_by(candidate->victim_job, column)
+        search->freed[column] = is_whole ? usage_of(candidate->victim_job, column)
                                          : shape_info_charge(victim->shape_info, column);
     }
     const struct reclaim reclaim = {.request = &search->share,

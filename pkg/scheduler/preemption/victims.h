@@ -1,14 +1,14 @@
-/* Who may be evicted for a request, at what cost, and the evictions themselves. Room that is held
- * for a job yields by the same rules as its running pods would, and costs nothing. */
+/* Who may be evicted for a request, at what cost, and the evictions themselves. A pipelined pod
+ * yields by the same rules as a running one, and costs the least. */
 #pragma once
 
 #include "scheduler/placement/request.h"
 
-/* Compared by level, then by all the work, then by pods. Priority counts only within a queue, so a
- * victim costs more by the work of its queue's lower priorities, and not by any number that it
- * names. */
+/* Compared by level, then by `priority_cost` plus `work`, then by pods. Priorities of different
+ * queues cannot be compared, so `priority_cost` is the work of all the lower priorities in the
+ * victim's queue. Otherwise a tenant could shield its pods by naming a high number. */
 struct cost {
-    int64_t level;       /* the dearest victim's: held, degraded, sound or opted out */
+    int64_t level;       /* the dearest victim's: pipelined, degraded, sound or opted out */
     total priority_cost; /* the dearest victim's */
     total work;          /* size times age */
     uint32_t pods;
@@ -40,16 +40,15 @@ struct candidate {
     enum task_status status; /* these two are where it was found */
     uint32_t node;
     struct cost cost;
-    struct cost
-        marginal_cost; /* when it was found: its cost if it was elastic, else its victim job's */
-    uint32_t order;    /* among all candidates, the cheapest first */
+    struct cost marginal_cost; /* when found: `cost` if elastic, else its victim job's */
+    uint32_t order;            /* among all candidates, the cheapest first */
 };
 
 /* One request's search. Everything that it points to is in its arena, or the session's. */
 struct victim_search {
     struct arena arena;
     struct request *request;
-    const struct job_list *holders; /* the jobs that hold room and have no pod running */
+    const struct job_list *pipelined_jobs; /* the queued jobs that have pipelined members */
     struct share_request share;
     total *goal;      /* all that the gang will have */
     total *pods_goal; /* the same, without its minResources */
@@ -67,18 +66,17 @@ struct victim_search {
     struct obstacle obstacle; /* the one that came closest to an eviction */
 };
 
-/* Finds the queues that `actions` can take from. False if there is none. With both means, the
- * request's queue is taken to shed its other jobs as far as need be. */
+/* Finds the queues that `actions` can take from. False if there is none. With both reclaim and
+ * preempt, the request's queue may be above its share, which preempting can mend. */
 bool search_begin(struct victim_search *search, unsigned actions);
 
-/* Whether the request outranks anything that runs or holds room in its queue. */
-bool search_may_preempt(const struct request *request, const struct job_list *holders);
+/* Whether the request outranks anything that runs or is pipelined in its queue. */
+bool search_may_preempt(const struct request *request, const struct job_list *pipelined_jobs);
 
 /* Notes the obstacle, if there is one, and asks for a session for when it lifts. */
 bool search_is_clear(struct victim_search *search, struct obstacle obstacle);
 
-/* Lists about `limit` candidates: the most dispensable of each victim queue. False if that was all.
- */
+/* Lists about `limit` candidates, each victim queue's most dispensable. False if that was all. */
 bool search_gather(struct victim_search *search, size_t limit);
 
 /* Lists as taken the victims that the request's gang has had in all its turns. */

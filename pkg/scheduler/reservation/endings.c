@@ -74,8 +74,8 @@ static void expect_running(struct playback *playback, const struct job *job)
                    (struct ending){job_task_end(job, member->task), member->task, member});
 }
 
-/* What this session has placed is not in the job store yet. */
-static void expect_placed(struct playback *playback)
+/* What this session has allocated is not in the job store yet. */
+static void expect_allocated(struct playback *playback)
 {
     struct session *session = playback->session;
     FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
@@ -136,19 +136,20 @@ millis simulate_endings(struct simulation *simulation)
     struct request *request = simulation->request;
     struct session *session = request->session;
     const struct reservation *last = request->gang->job->reservation;
-    millis promised = last ? last->start : 0;
+    millis last_start = last ? last->start : 0;
     struct playback playback = {
         .simulation = simulation, .session = session, .is_literal = is_filtered(request)};
     playback.next_job =
         set_next(set_start(&playback.jobs, session_snapshot(session)->jobs->ending.root));
-    expect_placed(&playback);
+    expect_allocated(&playback);
     for (uint32_t node = 0; node < session_node_count(session); node++)
         playback.slots += request_slots(request, node);
 
     for (millis time = session_now(session);;) {
         millis next = next_time(&playback);
-        /* Skipping the time that was promised could put the start off, session by session. */
-        if (fits(&playback, next == NEVER || (time <= promised && promised < next)))
+        /* fits() skips some times to save effort. It must try the start that the last session
+         * forecast, or that start could slip with every session. */
+        if (fits(&playback, next == NEVER || (time <= last_start && last_start < next)))
             return time;
         if (next == NEVER)
             return 0;

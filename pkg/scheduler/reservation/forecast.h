@@ -22,7 +22,8 @@ static inline void forecast_count_on(struct session *session, millis end)
     session_has_reached(session, end + LATEST_OVERRUN);
 }
 
-/* Whether the nodes would have the room for its largest pods, once every pod that ends had. */
+/* Whether the nodes would have the room for its largest pods, once all but the endless pods had
+ * ended. */
 bool forecast_is_worth_making(const struct request *request);
 
 /* The members must all be waiting, and are left so. False if waiting would not help. */

@@ -1,4 +1,4 @@
-/* Decides who holds each reservation, and who may use its room. */
+/* Decides who owns each reservation, and who may use its room. */
 #include "scheduler/reservation/reserve.h"
 
 #include "framework/feasibility.h"
@@ -34,23 +34,23 @@ static bool has_waited(const struct request *request)
 }
 
 /* No two jobs outrank each other, or they would take turns. */
-static bool outranks(struct request *request, const struct job_info *holder)
+static bool outranks(struct request *request, const struct job_info *owner)
 {
     const struct job_info *gang = request->gang;
-    if (gang->is_repairing != holder->is_repairing)
+    if (gang->is_repairing != owner->is_repairing)
         return gang->is_repairing;
-    if (gang->queue != holder->queue)
-        return share_has_precedence(request->session, request_share(request), &holder->asked);
-    return !request->is_elastic && session_compare_jobs(request->session, gang, holder) < 0;
+    if (gang->queue != owner->queue)
+        return share_has_precedence(request->session, request_share(request), &owner->asked);
+    return !request->is_elastic && session_compare_jobs(request->session, gang, owner) < 0;
 }
 
-static bool yields_to(struct request *request, const struct job_info *holder)
+static bool yields_to(struct request *request, const struct job_info *owner)
 {
     const struct job_info *gang = request->gang;
-    if (gang->queue != holder->queue)
-        return gang->is_repairing || outranks(request, holder);
-    return gang->is_repairing || gang->job->priority > holder->job->priority ||
-           (outranks(request, holder) && has_waited(request));
+    if (gang->queue != owner->queue)
+        return gang->is_repairing || outranks(request, owner);
+    return gang->is_repairing || gang->job->priority > owner->job->priority ||
+           (outranks(request, owner) && has_waited(request));
 }
 
 static bool allows_backfill(const struct request *request,
@@ -85,14 +85,14 @@ struct reservation_info *reserve_lift(struct request *request, enum lift lift)
     return last;
 }
 
-/* Who holds one. */
+/* Who owns one. */
 
-static bool may_take_over(struct request *request, const struct job_info *holder)
+static bool may_take_over(struct request *request, const struct job_info *owner)
 {
     const struct job_info *gang = request->gang;
     const struct reservation *last = gang->reservation;
-    return outranks(request, holder) &&
-           (gang->queue == holder->queue || !last || last->defeats < MAX_DEFEATS ||
+    return outranks(request, owner) &&
+           (gang->queue == owner->queue || !last || last->defeats < MAX_DEFEATS ||
             session_has_reached(request->session, last->defeated_at + PAUSE_AFTER_DEFEAT));
 }
 
@@ -110,15 +110,15 @@ static bool may_reserve(struct request *request, const struct queue_info *scope)
                                                          session_now(session))));
 }
 
-static void defeat(struct session *session, struct job_info *holder)
+static void defeat(struct session *session, struct job_info *owner)
 {
-    const struct reason *plain_reason = timeline_find(holder)->plain_reason;
-    reserve_end(session, holder);
-    struct reservation draft = *holder->reservation;
+    const struct reason *plain_reason = timeline_find(owner)->plain_reason;
+    reserve_end(session, owner);
+    struct reservation draft = *owner->reservation;
     draft.defeats = MIN(draft.defeats + 1, MAX_DEFEATS);
     draft.defeated_at = session_now(session);
-    holder->reservation = KEEP(session_arena(session), INTERN(&draft));
-    holder->reason = plain_reason ?: holder->reason;
+    owner->reservation = KEEP(session_arena(session), INTERN(&draft));
+    owner->reason = plain_reason ?: owner->reason;
 }
 
 static void grant(struct request *request, struct queue_info *scope, struct forecast forecast)
@@ -134,10 +134,10 @@ static void grant(struct request *request, struct queue_info *scope, struct fore
         defeat(session, timeline_owner(scope));
     request_keep_share(request);
     timeline_add(session, gang, scope, forecast);
-    /* A new holder has had its turn, and needs another to end an overrun. */
-    const struct job *borrower = SET_FIRST(session_snapshot(session)->jobs->borrowers);
-    if (borrower && !reservation_is_held(gang->job->reservation))
-        session_wake_at(session, MAX(job_first_end(borrower), session_now(session)));
+    /* A new owner has had its turn, and needs another to end an overrun. */
+    const struct job *backfilled = SET_FIRST(session_snapshot(session)->jobs->borrowers);
+    if (backfilled && !reservation_is_held(gang->job->reservation))
+        session_wake_at(session, MAX(job_first_end(backfilled), session_now(session)));
 }
 
 static void reserve_quota(struct request *request, struct queue_info *scope)
@@ -168,7 +168,7 @@ static void reserve_nodes(struct reserve *reserve, struct request *request)
         reserve->failures++;
 }
 
-/* The queue in which the job held a reservation in the last session, or NULL. */
+/* The queue in which the job owned a reservation in the last session, or NULL. */
 static struct queue_info *last_quota(const struct job_info *gang)
 {
     const struct reservation *last = gang->job->reservation;
@@ -217,18 +217,18 @@ void reserve_offer(struct reserve *reserve, struct request *request)
 void reserve_renew(struct reserve *reserve, struct request *scratch)
 {
     struct session *session = scratch->session;
-    struct job_list holders = {0};
+    struct job_list pipelined_jobs = {0};
     FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
         const struct job_info *gang = *entry;
         if (session_has_actions(session, ACTION_RESERVE) &&
             reservation_is_held(gang->job->reservation) && gang->is_valid &&
             gang->pending.count > 0 && gang->pipelined_count == 0 && !job_is_complete(gang->job))
-            PUSH(session_arena(session), holders, *entry);
+            PUSH(session_arena(session), pipelined_jobs, *entry);
     }
     for (int on_nodes = 1; on_nodes >= 0; on_nodes--)
-        FOR_EACH_IN_VECTOR (holder, holders)
-            if ((job_reserved_nodes((*holder)->job) != NULL) == on_nodes) {
-                request_minimum(scratch, *holder);
+        FOR_EACH_IN_VECTOR (owner, pipelined_jobs)
+            if ((job_reserved_nodes((*owner)->job) != NULL) == on_nodes) {
+                request_minimum(scratch, *owner);
                 seek(reserve, scratch);
             }
 }
@@ -236,7 +236,7 @@ void reserve_renew(struct reserve *reserve, struct request *scratch)
 const struct reason *reserve_explain(const struct request *request,
                                      struct reservation_info *reservation)
 {
-    const struct job_info *holder = reservation->owner;
+    const struct job_info *owner = reservation->owner;
     reservation->has_refused = true;
     enum reason_code code = REASON_RESERVED;
     if (reservation->forecast.start)
@@ -244,7 +244,7 @@ const struct reason *reserve_explain(const struct request *request,
                    ? REASON_RESERVED_TOO_SOON
                    : REASON_RESERVED_NO_RUNTIME;
     return KEEP(session_arena(request->session),
-                REASON(code, .namespace = holder->job->namespace, .job = holder->job->name));
+                REASON(code, .namespace = owner->job->namespace, .job = owner->job->name));
 }
 
 void reserve_report(struct session *session, struct plan *plan)

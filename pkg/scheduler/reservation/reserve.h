@@ -10,8 +10,8 @@ struct reserve {
     uint32_t failures; /* forecasts that came to nothing */
 };
 
-/* Gives back their reservations to the jobs that held them in the last session. It comes before any
- * turn, or the jobs ahead would take what has drained. */
+/* Gives back their reservations to the jobs that owned them in the last session. It comes before
+ * any turn, or the jobs ahead would take what has drained. */
 void reserve_renew(struct reserve *reserve, struct request *scratch);
 
 /* For a minimum that does not fit. Gives it a reservation if it has waited, outranks any owner,
@@ -25,7 +25,7 @@ void reserve_end(struct session *session, struct job_info *gang);
 enum lift {
     LIFT_OWN,
     LIFT_YIELDING, /* it may take their room for as long as it likes */
-    LIFT_BACKFILL, /* it is declared to end before their holders can start, and can be made to */
+    LIFT_BACKFILL, /* it is declared to end before their owners can start, and can be made to */
     LIFT_ALL,
 };
 

@@ -1,5 +1,5 @@
-/* The two ways to play the future through, for a forecast. Both leave the request's members held
- * where they would start, and the session's room as it would then be. */
+/* The ways to play the future through, for a forecast. Each leaves the request's members pipelined
+ * where they would start, and the idle resources as they would then be. */
 #pragma once
 
 #include "scheduler/placement/request.h"
