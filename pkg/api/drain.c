@@ -1,10 +1,9 @@
-/* A debt is brought up to date only when its rate changes, so the number of sessions is no factor.
- */
+/* A debt is updated only when its rate changes, so it does not depend on how often sessions run. */
 #include "api/drain.h"
 
 #include "api/resources.h"
 
-/* So much of the room may be idle for good. */
+/* Reservations may keep this fraction idle indefinitely without running up a debt. */
 #define DRAIN_ALLOWANCE (DRAIN_WHOLE / 200)
 /* The debt that any job may begin with, and how much more for its wait. */
 #define CREDIT (6 * 60 * MINUTE)

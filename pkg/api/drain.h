@@ -1,14 +1,13 @@
-/* Bounds the time for which reservations keep room idle.
+/* Bounds the time for which reservations keep resources idle.
  *
- * Idle room runs up a debt, which time pays off. A reservation begins only while the debt is small
- * beside its job's wait, so what may be drained goes to the jobs that would starve. One that has
- * begun goes on, or what it drained would be wasted.
- */
+ * Idle reserved resources run up a debt, which time pays off. A job may begin a reservation only
+ * while the debt is small beside its own wait, which favours the jobs that would otherwise starve.
+ * The debt never ends a reservation, since what that has drained would be wasted. */
 #pragma once
 
 #include "base/set.h"
 
-/* Idleness counts millionths of the room. */
+/* Idleness counts millionths of the nodes' capacity, or of the queue's capability. */
 #define DRAIN_WHOLE INT64_C(1000000)
 
 struct drain {

@@ -16,7 +16,7 @@ struct grant {
     const struct role_minimum *roles;
     const struct amount *resources; /* the most that the run has held, with its minResources */
     PLAIN_DATA;
-    millis loan; /* the run time for which the pod was lent reserved room; else 0 */
+    millis loan; /* its declared run time, if it was backfilled into a reservation; else 0 */
     uint32_t minimum;
     uint16_t unevictable; /* by the job's PriorityClass */
     uint16_t reserved;    /* the run started from a reservation, beyond its queue's share */

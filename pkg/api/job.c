@@ -164,7 +164,7 @@ bool job_is_complete(const struct job *job)
     return job_member_count(job) >= job->minimum;
 }
 
-const struct task *job_spokesman(const struct job *job)
+const struct task *job_representative(const struct job *job)
 {
     /* Active first, so that a newcomer cannot move a running job to another queue. */
     static const enum task_state preference[] = {TASK_ACTIVE,  TASK_PENDING, TASK_GATED,
@@ -192,7 +192,8 @@ int job_compare_age(const struct job *a, const struct job *b)
 {
     if (a->id == b->id)
         return 0;
-    return COMPARE(a->created, b->created) ?: atom_compare(a->name, b->name) ?: atom_compare(a->id, b->id);
+    int order = COMPARE(a->created, b->created) ?: atom_compare(a->name, b->name);
+    return order ?: atom_compare(a->id, b->id);
 }
 
 int job_compare_seniority(const struct job *a, const struct job *b)

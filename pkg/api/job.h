@@ -4,7 +4,8 @@
 
 #include "api/task.h"
 
-/* How long a lost member's room waits. The Job controller's first back-offs are 10, 20 and 40 s. */
+/* How long a lost member's resources are kept for its replacement. The Job controller's first
+ * back-offs are 10, 20 and 40 s. */
 #define REPLACEMENT_TIME MINUTE
 
 enum job_state {
@@ -48,7 +49,7 @@ struct run {
     millis started;
     millis noticed;      /* when this process learnt of it; timers restart here */
     millis broken_since; /* 0 while it has its minimum */
-    millis hold_until;   /* when its claim to the rest of minResources lapses; 0 for no claim */
+    millis hold_until;   /* its unused minResources are kept for it until then; 0 if none are */
 };
 
 BEGIN_INTERNED
@@ -123,7 +124,7 @@ struct job {
     uint32_t run_count;
     uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
     uint32_t releases; /* runs that were released as broken */
-    uint32_t yields;   /* how often its held room went to another job, since it was last bound */
+    uint32_t yields;   /* how often it lost its nominated nodes, since it was last bound */
     uint32_t minimum;  /* at least 1 */
     uint32_t succeeded;
     uint32_t running_count; /* active tasks whose containers run */
@@ -139,7 +140,7 @@ struct job {
     bool is_controlled; /* it is the gang of one controller, so no other can come by its id */
     bool admitted;      /* its operator may create pods */
     bool shut;          /* cancelled or exhausted: new pods do not reopen it */
-    bool has_yielded;   /* the room that was last held for it went to another job */
+    bool has_yielded;   /* its last nominated nodes went to another job */
     bool never_preempts;
     bool unevictable;         /* by its own PriorityClass */
     bool overstates_priority; /* it names a system priority that its pods lack */
@@ -201,8 +202,8 @@ static inline bool job_opts_out(const struct job *job, const struct task *task)
     return job->spec->opts_out || (task && task->membership->spec->opts_out);
 }
 
-/* Since when a pending task has waited. By its age too, so that a restart does not forget it. Time
- * behind a scheduling gate, or before its PodGroup existed, is no wait. */
+/* Since when a pending task has waited. `waiting_since` is lost in a restart, so the pod's age
+ * counts too. Time behind a scheduling gate, or before its PodGroup existed, does not count. */
 static inline millis job_waiting_since(const struct job *job, const struct task *task)
 {
     millis due = MAX(MAX(task->created, task->ungated_at), job->created);
@@ -237,7 +238,8 @@ static inline bool job_is_degraded(const struct job *job)
     return job_is_broken(job) && job->run->state == RUN_WHOLE;
 }
 
-/* A job that is deleted pod by pod is degraded for a moment, which is no news. */
+/* When to send the Event Degraded, or NEVER. It is delayed, since a job that is being deleted pod
+ * by pod also looks degraded for a moment. */
 static inline millis job_degradation_is_news_at(const struct job *job)
 {
     return job_is_degraded(job) && job->degradation_announced != job->run->broken_since
@@ -273,7 +275,8 @@ static inline millis task_loan(const struct task *task)
     return task->grant ? task->grant->loan : 0;
 }
 
-/* How long the task is declared to run at most, or 0. No edit lengthens a loan. */
+/* How long the task is declared to run at most, or 0. A backfilled pod keeps the limit that it was
+ * bound with, so that an edit cannot delay the reserved job. */
 static inline millis job_task_runtime(const struct job *job, const struct task *task)
 {
     millis declared = job->spec->max_runtime ?: task->max_runtime;
@@ -286,8 +289,8 @@ millis job_task_end(const struct job *job, const struct task *task);
 /* None of its active tasks is declared to end sooner. */
 millis job_first_end(const struct job *job);
 
-/* The task that speaks for a job without a PodGroup, or NULL if it has none. */
-const struct task *job_spokesman(const struct job *job);
+/* The task from which a job without a PodGroup takes its spec; NULL if it has no task. */
+const struct task *job_representative(const struct job *job);
 
 /* Why a task of the job waits; NULL if there is nothing to say. Borrowed from the two. */
 const struct reason *job_task_reason(const struct job *job, const struct task *task);

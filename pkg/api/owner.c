@@ -65,8 +65,8 @@ struct retries owner_retries(const struct owner_info *info)
     if (!info || !info->owner || !info->owner->backoff_limit || info->is_gone || info->is_contested)
         return unlimited;
 
-    /* A tenant can edit a Job's pods into several gangs or queues. No one victim stands for those,
-     * so they could never go whole. */
+    /* A tenant can edit a Job's pods into several gangs or queues. Those are never evicted
+     * together, as a suspension requires, so a limit on retries would shield them for ever. */
     const struct task *first = NULL;
     bool is_one_job = true;
     bool are_lone = true;

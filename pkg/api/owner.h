@@ -61,8 +61,8 @@ const struct membership *membership_inherit(const struct membership *own,
 /* How long the task can run at most, or 0. `own` is its activeDeadlineSeconds. */
 millis owner_max_runtime(const struct owner *owner, const struct task *task, millis own);
 
-/* A Job counts each evicted pod as a failure, unless it is suspended, which costs it all its pods.
- */
+/* How many more pod failures a Job allows. Each eviction counts as one, unless the Job is suspended
+ * instead, which deletes all its pods. */
 struct retries {
     int64_t left;    /* UNLIMITED_RETRIES if it is not for us to suspend */
     bool spans_jobs; /* each of its pods is a job, and there are several */

@@ -12,7 +12,7 @@ enum cause {
     CAUSE_RECLAIM,
     CAUSE_RELEASE, /* of a broken gang */
     CAUSE_CANCEL,
-    CAUSE_OVERRUN, /* in reserved room */
+    CAUSE_OVERRUN, /* of a backfilled pod, which delays a reservation */
     CAUSE_COUNT,
 };
 
@@ -54,16 +54,16 @@ struct decision {
     const struct job *job; /* as the session saw it */
     VECTOR(struct placement) binds;
     VECTOR(struct placement)
-        nominations; /* with `renominate`, all the room that is held for the job */
+    nominations; /* with `renominate`, all its pipelined tasks */
     VECTOR(struct victim)
-    victims;                     /* in the order in which to evict them; its own, if it restarts */
+    victims;                     /* in order of eviction; its own, if it restarts */
     const struct reason *reason; /* why the rest of it waits, or NULL */
     struct excess excess;
     const struct reservation *reservation; /* replaces the job's */
     bool is_backfill;     /* the binds go into room that is reserved for another job */
     bool is_beyond_share; /* the binds end a reservation, and take the queue above its deserved */
     bool renominate;
-    bool yields; /* the room that was held for it goes to another job */
+    bool yields; /* its nominated nodes go to another job */
     bool admit;
 };
 

@@ -1,6 +1,5 @@
 /* Why something waits, is refused or is evicted: a code and its arguments. The core compares and
- * branches on these, and only status/message.c, which has the sentence for each code, words them.
- */
+ * branches on these, and only status/sentences.c words them. */
 #pragma once
 
 #include "api/resources.h"

@@ -82,7 +82,7 @@ struct task {
     atom reported_nomination;
     const struct run_note *run_note;
     const struct grant *reported_grant;
-    atom node; /* also a node that is only assumed or held */
+    atom node; /* bound or assumed */
 
     /* Decided. */
     atom job;
@@ -112,7 +112,7 @@ struct task {
     bool ready;
     bool never_preempts;
     bool endless;  /* a service, which ends only when somebody deletes it */
-    bool borrowed; /* was bound into reserved room, on the strength of its declared run time */
+    bool borrowed; /* was backfilled into a reservation, because of its declared run time */
     bool released; /* carries the mark that we set on a whole gang before deleting it */
 
     /* Decided. */

@@ -37,7 +37,8 @@ static atom explain_eviction(const struct job *preemptor, const struct victim *v
     return reason_message(reason);
 }
 
-/* A tenant must not keep another queue waiting with a long grace period. */
+/* A pod chooses its own grace period. Cap it unless the eviction is a preemption within one queue,
+ * or a tenant could keep another queue waiting at will. */
 static millis shorter_grace(const struct victim *victim)
 {
     if (victim->cause == CAUSE_PREEMPT)
@@ -52,9 +53,9 @@ void evictions_order_victims(struct eviction_orders *orders, const struct decisi
     ARENA_AUTO struct arena arena = {0};
     VECTOR(struct nominee) nominees = {0};
     VECTOR(struct eviction) evictions = {0};
-    FOR_EACH_IN_VECTOR (hold, decision->nominations)
+    FOR_EACH_IN_VECTOR (nomination, decision->nominations)
         PUSH(&arena, nominees,
-             (struct nominee){.task = tasks_find(orders->tasks, hold->task->uid)});
+             (struct nominee){.task = tasks_find(orders->tasks, nomination->task->uid)});
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         PUSH(&arena, evictions,
              (struct eviction){.task = victim->task,
@@ -88,7 +89,8 @@ void evictions_order_teardown(struct eviction_orders *orders, const struct job *
     transaction_note_change(orders->transaction, true);
 }
 
-/* Only of what nodes offer, since each name becomes a metric. Returns a new reference. */
+/* The part of a request that some node offers. Each name becomes a metric, so made-up ones are left
+ * out. Returns a new reference. */
 static const struct amount *offered_part(struct eviction_orders *orders,
                                          const struct amount *request)
 {

@@ -237,8 +237,8 @@ static bool review(struct waiting_gang *gang)
         HAND_OVER(reason, REASON(REASON_PRE_BIND_TIMEOUT));
         send_back(gang, finding.member, reason, patience(transaction));
     } else {
-        /* Claims are bound one by one. The first message stays, or each would cost a write a pod.
-         */
+        /* Claims are bound one by one. Keep the first message, or each claim would cost a status
+         * write for every pod. */
         const struct task *last =
             tasks_find(gang->tasks, gang->members.items[gang->members.count - 1].uid);
         tell_members(gang, last->claim_wait ?: reason);

@@ -48,7 +48,7 @@ static void forget(struct suspensions *suspensions, atom uid)
 }
 
 /* What some evictions take from one Job. */
-struct toll {
+struct cost {
     const struct owner_info *info;
     struct retries retries;
     uint32_t pods;
@@ -57,40 +57,40 @@ struct toll {
 };
 
 /* Returns NULL unless the task is a member of a Job that is for us to suspend. */
-static struct toll *charge(const struct suspensions *suspensions, GHashTable *tolls,
+static struct cost *charge(const struct suspensions *suspensions, GHashTable *costs,
                            const struct task *task)
 {
     const struct owner_info *info = owner_of(suspensions->owners->set, task);
     if (!info || task_state(task) != TASK_ACTIVE)
         return NULL;
-    struct toll *toll = g_hash_table_lookup(tolls, info->uid);
-    if (!toll) {
-        toll = g_new(struct toll, 1);
-        *toll = (struct toll){.info = info, .retries = owner_retries(info)};
-        g_hash_table_insert(tolls, (gpointer)info->uid, toll);
+    struct cost *cost = g_hash_table_lookup(costs, info->uid);
+    if (!cost) {
+        cost = g_new(struct cost, 1);
+        *cost = (struct cost){.info = info, .retries = owner_retries(info)};
+        g_hash_table_insert(costs, (gpointer)info->uid, cost);
     }
-    if (toll->retries.left == UNLIMITED_RETRIES)
+    if (cost->retries.left == UNLIMITED_RETRIES)
         return NULL;
-    toll->pods++;
-    toll->failures += owner_retries_for(info->owner, task);
-    return toll;
+    cost->pods++;
+    cost->failures += owner_retries_for(info->owner, task);
+    return cost;
 }
 
-static bool takes_all(const struct toll *toll)
+static bool takes_all(const struct cost *cost)
 {
-    return toll->pods == toll->info->active_count;
+    return cost->pods == cost->info->active_count;
 }
 
 bool suspensions_allow(const struct suspensions *suspensions, const struct decision *decision)
 {
     if (decision->victims.count == 0)
         return true;
-    g_autoptr(GHashTable) tolls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) costs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     FOR_EACH_IN_VECTOR (victim, decision->victims)
-        charge(suspensions, tolls, victim->task);
+        charge(suspensions, costs, victim->task);
     bool is_allowed = true;
-    FOR_EACH_IN_TABLE (const struct toll, toll, tolls)
-        is_allowed &= takes_all(toll) || toll->failures <= toll->retries.left;
+    FOR_EACH_IN_TABLE (const struct cost, cost, costs)
+        is_allowed &= takes_all(cost) || cost->failures <= cost->retries.left;
     return is_allowed;
 }
 
@@ -104,24 +104,24 @@ static void count_failure(struct suspensions *suspensions, const struct task *ta
 
 void suspensions_choose(struct suspensions *suspensions, struct eviction *evictions, size_t count)
 {
-    g_autoptr(GHashTable) tolls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autofree struct toll **toll_of = g_new0(struct toll *, count);
+    g_autoptr(GHashTable) costs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree struct cost **cost_of = g_new0(struct cost *, count);
     for (size_t i = 0; i < count; i++)
         if (evictions[i].cause != CAUSE_CANCEL)
-            toll_of[i] = charge(suspensions, tolls, evictions[i].task);
+            cost_of[i] = charge(suspensions, costs, evictions[i].task);
 
     for (size_t i = 0; i < count; i++) {
-        struct toll *toll = toll_of[i];
-        if (!toll || !takes_all(toll))
+        struct cost *cost = cost_of[i];
+        if (!cost || !takes_all(cost))
             continue;
-        struct owner owner = *toll->info->owner;
+        struct owner owner = *cost->info->owner;
         owner.suspension = evictions[i].task->uid;
-        evictions[i].opens_suspension = !toll->suspended;
-        evictions[i].suspends = toll->suspended ? REF(toll->suspended) : INTERN(&owner);
-        toll->suspended = evictions[i].suspends;
+        evictions[i].opens_suspension = !cost->suspended;
+        evictions[i].suspends = cost->suspended ? REF(cost->suspended) : INTERN(&owner);
+        cost->suspended = evictions[i].suspends;
     }
     for (size_t i = 0; i < count; i++) {
-        evictions[i].costs_retry = toll_of[i] && !evictions[i].suspends;
+        evictions[i].costs_retry = cost_of[i] && !evictions[i].suspends;
         if (evictions[i].costs_retry)
             count_failure(suspensions, evictions[i].task, 1);
     }

@@ -29,8 +29,8 @@ bool suspensions_allow(const struct suspensions *suspensions, const struct decis
 /* Says of each eviction whether its Job is suspended for it. The list owns references. */
 void suspensions_choose(struct suspensions *suspensions, struct eviction *evictions, size_t count);
 
-/* The Job's pending pods will be deleted too. Blocking them drafts their jobs, which must not
- * happen while jobs are being settled. */
+/* A suspension deletes the Job's pending pods too, so `blocks_pods` keeps them from being
+ * scheduled. That drafts their jobs, so it must be false while jobs are being settled. */
 void suspensions_begin(struct suspensions *suspensions, const struct owner *job, bool blocks_pods);
 void suspensions_spare(struct suspensions *suspensions, const struct eviction *eviction);
 

@@ -156,7 +156,8 @@ static void run_timers(struct cache *cache)
     settle_jobs(&cache->settler);
 }
 
-/* The API server charges a budget before it deletes the pod, but the two watches may differ. */
+/* The budgets, less our evictions that they may not show yet. The API server charges a budget
+ * before it deletes the pod, but either watch may lag, and a session would spend it twice. */
 static struct pdb_set net_pdbs(const struct cache *cache)
 {
     struct pdb_set net = {.root = REF(cache->objects.pdbs.root)};

@@ -35,8 +35,8 @@ static void renominate(struct cache *cache, struct job *draft, const struct deci
     }
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
         nominate(cache, task->uid, NULL);
-    FOR_EACH_IN_VECTOR (hold, decision->nominations)
-        nominate(cache, hold->task->uid, hold->node->name);
+    FOR_EACH_IN_VECTOR (nomination, decision->nominations)
+        nominate(cache, nomination->task->uid, nomination->node->name);
 }
 
 static void judge_estimate(struct cache *cache, const struct reservation *reservation)
@@ -52,7 +52,8 @@ static void judge_estimate(struct cache *cache, const struct reservation *reserv
 static void carry_out(struct cache *cache, const struct decision *decision)
 {
     struct job *draft = jobs_draft(&cache->jobs, decision->job->id);
-    /* An earlier decision has released it for the last time, and its reason must stay. */
+    /* An earlier decision of this plan released the job and used up its maxAttempts. Going on would
+     * overwrite the reason why it failed. */
     if (draft->shut)
         return;
     if (decision->binds.count > 0)
@@ -87,7 +88,7 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     }
 }
 
-/* Not every dialect has a condition to show it in. */
+/* Sends an Event too, since not every dialect of Queue has a condition for the problem. */
 static void announce_problem(struct cache *cache, atom name, atom problem)
 {
     const struct queue *queue = objects_queue(&cache->objects, name);

@@ -4,7 +4,7 @@
 /* The terms that the job has now. Returns a new reference. */
 static const struct grant *terms_of(const struct job *job, bool is_reserved)
 {
-    const struct membership *membership = job_spokesman(job)->membership;
+    const struct membership *membership = job_representative(job)->membership;
     SHARED_AUTO const struct amount *resources =
         resources_most(job->spec->min_resources, job->allocated);
     return INTERN(&(struct grant){.job = membership->kind == JOB_LONE ? NULL : job->id,
@@ -43,7 +43,8 @@ void grants_stamp(const struct job *job, struct task *draft)
     HAND_OVER(draft->grant, grant.loan == job->grant->loan ? REF(job->grant) : INTERN(&grant));
 }
 
-/* Pods that were bound after an edit know of what it gave up. */
+/* An edit can lower a run's terms, and only the pods bound since then show that. So where two
+ * grants differ, the lower minimum holds. */
 static void merge(struct job *draft, const struct grant *other)
 {
     struct grant grant = *draft->grant;
@@ -102,8 +103,9 @@ void grants_adopt(struct task_store *store, struct job *draft, bool is_first_lis
         return;
     if (!draft->grant) {
         draft->grant = terms_of(draft, false);
-        /* At a start, the job may be a gang that an earlier process left half bound. Later, its
-         * pods named their own nodes, and that must earn its other pods nothing. */
+        /* Pods without a grant at start-up may be a gang that an earlier process left half bound,
+         * so the grant covers its pending pods too. Later, such pods have set their own nodeName,
+         * which must earn the job's other pods nothing. */
         SHARED_AUTO const struct amount *whole = REF(draft->allocated);
         resources_add(&whole, is_first_list ? draft->requested : NULL, 1);
         raise_resources(draft, whole);

@@ -7,8 +7,8 @@
 
 #include "store/tasks.h"
 
-/*  The first two serve a decision's binds, before its job is leased. The second takes a
- * draft of the task. */
+/* For a decision's binds: the first is called before the job is leased, and the second with a draft
+ * of each task. */
 void grants_issue(struct job *draft, const struct decision *decision);
 void grants_stamp(const struct job *job, struct task *draft);
 

@@ -21,8 +21,8 @@ void cache_end_claim_order(struct cache *cache, const struct claim_order *order,
 
 void cache_count_eviction(struct cache *cache, const struct eviction *eviction);
 
-/* Takes back evictions. `refused`, if not NULL, is left alone for a
- * while, so that the next plan is a different one. */
+/* Takes back evictions. `refused`, if not NULL, is left alone for a while, so that the next plan is
+ * a different one. */
 void cache_spare(struct cache *cache, const struct eviction *evictions, size_t count,
                  const struct task *refused);
 
@@ -32,7 +32,8 @@ bool cache_end_owner_search(struct cache *cache, const struct task *orphan, bool
 /* Whether the Job still shows that suspension. */
 bool cache_is_suspended(struct cache *cache, const struct owner *job);
 
-/* Whether room is still held for the job, or for one that has taken it over. */
+/* Whether the job's evictions are still needed: it has nominated nodes, or has yielded them to
+ * another job and still waits. */
 bool cache_job_is_nominated(struct cache *cache, atom job);
 
 /* Returns a new reference, or NULL and, in `*due`, when to ask again unless woken. */

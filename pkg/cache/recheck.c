@@ -41,8 +41,8 @@ static bool is_as_seen(const struct task_store *tasks, const struct decision *de
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         if (!placement_is_as_seen(tasks, bind))
             return false;
-    FOR_EACH_IN_VECTOR (hold, decision->nominations)
-        if (!placement_is_as_seen(tasks, hold))
+    FOR_EACH_IN_VECTOR (nomination, decision->nominations)
+        if (!placement_is_as_seen(tasks, nomination))
             return false;
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         if (!task_is_as_seen(tasks, victim->task) ||
@@ -105,16 +105,19 @@ static bool has_arrival(const struct task_store *tasks, atom node)
     return false;
 }
 
-/* Whether a newcomer has taken resources that the victims were to complete. A node may also look
- * short because it counts on the victims of a later decision, so that alone proves nothing. */
+/* Whether a pod that arrived after the snapshot leaves the preemptor short even once its victims
+ * are gone. An overdrawn node alone does not prove that, since the plan may count on the victims of
+ * a later decision. */
 static bool evicts_in_vain(const struct recheck *recheck, const struct decision *decision)
 {
     bool is_in_vain = false;
     for (int sign = 1; decision->victims.count > 0 && sign >= -1; sign -= 2)
         FOR_EACH_IN_VECTOR (placement, decision->nominations) {
-            struct allocation hold = allocation_of(recheck->state, placement, STATUS_PIPELINED);
-            state_add(recheck->state, &hold, sign);
-            is_in_vain |= sign > 0 && state_is_overdrawn(recheck->state, &hold, VIEW_FUTURE) &&
+            struct allocation nomination =
+                allocation_of(recheck->state, placement, STATUS_PIPELINED);
+            state_add(recheck->state, &nomination, sign);
+            is_in_vain |= sign > 0 &&
+                          state_is_overdrawn(recheck->state, &nomination, VIEW_FUTURE) &&
                           has_arrival(recheck->tasks, placement->node->name);
         }
     return is_in_vain;

@@ -11,7 +11,7 @@ enum {
     MAX_RETIRED = 1024
 };
 
-static void identify(struct job *draft, const struct task *spokesman, bool has_pdb)
+static void identify(struct job *draft, const struct task *representative, bool has_pdb)
 {
     const struct group *group = draft->group;
     if (group) {
@@ -20,15 +20,16 @@ static void identify(struct job *draft, const struct task *spokesman, bool has_p
         ASSIGN(draft->name, group->name);
         ASSIGN(draft->spec, group->spec);
         draft->created = group->created;
-    } else if (spokesman) {
-        const struct membership *membership = spokesman->membership;
+    } else if (representative) {
+        const struct membership *membership = representative->membership;
         bool is_alone = membership->kind == JOB_LONE && !has_pdb;
         draft->kind = has_pdb ? JOB_ANNOTATED : membership->kind;
-        ASSIGN(draft->namespace, spokesman->namespace);
-        ASSIGN(draft->name, is_alone ? spokesman->name : membership->name ?: spokesman->name);
+        ASSIGN(draft->namespace, representative->namespace);
+        ASSIGN(draft->name,
+               is_alone || !membership->name ? representative->name : membership->name);
         ASSIGN(draft->spec, membership->spec);
         draft->is_controlled = membership->controller && membership->key == membership->controller;
-        draft->created = MIN(draft->created ?: NEVER, spokesman->created);
+        draft->created = MIN(draft->created ?: NEVER, representative->created);
     }
 }
 
@@ -51,7 +52,8 @@ static void choose_priority(const struct settler *settler, struct job *draft)
         if (task && (!foremost || task->priority > foremost->priority))
             foremost = task;
     }
-    /* A cluster can limit which pods may be system-critical, but nothing checks a PodGroup. */
+    /* A ResourceQuota can limit system-critical pods, but nothing checks a PodGroup. So ignore a
+     * system class that the pods lack, or any tenant could outrank everybody. */
     draft->overstates_priority = class && class->value > HIGHEST_USER_PRIORITY &&
                                  (!foremost || foremost->priority < class->value);
     if (draft->overstates_priority)
@@ -77,14 +79,15 @@ static bool is_ours(const struct settler *settler, const struct job *job, bool h
 /* Derives what a job is from its PodGroup and its pods. */
 static void describe(const struct settler *settler, struct job *draft)
 {
-    const struct task *spokesman = job_spokesman(draft);
-    const struct pdb *pdb = spokesman ? objects_gang_pdb(settler->tasks->objects, spokesman) : NULL;
-    identify(draft, spokesman, pdb != NULL);
-    draft->ours = is_ours(settler, draft, spokesman != NULL);
-    if (!draft->group && !spokesman)
+    const struct task *representative = job_representative(draft);
+    const struct pdb *pdb =
+        representative ? objects_gang_pdb(settler->tasks->objects, representative) : NULL;
+    identify(draft, representative, pdb != NULL);
+    draft->ours = is_ours(settler, draft, representative != NULL);
+    if (!draft->group && !representative)
         return;
     ASSIGN(draft->queue, objects_declared_queue(settler->tasks->objects, draft->namespace,
-                                                draft->spec, spokesman));
+                                                draft->spec, representative));
     draft->minimum = choose_minimum(draft, pdb);
     ASSIGN(draft->roles, draft->spec->roles);
     choose_priority(settler, draft);
@@ -106,7 +109,7 @@ static void advance(struct settler *settler, struct job *draft, bool was_idle)
 static void notify(struct settler *settler, const struct job *job, enum notice_kind kind, atom note)
 {
     OUTBOX_ADD(settler->evictions->outbox, notices,
-               SHARE(&(struct notice){.task = job->group ? NULL : job_spokesman(job),
+               SHARE(&(struct notice){.task = job->group ? NULL : job_representative(job),
                                       .group = job->group,
                                       .note = note,
                                       .kind = kind}));
@@ -143,7 +146,7 @@ static void announce(struct settler *settler, struct job *draft, const struct jo
                 reports_touch(settler->tasks->reports, SUBJECT_TASK, task->uid);
 
     SHARED_AUTO atom warnings = draft->ours ? warnings_for(settler, draft) : NULL;
-    if (!warnings || warnings == draft->warned || !(draft->group || job_spokesman(draft)))
+    if (!warnings || warnings == draft->warned || !(draft->group || job_representative(draft)))
         return;
     ASSIGN(draft->warned, warnings);
     notify(settler, draft, NOTICE_IGNORED, warnings);
@@ -151,7 +154,7 @@ static void announce(struct settler *settler, struct job *draft, const struct jo
 
 static bool is_vacant(const struct job *job)
 {
-    return !job->group && !job_spokesman(job);
+    return !job->group && !job_representative(job);
 }
 
 /* Its controller may bring more pods, which carry on with its successes, releases or cancellation.
@@ -203,7 +206,7 @@ static void settle(struct settler *settler, struct job_view *view, struct job *d
     grants_adopt(settler->tasks, draft, !settler->has_settled);
     /* Until it is ours, a group's status is another scheduler's account of it. */
     bool is_new = !before || group_uid(before) != group_uid(draft) ||
-                  (!before->ours && draft->ours && !job_spokesman(draft));
+                  (!before->ours && draft->ours && !job_representative(draft));
     if (is_new)
         lifecycle_restore(draft, transaction_moment(settler->transaction));
     advance(settler, draft, before ? job_unbound_count(before) == 0 : !has_waited_before(draft));
@@ -241,7 +244,7 @@ void settler_prune(struct settler *settler)
         return;
     for (guint left = jobs->drafts.length; left > 0; left--) {
         struct job *draft = g_queue_pop_head(&jobs->drafts);
-        if (job_spokesman(draft) || objects_group(settler->tasks->objects, draft->id)) {
+        if (job_representative(draft) || objects_group(settler->tasks->objects, draft->id)) {
             g_queue_push_tail(&jobs->drafts, draft);
         } else {
             jobs_drop_draft(jobs, draft);

@@ -109,7 +109,7 @@ static bool amend_job(const struct amending *amending, const struct job *job, GE
     if (!is_lasting)
         remark("note: this holds for the present pods of job \"%s\", but \"%s\" or what manages it "
                "may bring others",
-               job->name, job_spokesman(job)->membership->controller_name ?: job->name);
+               job->name, job_representative(job)->membership->controller_name ?: job->name);
     return true;
 }
 
@@ -126,7 +126,7 @@ static bool check_amendable(const struct replica *replica, const struct job *job
                      job->name);
 }
 
-static bool check_job_set(const struct replica *replica, const char *name, struct prospects set,
+static bool check_job_set(const struct replica *replica, const char *name, struct job_summaries set,
                           GError **error)
 {
     if (replica->missing_jobs && set.count == 0) {
@@ -143,25 +143,25 @@ static bool check_job_set(const struct replica *replica, const char *name, struc
 }
 
 /* A controller that declares no gang has a job for each pod, and its name stands for them all. */
-static bool find_lone_pods(struct replica *replica, struct prospects chosen, const char *name,
-                           struct prospects *targets)
+static bool find_lone_pods(struct replica *replica, struct job_summaries chosen, const char *name,
+                           struct job_summaries *targets)
 {
     size_t count = targets->count;
-    FOR_EACH_IN_VECTOR (prospect, chosen)
-        if (g_str_equal(prospect->job->name, name))
+    FOR_EACH_IN_VECTOR (summary, chosen)
+        if (g_str_equal(summary->job->name, name))
             return false;
-    FOR_EACH_IN_VECTOR (prospect, chosen)
-        if (prospect->job->kind == JOB_LONE && !job_is_finished(prospect->job) &&
-            g_strcmp0(job_spokesman(prospect->job)->membership->controller_name, name) == 0)
-            PUSH(&replica->arena, *targets, *prospect);
+    FOR_EACH_IN_VECTOR (summary, chosen)
+        if (summary->job->kind == JOB_LONE && !job_is_finished(summary->job) &&
+            g_strcmp0(job_representative(summary->job)->membership->controller_name, name) == 0)
+            PUSH(&replica->arena, *targets, *summary);
     return targets->count > count;
 }
 
 /* All are found and checked first, so that a slip in one name writes nothing. */
 static bool find_targets(struct replica *replica, const struct invocation *invocation,
-                         struct prospects *targets, GError **error)
+                         struct job_summaries *targets, GError **error)
 {
-    struct prospects chosen = replica_choose(replica, invocation);
+    struct job_summaries chosen = replica_choose(replica, invocation);
     if (invocation->job_set && !check_job_set(replica, invocation->job_set, chosen, error))
         return false;
     if (invocation->job_set)
@@ -169,7 +169,7 @@ static bool find_targets(struct replica *replica, const struct invocation *invoc
     for (char **name = invocation->jobs; *name; name++) {
         if (find_lone_pods(replica, chosen, *name, targets))
             continue;
-        const struct prospect *found = replica_find(replica, chosen, *name, error);
+        const struct job_summary *found = replica_find(replica, chosen, *name, error);
         if (!found)
             return false;
         PUSH(&replica->arena, *targets, *found);
@@ -181,7 +181,8 @@ static bool find_targets(struct replica *replica, const struct invocation *invoc
 }
 
 static bool amend_all(const struct replica *replica, const struct invocation *invocation,
-                      struct prospects targets, const struct amendment *amendment, GError **error)
+                      struct job_summaries targets, const struct amendment *amendment,
+                      GError **error)
 {
     g_autoptr(GHashTable) jobs = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
@@ -219,7 +220,7 @@ static bool amend(struct invocation *invocation, const struct amendment *amendme
     if (invocation->all_namespaces && !invocation->job_set)
         return FAIL_WITH(error, STATUS_USAGE, "a job cannot be found by name in all namespaces");
     REPLICA_AUTO struct replica replica = {0};
-    struct prospects targets = {0};
+    struct job_summaries targets = {0};
     if (!replica_read(&replica, invocation, REACH_JOBS, error) ||
         !find_targets(&replica, invocation, &targets, error))
         return false;

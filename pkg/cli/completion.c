@@ -20,9 +20,9 @@ static void offer_jobs(const struct invocation *invocation, const char *typed)
     REPLICA_AUTO struct replica replica = {0};
     if (!replica_read(&replica, invocation, REACH_JOBS, &error))
         return;
-    struct prospects jobs = replica_choose(&replica, invocation);
-    FOR_EACH_IN_VECTOR (prospect, jobs)
-        offer(typed, prospect->job->name, outlook_name(prospect->outlook));
+    struct job_summaries jobs = replica_choose(&replica, invocation);
+    FOR_EACH_IN_VECTOR (summary, jobs)
+        offer(typed, summary->job->name, outlook_name(summary->outlook));
 }
 
 static void offer_flags(struct invocation *invocation, const char *typed)

@@ -113,19 +113,19 @@ static bool is_chosen(const struct replica *replica, const struct invocation *in
            (!invocation->job_set || g_strcmp0(job->spec->job_set, invocation->job_set) == 0);
 }
 
-struct prospects replica_choose(struct replica *replica, const struct invocation *invocation)
+struct job_summaries replica_choose(struct replica *replica, const struct invocation *invocation)
 {
     struct survey survey = {0};
     if (replica->engine)
         survey_take(replica->engine, &replica->snapshot, &survey);
     else
-        survey.jobs = prospects_as_reported(replica->snapshot.jobs, &survey.arena);
-    struct prospects chosen = {0};
-    FOR_EACH_IN_VECTOR (prospect, survey.jobs)
-        if (is_chosen(replica, invocation, prospect->job)) {
-            KEEP(&replica->arena, REF(prospect->condition));
-            KEEP(&replica->arena, REF(prospect->reserved_nodes));
-            PUSH(&replica->arena, chosen, *prospect);
+        survey.jobs = job_summaries_as_reported(replica->snapshot.jobs, &survey.arena);
+    struct job_summaries chosen = {0};
+    FOR_EACH_IN_VECTOR (summary, survey.jobs)
+        if (is_chosen(replica, invocation, summary->job)) {
+            KEEP(&replica->arena, REF(summary->condition));
+            KEEP(&replica->arena, REF(summary->reserved_nodes));
+            PUSH(&replica->arena, chosen, *summary);
         }
     arena_clear(&survey.arena);
     return chosen;
@@ -150,19 +150,19 @@ static enum fit fit_of(const struct job *job, const char *name)
     return FIT_NONE;
 }
 
-const struct prospect *replica_find(const struct replica *replica, struct prospects chosen,
-                                    const char *name, GError **error)
+const struct job_summary *replica_find(const struct replica *replica, struct job_summaries chosen,
+                                       const char *name, GError **error)
 {
-    const struct prospect *found = NULL;
+    const struct job_summary *found = NULL;
     enum fit best = FIT_POD;
     size_t equals = 0;
-    FOR_EACH_IN_VECTOR (prospect, chosen) {
-        enum fit fit = fit_of(prospect->job, name);
+    FOR_EACH_IN_VECTOR (summary, chosen) {
+        enum fit fit = fit_of(summary->job, name);
         if (fit < best)
             continue;
         equals = fit > best ? 1 : equals + 1;
         best = fit;
-        found = prospect;
+        found = summary;
     }
     if (equals > 1)
         g_set_error(error, CLI_ERROR, STATUS_FAILED,

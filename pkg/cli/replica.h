@@ -35,11 +35,11 @@ void replica_peek(const struct replica *replica, struct snapshot *snapshot);
 
 /* The jobs that the flags choose, in scheduling order if the cluster was read. The replica keeps
  * them. */
-struct prospects replica_choose(struct replica *replica, const struct invocation *invocation);
+struct job_summaries replica_choose(struct replica *replica, const struct invocation *invocation);
 
 /* The one of them that a user means by a job's name, a pod's name, or pod/NAME. */
-const struct prospect *replica_find(const struct replica *replica, struct prospects chosen,
-                                    const char *name, GError **error);
+const struct job_summary *replica_find(const struct replica *replica, struct job_summaries chosen,
+                                       const char *name, GError **error);
 
 /* Says on standard error what could not be read, if anything. */
 void replica_remark_on_gaps(const struct replica *replica);

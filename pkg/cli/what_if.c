@@ -33,10 +33,10 @@ static void explain_waiting(struct answer *answer, struct engine *engine, const 
         g_hash_table_add(uids, (gpointer)change->uid);
     struct survey survey = {0};
     survey_take(engine, &answer->after, &survey);
-    FOR_EACH_IN_VECTOR (prospect, survey.jobs)
-        if (prospect->outlook == OUTLOOK_WAITING && is_among(uids, prospect->job))
+    FOR_EACH_IN_VECTOR (summary, survey.jobs)
+        if (summary->outlook == OUTLOOK_WAITING && is_among(uids, summary->job))
             answer->waiting += answer->waiting >= MOST_EXPLAINED ||
-                               explain_job(engine, &answer->after, prospect->job->id,
+                               explain_job(engine, &answer->after, summary->job->id,
                                            &answer->explanations[answer->waiting]);
     arena_clear(&survey.arena);
 }

@@ -11,9 +11,9 @@ enum {
 };
 
 /* What the scheduler wrote that the job's one condition does not say. */
-static void describe_rest(struct table *table, const struct prospect *prospect)
+static void describe_rest(struct table *table, const struct job_summary *summary)
 {
-    const struct job *job = prospect->job;
+    const struct job *job = summary->job;
     const struct group_status *status = job->group ? job->group->status : NULL;
     if (status && status->degraded)
         add_fact(table, "Degraded", true, "%s", status->degraded);
@@ -21,7 +21,7 @@ static void describe_rest(struct table *table, const struct prospect *prospect)
     FOR_EACH_IN_SET (task, job->tasks[TASK_BLOCKED]) {
         SHARED_AUTO const struct condition *condition =
             REF(task->reported) ?: reason_condition(job_task_reason(job, task));
-        if (condition && condition != prospect->condition && shown++ < MOST_PODS_SHOWN)
+        if (condition && condition != summary->condition && shown++ < MOST_PODS_SHOWN)
             add_fact(table, "Pod", true, "%s: %s", task->name, condition->message);
     }
     if (job_count(job, TASK_GATED) > 0)
@@ -36,20 +36,20 @@ bool run_why(struct invocation *invocation, GError **error)
     REPLICA_AUTO struct replica replica = {0};
     if (!replica_read(&replica, invocation, REACH_FURTHEST, error))
         return false;
-    const struct prospect *found =
+    const struct job_summary *found =
         replica_find(&replica, replica_choose(&replica, invocation), invocation->jobs[0], error);
     if (!found)
         return false;
 
-    struct explanation explanation = {.prospect = *found};
+    struct explanation explanation = {.summary = *found};
     bool is_full = replica.engine &&
                    explain_job(replica.engine, &replica.snapshot, found->job->id, &explanation);
     if (invocation_wants(invocation, "json")) {
-        print_json(is_full ? explanation_to_json(&explanation) : prospect_to_json(found));
+        print_json(is_full ? explanation_to_json(&explanation) : job_summary_to_json(found));
     } else {
         struct table *table = table_new();
         describe_explanation(table, &explanation, &replica.snapshot);
-        describe_rest(table, &explanation.prospect);
+        describe_rest(table, &explanation.summary);
         table_print(table, stdout);
     }
     arena_clear(&explanation.arena);

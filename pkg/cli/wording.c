@@ -63,33 +63,33 @@ void add_fact(struct table *table, const char *label, bool is_first, const char 
     table_end_row(table);
 }
 
-static void describe_state(struct table *table, const struct prospect *prospect, millis now)
+static void describe_state(struct table *table, const struct job_summary *summary, millis now)
 {
     static const char *const glosses[OUTLOOK_CANCELLED + 1] = {
         [OUTLOOK_CLEARING] = "; it starts once other pods have left the room that is held for it",
         [OUTLOOK_STARTING] = "; it fits now, so a running scheduler is about to bind it",
     };
-    const struct job *job = prospect->job;
+    const struct job *job = summary->job;
     g_autofree char *age = span_text(now - job->created);
     add_fact(table, "Job", true, "%s/%s, in queue \"%s\", created %s ago", job->namespace,
              job->name, job->queue, age);
     table_cell(table, STYLE_STRONG, "State:");
-    table_cell(table, outlook_style(prospect->outlook), "%s%s", outlook_name(prospect->outlook),
-               glosses[prospect->outlook] ?: "");
+    table_cell(table, outlook_style(summary->outlook), "%s%s", outlook_name(summary->outlook),
+               glosses[summary->outlook] ?: "");
     table_end_row(table);
     add_fact(table, "Pods", true, "%u bound, %u waiting, of a minimum of %u",
              job_count(job, TASK_ACTIVE), job_unbound_count(job), job->minimum);
-    if (prospect->condition)
-        add_fact(table, "Reason", true, "%s: %s", prospect_reason(prospect) ?: "Unknown",
-                 prospect->condition->message);
-    g_autofree char *start = estimate_text(prospect->estimate, now);
-    json_auto_t *time = time_to_json(prospect->estimate);
-    if (prospect->estimate)
+    if (summary->condition)
+        add_fact(table, "Reason", true, "%s: %s", job_summary_reason(summary) ?: "Unknown",
+                 summary->condition->message);
+    g_autofree char *start = estimate_text(summary->estimate, now);
+    json_auto_t *time = time_to_json(summary->estimate);
+    if (summary->estimate)
         add_fact(table, "Start", true, "%s, at %s, by declared run times", start,
                  json_string_value(time));
     g_autofree char *nodes =
-        names_text(prospect->reserved_nodes, list_length(prospect->reserved_nodes));
-    if (prospect->reserved_nodes)
+        names_text(summary->reserved_nodes, list_length(summary->reserved_nodes));
+    if (summary->reserved_nodes)
         add_fact(table, "Reserved", true, "%s", nodes);
 }
 
@@ -128,21 +128,20 @@ static void describe_remedies(struct table *table, const struct explanation *exp
         add_fact(table, "Starts with", is_first, "%s%s%s", is_first ? "" : "or ", remedy->text,
                  remedy->evictions > 0 ? cost : "");
     }
-    if (explanation->remedies.count == 0 && explanation->is_stuck &&
-        explanation->prospect.place > 0)
+    if (explanation->remedies.count == 0 && explanation->is_stuck && explanation->summary.place > 0)
         add_fact(table, "Starts with", true, "no single change that was tried");
 }
 
 void describe_explanation(struct table *table, const struct explanation *explanation,
                           const struct snapshot *snapshot)
 {
-    const struct prospect *prospect = &explanation->prospect;
-    describe_state(table, prospect, snapshot->now);
+    const struct job_summary *summary = &explanation->summary;
+    describe_state(table, summary, snapshot->now);
     if (explanation->constraint)
         add_fact(table, "Constraint", true, "%s", explanation->constraint);
-    if (prospect->place > 0)
+    if (summary->place > 0)
         add_fact(table, "Place", true, "%u of %u in line, and %u of %u in its queue",
-                 prospect->place, explanation->line_length, prospect->place_in_queue,
+                 summary->place, explanation->line_length, summary->place_in_queue,
                  explanation->queue_length);
     describe_holders(table, explanation);
     describe_remedies(table, explanation);

@@ -14,14 +14,14 @@ enum node_state {
     NODE_OUT_OF_SERVICE,
 };
 
-static void mark_reserved(const struct snapshot *snapshot, const struct prospect *prospect,
+static void mark_reserved(const struct snapshot *snapshot, const struct job_summary *summary,
                           bool *is_reserved)
 {
-    FOR_EACH (name, prospect->reserved_nodes)
+    FOR_EACH (name, summary->reserved_nodes)
         is_reserved[node_table_find(snapshot->state->nodes, *name)] = true;
-    if (prospect->job->nominated_count == 0)
+    if (summary->job->nominated_count == 0)
         return;
-    FOR_EACH_IN_SET (task, prospect->job->tasks[TASK_PENDING]) {
+    FOR_EACH_IN_SET (task, summary->job->tasks[TASK_PENDING]) {
         uint32_t node =
             task->nomination ? node_table_find(snapshot->state->nodes, task->nomination) : NOWHERE;
         if (node != NOWHERE)
@@ -50,8 +50,8 @@ static json_t *nodes_to_json(const struct snapshot *snapshot, struct survey *sur
 {
     const struct node_table *nodes = snapshot->state->nodes;
     bool *is_reserved = ARENA_NEW(&survey->arena, bool, nodes->node_count);
-    FOR_EACH_IN_VECTOR (prospect, survey->jobs)
-        mark_reserved(snapshot, prospect, is_reserved);
+    FOR_EACH_IN_VECTOR (summary, survey->jobs)
+        mark_reserved(snapshot, summary, is_reserved);
     const struct occupancy *occupancies = occupancies_of(snapshot, &survey->arena);
     json_t *array = json_array();
     for (uint32_t node = 0; node < nodes->node_count; node++)
@@ -65,14 +65,14 @@ static json_t *jobs_to_json(const struct survey *survey)
     json_t *line = json_array();
     int waiting = 0;
     int running = 0;
-    FOR_EACH_IN_VECTOR (prospect, survey->jobs) {
-        running += prospect->outlook == OUTLOOK_RUNNING;
-        if (prospect->outlook >= OUTLOOK_RUNNING && prospect->place == 0)
+    FOR_EACH_IN_VECTOR (summary, survey->jobs) {
+        running += summary->outlook == OUTLOOK_RUNNING;
+        if (summary->outlook >= OUTLOOK_RUNNING && summary->place == 0)
             continue;
-        if (++waiting > FRAME_MAX_LINE && !prospect->reserved_nodes)
+        if (++waiting > FRAME_MAX_LINE && !summary->reserved_nodes)
             continue;
-        json_t *job = prospect_to_json(prospect);
-        json_object_set_new(job, "id", json_string(prospect->job->id));
+        json_t *job = job_summary_to_json(summary);
+        json_object_set_new(job, "id", json_string(summary->job->id));
         json_array_append_new(line, job);
     }
     return json_pack("{s:i, s:i, s:o}", "waiting", waiting, "running", running, "line", line);

@@ -1,5 +1,5 @@
-/* Sends binds in the order of the plan, so that a gang's travel together. The cache's pending usage
- * decides whether one is sent again. */
+/* Sends binds in the order of the plan, so that a gang's travel together. binding/binds.c decides
+ * whether one is sent again. */
 #include "dispatch/binds.h"
 
 static void send_bind(struct write *write)

@@ -20,7 +20,7 @@ millis dispatch_step(struct dispatch *dispatch);
  * evictions. Later steps finish the jobs that were begun. */
 void dispatch_wind_down(struct dispatch *dispatch);
 
-/* Whether a bind or an eviction is queued, open, or resting before another try. */
+/* Whether a bind or an eviction is queued, open, or backing off before another try. */
 bool dispatch_has_orders(const struct dispatch *dispatch);
 
 struct dispatch_figures {

@@ -1,9 +1,8 @@
-/* Removes pods. Each batch goes through these stages, and a stage ends before the next
- * begins:
+/* Removes pods. Each batch goes through these stages, and a stage ends before the next begins:
  *
- *     rehearse ─► nominate ─► mark ─► remove
+ *     dry run ─► nominate ─► mark ─► remove
  *
- * A pod is rehearsed and evicted, unless its budget is overridden. Then it is marked and deleted,
+ * A pod gets a dry run and is evicted. If its budget is overridden, it is marked and deleted,
  * or only deleted if its job was cancelled. The pods of a Job that is suspended are marked, and its
  * controller deletes them. The dry run finds a refusal before anybody is harmed.
  * Nominations and marks come first so that a restart at any later point finishes the same work.
@@ -16,7 +15,8 @@ enum {
     /* Victim jobs go one by one, so that a refusal stops the rest. Each time this many have gone,
      * one more may go at once. */
     JOBS_PER_STEP = 8,
-    /* Then an eviction counts as refused, and a nomination or a mark is done without. */
+    /* After this many, an eviction counts as refused, and a nomination or a mark is done
+     * without. */
     MAX_RETRIES = 5,
 };
 
@@ -208,7 +208,8 @@ static void end_step(struct write *write)
     struct batch_progress *progress = write->progress;
     bool failed = write->outcome == OUTCOME_REFUSED || write->outcome == OUTCOME_UNKNOWN;
     if (progress->stage == STAGE_NOMINATE) {
-        /* Until the watch shows that the pod is gone, every session would make this plan again. */
+        /* The nominated pod is gone. Until the watch shows that, every session would make this plan
+         * again, so count a victim as refused to have it left alone. */
         if (write->outcome == OUTCOME_STALE) {
             progress->halted = true;
             progress->refused = progress->batch->evictions->task;

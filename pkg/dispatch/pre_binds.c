@@ -1,5 +1,5 @@
-/* Writes what was promised to a claim, which comes before any bind of its gang. The cache's gate
- * decides whether it is sent again. */
+/* Writes the volume or node that was chosen for a claim, before any bind of its gang.
+ * binding/pre_bind.c decides whether it is sent again. */
 #include "dispatch/pre_binds.h"
 
 static void send_claim(struct write *write)
@@ -16,7 +16,7 @@ static void describe_claim(const struct write *write, struct attempt *attempt)
 
 static void end_claim(struct write *write)
 {
-    /* After a conflict, the watch will show whether the promise still stands. */
+    /* After a conflict, the watch will show whether the choice still stands. */
     enum order_result result = write->outcome == OUTCOME_DONE      ? ORDER_ACCEPTED
                                : write->outcome == OUTCOME_REFUSED ? ORDER_REFUSED
                                                                    : ORDER_IN_DOUBT;

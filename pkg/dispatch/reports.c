@@ -1,7 +1,7 @@
 /* Writes status. A report is taken only when it can be sent, so it is never old. */
 #include "dispatch/reports.h"
 
-/* Rights and admission rules can change without any news reaching us. */
+/* No watch shows a change to RBAC or admission rules, so a refused write is retried after this. */
 #define REST_AFTER_REFUSAL (30 * SECOND)
 
 static void send_report(struct write *write)

@@ -19,8 +19,8 @@ static GHashTable *pods_moved_by(const struct plan *plan)
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
         FOR_EACH_IN_VECTOR (bind, decision->binds)
             g_hash_table_add(moved, (gpointer)bind->task->uid);
-        FOR_EACH_IN_VECTOR (hold, decision->nominations)
-            g_hash_table_add(moved, (gpointer)hold->task->uid);
+        FOR_EACH_IN_VECTOR (nomination, decision->nominations)
+            g_hash_table_add(moved, (gpointer)nomination->task->uid);
         FOR_EACH_IN_VECTOR (victim, decision->victims)
             g_hash_table_add(moved, (gpointer)victim->task->uid);
     }
@@ -35,9 +35,9 @@ static void note_start(struct consequences *consequences, const struct decision 
         if (!g_hash_table_contains(anyway, bind->task->uid))
             PUSH(&consequences->arena, start.placements, *bind);
     start.after_others_leave = start.placements.count == 0;
-    FOR_EACH_IN_VECTOR (hold, decision->nominations)
-        if (!g_hash_table_contains(anyway, hold->task->uid) && !hold->task->nomination)
-            PUSH(&consequences->arena, start.placements, *hold);
+    FOR_EACH_IN_VECTOR (nomination, decision->nominations)
+        if (!g_hash_table_contains(anyway, nomination->task->uid) && !nomination->task->nomination)
+            PUSH(&consequences->arena, start.placements, *nomination);
     if (start.placements.count > 0)
         PUSH(&consequences->arena, consequences->starts, start);
 }

@@ -8,7 +8,7 @@
 /* Borrows from the snapshot; the arena keeps the rest. */
 struct explanation {
     struct arena arena;
-    struct prospect prospect;
+    struct job_summary summary;
     uint32_t line_length;
     uint32_t queue_length;
     atom constraint;        /* the one that binds; NULL if the reason says all there is */

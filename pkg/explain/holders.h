@@ -6,7 +6,7 @@
 struct holder {
     const struct job *job; /* NULL for the pods of other schedulers */
     total amount;
-    bool is_waiting; /* the room is held or reserved for it */
+    bool is_waiting; /* it is pipelined there, or has a reservation */
 };
 
 struct holders {

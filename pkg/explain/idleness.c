@@ -1,4 +1,4 @@
-/* What nodes alone do not queue for is set against the demand of waiting pods. */
+/* Idle resources that the nodes' own state does not explain are matched with waiting pods. */
 #include "explain/idleness.h"
 
 #include "framework/feasibility.h"
@@ -17,20 +17,20 @@ const char *idle_cause_name(enum idle_cause cause)
     return names[cause];
 }
 
-static void count_nodes(const struct session *session, uint32_t column, struct idleness *queue)
+static void count_nodes(const struct session *session, uint32_t column, struct idleness *idleness)
 {
     const struct node_table *nodes = session_nodes(session);
     for (uint32_t node = 0; node < nodes->node_count; node++) {
         size_t cell = node_table_cell(nodes, column, node);
         int64_t idle = MAX(session_state(session)->idle.cells[VIEW_NOW][cell], 0);
         int64_t free = MAX(session_idle(session, VIEW_NOW, column, node), 0);
-        queue->capacity += nodes->capacity[cell];
-        queue->used += nodes->capacity[cell] - idle;
+        idleness->capacity += nodes->capacity[cell];
+        idleness->used += nodes->capacity[cell] - idle;
         if (!nodes->rows[node].in_service) {
-            queue->idle[IDLE_OUT_OF_SERVICE] += idle;
+            idleness->idle[IDLE_OUT_OF_SERVICE] += idle;
         } else {
-            queue->idle[IDLE_RESERVED] += idle - free;
-            queue->idle[IDLE_NO_DEMAND] += free;
+            idleness->idle[IDLE_RESERVED] += idle - free;
+            idleness->idle[IDLE_NO_DEMAND] += free;
         }
     }
 }
@@ -85,17 +85,17 @@ static void count_demand(struct session *session, struct job_info *gang, uint32_
 
 struct idleness idleness_of(struct session *session, uint32_t column)
 {
-    struct idleness queue = {.resource = session_nodes(session)->columns[column]};
-    count_nodes(session, column, &queue);
+    struct idleness idleness = {.resource = session_nodes(session)->columns[column]};
+    count_nodes(session, column, &idleness);
     total demand[IDLE_CAUSE_COUNT] = {0};
     g_autoptr(GHashTable) usable = g_hash_table_new(NULL, NULL);
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
         if ((*gang)->is_valid)
             count_demand(session, *gang, column, usable, demand);
     for (enum idle_cause cause = IDLE_RESERVED; cause < IDLE_NO_DEMAND; cause++) {
-        total kept = CLAMP(demand[cause], 0, queue.idle[IDLE_NO_DEMAND]);
-        queue.idle[cause] += kept;
-        queue.idle[IDLE_NO_DEMAND] -= kept;
+        total kept = CLAMP(demand[cause], 0, idleness.idle[IDLE_NO_DEMAND]);
+        idleness.idle[cause] += kept;
+        idleness.idle[IDLE_NO_DEMAND] -= kept;
     }
-    return queue;
+    return idleness;
 }

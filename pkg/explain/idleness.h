@@ -1,12 +1,12 @@
-/* A queue of one resource, in which every idle unit has exactly one cause. */
+/* A breakdown of one resource, in which every idle unit has exactly one cause. */
 #pragma once
 
 #include "framework/job_info.h"
 
-/* In the order in which they claim what is idle. */
+/* An idle unit is put down to the first of these that applies. */
 enum idle_cause {
     IDLE_OUT_OF_SERVICE, /* its node is cordoned or down */
-    IDLE_RESERVED,       /* held for a job that waits for the rest of its room */
+    IDLE_RESERVED,       /* kept for a pipelined job, or by a reservation */
     IDLE_QUOTA,          /* a job would use it, but for its queue's capability */
     IDLE_FRAGMENTATION,  /* a job wants as much, but cannot use it as it lies */
     IDLE_NO_DEMAND,

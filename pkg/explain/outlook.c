@@ -1,4 +1,4 @@
-/* Places come from the line that the actions use, formed before anything has moved. */
+/* Places come from the job queue that the actions use, read before anything has moved. */
 #include "explain/outlook.h"
 
 #include "scheduler/cycle/cycle.h"
@@ -34,7 +34,8 @@ static const struct reason *own_reason(const struct job *job)
     return job->reason ?: blocked ? job_task_reason(job, blocked) : NULL;
 }
 
-/* A scheduler has no pod on which to write this. The arena keeps the condition. */
+/* Why a job without schedulable pods waits. The scheduler has no pod to write this on, so it is
+ * worked out here. The arena keeps the reason. */
 static const struct reason *want_of_pods(const struct job *job, struct arena *arena)
 {
     if (job->state != JOB_QUEUED || job_unbound_count(job) > job_count(job, TASK_GATED))
@@ -45,8 +46,8 @@ static const struct reason *want_of_pods(const struct job *job, struct arena *ar
 
 static int by_outlook(const void *left, const void *right)
 {
-    const struct prospect *a = left;
-    const struct prospect *b = right;
+    const struct job_summary *a = left;
+    const struct job_summary *b = right;
     return COMPARE(a->place - 1, b->place - 1) /* so that 0 comes last */
                ?: COMPARE(a->outlook, b->outlook) ?: job_compare_scheduling(a->job, b->job);
 }
@@ -54,7 +55,7 @@ static int by_outlook(const void *left, const void *right)
 /* What is left of a job whose pods and PodGroup are gone is no job to a user. */
 static bool is_visible(const struct job *job)
 {
-    return job->ours && (job->group || job_spokesman(job));
+    return job->ours && (job->group || job_representative(job));
 }
 
 /* Broken gangs go before all other work. */
@@ -77,51 +78,51 @@ static struct job_list order_of_turns(struct session *session)
     return turns;
 }
 
-static struct prospect judge(const struct session *session, const struct job *job,
-                             struct arena *arena, struct condition_memo *memo)
+static struct job_summary summarise(const struct session *session, const struct job *job,
+                                    struct arena *arena, struct condition_memo *memo)
 {
     const struct job_info *gang = job_info_find(session, job, NULL);
-    struct prospect prospect = {.job = job, .outlook = outlook_of(job)};
-    if (prospect.outlook == OUTLOOK_WAITING && gang_has_room(gang))
-        prospect.outlook = gang->pipelined_count > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
+    struct job_summary summary = {.job = job, .outlook = outlook_of(job)};
+    if (summary.outlook == OUTLOOK_WAITING && gang_has_room(gang))
+        summary.outlook = gang->pipelined_count > 0 ? OUTLOOK_CLEARING : OUTLOOK_STARTING;
     const struct reason *reason = NULL;
     if (!gang || gang->allocated_count == 0 || gang->allocated_count < gang->pending.count)
         reason = (gang ? gang->reason : NULL) ?: own_reason(job);
-    prospect.condition =
+    summary.condition =
         KEEP(arena, REF(condition_memo_get(memo, reason ?: want_of_pods(job, arena))));
     if (gang && gang->reservation) {
-        prospect.reserved_nodes = KEEP(arena, REF(gang->reservation->nodes));
-        prospect.estimate = gang->reservation->estimate;
+        summary.reserved_nodes = KEEP(arena, REF(gang->reservation->nodes));
+        summary.estimate = gang->reservation->estimate;
     }
-    return prospect;
+    return summary;
 }
 
-struct prospects prospects_by_session(struct session *session, struct arena *arena)
+struct job_summaries job_summaries_by_session(struct session *session, struct arena *arena)
 {
     struct job_list turns = order_of_turns(session);
     cycle_run(session);
 
-    struct prospects prospects = {0};
+    struct job_summaries summaries = {0};
     struct condition_memo memo = {0};
     g_autofree uint32_t *queue_lengths = g_new0(uint32_t, session_queues(session).count);
     g_autoptr(GHashTable) in_line = g_hash_table_new(NULL, NULL);
     for (uint32_t turn = 0; turn < turns.count; turn++) {
         const struct job_info *gang = turns.items[turn];
-        struct prospect prospect = judge(session, gang->job, arena, &memo);
-        prospect.place = turn + 1;
-        prospect.place_in_queue = ++queue_lengths[gang->queue->index];
-        PUSH(arena, prospects, prospect);
+        struct job_summary summary = summarise(session, gang->job, arena, &memo);
+        summary.place = turn + 1;
+        summary.place_in_queue = ++queue_lengths[gang->queue->index];
+        PUSH(arena, summaries, summary);
         g_hash_table_add(in_line, (gpointer)gang->job);
     }
     FOR_EACH_IN_SET (job, session_snapshot(session)->jobs->jobs)
         if (is_visible(job) && !g_hash_table_contains(in_line, job))
-            PUSH(arena, prospects, judge(session, job, arena, &memo));
+            PUSH(arena, summaries, summarise(session, job, arena, &memo));
     condition_memo_get(&memo, NULL);
-    SORT(prospects, by_outlook);
-    return prospects;
+    SORT(summaries, by_outlook);
+    return summaries;
 }
 
-static const struct condition *reported_reason(const struct job *job)
+static const struct condition *reported_condition(const struct job *job)
 {
     for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])
@@ -130,26 +131,26 @@ static const struct condition *reported_reason(const struct job *job)
     return job->group ? job->group->status->waiting : NULL;
 }
 
-struct prospects prospects_as_reported(const struct job_view *jobs, struct arena *arena)
+struct job_summaries job_summaries_as_reported(const struct job_view *jobs, struct arena *arena)
 {
-    struct prospects prospects = {0};
+    struct job_summaries summaries = {0};
     FOR_EACH_IN_SET (job, jobs->jobs)
         if (is_visible(job))
-            PUSH(arena, prospects,
-                 (struct prospect){
+            PUSH(arena, summaries,
+                 (struct job_summary){
                      .job = job,
-                     .condition = reported_reason(job)
+                     .condition = reported_condition(job)
                                       ?: KEEP(arena, reason_condition(want_of_pods(job, arena))),
                      .estimate = job->group ? job->group->status->estimate : 0,
                      .outlook = outlook_of(job)});
-    SORT(prospects, by_outlook);
-    return prospects;
+    SORT(summaries, by_outlook);
+    return summaries;
 }
 
-const struct prospect *prospects_find(struct prospects prospects, atom job_id)
+const struct job_summary *job_summaries_find(struct job_summaries summaries, atom job_id)
 {
-    FOR_EACH_IN_VECTOR (prospect, prospects)
-        if (prospect->job->id == job_id)
-            return prospect;
+    FOR_EACH_IN_VECTOR (summary, summaries)
+        if (summary->job->id == job_id)
+            return summary;
     return NULL;
 }

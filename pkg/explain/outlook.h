@@ -5,7 +5,7 @@
 
 enum outlook {
     OUTLOOK_WAITING,
-    OUTLOOK_CLEARING, /* room is held for it, which other pods have yet to leave */
+    OUTLOOK_CLEARING, /* it is pipelined, and waits for pods to leave */
     OUTLOOK_STARTING, /* the session binds it */
     OUTLOOK_RUNNING,  /* it has its minimum; elastic pods may still wait */
     OUTLOOK_SUCCEEDED,
@@ -15,7 +15,7 @@ enum outlook {
 
 const char *outlook_name(enum outlook outlook);
 
-struct prospect {
+struct job_summary {
     const struct job *job;
     const struct condition
         *condition;             /* why pods of it wait; NULL if none does, or nobody has said */
@@ -27,16 +27,16 @@ struct prospect {
 };
 
 /* NULL if it has no condition, or one that somebody else wrote. */
-static inline const char *prospect_reason(const struct prospect *prospect)
+static inline const char *job_summary_reason(const struct job_summary *summary)
 {
-    const struct condition *condition = prospect->condition;
+    const struct condition *condition = summary->condition;
     return condition && condition->reason < CONDITION_COUNT
                ? condition_reason_name(condition->reason)
                : NULL;
 }
 
-struct prospects {
-    struct prospect *items;
+struct job_summaries {
+    struct job_summary *items;
     size_t count;
     size_t capacity;
 };
@@ -44,13 +44,13 @@ struct prospects {
 /* Runs the actions of a session that has just been opened. Returns every job of ours: those in line
  * in the order of their turns, then those that wait outside it, then the rest. The arena keeps the
  * list and what it points to, but the jobs are the snapshot's. */
-struct prospects prospects_by_session(struct session *session, struct arena *arena);
+struct job_summaries job_summaries_by_session(struct session *session, struct arena *arena);
 
 /* The same without an engine or places, from what a scheduler wrote on pods and PodGroups. */
-struct prospects prospects_as_reported(const struct job_view *jobs, struct arena *arena);
+struct job_summaries job_summaries_as_reported(const struct job_view *jobs, struct arena *arena);
 
 /* NULL if the job is not among them. */
-const struct prospect *prospects_find(struct prospects prospects, atom job_id);
+const struct job_summary *job_summaries_find(struct job_summaries summaries, atom job_id);
 
 /* After the actions: whether the gang has been given what it waited for, which is its minimum, or
  * else one more pod. Accepts NULL. */

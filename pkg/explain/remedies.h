@@ -1,5 +1,5 @@
 /* The smallest change of each kind that would start a waiting job. None is a guess: each has been
- * tried, by a whole session on a snapshot that supposes it, with all other jobs still in line. */
+ * tried, by a whole session on a snapshot with that change, with all other jobs still in line. */
 #pragma once
 
 #include "explain/holders.h"
@@ -17,7 +17,7 @@ struct remedies {
     size_t capacity;
 };
 
-struct predicament {
+struct remedy_search {
     struct engine *engine; /* with no session open */
     const struct snapshot *snapshot;
     const struct job *job;
@@ -26,4 +26,4 @@ struct predicament {
 };
 
 /* Runs some dozens of sessions. The arena keeps the result. */
-struct remedies remedies_find(const struct predicament *predicament, struct arena *arena);
+struct remedies remedies_find(const struct remedy_search *search, struct arena *arena);

@@ -37,7 +37,7 @@ void survey_take(struct engine *engine, const struct snapshot *snapshot, struct 
     struct snapshot copy = snapshot_copy(snapshot);
     struct session *session = engine_open(engine, &copy);
     survey_queues(survey, session);
-    survey->jobs = prospects_by_session(session, &survey->arena);
+    survey->jobs = job_summaries_by_session(session, &survey->arena);
     for (uint32_t column = 0; column < snapshot->state->nodes->column_count; column++)
         if (resource_is_accelerator(snapshot->state->nodes->columns[column]))
             PUSH(&survey->arena, survey->idleness, idleness_of(session, column));

@@ -16,7 +16,7 @@ struct queue_entry {
 struct survey {
     struct arena arena;
     VECTOR(struct queue_entry) queues; /* each before those below it */
-    struct prospects jobs;
+    struct job_summaries jobs;
     VECTOR(struct idleness) idleness; /* of each accelerator */
 };
 

@@ -8,13 +8,13 @@ static struct job_view *edit_jobs(struct snapshot *copy)
     return jobs;
 }
 
-void suppose_job(struct snapshot *copy, struct job *draft)
+void what_if_job(struct snapshot *copy, struct job *draft)
 {
     jobdb_upsert(edit_jobs(copy), draft);
     shared_unref(draft);
 }
 
-void suppose_job_ended(struct snapshot *copy, const struct job *job)
+void what_if_job_ended(struct snapshot *copy, const struct job *job)
 {
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
         state_update_task(copy->state, task, NULL);
@@ -29,7 +29,7 @@ const struct amount *resources_with(const struct amount *resources, atom name, t
     return resources_intern(amounts, count);
 }
 
-void suppose_capability(struct snapshot *copy, const struct queue *queue, atom resource,
+void what_if_capability(struct snapshot *copy, const struct queue *queue, atom resource,
                         total limit)
 {
     struct queue_spec spec = *queue->spec;
@@ -65,7 +65,7 @@ static const struct node *twin_of(struct arena *arena, const struct node *model,
     return KEEP(arena, INTERN(&twin));
 }
 
-void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_t count)
+void what_if_more_nodes(struct snapshot *copy, const struct node *model, uint32_t count)
 {
     const struct node **twins = ARENA_NEW(&copy->arena, const struct node *, count);
     for (uint32_t number = 0; number < count; number++)

@@ -1,20 +1,20 @@
-/* Copies of a snapshot in which something is supposed to be otherwise. A snapshot is made of
- * persistent values, so a copy costs its room and an edit costs what it changes. */
+/* Edits to a copy of a snapshot, for a what-if. A snapshot is made of persistent values, so a copy
+ * costs only the columns of idle resources, and an edit only what it changes. */
 #pragma once
 
 #include "state/snapshot.h"
 
 /* Takes over a draft, from SHARE(job), and puts it in the job's place. */
-void suppose_job(struct snapshot *copy, struct job *draft);
+void what_if_job(struct snapshot *copy, struct job *draft);
 
 /* The job and its active pods are gone. */
-void suppose_job_ended(struct snapshot *copy, const struct job *job);
+void what_if_job_ended(struct snapshot *copy, const struct job *job);
 
-void suppose_capability(struct snapshot *copy, const struct queue *queue, atom resource,
+void what_if_capability(struct snapshot *copy, const struct queue *queue, atom resource,
                         total limit);
 
 /* There are `count` more nodes like that one, with only other schedulers' pods on them. */
-void suppose_more_nodes(struct snapshot *copy, const struct node *model, uint32_t count);
+void what_if_more_nodes(struct snapshot *copy, const struct node *model, uint32_t count);
 
 /* The resources with another value for one of them, which is there. Returns a new reference. */
 const struct amount *resources_with(const struct amount *resources, atom name, total value);

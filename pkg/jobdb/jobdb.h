@@ -28,11 +28,11 @@ struct queue_jobs {
     atom name;
     struct jobs_in_order waiting; /* those that a session has something to decide about */
     struct jobs_by_dispensability running;
-    struct jobs_by_id lingering; /* those with a task that does */
+    struct jobs_by_id lingering; /* those with a task for which task_lingers() */
     const struct amount *allocated;
     const struct amount *releasing;
     const struct amount *lasting;
-    const struct amount *unevictable; /* allocated to the jobs that are */
+    const struct amount *unevictable; /* allocated to unevictable jobs */
     PLAIN_DATA;
     uint32_t job_count;
     uint32_t queued_count;
@@ -48,10 +48,9 @@ DEFINE_SET(queue_jobs_set, struct queue_jobs, queue_jobs_compare);
 struct job_view {
     struct jobs_by_id jobs;
     struct jobs_by_due timers; /* the TTL index, which serves a job's other deadlines too */
-    struct jobs_by_id
-        with_min_resources;       /* running jobs that still claim part of their minResources */
-    struct jobs_by_end ending;    /* running jobs with a declared run time */
-    struct jobs_by_end borrowers; /* those of them that were bound into reserved room */
+    struct jobs_by_id with_min_resources; /* running jobs with unused minResources */
+    struct jobs_by_end ending;            /* running jobs with a declared run time */
+    struct jobs_by_end borrowers;         /* those of them that were backfilled */
     struct queue_jobs_set queues;
     PLAIN_DATA;
 };

@@ -92,9 +92,9 @@ static void inherit_successes(struct job *draft)
 static void reopen(struct job *draft)
 {
     /* A controller that replaces its failed pods after a pause carries on the same work. */
-    bool retry =
-        draft->state == JOB_FAILED &&
-        has_controller(draft->tasks[TASK_FAILED], job_spokesman(draft)->membership->controller);
+    bool retry = draft->state == JOB_FAILED &&
+                 has_controller(draft->tasks[TASK_FAILED],
+                                job_representative(draft)->membership->controller);
     if (!retry) {
         inherit_successes(draft);
         draft->releases = 0;

@@ -1,14 +1,14 @@
-/* Whether a run is whole, broken or still claiming room.
+/* Whether a run is whole, broken or still has unused minResources.
  *
  * After a restart, a gang below its minimum was either cut while it was being bound or has lost a
  * member since, and only the first kind may be released. Each Binding therefore carries a digest of
- * the pods that the job had. If exactly those still exist, nothing was lost, so it was cut.
- */
+ * the pods that the job had. If exactly those still exist, nothing was lost, so it was cut. */
 #include "jobdb/run.h"
 
-/* A job whose first pod never runs gives up its claim after this many repair time-outs. */
+/* A job whose first pod never runs gives up its unused minResources after this many repair
+ * time-outs. */
 enum {
-    CLAIM_PATIENCE = 5
+    MIN_RESOURCES_PATIENCE = 5
 };
 
 static uint64_t digest_of(atom uid)
@@ -38,7 +38,7 @@ static struct run *run_new(const struct job *job, atom id, millis started, struc
 {
     struct run *run = SHARE(&(struct run){.id = id, .started = started, .noticed = moment.now});
     if (job->spec->min_resources)
-        run->hold_until = started + CLAIM_PATIENCE * moment.repair_timeout;
+        run->hold_until = started + MIN_RESOURCES_PATIENCE * moment.repair_timeout;
     return run;
 }
 
@@ -60,8 +60,9 @@ static bool was_cut(const struct job *job, const struct run_note *note)
            take_roster(job, note->newest_member).roster == note->roster;
 }
 
-/* Pods that have finished since may have had their part in that. */
-static bool has_claimed(const struct job *job)
+/* Whether the job has used all its minResources. Pods that have ended count too, or a restart would
+ * set resources aside for it again. */
+static bool has_used_min_resources(const struct job *job)
 {
     SHARED_AUTO const struct amount *used = REF(job->allocated);
     for (enum task_state state = TASK_LEAVING; state <= TASK_FAILED; state++)
@@ -72,51 +73,52 @@ static bool has_claimed(const struct job *job)
 
 struct run *run_adopt(const struct job *job, struct moment moment)
 {
-    const struct task *spokesman = job_spokesman(job);
+    const struct task *representative = job_representative(job);
     const struct run_note *note = NULL;
     millis started = moment.now;
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
         note = note ?: task->run_note;
         started = MIN(started, task->started ?: started);
     }
-    /* A tenant can edit the note, and a younger run would have its minRuntime once more. The pods'
-     * own times are in whole seconds. */
+    /* A tenant can edit the note, and could renew its minRuntime by making the run look younger. So
+     * the start is no later than the pods' own, which are in whole seconds. */
     if (note)
         started = CLAMP(note->started, 1, MIN(started + SECOND, moment.now));
 
-    atom id = note ? note->id : spokesman ? spokesman->uid : job->id;
+    atom id = note ? note->id : representative ? representative->uid : job->id;
     struct run *run = run_new(job, id, started, moment);
     run->note = REF(note);
     run->adopted = true;
     run->cut = !job_is_complete(job) && was_cut(job, note);
     if (job->running_count > 0)
         run->hold_until = MIN(run->hold_until, started + moment.repair_timeout);
-    if (run->hold_until && has_claimed(job))
+    if (run->hold_until && has_used_min_resources(job))
         run->hold_until = 0;
     return run;
 }
 
-static millis claim_deadline(const struct job *job, struct moment moment)
+static millis min_resources_deadline(const struct job *job, struct moment moment)
 {
     millis deadline = job->run->hold_until;
     if (job->running_count > 0)
         deadline = MIN(deadline, moment.now + moment.repair_timeout);
-    bool claimed = resources_cover(job->allocated, job->spec->min_resources);
-    return claimed || deadline <= moment.now ? 0 : deadline;
+    bool is_used = resources_cover(job->allocated, job->spec->min_resources);
+    return is_used || deadline <= moment.now ? 0 : deadline;
 }
 
 void run_follow(struct job *draft, struct moment moment)
 {
     struct run *run = SHARE(draft->run);
     bool complete = job_is_complete(draft);
-    /* The watch keeps the order of events, so a member went before the last one was bound. */
+    /* The gang is short while binds are still unconfirmed. The watch keeps the order of events, so
+     * a member left before the last was bound, and the run was never whole. */
     run->cut |= run->state == RUN_LEASED && !run->adopted && draft->assumed_count > 0 && !complete;
     if (run->state == RUN_LEASED && draft->assumed_count == 0 && (complete || !run->cut)) {
         run->state = RUN_WHOLE;
         draft->transitions |= 1U << TRANSITION_RUNNING;
     }
     run->broken_since = complete ? 0 : run->broken_since ?: moment.now;
-    run->hold_until = claim_deadline(draft, moment);
+    run->hold_until = min_resources_deadline(draft, moment);
     if (!run->attempted && job_count(draft, TASK_ACTIVE) > draft->assumed_count) {
         run->attempted = true;
         /* An earlier process has counted the run that it started. */

@@ -61,7 +61,8 @@ static uint32_t transitions_made(const struct job *before, const struct job *dra
     if (!before && job_is_finished(draft))
         return draft->transitions & (1U << TRANSITION_CANCELLED);
     /* Its last pod succeeded and was deleted in one batch, so it leaves without being advanced. */
-    if (draft->state == JOB_RUNNING && !job_spokesman(draft) && draft->succeeded >= draft->minimum)
+    if (draft->state == JOB_RUNNING && !job_representative(draft) &&
+        draft->succeeded >= draft->minimum)
         return draft->transitions | (1U << TRANSITION_SUCCEEDED);
     return draft->transitions;
 }

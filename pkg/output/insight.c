@@ -46,21 +46,21 @@ static json_t *extended(json_t *object, json_t *more)
     return object;
 }
 
-json_t *prospect_to_json(const struct prospect *prospect)
+json_t *job_summary_to_json(const struct job_summary *summary)
 {
-    const struct job *job = prospect->job;
-    const struct condition *condition = prospect->condition;
+    const struct job *job = summary->job;
+    const struct condition *condition = summary->condition;
     json_t *object = job_name_to_json(job);
     extended(object,
-             json_pack("{s:s, s:o*, s:o*, s:s*, s:s*}", "state", outlook_name(prospect->outlook),
-                       "place", count_unless_zero(prospect->place), "placeInQueue",
-                       count_unless_zero(prospect->place_in_queue), "reason",
-                       prospect_reason(prospect), "message",
+             json_pack("{s:s, s:o*, s:o*, s:s*, s:s*}", "state", outlook_name(summary->outlook),
+                       "place", count_unless_zero(summary->place), "placeInQueue",
+                       count_unless_zero(summary->place_in_queue), "reason",
+                       job_summary_reason(summary), "message",
                        condition ? condition->message : NULL));
-    if (prospect->estimate)
-        json_object_set_new(object, "estimatedStartTime", time_to_json(prospect->estimate));
-    if (prospect->reserved_nodes)
-        json_object_set_new(object, "reservedNodes", names_to_json(prospect->reserved_nodes));
+    if (summary->estimate)
+        json_object_set_new(object, "estimatedStartTime", time_to_json(summary->estimate));
+    if (summary->reserved_nodes)
+        json_object_set_new(object, "reservedNodes", names_to_json(summary->reserved_nodes));
     extended(object, json_pack("{s:s*, s:o, s:i, s:i}", "jobSet", job->spec->job_set, "created",
                                time_to_json(job->created), "priority", job->priority,
                                "queuePriority", job->spec->queue_priority));
@@ -90,7 +90,7 @@ json_t *explanation_to_json(const struct explanation *explanation)
         json_array_append_new(remedies,
                               json_pack("{s:s, s:s, s:i}", "kind", remedy->kind, "change",
                                         remedy->text, "evictions", (int)remedy->evictions));
-    return extended(prospect_to_json(&explanation->prospect),
+    return extended(job_summary_to_json(&explanation->summary),
                     json_pack("{s:i, s:i, s:s*, s:s*, s:o, s:o}", "lineLength",
                               (int)explanation->line_length, "queueLength",
                               (int)explanation->queue_length, "constraint", explanation->constraint,

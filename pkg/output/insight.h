@@ -10,7 +10,7 @@
 
 json_t *amount_to_json(const char *resource, total value);
 json_t *job_name_to_json(const struct job *job);
-json_t *prospect_to_json(const struct prospect *prospect);
+json_t *job_summary_to_json(const struct job_summary *summary);
 json_t *explanation_to_json(const struct explanation *explanation);
 json_t *queue_entry_to_json(const struct queue_entry *queue);
 json_t *idleness_to_json(const struct idleness *queue);

@@ -311,7 +311,7 @@ static const struct job *job_with(const struct job_view *view, const struct sim_
                                   const struct world *world)
 {
     FOR_EACH_IN_SET (job, view->jobs) {
-        const struct task *task = job_spokesman(job);
+        const struct task *task = job_representative(job);
         const struct sim_pod *pod = task ? g_hash_table_lookup(world->pods, task->uid) : NULL;
         if (pod && pod->job == wanted)
             return job;
@@ -331,7 +331,7 @@ char *world_explain_wait(struct world *world)
         SHARED_AUTO const struct job_view *view = pool_jobs(world->pools[i]);
         const struct job *job = job_with(view, oldest, world);
         SHARED_AUTO const struct condition *condition =
-            reason_condition(job ? job_task_reason(job, job_spokesman(job)) : NULL);
+            reason_condition(job ? job_task_reason(job, job_representative(job)) : NULL);
         if (!condition)
             continue;
         if (world->pool_count > 1)

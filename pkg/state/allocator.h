@@ -1,6 +1,6 @@
 /* An allocator is one hard rule that plain resources cannot express, such as host ports or volumes,
- * with all of its data. The core knows the rules only through this table of hooks, each of which is
- * optional. Allocators are asked in the order of allocators/allocators.c. */
+ * with all of its data. The core knows the rules only through this table of hooks, of which all but
+ * `new_data` are optional. Allocators are asked in the order of allocators/allocators.c. */
 #pragma once
 
 #include "api/change.h"
@@ -87,7 +87,7 @@ struct choices {
 };
 
 struct allocator {
-    /* Returns a new reference. This one is not optional. */
+    /* Returns a new reference. */
     struct allocator_data *(*new_data)(void);
     /* Releases what the scratch space holds outside the arena. */
     void (*close)(struct allocator_context *self);

@@ -52,14 +52,14 @@ struct state *state_snapshot(struct state *state, struct choices unwritten);
 /* Accepts NULL. */
 void state_free(struct state *state);
 
-/* Makes the cache's `nodes` and `room` valid, until a node next changes. */
+/* Makes the cache's `nodes` and `idle` valid, until a node next changes. */
 void state_refresh(struct state *state);
 
 /* For any object but a pod. */
 enum relevance state_observe(struct state *state, const struct change *change);
 
-/* A pod has changed in the cluster, or is supposed to. Either may be NULL. True if an allocator
- * says that this could alter a plan. */
+/* A pod has changed in the cluster, or in a what-if. Either may be NULL. True if an allocator says
+ * that this could alter a plan. */
 bool state_update_task(struct state *state, const struct task *old, const struct task *task);
 
 /* Adds nodes to a fork, each like the model with only other schedulers' pods on it. */

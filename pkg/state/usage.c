@@ -57,7 +57,8 @@ const struct amount *appetites_get(struct appetite_set appetites, atom accelerat
 
 void appetites_add(struct appetite_set *appetites, const struct amount *request, int sign)
 {
-    /* The work is quadratic, and a pod that names its own node gets round the limit. */
+    /* The work is quadratic in the number of resources. Only waiting pods are held to the limit, so
+     * a pod that sets its own nodeName could have any number. */
     if (list_length(request) > SHAPE_MAX_ENTRIES)
         return;
     FOR_EACH (amount, request) {

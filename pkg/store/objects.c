@@ -42,7 +42,8 @@ const struct group *objects_group(const struct object_store *objects, atom job)
     return NULL;
 }
 
-/* The API server's clock may be ahead of ours. Returns a new reference. Accepts NULL for both. */
+/* The API server's clock may be ahead, so a group is dated no later than when we first saw it.
+ * Returns a new reference. Accepts NULL for both. */
 static const struct group *as_first_seen(const struct object_store *objects,
                                          const struct group *old, const struct group *group)
 {
@@ -158,7 +159,8 @@ atom objects_job_of(const struct object_store *objects, const struct task *task)
     case JOB_LONE:
         break;
     }
-    /* A budget can come after its pods are bound, and must not move any to another queue. */
+    /* A budget that makes a gang can appear after its pods are bound. The id includes the queue, so
+     * that regrouping moves no pod to another queue. */
     if (objects_gang_pdb(objects, task))
         return atom_printf("budget/%s/%s/%s", task->namespace, membership->controller,
                            grant ? grant->queue

@@ -1,8 +1,7 @@
 /* The pending usage: pods that were sent to a node and have not been seen there yet.
  *
- * An assumed task counts on its node and in the census exactly as a bound one does, so the pending
- * usage only has to see that each one is confirmed, refused or sent again.
- */
+ * An assumed task counts in the state exactly as a bound one does, so this only has to see that
+ * each one is confirmed, refused or sent again. */
 #pragma once
 
 #include "api/task.h"

@@ -1,8 +1,9 @@
 /* Keeps a line of objects for each pace. */
 #include "store/reports.h"
 
-/* The first lets a gang's pods arrive before each is told that it waits for the others. The second
- * paces a busy queue's status, and retries. Nobody waits to read a grant, so those go last. */
+/* How long a write is delayed. PACE_PROMPT lets a gang's pods arrive before each is told that it
+ * waits for the others. PACE_SLOW is for a busy queue's status, and for retries. PACE_LAST is for
+ * grants, which nobody waits to read. */
 enum pace {
     PACE_PROMPT,
     PACE_SLOW,

@@ -7,7 +7,7 @@
 /* How long a pod may outstay its grace period before its room is no longer counted on. */
 #define STUCK_AFTER (30 * SECOND)
 /* How long a pod is left alone after the API server has refused its eviction. */
-#define REPRIEVE (30 * SECOND)
+#define EVICTION_BACKOFF (30 * SECOND)
 
 void tasks_init(struct task_store *tasks, const struct allocator *const *allocators)
 {
@@ -107,7 +107,7 @@ static void follow_nomination(struct task_store *tasks, const struct task *old,
 static void replace(struct task_store *tasks, atom uid, const struct task *task)
 {
     SHARED_AUTO const struct task *old = REF(tasks_find(tasks, uid));
-    /* What a standby sees is not its own doing, and would pile up until it led. */
+    /* A standby records nothing: the moves are the leader's, and would pile up until it led. */
     if (tasks->transaction->is_synced && task_moves_concern(old, task))
         journal_note_task(tasks->journal, jobs_draft(tasks->jobs, old->job), old, task);
     if (tasks->transaction->is_synced && is_loss(old, task))
@@ -336,7 +336,7 @@ void tasks_spare(struct task_store *tasks, atom uid, bool was_refused)
     struct task *draft = SHARE(task);
     draft->evicted_at = 0;
     if (was_refused)
-        draft->retry_at = tasks->transaction->now + REPRIEVE;
+        draft->retry_at = tasks->transaction->now + EVICTION_BACKOFF;
     tasks_store(tasks, draft);
 }
 

@@ -67,7 +67,7 @@ void tasks_observe(struct task_store *tasks, atom uid, const struct task *observ
 void tasks_store(struct task_store *tasks, struct task *draft);
 
 /* These derive again what follows from another object: from a controller, from the budget that
- * makes a gang of a controller's pods, from a PriorityClass, and from what pods claim. */
+ * makes a gang of a controller's pods, from a PriorityClass, and from PersistentVolumeClaims. */
 void tasks_follow_owner(struct task_store *tasks, atom uid);
 void tasks_regroup(struct task_store *tasks, atom controller);
 void tasks_reclassify(struct task_store *tasks, atom priority_class);

@@ -1,4 +1,4 @@
-/* What every component of the cache knows of the hold of the mutex that it runs in. Nothing under
+/* A transaction lasts while the cache holds its mutex, and all components share it. Nothing under
  * store/ or binding/ locks: the cache does that. */
 #pragma once
 

@@ -68,7 +68,7 @@ static bool observe_task(struct allocator_context *self, const struct task *old 
     return false;
 }
 
-/* Most clusters have no such rule at all, and should not pay for a look. */
+/* False if neither the task nor any placed pod has a rule, which spares most clusters the work. */
 static bool may_concern(const struct allocator_context *self, const struct task *task)
 {
     return self->scratch || self->data->affinity_groups.by_term.root || task->shape->pod_terms ||

@@ -15,7 +15,7 @@ struct affinity_weights {
     int64_t score_max; /* that each weight multiplies */
 };
 
-/* False if the scores would tell no two nodes apart. Else the second adds them for this task. */
+/* Returns false if all nodes would score alike. Otherwise affinity_score() scores this task. */
 bool affinity_pre_score(struct state *state, const struct task *task, enum view view,
                         struct affinity_weights weights);
 void affinity_score(struct state *state, const uint32_t *nodes, size_t count, int64_t *scores);

@@ -15,8 +15,8 @@ struct follower {
 
 static const bool is_seen[PRESENCE_COUNT][LENS_COUNT] = {
     [PRESENCE_STAYING] = {[LENS_PRESENT] = true, [LENS_EXPECTED] = true, [LENS_FUTURE] = true},
-    [PRESENCE_HELD] = {[LENS_EXPECTED] = true, [LENS_FUTURE] = true},
-    [PRESENCE_CONDEMNED] = {[LENS_PRESENT] = true, [LENS_EXPECTED] = true},
+    [PRESENCE_PIPELINED] = {[LENS_EXPECTED] = true, [LENS_FUTURE] = true},
+    [PRESENCE_VICTIM] = {[LENS_PRESENT] = true, [LENS_EXPECTED] = true},
     [PRESENCE_TERMINATING] = {[LENS_PRESENT] = true, [LENS_EXPECTED] = true},
     [PRESENCE_STUCK] = {[LENS_PRESENT] = true, [LENS_EXPECTED] = true, [LENS_FUTURE] = true},
 };
@@ -150,7 +150,8 @@ static void start_counting(struct tally *tally)
     for (enum lens lens = 0; criterion->field && lens < LENS_COUNT; lens++)
         PUSH(&state->arena, tally->levels[lens].domains, criterion->field->domain_count);
     if (criterion->bearers) {
-        /* The affinity group may end, and its address must not then come to mean another. */
+        /* The trait's address is the key, so keep it alive. If its last pod left and it were freed,
+         * another trait could get the same address. */
         subscribe(tally, NULL, KEEP(&state->arena, REF(criterion->bearers)));
         add_affinity_group(tally, criterion->bearers);
         return;

@@ -1,5 +1,5 @@
 /* Counts of pods by topology domain, for affinity and spread rules. A tally is filled from the
- * census when it is first asked for, and from then on follows the session's moves. */
+ * affinity groups when it is first asked for, and from then on follows the session's moves. */
 #pragma once
 
 #include "allocators/affinity/groups.h"
@@ -8,7 +8,7 @@
 /* Which pods a count includes. */
 enum lens {
     LENS_PRESENT,  /* those that are on a node, leaving or not */
-    LENS_EXPECTED, /* also those for which room is held */
+    LENS_EXPECTED, /* also the pipelined ones */
     LENS_FUTURE,   /* the same, without those that are leaving */
     LENS_COUNT,
 };
@@ -19,7 +19,7 @@ static inline enum lens lens_of(enum view view)
     return view == VIEW_NOW ? LENS_EXPECTED : LENS_FUTURE;
 }
 
-/* The nodes over which a spread constraint counts. */
+/* A spread constraint's eligible nodes: those whose pods it counts. */
 struct field {
     const bool *includes; /* by node */
     uint32_t domain_count;

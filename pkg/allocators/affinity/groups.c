@@ -1,9 +1,8 @@
-/* Keeps affinity groups and their indexes. An index changes only when an affinity group begins or
- * ends. */
+/* Keeps the affinity groups and their indexes, which change only when a group begins or ends. */
 #include "allocators/affinity/groups.h"
 
-/* Each new key means counting every pod again. With this many, affinity groups keep all their
- * labels. */
+/* Groups keep only the labels that rules read, and each new key means counting every pod again. To
+ * bound that work, they keep all labels once there are this many keys. */
 enum {
     MAX_LABEL_KEYS = 32
 };
@@ -14,8 +13,8 @@ enum presence presence_of(const struct allocation *allocation)
     if (allocation->task->deletion_began)
         return is_releasing ? PRESENCE_TERMINATING : PRESENCE_STUCK;
     if (is_releasing)
-        return PRESENCE_CONDEMNED;
-    return allocation->status == STATUS_PIPELINED ? PRESENCE_HELD : PRESENCE_STAYING;
+        return PRESENCE_VICTIM;
+    return allocation->status == STATUS_PIPELINED ? PRESENCE_PIPELINED : PRESENCE_STAYING;
 }
 
 const struct trait *trait_of_term(const struct pod_term *term)

@@ -12,8 +12,8 @@
 /* How a pod is on its node. */
 enum presence {
     PRESENCE_STAYING,
-    PRESENCE_HELD,      /* waits for room there */
-    PRESENCE_CONDEMNED, /* will be evicted, and is not terminating yet */
+    PRESENCE_PIPELINED, /* waits for pods to leave the node */
+    PRESENCE_VICTIM,    /* will be evicted, and is not terminating yet */
     PRESENCE_TERMINATING,
     PRESENCE_STUCK, /* terminating, with no end in sight */
     PRESENCE_COUNT,
@@ -21,8 +21,7 @@ enum presence {
 
 BEGIN_INTERNED
 
-/* What the pods of an affinity group share: a namespace and some labels, or else one term of their
- * own. */
+/* What a group's pods share: a namespace and some labels, or else one affinity term. */
 struct trait {
     atom namespace;
     const struct label *labels;
@@ -86,7 +85,7 @@ struct affinity_groups {
     struct affinity_group_set all;
     struct trait_index by_label; /* under each of their marks */
     struct trait_index by_term;  /* under one mark of the term's query */
-    const atom *label_keys; /* those that some rule has read, by which affinity groups differ */
+    const atom *label_keys;      /* those that some rule reads; groups differ only in these */
     PLAIN_DATA;
     bool has_every_pod; /* once some pod has asked about others; until then only terms count */
 };

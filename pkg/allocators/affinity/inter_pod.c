@@ -1,7 +1,7 @@
 /* Finds the terms that tie a pod to others, and judges nodes by their counts. */
 #include "allocators/affinity/inter_pod.h"
 
-/* What kube-scheduler gives a pod for being what another requires beside it. */
+/* kube-scheduler's default hardPodAffinityWeight. */
 enum {
     REQUIRED_AFFINITY_WEIGHT = 1
 };
@@ -70,7 +70,8 @@ bool inter_pod_pre_filter(struct inter_pod *rule, const struct task *task)
     return rule->ties.count > 0 || rule->repeller_may_return;
 }
 
-/* The first of a group that attracts itself may go wherever the labels are. */
+/* If no pod matches yet and the pod matches its own terms, any node with the topology keys will do.
+ * Otherwise the first pod of such a group could never be placed. */
 static bool affinity_holds(const struct inter_pod *rule, uint32_t node, enum lens lens)
 {
     bool is_beside = true;

@@ -14,7 +14,7 @@ struct tie {
 struct inter_pod {
     struct tallies *tallies;
     bool is_required;         /* it serves the filter, and else the score */
-    bool repeller_may_return; /* one has been taken off its node, which can still be rolled back */
+    bool repeller_may_return; /* a pod with anti-affinity was removed, and may be put back */
     int64_t *sums;            /* scratch space, by candidate */
 
     /* Of the task at hand. */

@@ -96,8 +96,8 @@ static bool observe_task(struct allocator_context *self, const struct task *old,
     return false;
 }
 
-/* A report goes on showing a pod for a while after it has gone. Its zone counts as being released
- * meanwhile, so that no other pod is evicted in its stead. */
+/* A report goes on showing a pod for a while after it has gone. Count its zone as releasing
+ * meanwhile, or a waiting job would evict another pod for resources that are free already. */
 static void snapshot(struct allocator_context *self, struct choices unwritten G_GNUC_UNUSED)
 {
     struct state *state = self->state;
@@ -142,7 +142,8 @@ static const char *filter(struct allocator_context *self, const struct task *tas
         numa_node_of(self->data->nodes, state_node(self->state, index)->name);
     if (!node)
         return NULL;
-    /* Where reports have stopped, an eviction would free nothing that could be used. */
+    /* Resources count as freed only once a report shows it. If reports have stopped, evicting here
+     * would not help, so judge the node as it is now. */
     bool is_overdue = numa_node_overdue_at(node) <= self->state->now;
     if (numa_node_admits(node, pod_index_get(self->data->pinned, NULL, node->name),
                          task->shape->numa_requests, is_overdue ? VIEW_NOW : view))

@@ -53,7 +53,7 @@ const struct numa_node *numa_node_new(atom name, const struct numa_report *repor
             if (explains(task, unexplained, count))
                 task_set_put(&node->departed, task);
     }
-    /* The watch of pods may be behind that of reports. */
+    /* The watch of pods may lag, so the report may show a pod that is not yet seen here. */
     FOR_EACH_IN_VECTOR (task, tasks)
         if (!task_has_arrived(*task) && explains(*task, unexplained, count))
             task_set_put(&node->shown, *task);
@@ -107,7 +107,7 @@ bool numa_node_admits(const struct numa_node *node, struct occupant_set pinned,
         enum turn turn = is_shown                 ? TURN_LEAVING
                          : task_has_arrived(task) ? TURN_ADMITTED
                                                   : TURN_COMING;
-        /* The report is right about one that it shows and that stays, or that it lacks and goes. */
+        /* Only two cases correct the report: it shows a pod that goes, or lacks one that stays. */
         if (is_shown == goes)
             PUSH(&arena, traffic.pods[turn], task->shape->numa_requests);
     }

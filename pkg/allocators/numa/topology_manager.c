@@ -120,11 +120,11 @@ static bool spend_effort(struct search *search)
 
 static bool always_ends_well(struct search *search, total *state);
 
-static bool try_each_zone(struct search *search, const total *state, size_t leaver)
+static bool try_each_zone(struct search *search, const total *state, size_t leaving)
 {
     for (size_t cell = 0; cell < search->cell_count; cell += search->column_count) {
-        g_autofree total *next = successor(search, state, leaver);
-        shift(search, &next[cell], search->movers.items[leaver].parts, 1);
+        g_autofree total *next = successor(search, state, leaving);
+        shift(search, &next[cell], search->movers.items[leaving].parts, 1);
         if (covers(search, &search->allocatable[cell], &next[cell]) &&
             !(spend_effort(search) && always_ends_well(search, next)))
             return false;
@@ -195,7 +195,7 @@ static bool always_ends_well(struct search *search, total *state)
                                                            : try_each_arrival(search, state, next);
 }
 
-/* Then no order can go wrong. */
+/* If one zone has room for all the arriving pods together, their order cannot matter. */
 static bool one_zone_holds_all(struct search *search, total *state)
 {
     total *sum = ARENA_NEW(&search->arena, total, search->column_count);

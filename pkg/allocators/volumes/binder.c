@@ -82,7 +82,7 @@ const char *volume_refusal(const struct volume *volume, const struct node *node)
     return NULL;
 }
 
-/* One pod's claims on one node, and what has been promised to them so far. */
+/* One pod's claims on one node, and the volumes assumed for them so far. */
 struct search {
     const struct storage *storage;
     const struct node *node;
@@ -155,7 +155,7 @@ static bool storage_capacity_has_room(const struct search *search,
                  ->assumed_volume)
             beside += assumed_volume->claim->traits.bytes;
     }
-    return storage_storage_capacity_has_room(search->storage, storage_capacity, bytes, beside);
+    return storage_can_provision(search->storage, storage_capacity, bytes, beside);
 }
 
 static const struct storage_capacity *find_storage_capacity(const struct search *search,
@@ -220,10 +220,10 @@ static const char *follow(const struct search *search, const struct assumed_volu
 static const char *choose_for(const struct search *search, struct assumed_volume *assumed_volume)
 {
     const struct volume_claim *claim = assumed_volume->claim;
-    const struct assumed_volume *standing =
+    const struct assumed_volume *existing =
         listing_of(search->storage->assumed_volumes, claim->id)->assumed_volume;
-    if (standing)
-        *assumed_volume = *standing;
+    if (existing)
+        *assumed_volume = *existing;
     else if (claim->selected_node)
         assumed_volume->node = claim->selected_node;
     else

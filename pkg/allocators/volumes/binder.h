@@ -8,7 +8,7 @@
  * unless a controller is expected to put it right. */
 const struct reason *mounts_problem(const struct storage *storage, const struct task *task);
 
-/* False if mounts_choose() and mounts_crowding() would accept every node, and promise nothing. */
+/* False if mounts_choose() and mounts_crowding() would accept every node, and assume no volume. */
 bool mounts_constrain(const struct storage *storage, const struct task *task);
 
 /* Whether every claim has or can get a volume that the node reaches. If so, and `assumed_volumes`
@@ -19,7 +19,7 @@ const char *mounts_choose(const struct storage *storage, const struct task *task
 /* Whether the node meets the volume's node affinity and zones. */
 const char *volume_refusal(const struct volume *volume, const struct node *node);
 
-/* The pool that a claim being provisioned for the node draws on, or NULL. */
+/* The CSIStorageCapacity that a claim being provisioned for the node draws on, or NULL. */
 const struct storage_capacity *claim_storage_capacity(const struct storage *storage,
                                                       const struct volume_claim *claim,
                                                       const struct node *node);

@@ -1,9 +1,9 @@
-/* Begins and ends the draws on pools. */
+/* Begins and ends the draws on storage capacity. */
 #include "allocators/volumes/provisioning.h"
 
 #include "allocators/volumes/binder.h"
 
-/* How often a provisioner polls its pools. */
+/* How often a provisioner refreshes its CSIStorageCapacities. */
 #define STORAGE_CAPACITY_LAG MINUTE
 
 void provisions_observe_claim(struct provision_set *provisions, const struct volume_claim *old,

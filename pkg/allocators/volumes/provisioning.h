@@ -1,8 +1,8 @@
 /* Claims whose volumes are being provisioned, whoever chose their nodes.
  *
- * Such a claim draws on a pool, which shows that only some time after the claim is bound. So the
- * draw is counted here until the pool next changes, or a provisioner must have polled it.
- */
+ * Such a claim draws on a CSIStorageCapacity, which shows that only some time after the claim is
+ * bound. The draw is counted here until that object next changes or must have been refreshed, or
+ * the same bytes would be given out twice. */
 #pragma once
 
 #include "allocators/volumes/storage.h"

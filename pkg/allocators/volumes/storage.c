@@ -1,8 +1,8 @@
 /* Keeps the indexes of storage.
  *
- * A cluster with local disks has a volume or a pool for every node. Those are filed under a label
- * that their nodes must have, so that a node's candidates are found without reading the others.
- */
+ * A cluster with local disks has a volume or a CSIStorageCapacity for every node. Those are filed
+ * under a label that their nodes must have, so that a node's candidates are found without reading
+ * the others. */
 #include "allocators/volumes/storage.h"
 
 static int by_address(atom a, atom b)
@@ -183,22 +183,22 @@ static void set_aside(struct storage *storage, const struct assumed_volume *assu
 void storage_book(struct storage *storage, const struct assumed_volume *assumed_volume, int sign)
 {
     const struct listing *known = listing_of(storage->assumed_volumes, assumed_volume->claim->id);
-    SHARED_AUTO const struct assumed_volume *standing =
+    SHARED_AUTO const struct assumed_volume *existing =
         REF(known->assumed_volume) ?: SHARE(assumed_volume);
     total count = known->count + sign;
     if (known->count == 0 || count == 0)
-        set_aside(storage, standing, sign);
+        set_aside(storage, existing, sign);
     edit(&storage->assumed_volumes,
-         (struct listing){.key = standing->claim->id, .assumed_volume = standing, .count = count},
+         (struct listing){.key = existing->claim->id, .assumed_volume = existing, .count = count},
          count > 0);
 }
 
-bool storage_storage_capacity_has_room(const struct storage *storage,
-                                       const struct storage_capacity *storage_capacity,
-                                       int64_t bytes, total beside)
+bool storage_can_provision(const struct storage *storage,
+                           const struct storage_capacity *storage_capacity, int64_t bytes,
+                           total beside)
 {
     total drawn = listing_of(storage->draws, storage_capacity->uid)->count + beside;
-    /* A thin pool can give one volume that is larger than the pool itself. */
+    /* With thin provisioning, one volume may be larger than the whole capacity. */
     return bytes <= storage_capacity->largest_volume &&
            (drawn == 0 || drawn + bytes <= storage_capacity->bytes);
 }
@@ -239,19 +239,18 @@ static bool is_on_offer(const struct storage *storage, const struct volume *volu
 bool storage_can_keep(const struct storage *storage, const struct assumed_volume *assumed_volume)
 {
     enum choice_state state = storage_judge(storage, assumed_volume);
-    const struct assumed_volume *standing =
+    const struct assumed_volume *existing =
         listing_of(storage->assumed_volumes, assumed_volume->claim->id)->assumed_volume;
     if (state != CHOICE_OPEN)
         return state == CHOICE_SHOWN;
-    if (standing)
-        return standing->node == assumed_volume->node &&
-               volume_name(standing) == volume_name(assumed_volume);
+    if (existing)
+        return existing->node == assumed_volume->node &&
+               volume_name(existing) == volume_name(assumed_volume);
     if (assumed_volume->volume)
         return is_on_offer(storage, assumed_volume->volume);
     const struct storage_capacity *storage_capacity =
         listing_of(storage->storage_capacities, assumed_volume->storage_capacity)->storage_capacity;
     return !assumed_volume->storage_capacity ||
-           (storage_capacity &&
-            storage_storage_capacity_has_room(storage, storage_capacity,
-                                              assumed_volume->claim->traits.bytes, 0));
+           (storage_capacity && storage_can_provision(storage, storage_capacity,
+                                                      assumed_volume->claim->traits.bytes, 0));
 }

@@ -1,8 +1,7 @@
-/* The cluster's storage, indexed, and the promises that have been made of it.
+/* The cluster's storage, indexed, and the volumes that are assumed for claims.
  *
- * The cache keeps one and each session edits a copy, so a volume or a byte that is promised is gone
- * for every later decision. What is looked up is borrowed until the storage changes.
- */
+ * The cache keeps one and each session edits a copy, so a volume or a byte that is assumed is gone
+ * for every later decision. What is looked up is borrowed until the storage changes. */
 #pragma once
 
 #include "allocators/volumes/objects.h"
@@ -46,7 +45,7 @@ struct storage {
     struct listing_set attachments;
     struct listing_set storage_capacities;
 
-    struct listing_set free_volumes;     /* by class and site, smallest first; none is promised */
+    struct listing_set free_volumes;     /* by class and site, smallest first; none is assumed */
     struct listing_set reserved_volumes; /* by the claim that they name */
     struct listing_set class_storage_capacities; /* by class and site */
     struct listing_set node_attachments;         /* by node */
@@ -55,7 +54,7 @@ struct storage {
     struct pod_index users; /* by claim, and with no key, by node */
 
     struct listing_set assumed_volumes; /* by claim; `count` is of those who rely on it */
-    struct listing_set draws;           /* by pool; `count` is of the bytes promised */
+    struct listing_set draws;           /* by storage capacity; `count` is the bytes assumed */
     PLAIN_DATA;
 };
 
@@ -80,17 +79,17 @@ const struct listing *listing_next(struct listing_set index, atom key, const str
 const struct listing *listing_next_near(struct listing_set index, atom key, const struct node *node,
                                         const struct listing *last);
 
-/* Counts one more, or one fewer, who relies on the promise. The first for a claim stands. */
+/* Counts one more, or one fewer, user of an assumed volume. If the claim has one, that stays. */
 void storage_book(struct storage *storage, const struct assumed_volume *assumed_volume, int sign);
 
-/* Whether the pool can give `bytes` on top of what is promised and of `beside`. */
-bool storage_storage_capacity_has_room(const struct storage *storage,
-                                       const struct storage_capacity *storage_capacity,
-                                       int64_t bytes, total beside);
+/* Whether the capacity has `bytes` on top of what is assumed and of `beside`. */
+bool storage_can_provision(const struct storage *storage,
+                           const struct storage_capacity *storage_capacity, int64_t bytes,
+                           total beside);
 
 /* Judges by the objects alone. */
 enum choice_state storage_judge(const struct storage *storage,
                                 const struct assumed_volume *assumed_volume);
 
-/* Whether it agrees with the objects and with every promise that is booked. */
+/* Whether it agrees with the objects and with every assumed volume that is booked. */
 bool storage_can_keep(const struct storage *storage, const struct assumed_volume *assumed_volume);

@@ -7,11 +7,11 @@
 #include "allocators/volumes/restrictions.h"
 
 struct allocator_data {
-    struct storage storage; /* the cache's has no promises booked */
+    struct storage storage; /* the cache's has no assumed volumes booked */
     struct provision_set provisions;
-    const struct storage *at_start; /* before a session's first promise; NULL until then */
+    const struct storage *at_start; /* before a session first assumed a volume; NULL until then */
     PLAIN_DATA;
-    millis next_sweep;      /* of the provisions that have lapsed */
+    millis next_expiry;     /* of the provisions that have lapsed */
     uint32_t waiting_count; /* of our pods that have mounts and no node */
 };
 
@@ -46,9 +46,9 @@ static void observe_claim(struct allocator_context *self, const struct change *c
     provisions_observe_claim(&data->provisions, listing_of(data->storage.claims, id)->claim,
                              change->claim, now);
     storage_set_claim(&data->storage, id, change->claim);
-    if (data->next_sweep <= now) {
+    if (data->next_expiry <= now) {
         provisions_end(&data->provisions, self->state, NULL);
-        data->next_sweep = now + MINUTE;
+        data->next_expiry = now + MINUTE;
     }
 }
 
@@ -99,7 +99,8 @@ static void snapshot(struct allocator_context *self, struct choices unwritten)
     FOR_EACH_IN_VECTOR (choice, unwritten) {
         const struct assumed_volume *assumed_volume = (*choice)->assumed_volume;
         const struct volume_claim *claim = listing_of(storage->claims, (*choice)->key)->claim;
-        /* A claim can be seen bound before its volume is, so a volume stays promised. */
+        /* The watch may show a claim as bound while its volume still looks free. Keep the volume
+         * assumed, or it could be chosen for another claim. */
         if (assumed_volume && (assumed_volume->volume || (claim && !claim->bound)))
             storage_book(storage, assumed_volume, 1);
     }

@@ -1,5 +1,5 @@
-/* The rules of volumes. A pod that is given a node is also promised a volume, or the storage to
- * provision one, for each claim that is not bound. No later pod can be promised the same. */
+/* The rules of volumes. When a pod is given a node, a volume, or the storage to provision one, is
+ * assumed for each of its unbound claims, so that no later pod is given the same. */
 #pragma once
 
 #include "allocators/volumes/objects.h"

@@ -106,10 +106,10 @@ static void decide(struct bench *bench, const char *uid, const char *victim)
     const struct job *loser = victim ? jobdb_find(snapshot.jobs, name(bench, victim)) : NULL;
     if (loser)
         PUSH(&plan.arena, decision.victims,
-             (struct victim){.task = job_spokesman(loser), .job = loser});
+             (struct victim){.task = job_representative(loser), .job = loser});
     else
         PUSH(&plan.arena, decision.binds,
-             (struct placement){.task = job_spokesman(decision.job), .node = bench->node});
+             (struct placement){.task = job_representative(decision.job), .node = bench->node});
     PUSH(&plan.arena, plan.decisions, decision);
     cache_commit(bench->cache, &snapshot, &plan);
     plan_clear(&plan);

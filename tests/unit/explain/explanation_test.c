@@ -19,10 +19,10 @@ static const char *why(struct cluster *cluster, const char *name)
         id = g_str_equal(job->name, name) ? job->id : id;
     assert_true(explain_job(cluster->engine, &snapshot, id, &explanation));
 
-    const struct prospect *prospect = &explanation.prospect;
+    const struct job_summary *summary = &explanation.summary;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s, %u of %u, %u of %u in its queue\n", outlook_name(prospect->outlook),
-                    prospect->place, explanation.line_length, prospect->place_in_queue,
+    g_string_printf(text, "%s, %u of %u, %u of %u in its queue\n", outlook_name(summary->outlook),
+                    summary->place, explanation.line_length, summary->place_in_queue,
                     explanation.queue_length);
     g_string_append_printf(text, "%s\nheld by", explanation.constraint ?: "-");
     FOR_EACH_IN_VECTOR (holder, explanation.holders) {

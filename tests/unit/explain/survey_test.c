@@ -112,7 +112,7 @@ SCENARIO(every_idle_gpu_has_one_cause)
     assert_contains(overview(cluster), "used=12 outOfService=8 quota=6 fragmentation=8 noDemand=6");
 }
 
-SCENARIO(room_that_is_held_for_a_preemptor_is_reserved)
+SCENARIO(a_pipelined_preemptors_room_counts_as_reserved)
 {
     ADD_NODE(cluster, "n", GPU "=8");
     ADD_POD(cluster, "slow", GPU "=3", .node = "n", .conduct.grace = MINUTE);
