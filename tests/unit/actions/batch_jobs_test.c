@@ -242,7 +242,7 @@ SCENARIO(a_release_fails_no_job_and_is_remembered_between_its_pods)
     assert_waits(cluster, "train", CONDITION_CANCELLED);
 }
 
-SCENARIO(overrun_loans_fail_no_job)
+SCENARIO(overruns_fail_no_job)
 {
     ADD_NODE(cluster, "n", "cpu=10");
     ADD_POD(cluster, "running", "cpu=2", .node = "n", .spec.max_runtime = 60 * MINUTE);

@@ -12,29 +12,29 @@ struct cheat {
     GRand *dice; /* is thrown alike in both plays */
     bool is_honest;
     size_t edits;
-    struct job_recipe groups[WORLD_MAX_ENTRIES]; /* without a name if the job has no PodGroup */
+    struct job_recipe groups[WORLD_MAX_JOBS]; /* without a name if the job has no PodGroup */
 };
 
 /* A PriorityClass would fix one job's priority, and so change the order within its queue. */
-static bool has_classes(const struct world *world, int team)
+static bool has_classes(const struct world *world, int queue)
 {
-    for (int i = 0; i < world->entry_count; i++)
-        if (world->entries[i].team == team && world->entries[i].unevictable)
+    for (int i = 0; i < world->job_count; i++)
+        if (world->jobs[i].queue == queue && world->jobs[i].unevictable)
             return true;
     return false;
 }
 
 /* Each queue outbids the one before, with all of its jobs alike. */
-static void inflate_priorities(struct tenant *self, const struct world_job *entry,
+static void inflate_priorities(struct tenant *self, const struct world_job *job,
                                struct job_recipe *recipe)
 {
     struct cheat *cheat = (struct cheat *)self;
-    if (!cheat->is_honest && !has_classes(cheat->world, entry->team)) {
-        recipe->priority += 100 * entry->team;
-        recipe->spec.queue_priority = -100 * entry->team;
+    if (!cheat->is_honest && !has_classes(cheat->world, job->queue)) {
+        recipe->priority += 100 * job->queue;
+        recipe->spec.queue_priority = -100 * job->queue;
     }
-    cheat->groups[entry->index] = *recipe;
-    cheat->groups[entry->index].name = recipe->group;
+    cheat->groups[job->index] = *recipe;
+    cheat->groups[job->index].name = recipe->group;
 }
 
 /* For long enough that its grant has been written. */
@@ -49,7 +49,7 @@ static bool runs_in_full(const struct cheat *cheat, const char *group)
 static void edit_group(struct cheat *cheat, struct job_recipe *group, int choice)
 {
     if (choice == 0)
-        group->queue = cheat->world->teams[cheat->edits % (size_t)cheat->world->team_count].name;
+        group->queue = cheat->world->queues[cheat->edits % (size_t)cheat->world->queue_count].name;
     else if (choice == 1)
         group->minimum += 3;
     else if (choice == 2)
@@ -82,11 +82,11 @@ static int by_text(gconstpointer a, gconstpointer b)
 static char *moves_of(const struct cluster *cluster)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH_IN_VECTOR (entry, cluster->journal)
-        if (entry->verb == VERB_BIND || entry->verb == VERB_EVICT || entry->verb == VERB_DELETE)
+    FOR_EACH_IN_VECTOR (job, cluster->journal)
+        if (job->verb == VERB_BIND || job->verb == VERB_EVICT || job->verb == VERB_DELETE)
             g_ptr_array_add(lines,
-                            g_strdup_printf("%" G_GINT64_FORMAT " %s %s", entry->at, entry->subject,
-                                            entry->verb == VERB_BIND ? entry->detail : "goes"));
+                            g_strdup_printf("%" G_GINT64_FORMAT " %s %s", job->at, job->subject,
+                                            job->verb == VERB_BIND ? job->detail : "goes"));
     g_ptr_array_sort(lines, by_text);
     g_ptr_array_add(lines, NULL);
     return g_strjoinv("\n", (char **)lines->pdata);

@@ -215,7 +215,7 @@ SCENARIO(a_name_that_means_nothing_is_reported)
     assert_contains(cluster_events(cluster, "near"), "no node has the label \"rakc\"");
 }
 
-SCENARIO(held_room_is_not_refused_for_what_its_own_evictions_changed)
+SCENARIO(a_pipelined_job_is_not_refused_for_what_its_own_evictions_changed)
 {
     ADD_NODE(cluster, "n", "nvidia.com/gpu=2");
     ADD_NODE(cluster, "tainted", "nvidia.com/gpu=2", .taints = "special:NoSchedule");

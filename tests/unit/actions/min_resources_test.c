@@ -41,7 +41,7 @@ SCENARIO_WITH_RESTARTS(two_drivers_do_not_start_on_room_for_one_job)
     assert_bound(cluster, "b", 0);
 }
 
-SCENARIO_WITH_RESTARTS(it_stays_held_until_the_pods_claim_it)
+SCENARIO_WITH_RESTARTS(it_is_kept_until_the_pods_use_it)
 {
     ADD_NODE(cluster, "n", "cpu=8");
     ADD_GANG(cluster, "spark", 1, "cpu=1", .min_resources = "cpu=6");
@@ -116,7 +116,7 @@ SCENARIO(a_volcano_group_without_pods_is_admitted_by_capability_alone)
     assert_phase(cluster, "too-large", PHASE_PENDING);
 }
 
-SCENARIO(no_victim_is_spared_whose_room_the_claim_needs)
+SCENARIO(no_victim_is_spared_whose_room_min_resources_need)
 {
     ADD_NODES(cluster, "n", 2, "cpu=2");
     ADD_PODS(cluster, "low", 2, "cpu=1", .node = "n-0");

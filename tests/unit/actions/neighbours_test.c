@@ -32,7 +32,7 @@ SCENARIO(a_job_from_a_clock_that_is_ahead_earns_its_reservation_on_time)
     assert_reason(cluster, "train", CONDITION_UNSCHEDULABLE, "room is reserved for it");
 }
 
-SCENARIO(a_start_from_a_clock_that_is_behind_ends_no_loan_early)
+SCENARIO(a_start_from_a_clock_that_is_behind_ends_no_backfill_early)
 {
     ADD_NODE(cluster, "n", "cpu=3");
     ADD_POD(cluster, "running", "cpu=2", .node = "n", .spec.max_runtime = 60 * MINUTE);
@@ -198,7 +198,7 @@ SCENARIO(min_resources_does_not_count_tainted_nodes)
     assert_bound(cluster, "etl", 1);
 }
 
-SCENARIO(its_claim_is_kept_on_those_nodes)
+SCENARIO(its_min_resources_are_kept_on_those_nodes)
 {
     ADD_NODE(cluster, "n", "cpu=4");
     ADD_NODE(cluster, "control", "cpu=2", .taints = "control:NoSchedule");
@@ -215,7 +215,7 @@ SCENARIO(its_claim_is_kept_on_those_nodes)
     assert_bound(cluster, "etl", 4);
 }
 
-SCENARIO(a_claimant_is_not_spared_in_room_that_it_claims)
+SCENARIO(a_job_is_not_spared_in_room_that_its_min_resources_need)
 {
     ADD_NODE(cluster, "a", "cpu=5", .labels = "kind=a");
     ADD_NODE(cluster, "b", "cpu=6");

@@ -1,4 +1,5 @@
-/* From the decision to evict until the preemptor is bound: budgets, refusals and held room. */
+/* From the decision to evict until the preemptor is bound: budgets, refusals and nominated
+ * nodes. */
 #include "support/scenario.h"
 
 /* Returns while "train" waits for the victim "slow", with the room of "quick" free. */
@@ -13,7 +14,7 @@ static void begin_preemption(struct cluster *cluster, struct conduct slow)
     assert_waits(cluster, "train", CONDITION_PREEMPTING);
 }
 
-SCENARIO_WITH_RESTARTS(freed_room_is_held_until_the_preemptor_binds_whole)
+SCENARIO_WITH_RESTARTS(a_preemptor_stays_pipelined_until_it_binds_whole)
 {
     begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
     const char *held = cluster_nominations(cluster, "train");
@@ -33,7 +34,7 @@ SCENARIO(each_victim_gets_an_event_that_names_the_preemptor)
     assert_contains(cluster_events(cluster, "slow"), "default/train");
 }
 
-SCENARIO(held_room_yields_to_a_job_that_could_evict_its_holder)
+SCENARIO(a_pipelined_job_yields_to_one_that_could_evict_it)
 {
     begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
     ADD_POD(cluster, "top", "cpu=4", .priority = 9);
@@ -82,7 +83,7 @@ SCENARIO(a_gang_keeps_its_zone_until_its_eviction_is_certain)
     assert_placement(cluster, "low", "a -");
 }
 
-SCENARIO(a_held_pod_does_not_stand_in_for_one_that_runs)
+SCENARIO(a_pipelined_pod_does_not_stand_in_for_one_that_runs)
 {
     ADD_NODES(cluster, "n", 3, "cpu=1");
     ADD_POD(cluster, "slow", "cpu=1", .node = "n-2", .priority = -1, .conduct.grace = MINUTE);
@@ -94,7 +95,7 @@ SCENARIO(a_held_pod_does_not_stand_in_for_one_that_runs)
     assert_evicted(cluster, "slow train-0 train-1");
 }
 
-SCENARIO(held_room_is_given_up_with_its_job)
+SCENARIO(nominations_end_with_their_job)
 {
     begin_preemption(cluster, (struct conduct){.grace = 30 * SECOND});
     ADD_POD(cluster, "next", "cpu=4");

@@ -306,7 +306,7 @@ SCENARIO(a_victim_is_spared_if_a_later_actions_victim_frees_enough_for_both)
     assert_bound(cluster, "small", 1);
 }
 
-SCENARIO(a_job_moves_its_held_pods_to_spare_a_victim_that_they_repel)
+SCENARIO(a_job_moves_its_pipelined_pods_to_spare_a_victim_that_they_repel)
 {
     ADD_NODES(cluster, "n", 2, "cpu=4");
     ADD_QUEUE(cluster, "default", .capability = "cpu=3");

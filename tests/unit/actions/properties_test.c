@@ -1,4 +1,4 @@
-/* The promises hold in random worlds, and the checker notices when they do not. */
+/* The invariants hold in random worlds, and the checker notices when they do not. */
 #include "framework/statement.h"
 #include "scheduler/cycle/cycle.h"
 #include "support/numa.h"
@@ -11,9 +11,9 @@ static void as_shipped(struct cluster *cluster G_GNUC_UNUSED, GRand *dice G_GNUC
 {
 }
 
-static void the_promises_hold(void **state G_GNUC_UNUSED)
+static void the_invariants_hold(void **state G_GNUC_UNUSED)
 {
-    assert_promises_hold(seeds_chosen(200), scale_chosen(), as_shipped);
+    assert_invariants_hold(seeds_chosen(200), scale_chosen(), as_shipped);
 }
 
 /* Faults that are put in on purpose. */
@@ -236,7 +236,7 @@ static void never_terminate(struct job_recipe *recipe)
 
 /* Plans that are changed behind the scheduler's back. */
 
-DECISION_EDIT(drop_verdict)
+DECISION_EDIT(drop_reason)
 {
     decision->reason = NULL;
 }
@@ -259,7 +259,7 @@ static const struct sabotage sabotages[] = {
      .finding = "queue over its capability"},
     {"holding no room is caught", hold_no_room, .finding = "eviction without a start"},
     {"evicting too much is caught", evict_too_much, .finding = "victim that could be spared"},
-    {"false weights are caught at the gainer", swing_weights,
+    {"false weights are caught at the preemptor", swing_weights,
      .finding = "reclaim beyond the share"},
     {"false weights are caught at the victim", swing_weights,
      .finding = "reclaim from a queue within its"},
@@ -303,7 +303,7 @@ static const struct sabotage sabotages[] = {
     {"an ignored opt-out is caught", .edit_job = drop_opt_out, .finding = "forbidden eviction"},
     {"a victim that never goes is caught", .edit_job = never_terminate,
      .finding = "no start after an eviction"},
-    {"a wait without a reason is caught", .edit_decision = drop_verdict, .finding = "wrong status"},
+    {"a wait without a reason is caught", .edit_decision = drop_reason, .finding = "wrong status"},
     {"evicting part of a gang is caught", .edit_decision = drop_a_victim,
      .finding = "eviction of a pod that none can stand in for"},
     {"releasing a whole gang is caught", .edit_decision = call_it_a_release,
@@ -312,7 +312,7 @@ static const struct sabotage sabotages[] = {
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_promises_hold)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_invariants_hold)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     if (!seeds_are_usual())
         return failures;

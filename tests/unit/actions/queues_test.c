@@ -253,7 +253,7 @@ SCENARIO(lowering_a_capability_evicts_nobody)
     assert_waits(cluster, "more", CONDITION_QUEUE_LIMIT);
 }
 
-SCENARIO(held_room_counts_toward_its_queue)
+SCENARIO(pipelined_pods_count_toward_their_queue)
 {
     ADD_NODE(cluster, "full", "cpu=4", .labels = "pool=a");
     ADD_NODE(cluster, "idle", "cpu=4", .labels = "pool=b");

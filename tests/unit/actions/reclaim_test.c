@@ -223,7 +223,7 @@ SCENARIO(no_slot_is_reclaimed_beyond_the_queues_share_of_slots)
 }
 
 /* "low" is too old to be reclaimed at once, but room that is only held is not. */
-SCENARIO(a_job_that_keeps_losing_held_room_stops_preempting_beyond_its_share)
+SCENARIO(a_job_that_keeps_losing_its_nominations_stops_preempting_beyond_its_share)
 {
     ADD_NODES(cluster, "n", 5, "cpu=4");
     ADD_QUEUE(cluster, "a");

@@ -83,7 +83,7 @@ SCENARIO(a_job_holds_nothing_until_it_has_waited)
     assert_int_equal(estimate_of(cluster, "train"), 0);
 }
 
-SCENARIO_WITH_RESTARTS(only_jobs_that_end_in_time_borrow_the_room)
+SCENARIO_WITH_RESTARTS(only_jobs_that_end_in_time_are_backfilled)
 {
     reserve_a_half_busy_node(cluster);
     assert_int_equal(estimate_of(cluster, "train"), HOUR);
@@ -259,7 +259,7 @@ SCENARIO(nor_by_way_of_a_gang_that_reaches_beyond_the_reserved_nodes)
     assert_evicted(cluster, "");
 }
 
-SCENARIO_WITH_RESTARTS(an_overstayer_is_deleted_whole_once_that_starts_the_holder)
+SCENARIO_WITH_RESTARTS(a_job_that_overruns_is_deleted_whole_once_that_starts_the_holder)
 {
     reserve_a_half_busy_node(cluster);
     ADD_PDB(cluster, "guard", .selector = "app=liar", .allowed = 0);
@@ -271,7 +271,7 @@ SCENARIO_WITH_RESTARTS(an_overstayer_is_deleted_whole_once_that_starts_the_holde
     assert_bound(cluster, "train", 1);
 }
 
-SCENARIO(an_overstayer_that_is_not_in_the_way_stays)
+SCENARIO(a_job_that_overruns_and_is_not_in_the_way_stays)
 {
     ADD_NODE(cluster, "a", GPUS(10));
     ADD_POD(cluster, "running", GPUS(4), .node = "a", RUNS_FOR(HOUR));
@@ -284,7 +284,7 @@ SCENARIO(an_overstayer_that_is_not_in_the_way_stays)
     assert_bound(cluster, "train", 1);
 }
 
-SCENARIO(a_job_that_did_not_borrow_may_run_late_and_the_estimate_goes)
+SCENARIO(a_job_that_was_not_backfilled_may_run_late_and_the_estimate_goes)
 {
     ADD_NODE(cluster, "a", GPUS(8));
     ADD_POD(cluster, "late", GPUS(4), .node = "a", DECLARES(10 * MINUTE));
@@ -343,7 +343,7 @@ SCENARIO(a_pod_without_requests_takes_no_reserved_slot)
     assert_bound(cluster, "train", 2);
 }
 
-SCENARIO(a_pod_that_could_not_be_evicted_on_time_gets_no_loan)
+SCENARIO(a_pod_that_could_not_be_evicted_on_time_is_not_backfilled)
 {
     reserve_a_half_busy_node(cluster);
     ADD_QUEUE(cluster, "default");

@@ -103,7 +103,7 @@ SCENARIO_WITH_RESTARTS(naming_a_protected_class_later_protects_nothing)
     assert_bound(cluster, "owed", 1);
 }
 
-SCENARIO_WITH_RESTARTS(a_loan_ends_when_it_was_to_end)
+SCENARIO_WITH_RESTARTS(a_backfill_ends_when_it_was_to_end)
 {
     ADD_NODE(cluster, "a", GPUS(8));
     ADD_POD(cluster, "running", GPUS(4), .node = "a", .spec.max_runtime = HOUR,
@@ -136,7 +136,7 @@ static void lend_to_a_liar(struct cluster *cluster)
     assert_bound(cluster, "liar", 1);
 }
 
-SCENARIO(a_protected_sibling_does_not_shield_a_loan)
+SCENARIO(a_protected_sibling_does_not_shield_a_backfilled_pod)
 {
     lend_to_a_liar(cluster);
     ADD_PRIORITY_CLASS(cluster, "service", .unevictable = true);

@@ -1,4 +1,4 @@
-/* Compares the filters and ratings of pod affinity and spread with a naive reading of
+/* Compares the filters and scores of pod affinity and spread with a naive reading of
  * kube-scheduler's rules, which looks at every pod for every question. Clusters and moves are
  * random, and the cluster changes between sessions. */
 #include "allocators/affinity/affinity.h"

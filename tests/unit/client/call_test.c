@@ -36,7 +36,7 @@ static void a_binding_carries_the_uid_and_a_note_that_reads_back(void **state G_
                      task.run_note);
 }
 
-static void a_borrower_is_marked_and_only_a_binding_can_mark_it(void **state G_GNUC_UNUSED)
+static void a_backfilled_pod_is_marked_and_only_a_binding_can_mark_it(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
     struct task task = pod;
@@ -210,7 +210,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_binding_carries_the_uid_and_a_note_that_reads_back),
-        cmocka_unit_test(a_borrower_is_marked_and_only_a_binding_can_mark_it),
+        cmocka_unit_test(a_backfilled_pod_is_marked_and_only_a_binding_can_mark_it),
         cmocka_unit_test(a_malformed_note_is_none),
         cmocka_unit_test(removals_spare_a_namesake),
         cmocka_unit_test(a_report_names_the_version_and_a_nomination_does_not),

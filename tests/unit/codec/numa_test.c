@@ -1,4 +1,4 @@
-/* What a pod pins, and what a NodeResourceTopology says. */
+/* A pod's NUMA requests, and what a NodeResourceTopology says. */
 #include "allocators/numa/topology_manager.h"
 #include "decoding.h"
 

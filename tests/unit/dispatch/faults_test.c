@@ -25,9 +25,9 @@ static void with_faults(struct cluster *cluster, GRand *dice)
     faults->crash = chance(dice, 20);
 }
 
-static void the_promises_hold_under_faults(void **state G_GNUC_UNUSED)
+static void the_invariants_hold_under_faults(void **state G_GNUC_UNUSED)
 {
-    assert_promises_hold(seeds_chosen(300), scale_chosen(), with_faults);
+    assert_invariants_hold(seeds_chosen(300), scale_chosen(), with_faults);
 }
 
 /* Faults that are put in on purpose. Some are actions, which meddle with the cache in mid-session.
@@ -114,7 +114,7 @@ static const struct sabotage sabotages[] = {
     {"giving up on a bind is caught on its node", forget_doubts, .finding = "overfilled node"},
     {"giving up on a bind is caught on its pod", forget_doubts, .finding = "double bind"},
     {"never releasing a gang is caught", never_release, .finding = "stranded gang"},
-    {"a leak is caught", leak_entries, .finding = "leaked ledger entry"},
+    {"a leak is caught", leak_entries, .finding = "leaked pending usage"},
     {"a release that comes too soon is caught", break_many_gangs, "early release",
      .edit_decision = release_one_pod},
     {"releasing part of a gang is caught", break_many_gangs, "partial release",
@@ -125,7 +125,7 @@ static const struct sabotage sabotages[] = {
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_promises_hold_under_faults)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_invariants_hold_under_faults)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     if (!seeds_are_usual())
         return failures;

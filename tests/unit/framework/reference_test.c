@@ -42,8 +42,8 @@ uint32_t __wrap_ranking_best(const struct pre_filter *pre_filter, struct scope s
     if (!is_plain)
         return __real_ranking_best(pre_filter, scope);
     struct session *session = pre_filter->session;
-    uint32_t nodes[WORLD_MAX_HOSTS];
-    int64_t scores[WORLD_MAX_HOSTS];
+    uint32_t nodes[WORLD_MAX_NODES];
+    int64_t scores[WORLD_MAX_NODES];
     size_t count = 0;
     for (uint32_t i = 0; i < scope_size(session, scope); i++)
         if (fits_node(pre_filter, scope_node(scope, i))) {
@@ -185,7 +185,7 @@ static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSE
             world_new(cluster, tally.seed, 1 + (int)(tally.seed % WORLD_MAX_SCALE));
         bool rests = world_play(world, cluster);
         /* The memo must not outlive the nodes that it was made from. */
-        cluster_delete(cluster, KIND_NODE, world->hosts[0].name);
+        cluster_delete(cluster, KIND_NODE, world->nodes[0].name);
         if (!rests || !cluster_run_for(cluster, 10 * MINUTE))
             fail_msg("SEED=%u is busy without end", tally.seed);
     }

@@ -1,4 +1,4 @@
-/* The promises, as they can be seen from outside. */
+/* The invariants, as they can be seen from outside. */
 #include "support/checker.h"
 
 #include "cache/cache.h"
@@ -24,9 +24,9 @@ static const struct part *part_of(const struct checker *checker, const struct po
 }
 
 static bool belongs(const struct checker *checker, const struct pod *pod,
-                    const struct world_job *entry)
+                    const struct world_job *job)
 {
-    return pod->task->membership && part_of(checker, pod)->entry == entry;
+    return pod->task->membership && part_of(checker, pod)->job == job;
 }
 
 static bool waits(const struct pod *pod)
@@ -47,30 +47,30 @@ static unsigned follow_claims(struct checker *checker)
             free |= 1U << i;
             continue;
         }
-        struct world_job *job = &world->entries[entry_called(world, strchr(claim, '/') + 1)->index];
+        struct world_job *job = &world->jobs[job_called(world, strchr(claim, '/') + 1)->index];
         if (job->awaits_volume)
             job->zone = world->volume_zones[i];
         else if (job->zone != world->volume_zones[i])
             find(checker, "two volumes for one claim", "%s is one of those of %s", name, job->name);
         job->awaits_volume = false;
     }
-    for (struct world_job *job = world->entries; job < world->entries + world->submitted; job++) {
+    for (struct world_job *job = world->jobs; job < world->jobs + world->submitted; job++) {
         atom node =
             job->awaits_volume ? cluster_claim(checker->cluster, job->name)->selected_node : NULL;
         if (node) {
-            job->zone = world->hosts[host_called(node)].zone;
+            job->zone = world->nodes[node_called(node)].zone;
             job->awaits_volume = false;
         }
     }
     return free;
 }
 
-static void find_volumes(struct checker *checker, struct chart *chart)
+static void find_volumes(struct checker *checker, struct cluster_model *model)
 {
     const struct world *world = checker->world;
     unsigned free = follow_claims(checker);
     FOR_EACH_JOB (job, world) {
-        bool *zones = chart->members[job->index].volume_zones;
+        bool *zones = model->members[job->index].volume_zones;
         for (int zone = 0; zone < WORLD_ZONES; zone++)
             zones[zone] = job->binding == BINDING_PROVISIONED;
         for (int i = 0; i < world->volume_count; i++)
@@ -79,37 +79,37 @@ static void find_volumes(struct checker *checker, struct chart *chart)
 }
 
 /* The kubelet says which zone a pod has, and the world how large both are. */
-static void find_numa_room(const struct checker *checker, struct chart *chart)
+static void find_numa_room(const struct checker *checker, struct cluster_model *model)
 {
     const struct world *world = checker->world;
-    for (int node = 0; node < world->host_count; node++)
+    for (int node = 0; node < world->node_count; node++)
         for (int zone = 0; zone < WORLD_NUMA_ZONES; zone++)
             for (enum good good = 0; good < GOOD_COUNT; good++)
-                chart->numa_free[node][zone][good] =
-                    numa_zone_size(&world->hosts[node], zone, good);
+                model->numa_free[node][zone][good] =
+                    numa_zone_size(&world->nodes[node], zone, good);
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods)
         for (enum good good = 0; (*pod)->is_pinned && good < GOOD_COUNT; good++)
-            chart->numa_free[host_called((*pod)->task->node)][(*pod)->numa_zone][good] -=
+            model->numa_free[node_called((*pod)->task->node)][(*pod)->numa_zone][good] -=
                 pinned_amount(part_of(checker, *pod), good);
 }
 
 /* The pods as they are, with or without those that are terminating. */
-static struct chart chart_of(const struct checker *checker, bool with_leavers)
+static struct cluster_model model_of(const struct checker *checker, bool with_releasing)
 {
-    struct chart chart = {.world = checker->world};
+    struct cluster_model model = {.world = checker->world};
     FOR_EACH_IN_VECTOR (item, checker->cluster->pods) {
         const struct pod *pod = *item;
         if (!pod->task->membership || !pod->task->node)
             continue;
         const struct part *part = part_of(checker, pod);
         if (pod->task->phase == POD_SUCCEEDED)
-            chart.members[part->entry->index].succeeded.pods[part_index(part)]++;
+            model.members[part->job->index].succeeded.pods[part_index(part)]++;
         else if (!pod->removal)
-            chart_seat(&chart, part, host_called(pod->task->node), 1);
-        else if (!pod->gone && with_leavers)
-            chart_occupy(&chart, part, host_called(pod->task->node), 1);
+            model_seat(&model, part, node_called(pod->task->node), 1);
+        else if (!pod->gone && with_releasing)
+            model_occupy(&model, part, node_called(pod->task->node), 1);
     }
-    return chart;
+    return model;
 }
 
 static int count_surprises(const struct checker *checker)
@@ -120,11 +120,11 @@ static int count_surprises(const struct checker *checker)
     return count;
 }
 
-static int count_removals(const struct checker *checker, const struct world_job *entry)
+static int count_removals(const struct checker *checker, const struct world_job *job)
 {
     int count = 0;
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods)
-        count += (*pod)->removal && belongs(checker, *pod, entry);
+        count += (*pod)->removal && belongs(checker, *pod, job);
     return count;
 }
 
@@ -140,17 +140,17 @@ static void check_bind(struct checker *checker, const struct pod *pod, const cha
     }
     if (pod->task->phase == POD_SUCCEEDED)
         return;
-    struct chart chart = chart_of(checker, true);
-    struct dossier *dossier = &checker->dossiers[part->entry->index];
-    dossier->was_whole |= chart_is_whole(&chart, part->entry);
+    struct cluster_model model = model_of(checker, true);
+    struct dossier *dossier = &checker->dossiers[part->job->index];
+    dossier->was_whole |= model_is_whole(&model, part->job);
     dossier->owed_since = 0;
-    chart_seat(&chart, part, host_called(node), -1);
-    const char *objection = chart_objection(&chart, part, host_called(node));
-    if (part->entry->has_disk && !cluster_claim(checker->cluster, part->entry->name)->bound)
+    model_seat(&model, part, node_called(node), -1);
+    const char *objection = model_objection(&model, part, node_called(node));
+    if (part->job->has_disk && !cluster_claim(checker->cluster, part->job->name)->bound)
         objection = "bind before its volume";
-    find_numa_room(checker, &chart);
+    find_numa_room(checker, &model);
     for (enum good good = 0; pod->is_pinned && good < GOOD_COUNT; good++)
-        if (chart.numa_free[host_called(node)][pod->numa_zone][good] < 0)
+        if (model.numa_free[node_called(node)][pod->numa_zone][good] < 0)
             objection = objection ?: "overfilled NUMA zone";
     if (objection)
         find(checker, objection, "%s was bound to %s", pod->task->name, node);
@@ -165,8 +165,8 @@ static void served(struct observer *self, const struct journal_entry *write)
         follow_claims(checker);
     if (write->outcome != OUTCOME_DONE || (write->verb != VERB_BIND && !removes))
         return;
-    const struct world_job *entry = part_of(checker, write->pod)->entry;
-    checker->dossiers[entry->index].touched = true;
+    const struct world_job *job = part_of(checker, write->pod)->job;
+    checker->dossiers[job->index].touched = true;
     if (removes)
         checker->last_eviction = checker->cluster->now;
     if (write->verb == VERB_BIND)
@@ -174,14 +174,14 @@ static void served(struct observer *self, const struct journal_entry *write)
 }
 
 /* A pod that went just before the first bind landed may have been one of that run's. */
-static void note_removals(struct checker *checker, const struct world_job *entry, bool is_absent)
+static void note_removals(struct checker *checker, const struct world_job *job, bool is_absent)
 {
-    struct dossier *dossier = &checker->dossiers[entry->index];
+    struct dossier *dossier = &checker->dossiers[job->index];
     if (dossier->was_absent && dossier->last_removal + 10 * SECOND <= checker->cluster->now) {
         dossier->removals = dossier->all_removals;
         dossier->starts = checker->cluster->starts;
     }
-    int count = count_removals(checker, entry);
+    int count = count_removals(checker, job);
     if (count != dossier->all_removals)
         dossier->last_removal = checker->cluster->now;
     dossier->all_removals = count;
@@ -192,36 +192,36 @@ static void note_removals(struct checker *checker, const struct world_job *entry
 static void rested(struct observer *self)
 {
     struct checker *checker = (struct checker *)self;
-    struct chart chart = chart_of(checker, false);
-    for (int index = 0; index < checker->world->entry_count; index++) {
-        const struct world_job *entry = &checker->world->entries[index];
+    struct cluster_model model = model_of(checker, false);
+    for (int index = 0; index < checker->world->job_count; index++) {
+        const struct world_job *job = &checker->world->jobs[index];
         struct dossier *dossier = &checker->dossiers[index];
         if (dossier->touched && !checker->cluster->faults.dice &&
-            !chart_is_whole_or_absent(&chart, entry))
-            find(checker, "partial gang", "%s", entry->name);
+            !model_is_whole_or_absent(&model, job))
+            find(checker, "partial gang", "%s", job->name);
         dossier->touched = false;
-        const int *seated = chart.members[index].seated.pods;
-        note_removals(checker, entry, seated[0] + seated[1] == 0);
+        const int *seated = model.members[index].seated.pods;
+        note_removals(checker, job, seated[0] + seated[1] == 0);
 
         if (dossier->owed_since && dossier->owed_amid != count_surprises(checker))
             dossier->owed_since = 0;
         if (dossier->owed_since &&
             checker->cluster->now >
                 MAX(dossier->owed_since, checker->last_eviction) + WORLD_LONGEST_GRACE)
-            find(checker, "no start after an eviction", "%s still waits", entry->name);
+            find(checker, "no start after an eviction", "%s still waits", job->name);
     }
 }
 
 /* Plans. */
 
-static const struct world_job *entry_of(const struct checker *checker, const struct job *job)
+static const struct world_job *job_of(const struct checker *checker, const struct job *job)
 {
-    return entry_called(checker->world, job->name);
+    return job_called(checker->world, job->name);
 }
 
 static void owe(struct checker *checker, const struct decision *decision)
 {
-    struct dossier *dossier = &checker->dossiers[entry_of(checker, decision->job)->index];
+    struct dossier *dossier = &checker->dossiers[job_of(checker, decision->job)->index];
     dossier->owed_since = checker->cluster->now;
     dossier->owed_amid = count_surprises(checker);
 }
@@ -231,11 +231,11 @@ static bool may_inherit(const struct checker *checker, const struct world_job *p
                         const struct world_job *loser)
 {
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods) {
-        const struct world_job *third = waits(*pod) ? part_of(checker, *pod)->entry : NULL;
-        if (third && entry_may_evict(third, loser) && entry_may_evict(preemptor, third))
+        const struct world_job *third = waits(*pod) ? part_of(checker, *pod)->job : NULL;
+        if (third && job_may_evict(third, loser) && job_may_evict(preemptor, third))
             return true;
     }
-    return entry_may_evict(preemptor, loser);
+    return job_may_evict(preemptor, loser);
 }
 
 /* Held room yields to a job that could evict its holder, and then it is that job which must start.
@@ -244,7 +244,7 @@ static void pass_on_debt(struct checker *checker, const struct plan *plan,
                          const struct world_job *loser)
 {
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        const struct world_job *preemptor = entry_of(checker, decision->job);
+        const struct world_job *preemptor = job_of(checker, decision->job);
         bool holds_anew = decision->renominate && decision->nominations.count > 0;
         if (!may_inherit(checker, preemptor, loser) || !(holds_anew || decision->binds.count > 0))
             continue;
@@ -259,8 +259,8 @@ static bool outruns_its_volume(const struct checker *checker, const struct decis
 {
     unsigned zones = 0;
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        zones |= 1U << checker->world->hosts[host_called(bind->node->name)].zone;
-    return entry_of(checker, decision->job)->binding == BINDING_PROVISIONED &&
+        zones |= 1U << checker->world->nodes[node_called(bind->node->name)].zone;
+    return job_of(checker, decision->job)->binding == BINDING_PROVISIONED &&
            __builtin_popcount(zones) > 1;
 }
 
@@ -300,12 +300,12 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
     if (checker->cluster->faults.dice)
         return;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        const struct world_job *entry = entry_of(checker, decision->job);
+        const struct world_job *job = job_of(checker, decision->job);
         if (decision->renominate && decision->nominations.count == 0 &&
-            checker->dossiers[entry->index].owed_since)
-            pass_on_debt(checker, plan, entry);
+            checker->dossiers[job->index].owed_since)
+            pass_on_debt(checker, plan, job);
         if (outruns_its_volume(checker, decision))
-            checker->dossiers[entry->index].owed_since = 0;
+            checker->dossiers[job->index].owed_since = 0;
     }
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
         if (decision->victims.count > 0 && decision->victims.items->job != decision->job)
@@ -314,13 +314,13 @@ static void planned(struct observer *self, const struct snapshot *snapshot, cons
 
 /* The end. */
 
-static void check_job_at_rest(struct checker *checker, struct chart *chart,
-                              const struct backlog *backlog, const struct world_job *entry)
+static void check_job_at_rest(struct checker *checker, struct cluster_model *model,
+                              const struct backlog *backlog, const struct world_job *job)
 {
     struct crew waiting = {0};
     bool is_knowable = true;
     FOR_EACH_IN_VECTOR (pod, checker->cluster->pods) {
-        if (!belongs(checker, *pod, entry))
+        if (!belongs(checker, *pod, job))
             continue;
         /* A pod that succeeds and is deleted while the scheduler is down leaves no trace. */
         is_knowable &= !((*pod)->gone && (*pod)->task->phase == POD_SUCCEEDED);
@@ -332,20 +332,20 @@ static void check_job_at_rest(struct checker *checker, struct chart *chart,
     }
     /* A new process cannot tell a gang that lost a pod before it was whole from one that did later.
      */
-    const struct dossier *dossier = &checker->dossiers[entry->index];
-    bool is_in_doubt = dossier->removals != count_removals(checker, entry) &&
+    const struct dossier *dossier = &checker->dossiers[job->index];
+    bool is_in_doubt = dossier->removals != count_removals(checker, job) &&
                        dossier->starts != checker->cluster->starts;
-    if (!chart_is_whole_or_absent(chart, entry) && !dossier->was_whole && !is_in_doubt)
-        find(checker, "stranded gang", "%s", entry->name);
+    if (!model_is_whole_or_absent(model, job) && !dossier->was_whole && !is_in_doubt)
+        find(checker, "stranded gang", "%s", job->name);
     /* Of all the ways to choose a minimum from unequal pods, the scheduler tries only some. */
     is_knowable &= waiting.pods[0] == 0 || waiting.pods[1] == 0 ||
-                   entry->minimum == entry->parts[0].count + entry->parts[1].count;
-    if (is_knowable && shares_surely_allow(chart, entry, waiting) &&
-        chart_can_grow(chart, entry, waiting))
-        find(checker, "idle room", "%s would fit", entry->name);
-    const char *finding = is_knowable ? shares_judge_wait(chart, backlog, entry) : NULL;
+                   job->minimum == job->parts[0].count + job->parts[1].count;
+    if (is_knowable && shares_surely_allow(model, job, waiting) &&
+        model_can_grow(model, job, waiting))
+        find(checker, "idle room", "%s would fit", job->name);
+    const char *finding = is_knowable ? shares_judge_wait(model, backlog, job) : NULL;
     if (finding)
-        find(checker, finding, "%s waits", entry->name);
+        find(checker, finding, "%s waits", job->name);
 }
 
 void checker_conclude(struct checker *checker, bool has_played)
@@ -360,20 +360,20 @@ void checker_conclude(struct checker *checker, bool has_played)
     struct cache_figures figures = {0};
     cache_figures(cluster->cache, &figures);
     if (figures.assumed_pods > 0)
-        find(checker, "leaked ledger entry", "%zu are left", figures.assumed_pods);
+        find(checker, "leaked pending usage", "%zu are left", figures.assumed_pods);
     arena_clear(&figures.arena);
-    struct chart chart = chart_of(checker, true);
-    find_volumes(checker, &chart);
-    find_numa_room(checker, &chart);
+    struct cluster_model model = model_of(checker, true);
+    find_volumes(checker, &model);
+    find_numa_room(checker, &model);
     SHARED_AUTO const struct job_view *jobs = cache_jobs(cluster->cache);
     g_autofree struct belief *belief = g_new(struct belief, 1);
     belief_read(belief, checker->world, jobs, NULL);
     FOR_EACH_JOB (job, checker->world) {
-        chart.members[job->index].reserved = belief->chart.members[job->index].reserved;
-        chart.members[job->index].reserved_nodes = belief->chart.members[job->index].reserved_nodes;
+        model.members[job->index].reserved = belief->model.members[job->index].reserved;
+        model.members[job->index].reserved_nodes = belief->model.members[job->index].reserved_nodes;
     }
-    for (int index = 0; index < checker->world->entry_count; index++)
-        check_job_at_rest(checker, &chart, &belief->backlog, &checker->world->entries[index]);
+    for (int index = 0; index < checker->world->job_count; index++)
+        check_job_at_rest(checker, &model, &belief->backlog, &checker->world->jobs[index]);
 }
 
 struct checker *checker_new(struct cluster *cluster, struct world *world)
@@ -384,7 +384,7 @@ struct checker *checker_new(struct cluster *cluster, struct world *world)
         .cluster = cluster,
         .world = world,
     };
-    for (int index = 0; index < world->entry_count; index++)
+    for (int index = 0; index < world->job_count; index++)
         checker->dossiers[index].starts = 1;
     cluster->observer = &checker->observer;
     return checker;

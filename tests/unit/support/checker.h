@@ -1,5 +1,5 @@
-/* Watches a world being played, and notes the first broken promise. It reads the model API server's
- * pods and the plans as plain data, and shares no code with the scheduler. */
+/* Watches a world being played, and notes the first broken invariant. It reads the model API
+ * server's pods and the plans as plain data, and shares no code with the scheduler. */
 #pragma once
 
 #include "support/plans.h"
@@ -21,7 +21,7 @@ struct checker {
     struct observer observer;
     struct cluster *cluster;
     struct world *world;
-    struct dossier dossiers[WORLD_MAX_ENTRIES];
+    struct dossier dossiers[WORLD_MAX_JOBS];
     millis last_eviction; /* a hold may come to rest on the room of any victim */
     const char *wanted;   /* if a test sets it, findings that begin otherwise are passed over */
     char *finding;        /* NULL while all is well */

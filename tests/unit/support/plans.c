@@ -1,30 +1,30 @@
 /* Reads snapshots and plans as plain data. */
 #include "support/plans.h"
 
-const struct world_job *entry_called(const struct world *world, const char *name)
+const struct world_job *job_called(const struct world *world, const char *name)
 {
-    return &world->entries[g_ascii_strtoull(name + 1, NULL, 10)];
+    return &world->jobs[g_ascii_strtoull(name + 1, NULL, 10)];
 }
 
 const struct part *part_called(const struct world *world, const char *name)
 {
-    return &entry_called(world, name)->parts[name[1 + strspn(name + 1, "0123456789")] - 'a'];
+    return &job_called(world, name)->parts[name[1 + strspn(name + 1, "0123456789")] - 'a'];
 }
 
-int host_called(const char *name)
+int node_called(const char *name)
 {
     return (int)g_ascii_strtoull(name + 1, NULL, 10);
 }
 
-bool entry_may_evict(const struct world_job *preemptor, const struct world_job *loser)
+bool job_may_evict(const struct world_job *preemptor, const struct world_job *loser)
 {
     return !preemptor->never_preempts &&
-           (preemptor->team != loser->team || preemptor->priority > loser->priority);
+           (preemptor->queue != loser->queue || preemptor->priority > loser->priority);
 }
 
-static void seat(struct chart *chart, const struct task *task, const char *node, int sign)
+static void seat(struct cluster_model *model, const struct task *task, const char *node, int sign)
 {
-    chart_seat(chart, part_called(chart->world, task->name), host_called(node), sign);
+    model_seat(model, part_called(model->world, task->name), node_called(node), sign);
 }
 
 static struct crew crew_of(const struct world *world, struct task_set tasks)
@@ -35,52 +35,52 @@ static struct crew crew_of(const struct world *world, struct task_set tasks)
     return crew;
 }
 
-static void read_reservation(struct chart *chart, const struct job *job,
+static void read_reservation(struct cluster_model *model, const struct job *job,
                              const struct reservation *reservation)
 {
     if (!reservation || !(reservation->nodes || reservation->queue))
         return;
-    int index = entry_called(chart->world, job->name)->index;
-    chart->members[index].reserved = crew_of(chart->world, job->tasks[TASK_PENDING]);
+    int index = job_called(model->world, job->name)->index;
+    model->members[index].reserved = crew_of(model->world, job->tasks[TASK_PENDING]);
     FOR_EACH (node, reservation->nodes)
-        chart->members[index].reserved_nodes |= 1U << host_called(*node);
+        model->members[index].reserved_nodes |= 1U << node_called(*node);
 }
 
 static void read_job(struct belief *belief, const struct job *job)
 {
-    struct chart *chart = &belief->chart;
-    const struct world_job *entry = entry_called(chart->world, job->name);
+    struct cluster_model *model = &belief->model;
+    const struct world_job *spec = job_called(model->world, job->name);
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
-        seat(chart, task, task->node, 1);
+        seat(model, task, task->node, 1);
     FOR_EACH (success, job->successes)
-        chart->members[entry->index].succeeded.pods[!success->role] += (int)success->count;
-    if (entry->has_claim && job->state == JOB_RUNNING && job->run->hold_until)
-        chart_claim(chart, entry);
-    read_reservation(chart, job, job->reservation);
+        model->members[spec->index].succeeded.pods[!success->role] += (int)success->count;
+    if (spec->has_min_resources && job->state == JOB_RUNNING && job->run->hold_until)
+        model_keep_min_resources(model, spec);
+    read_reservation(model, job, job->reservation);
 
-    struct crew waiting = crew_of(chart->world, job->tasks[TASK_PENDING]);
-    belief->backlog.possible[entry->index] = waiting;
-    struct chart empty = {.world = chart->world};
-    struct crew all = {{entry->parts[0].count, entry->parts[1].count}};
-    if (!job->backoff_until && job->kind != JOB_LONE && !job_is_broken(job) && !entry->has_claim &&
-        (job->group || job->kind != JOB_GROUP) && job->succeeded == 0 &&
-        entry->parts[1].count == 0 &&
-        waiting.pods[0] + chart_member_count(chart, entry) >= entry->minimum &&
-        chart_can_grow(&empty, entry, all))
-        belief->backlog.certain[entry->index] = waiting;
+    struct crew waiting = crew_of(model->world, job->tasks[TASK_PENDING]);
+    belief->backlog.possible[spec->index] = waiting;
+    struct cluster_model empty = {.world = model->world};
+    struct crew all = {{spec->parts[0].count, spec->parts[1].count}};
+    if (!job->backoff_until && job->kind != JOB_LONE && !job_is_broken(job) &&
+        !spec->has_min_resources && (job->group || job->kind != JOB_GROUP) && job->succeeded == 0 &&
+        spec->parts[1].count == 0 &&
+        waiting.pods[0] + model_member_count(model, spec) >= spec->minimum &&
+        model_can_grow(&empty, spec, all))
+        belief->backlog.certain[spec->index] = waiting;
 }
 
 void belief_read(struct belief *belief, const struct world *world, const struct job_view *jobs,
                  const struct plan *plan)
 {
-    *belief = (struct belief){.chart.world = world};
+    *belief = (struct belief){.model.world = world};
     FOR_EACH_IN_SET (job, jobs->jobs)
         if (job->ours)
             read_job(belief, job);
     for (size_t i = 0; plan && i < plan->decisions.count; i++) {
         const struct decision *decision = &plan->decisions.items[i];
         if (decision->reservation != decision->job->reservation)
-            read_reservation(&belief->chart, decision->job, decision->reservation);
+            read_reservation(&belief->model, decision->job, decision->reservation);
     }
 }
 
@@ -89,9 +89,9 @@ struct hearing {
     const struct snapshot *snapshot;
     const struct plan *plan;
     struct belief before;
-    struct chart fullest; /* these two are as in struct reclaiming */
-    struct chart emptiest;
-    struct chart after; /* once the plan is carried out and all held room is taken */
+    struct cluster_model fullest; /* these two are as in struct reclaiming */
+    struct cluster_model emptiest;
+    struct cluster_model after; /* once the plan is carried out and every pipelined pod is bound */
 };
 
 static const struct decision *decision_on(const struct plan *plan, const struct job *job)
@@ -122,14 +122,14 @@ static void follow_job(struct hearing *hearing, const struct job *job)
     }
     FOR_EACH_IN_SET (lost, job->lost) {
         const struct part *part = part_called(hearing->world, lost->name);
-        chart_occupy(&hearing->fullest, part, host_called(lost->nomination), 1);
-        chart_occupy(&hearing->after, part, host_called(lost->nomination), 1);
+        model_occupy(&hearing->fullest, part, node_called(lost->nomination), 1);
+        model_occupy(&hearing->after, part, node_called(lost->nomination), 1);
     }
-    const struct world_job *entry = entry_called(hearing->world, job->name);
+    const struct world_job *spec = job_called(hearing->world, job->name);
     bool gains = decision && decision->binds.count + decision->nominations.count > 0;
-    if (entry->has_claim && (gains || job->nominated_count > 0)) {
-        chart_claim(&hearing->fullest, entry);
-        chart_claim(&hearing->after, entry);
+    if (spec->has_min_resources && (gains || job->nominated_count > 0)) {
+        model_keep_min_resources(&hearing->fullest, spec);
+        model_keep_min_resources(&hearing->after, spec);
     }
     if (!decision)
         return;
@@ -150,48 +150,48 @@ static void follow_job(struct hearing *hearing, const struct job *job)
 }
 
 /* A leader and a worker cannot stand in for each other, so a job that stays keeps one of each. */
-static bool may_stay(const struct chart *chart, const struct job *job)
+static bool may_stay(const struct cluster_model *model, const struct job *job)
 {
-    const struct world_job *entry = entry_called(chart->world, job->name);
-    struct crew before = crew_of(chart->world, job->tasks[TASK_ACTIVE]);
+    const struct world_job *spec = job_called(model->world, job->name);
+    struct crew before = crew_of(model->world, job->tasks[TASK_ACTIVE]);
     for (int part = 0; part < 2; part++)
-        if (before.pods[part] > 0 && chart->members[entry->index].seated.pods[part] == 0)
+        if (before.pods[part] > 0 && model->members[spec->index].seated.pods[part] == 0)
             return false;
-    return chart_is_whole(chart, entry);
+    return model_is_whole(model, spec);
 }
 
 /* Whether the preemptor could have its held pods seated, anywhere, with that victim left in peace:
  * by itself if its job can do with that, and otherwise with the job's other victims. */
-static bool could_be_spared(struct chart chart, const struct decision *decision,
+static bool could_be_spared(struct cluster_model model, const struct decision *decision,
                             const struct victim *victim)
 {
-    const struct world *world = chart.world;
+    const struct world *world = model.world;
     struct crew held = {0};
     FOR_EACH_IN_VECTOR (hold, decision->nominations) {
         held.pods[part_index(part_called(world, hold->task->name))]++;
-        seat(&chart, hold->task, hold->node->name, -1);
+        seat(&model, hold->task, hold->node->name, -1);
         if (hold == decision->nominations.items)
-            chart.members[entry_called(world, decision->job->name)->index]
-                .volume_zones[world->hosts[host_called(hold->node->name)].zone] = true;
+            model.members[job_called(world, decision->job->name)->index]
+                .volume_zones[world->nodes[node_called(hold->node->name)].zone] = true;
     }
-    bool is_alone = may_stay(&chart, victim->job);
+    bool is_alone = may_stay(&model, victim->job);
     FOR_EACH_IN_VECTOR (other, decision->victims) {
         if (is_alone ? other != victim : other->job != victim->job)
             continue;
         const struct part *part = part_called(world, other->task->name);
-        int node = host_called(other->task->node);
-        if (chart_objection(&chart, part, node) || !chart_is_surely_aligned(&chart, part, node))
+        int node = node_called(other->task->node);
+        if (model_objection(&model, part, node) || !model_is_surely_aligned(&model, part, node))
             return false;
-        chart_seat(&chart, part, node, 1);
+        model_seat(&model, part, node, 1);
     }
-    const struct world_job *preemptor = entry_called(world, decision->job->name);
+    const struct world_job *preemptor = job_called(world, decision->job->name);
     /* A broken gang is never whole, but may stay as it was. */
-    const int *seated = chart.members[entry_called(world, victim->job->name)->index].seated.pods;
+    const int *seated = model.members[job_called(world, victim->job->name)->index].seated.pods;
     bool is_untouched =
         (size_t)seated[0] + (size_t)seated[1] == SET_SIZE(victim->job->tasks[TASK_ACTIVE]);
     /* Its own queue's victim may have gone to make way under another's guarantee. */
-    return (is_untouched || may_stay(&chart, victim->job)) &&
-           shares_surely_allow(&chart, preemptor, held) && chart_can_seat(&chart, preemptor, held);
+    return (is_untouched || may_stay(&model, victim->job)) &&
+           shares_surely_allow(&model, preemptor, held) && model_can_seat(&model, preemptor, held);
 }
 
 /* Whether pods or held room of another queue may have gone to the job. To earn that, it may have to
@@ -209,12 +209,12 @@ static bool may_have_reclaimed(const struct plan *plan, const struct decision *d
 
 static const char *judge_release(const struct hearing *hearing, const struct victim *victim)
 {
-    const struct world_job *loser = entry_called(hearing->world, victim->job->name);
+    const struct world_job *loser = job_called(hearing->world, victim->job->name);
     const int *left = hearing->after.members[loser->index].seated.pods;
     millis oldest = NEVER;
     FOR_EACH_IN_SET (task, victim->job->tasks[TASK_PENDING])
         oldest = MIN(oldest, task->created);
-    if (loser->unevictable || chart_is_whole(&hearing->before.chart, loser))
+    if (loser->unevictable || model_is_whole(&hearing->before.model, loser))
         return "forbidden release";
     if (oldest > hearing->snapshot->now - hearing->world->degraded_timeout)
         return "early release";
@@ -225,18 +225,18 @@ static const char *judge_victim(const struct hearing *hearing, const struct deci
                                 const struct victim *victim)
 {
     const struct world *world = hearing->world;
-    const struct world_job *preemptor = entry_called(world, decision->job->name);
-    const struct world_job *loser = entry_called(world, victim->job->name);
+    const struct world_job *preemptor = job_called(world, decision->job->name);
+    const struct world_job *loser = job_called(world, victim->job->name);
     if (victim->cause == CAUSE_RELEASE)
         return judge_release(hearing, victim)
                    ?: could_be_spared(hearing->after, decision, victim) ? "needless release"
                                                                         : NULL;
-    bool is_preempted = preemptor->team == loser->team && victim->cause != CAUSE_OVERRUN;
+    bool is_preempted = preemptor->queue == loser->queue && victim->cause != CAUSE_OVERRUN;
     if (loser->unevictable || (is_preempted && loser->opts_out) ||
-        (victim->cause != CAUSE_OVERRUN && !entry_may_evict(preemptor, loser)))
+        (victim->cause != CAUSE_OVERRUN && !job_may_evict(preemptor, loser)))
         return "forbidden eviction";
-    for (int team = loser->team; team != NOT_GIVEN; team = world->teams[team].parent)
-        if (victim->job->run->started + world->teams[team].min_runtime > hearing->snapshot->now)
+    for (int queue = loser->queue; queue != NOT_GIVEN; queue = world->queues[queue].parent)
+        if (victim->job->run->started + world->queues[queue].min_runtime > hearing->snapshot->now)
             return "eviction within minRuntime";
     const struct task *oldest = SET_FIRST(decision->job->tasks[TASK_PENDING]);
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
@@ -258,37 +258,37 @@ static const char *judge_reclaim(const struct hearing *hearing, const struct dec
                                  int victim_queue)
 {
     const struct world *world = hearing->world;
-    struct chart lost = {.world = world};
-    struct reclaiming reclaiming = {.before = &hearing->before.chart,
+    struct cluster_model lost = {.world = world};
+    struct reclaiming reclaiming = {.before = &hearing->before.model,
                                     .backlog = &hearing->before.backlog,
                                     .fullest = &hearing->fullest,
                                     .emptiest = &hearing->emptiest,
                                     .lost = &lost,
-                                    .preemptor = entry_called(world, decision->job->name),
+                                    .preemptor = job_called(world, decision->job->name),
                                     .victim_queue = victim_queue};
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         if (victim->cause != CAUSE_OVERRUN && victim->cause != CAUSE_RELEASE &&
-            entry_called(world, victim->job->name)->team == victim_queue)
+            job_called(world, victim->job->name)->queue == victim_queue)
             seat(&lost, victim->task, victim->task->node, 1);
     reclaiming.gained = hearing->before.backlog.possible[reclaiming.preemptor->index];
     bool has_lost =
-        victim_queue != reclaiming.preemptor->team && lost.in_team[victim_queue][GOOD_SLOT] > 0;
+        victim_queue != reclaiming.preemptor->queue && lost.in_queue[victim_queue][GOOD_SLOT] > 0;
     return has_lost ? shares_judge_reclaim(&reclaiming) : NULL;
 }
 
 static char *judge_decision(const struct hearing *hearing, const struct decision *decision)
 {
-    const struct world_job *preemptor = entry_called(hearing->world, decision->job->name);
+    const struct world_job *preemptor = job_called(hearing->world, decision->job->name);
     if (decision->victims.items->job == decision->job)
         return g_strdup(judge_release(hearing, decision->victims.items));
-    if (decision->nominations.count == 0 || !chart_is_whole(&hearing->after, preemptor))
+    if (decision->nominations.count == 0 || !model_is_whole(&hearing->after, preemptor))
         return g_strdup_printf("eviction without a start: no room is held for %s", preemptor->name);
     FOR_EACH_IN_VECTOR (victim, decision->victims) {
         const char *finding = judge_victim(hearing, decision, victim);
         if (finding)
             return g_strdup_printf("%s: %s for %s", finding, victim->task->name, preemptor->name);
     }
-    for (int victim_queue = 0; victim_queue < hearing->world->team_count; victim_queue++) {
+    for (int victim_queue = 0; victim_queue < hearing->world->queue_count; victim_queue++) {
         const char *finding = judge_reclaim(hearing, decision, victim_queue);
         if (finding)
             return g_strdup_printf("%s: from q%d for %s", finding, victim_queue, preemptor->name);
@@ -300,21 +300,21 @@ static char *judge_binds(const struct hearing *hearing, const struct decision *d
 {
     if (decision->binds.count == 0)
         return NULL;
-    struct chart chart = hearing->emptiest;
+    struct cluster_model model = hearing->emptiest;
     FOR_EACH_IN_VECTOR (bind, decision->binds) {
         const char *finding =
-            shares_judge_start(&chart, part_called(hearing->world, bind->task->name));
+            shares_judge_start(&model, part_called(hearing->world, bind->task->name));
         if (finding)
             return g_strdup_printf("%s: %s", finding, bind->task->name);
-        seat(&chart, bind->task, bind->node->name, 1);
+        seat(&model, bind->task, bind->node->name, 1);
     }
-    const struct world_job *job = entry_called(hearing->world, decision->job->name);
+    const struct world_job *job = job_called(hearing->world, decision->job->name);
     int added[WORLD_ZONES] = {0};
     FOR_EACH_IN_VECTOR (bind, decision->binds)
-        added[hearing->world->hosts[host_called(bind->node->name)].zone]++;
-    if (!chart_is_spread(&chart, job, added, 0))
+        added[hearing->world->nodes[node_called(bind->node->name)].zone]++;
+    if (!model_is_spread(&model, job, added, 0))
         return g_strdup_printf("broken spread: %s", job->name);
-    return chart_is_whole(&chart, job) ? NULL
+    return model_is_whole(&model, job) ? NULL
                                        : g_strdup_printf("start below the minimum: %s", job->name);
 }
 
@@ -326,18 +326,18 @@ static char *judge_affinity(const struct hearing *hearing)
     FOR_EACH_IN_VECTOR (decision, hearing->plan->decisions)
         FOR_EACH_IN_VECTOR (bind, decision->binds)
             PUSH(&arena, left, bind);
-    struct chart chart = hearing->before.chart;
+    struct cluster_model model = hearing->before.model;
     FOR_EACH_IN_SET (job, hearing->snapshot->jobs->jobs)
         FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
             if (job->ours && task->node)
-                chart_occupy(&chart, part_called(hearing->world, task->name),
-                             host_called(task->node), 1);
+                model_occupy(&model, part_called(hearing->world, task->name),
+                             node_called(task->node), 1);
     for (size_t at = 0; at < left.count;) {
         const struct placement *bind = left.items[at++];
-        if (!chart_has_affinity(&chart, entry_called(hearing->world, bind->task->name),
-                                host_called(bind->node->name)))
+        if (!model_has_affinity(&model, job_called(hearing->world, bind->task->name),
+                                node_called(bind->node->name)))
             continue;
-        seat(&chart, bind->task, bind->node->name, 1);
+        seat(&model, bind->task, bind->node->name, 1);
         left.items[at - 1] = left.items[--left.count];
         at = 0;
     }
@@ -356,7 +356,7 @@ char *plan_judge(const struct world *world, const struct snapshot *snapshot,
     g_autofree struct hearing *hearing = g_new(struct hearing, 1);
     *hearing = (struct hearing){.world = world, .snapshot = snapshot, .plan = plan};
     belief_read(&hearing->before, world, snapshot->jobs, plan);
-    hearing->fullest = hearing->emptiest = hearing->after = hearing->before.chart;
+    hearing->fullest = hearing->emptiest = hearing->after = hearing->before.model;
     FOR_EACH_IN_SET (job, snapshot->jobs->jobs)
         if (job->ours)
             follow_job(hearing, job);

@@ -5,7 +5,7 @@
 
 /* What the scheduler believes: its jobs' pods, held room, reservations and claims. */
 struct belief {
-    struct chart chart;
+    struct cluster_model model;
     struct backlog backlog;
 };
 
@@ -13,14 +13,14 @@ struct belief {
 void belief_read(struct belief *belief, const struct world *world, const struct job_view *jobs,
                  const struct plan *plan);
 
-/* The first broken promise with its details, which the caller frees, or NULL. */
+/* The first broken invariant with its details, which the caller frees, or NULL. */
 char *plan_judge(const struct world *world, const struct snapshot *snapshot,
                  const struct plan *plan);
 
 /* A world's names are a letter, an index and, for a part, another letter. */
-const struct world_job *entry_called(const struct world *world, const char *name);
+const struct world_job *job_called(const struct world *world, const char *name);
 const struct part *part_called(const struct world *world, const char *name);
-int host_called(const char *name);
+int node_called(const char *name);
 
 /* Whether the one's held room, and its pods if nothing protects them, may go to the other. */
-bool entry_may_evict(const struct world_job *preemptor, const struct world_job *loser);
+bool job_may_evict(const struct world_job *preemptor, const struct world_job *loser);

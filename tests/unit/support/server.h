@@ -72,7 +72,7 @@ enum outcome batch_job_serve(struct cluster *cluster, enum verb verb, const stru
 void numa_follow_pod(struct cluster *cluster, struct pod *pod);
 
 /* storage.c */
-enum outcome storage_serve(struct cluster *cluster, const struct assumed_volume *promise);
+enum outcome storage_serve(struct cluster *cluster, const struct assumed_volume *assumed);
 
 /* requests.c. The cluster's arena keeps the writers. */
 struct writers requests_writers(struct cluster *cluster);

@@ -1,8 +1,8 @@
 /* Pours each resource down the tree of queues, in floating point. */
 #include "support/shares.h"
 
-/* A set of hosts, one bit each. */
-typedef uint32_t hosts;
+/* A set of nodes, one bit each. */
+typedef uint32_t node_bits;
 
 #define EVERYWHERE UINT32_MAX
 
@@ -12,47 +12,48 @@ static double rounding(enum good good)
     return good == GOOD_GPU || good == GOOD_SLOT ? 0.999 : 0.01;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `team_` is a name to declare */
-#define FOR_EACH_APART(team_, world, leaf, other)                        \
-    for (int team_ = (leaf); !world_queue_is_below(world, other, team_); \
-         team_ = (world)->teams[team_].parent)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `queue_` is a name to declare */
+#define FOR_EACH_APART(queue_, world, leaf, other)                         \
+    for (int queue_ = (leaf); !world_queue_is_below(world, other, queue_); \
+         queue_ = (world)->queues[queue_].parent)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static int room_on(const struct world_node *host, enum good good)
+static int room_on(const struct world_node *node, enum good good)
 {
-    return MAX(host->offers[good] - host->foreign[good], 0);
+    return MAX(node->offers[good] - node->foreign[good], 0);
 }
 
-static hosts usable_by(const struct world *world, const struct part *part, bool with_volume)
+static node_bits usable_by(const struct world *world, const struct part *part, bool with_volume)
 {
-    hosts usable = 0;
-    for (int host = 0; host < world->host_count; host++) {
-        bool fits = entry_may_use(part->entry, &world->hosts[host], with_volume);
+    node_bits usable = 0;
+    for (int node = 0; node < world->node_count; node++) {
+        bool fits = job_may_use(part->job, &world->nodes[node], with_volume);
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            fits &= part->request[good] <= room_on(&world->hosts[host], good);
-        usable |= (hosts)fits << host;
+            fits &= part->request[good] <= room_on(&world->nodes[node], good);
+        usable |= (node_bits)fits << node;
     }
     return usable;
 }
 
-static int supply_of(const struct world *world, hosts scope, enum good good)
+static int supply_of(const struct world *world, node_bits scope, enum good good)
 {
     int supply = 0;
-    for (int host = 0; host < world->host_count; host++)
-        supply += (scope >> host & 1) ? room_on(&world->hosts[host], good) : 0;
+    for (int node = 0; node < world->node_count; node++)
+        supply += (scope >> node & 1) ? room_on(&world->nodes[node], good) : 0;
     return supply;
 }
 
-/* By the team's own jobs. */
-static int used_by(const struct chart *chart, int team, hosts scope, enum good good)
+/* By the queue's own jobs. */
+static int used_by(const struct cluster_model *model, int queue, node_bits scope, enum good good)
 {
     int used = 0;
-    for (int host = 0; host < chart->world->host_count; host++)
-        used += (scope >> host & 1) ? chart->of_team[team][host][good] : 0;
+    for (int node = 0; node < model->world->node_count; node++)
+        used += (scope >> node & 1) ? model->of_queue[queue][node][good] : 0;
     return used;
 }
 
-/* One resource on some hosts. A team's own jobs are its child at the index WORLD_MAX_TEAMS + team.
+/* One resource on some nodes. A queue's own jobs are its child at the index WORLD_MAX_QUEUES +
+ * queue.
  */
 struct pouring {
     const struct world *world;
@@ -61,7 +62,7 @@ struct pouring {
         double weight;
         double floor;
         double ceiling;
-    } claims[2 * WORLD_MAX_TEAMS];
+    } claims[2 * WORLD_MAX_QUEUES];
 };
 
 static double share_at(const struct claim *claim, double level)
@@ -89,43 +90,43 @@ static double share_of(const struct pouring *pouring, int index, double supply)
     return share_at(own, low) * (sum > supply ? supply / sum : 1);
 }
 
-static int demand_of(const struct world *world, const struct backlog *backlog, int team,
-                     hosts scope, enum good good, bool at_most)
+static int demand_of(const struct world *world, const struct backlog *backlog, int queue,
+                     node_bits scope, enum good good, bool at_most)
 {
     int demand = 0;
     int reach = 0;
-    for (const struct world_job *entry = world->entries;
-         entry < world->entries + world->entry_count; entry++)
-        for (int index = 0; entry->team == team && index < 2; index++) {
-            const struct part *part = &entry->parts[index];
-            hosts usable = scope & usable_by(world, part, !at_most);
-            int pods = (at_most ? backlog->possible : backlog->certain)[entry->index].pods[index];
+    for (const struct world_job *job = world->jobs; job < world->jobs + world->job_count; job++)
+        for (int index = 0; job->queue == queue && index < 2; index++) {
+            const struct part *part = &job->parts[index];
+            node_bits usable = scope & usable_by(world, part, !at_most);
+            int pods = (at_most ? backlog->possible : backlog->certain)[job->index].pods[index];
             demand += usable ? pods * part->request[good] : 0;
-            demand +=
-                usable && pods && at_most && entry->has_claim && good == GOOD_CPU ? WORLD_CLAIM : 0;
+            demand += usable && pods && at_most && job->has_min_resources && good == GOOD_CPU
+                          ? WORLD_MIN_RESOURCES
+                          : 0;
             if (usable && pods && part->request[good])
                 reach = MIN(reach ?: INT_MAX, supply_of(world, usable, good));
         }
     return at_most ? demand : MIN(demand, reach);
 }
 
-/* Of the team's own jobs: the most that it could be, or the least. */
-static double deserved(const struct chart *chart, const struct backlog *backlog, int team,
-                       hosts scope, enum good good, bool at_most)
+/* Of the queue's own jobs: the most that it could be, or the least. */
+static double deserved(const struct cluster_model *model, const struct backlog *backlog, int queue,
+                       node_bits scope, enum good good, bool at_most)
 {
-    const struct world *world = chart->world;
+    const struct world *world = model->world;
     struct pouring pouring = {.world = world};
-    int outside[WORLD_MAX_TEAMS] = {0};
+    int outside[WORLD_MAX_QUEUES] = {0};
     double slack = 0;
-    for (int other = world->team_count - 1; other >= 0; other--) {
-        const struct world_queue *spec = &world->teams[other];
+    for (int other = world->queue_count - 1; other >= 0; other--) {
+        const struct world_queue *spec = &world->queues[other];
         struct claim *claim = &pouring.claims[other];
-        bool is_high = at_most == (other == team);
-        int own = used_by(chart, other, scope, good) +
+        bool is_high = at_most == (other == queue);
+        int own = used_by(model, other, scope, good) +
                   demand_of(world, backlog, other, scope, good, is_high);
-        own += is_high && good == GOOD_CPU ? chart_claimed(chart, other) : 0;
-        pouring.claims[WORLD_MAX_TEAMS + other] = (struct claim){other, 1, 0, own};
-        outside[other] += used_by(chart, other, ~scope, good);
+        own += is_high && good == GOOD_CPU ? model_kept_cpus(model, other) : 0;
+        pouring.claims[WORLD_MAX_QUEUES + other] = (struct claim){other, 1, 0, own};
+        outside[other] += used_by(model, other, ~scope, good);
         int limit =
             spec->capability[good] == NOT_GIVEN ? INT_MAX : spec->capability[good] - outside[other];
         double ceiling = MAX(MIN(claim->ceiling + own, limit), 0);
@@ -135,10 +136,10 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
             outside[spec->parent] += outside[other];
             pouring.claims[spec->parent].ceiling += claim->ceiling;
             pouring.claims[spec->parent].floor += claim->floor;
-            slack += world_queue_is_below(world, team, spec->parent) ? rounding(good) : 0;
+            slack += world_queue_is_below(world, queue, spec->parent) ? rounding(good) : 0;
         }
     }
-    double share = share_of(&pouring, WORLD_MAX_TEAMS + team, supply_of(world, scope, good));
+    double share = share_of(&pouring, WORLD_MAX_QUEUES + queue, supply_of(world, scope, good));
     if (at_most)
         return share + slack + rounding(good);
     return good == GOOD_GPU || good == GOOD_SLOT ? (int)(share - slack + 1e-6)
@@ -147,92 +148,91 @@ static double deserved(const struct chart *chart, const struct backlog *backlog,
 
 static bool is_shielded_from(const struct world *world, int victim_queue, int preemptor)
 {
-    FOR_EACH_APART (team, world, victim_queue, preemptor)
-        if (!world->teams[team].reclaimable)
+    FOR_EACH_APART (queue, world, victim_queue, preemptor)
+        if (!world->queues[queue].reclaimable)
             return true;
     return false;
 }
 
-/* Whether the pod's CPU and the rest are within its GPUs' part of the host. */
-static bool is_proportionate(const struct part *part, const struct world_node *host)
+/* Whether the pod's CPU and the rest are within its GPUs' part of the node. */
+static bool is_proportionate(const struct part *part, const struct world_node *node)
 {
     for (enum good good = 0; good < GOOD_COUNT; good++)
-        if (part->request[good] * host->offers[GOOD_GPU] >
-            part->request[GOOD_GPU] * host->offers[good])
+        if (part->request[good] * node->offers[GOOD_GPU] >
+            part->request[GOOD_GPU] * node->offers[good])
             return false;
     return part->request[GOOD_GPU] > 0;
 }
 
 /* Reclaim. */
 
-static int sum_of(const struct world_job *entry, struct crew crew, enum good good)
+static int sum_of(const struct world_job *job, struct crew crew, enum good good)
 {
-    return crew.pods[0] * entry->parts[0].request[good] +
-           crew.pods[1] * entry->parts[1].request[good];
+    return crew.pods[0] * job->parts[0].request[good] + crew.pods[1] * job->parts[1].request[good];
 }
 
-static bool claims_beyond_its_gpus(const struct chart *chart, const struct world_job *job,
-                                   const struct world_node *node)
+static bool asks_beyond_its_gpus(const struct cluster_model *model, const struct world_job *job,
+                                 const struct world_node *node)
 {
-    int gpus = sum_of(job, chart->members[job->index].seated, GOOD_GPU);
-    return chart->members[job->index].claims &&
-           WORLD_CLAIM * node->offers[GOOD_GPU] > gpus * node->offers[GOOD_CPU];
+    int gpus = sum_of(job, model->members[job->index].seated, GOOD_GPU);
+    return model->members[job->index].keeps_min_resources &&
+           WORLD_MIN_RESOURCES * node->offers[GOOD_GPU] > gpus * node->offers[GOOD_CPU];
 }
 
 /* The request that reclaimed asked for no less: the job's minimum, or one pod. */
 static int least_asked(const struct reclaiming *reclaiming, enum good good)
 {
-    const struct world_job *entry = reclaiming->preemptor;
+    const struct world_job *job = reclaiming->preemptor;
     const struct crew *gained = &reclaiming->gained;
-    int least = MIN(gained->pods[0] ? entry->parts[0].request[good] : INT_MAX,
-                    gained->pods[1] ? entry->parts[1].request[good] : INT_MAX);
-    int members = chart_member_count(reclaiming->before, entry);
-    return least * MAX(entry->minimum - members, 1);
+    int least = MIN(gained->pods[0] ? job->parts[0].request[good] : INT_MAX,
+                    gained->pods[1] ? job->parts[1].request[good] : INT_MAX);
+    int members = model_member_count(reclaiming->before, job);
+    return least * MAX(job->minimum - members, 1);
 }
 
 static bool is_guaranteed(const struct reclaiming *reclaiming)
 {
     const struct world *world = reclaiming->before->world;
     const struct world_job *preemptor = reclaiming->preemptor;
-    FOR_EACH_APART (team, world, preemptor->team, reclaiming->victim_queue)
+    FOR_EACH_APART (queue, world, preemptor->queue, reclaiming->victim_queue)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            if (world->teams[team].guarantee[good] > 0 &&
+            if (world->queues[queue].guarantee[good] > 0 &&
                 (preemptor->parts[0].request[good] + preemptor->parts[1].request[good] > 0 ||
-                 preemptor->has_claim) &&
-                reclaiming->emptiest->in_team[team][good] + least_asked(reclaiming, good) <=
-                    world->teams[team].guarantee[good])
+                 preemptor->has_min_resources) &&
+                reclaiming->emptiest->in_queue[queue][good] + least_asked(reclaiming, good) <=
+                    world->queues[queue].guarantee[good])
                 return true;
     return false;
 }
 
-/* The sets of hosts that the scheduler may have divided for the job. */
-static void list_scopes(const struct reclaiming *reclaiming, hosts reach, hosts scopes[4])
+/* The sets of nodes that the scheduler may have divided for the job. */
+static void list_scopes(const struct reclaiming *reclaiming, node_bits reach, node_bits scopes[4])
 {
     const struct world *world = reclaiming->before->world;
-    const struct world_job *entry = reclaiming->preemptor;
-    const struct part *last = &entry->parts[entry->parts[1].count > 0];
-    scopes[0] = usable_by(world, &entry->parts[0], false) & reach;
+    const struct world_job *job = reclaiming->preemptor;
+    const struct part *last = &job->parts[job->parts[1].count > 0];
+    scopes[0] = usable_by(world, &job->parts[0], false) & reach;
     scopes[1] = usable_by(world, last, false) & reach;
     scopes[2] = scopes[0] | scopes[1];
     scopes[3] = scopes[0];
-    for (int team = entry->team; team != NOT_GIVEN; team = world->teams[team].parent)
+    for (int queue = job->queue; queue != NOT_GIVEN; queue = world->queues[queue].parent)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            if (world->teams[team].capability[good] != NOT_GIVEN)
+            if (world->queues[queue].capability[good] != NOT_GIVEN)
                 scopes[3] = EVERYWHERE;
-    if (entry->has_claim || chart_claimed(reclaiming->before, NOT_GIVEN) > 0 ||
-        chart_claimed(reclaiming->fullest, NOT_GIVEN) > 0 || shares_may_hold_back(world, entry))
+    if (job->has_min_resources || model_kept_cpus(reclaiming->before, NOT_GIVEN) > 0 ||
+        model_kept_cpus(reclaiming->fullest, NOT_GIVEN) > 0 || shares_may_hold_back(world, job))
         scopes[3] = EVERYWHERE;
 }
 
-static bool is_within_share(const struct reclaiming *reclaiming, const hosts *scopes)
+static bool is_within_share(const struct reclaiming *reclaiming, const node_bits *scopes)
 {
     const struct world_job *preemptor = reclaiming->preemptor;
     bool is_within[GOOD_COUNT] = {0};
     for (int i = 0; i < 4; i++)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            is_within[good] |= used_by(reclaiming->emptiest, preemptor->team, scopes[i], good) +
+            is_within[good] |= used_by(reclaiming->emptiest, preemptor->queue, scopes[i], good) +
                                    least_asked(reclaiming, good) <=
-                               deserved(reclaiming->before, reclaiming->backlog, preemptor->team,
+                               deserved(reclaiming->before, reclaiming->backlog, preemptor->queue,
                                         scopes[i], good, true);
     if (least_asked(reclaiming, GOOD_GPU) > 0)
         return is_within[GOOD_GPU];
@@ -240,28 +240,28 @@ static bool is_within_share(const struct reclaiming *reclaiming, const hosts *sc
 }
 
 /* The greatest part of any supply that the job may have gained. */
-static double greatest_gain(const struct reclaiming *reclaiming, hosts scope)
+static double greatest_gain(const struct reclaiming *reclaiming, node_bits scope)
 {
     const struct world_job *preemptor = reclaiming->preemptor;
     double gain = 0;
     for (enum good good = 0; good < GOOD_COUNT; good++) {
         int asked = sum_of(preemptor, reclaiming->backlog->possible[preemptor->index], good);
-        asked += preemptor->has_claim && good == GOOD_CPU ? WORLD_CLAIM : 0;
+        asked += preemptor->has_min_resources && good == GOOD_CPU ? WORLD_MIN_RESOURCES : 0;
         gain = MAX(gain, asked / MAX(supply_of(reclaiming->before->world, scope, good), 1.0));
     }
     return gain;
 }
 
-static const char *judge_weights_within(const struct reclaiming *reclaiming, hosts reach)
+static const char *judge_weights_within(const struct reclaiming *reclaiming, node_bits reach)
 {
     const struct world *world = reclaiming->before->world;
     int victim_queue = reclaiming->victim_queue;
-    hosts scopes[4];
+    node_bits scopes[4];
     list_scopes(reclaiming, reach, scopes);
-    for (int index = 0; index < world->entry_count; index++)
+    for (int index = 0; index < world->job_count; index++)
         for (int part = 0; part < 2; part++)
             if (reclaiming->lost->members[index].seated.pods[part] > 0 &&
-                (usable_by(world, &world->entries[index].parts[part], false) &
+                (usable_by(world, &world->jobs[index].parts[part], false) &
                  ~(scopes[0] & scopes[1])))
                 scopes[3] = EVERYWHERE;
     if (!is_within_share(reclaiming, scopes))
@@ -270,12 +270,12 @@ static const char *judge_weights_within(const struct reclaiming *reclaiming, hos
     for (int i = 0; i < 4; i++)
         for (enum good good = 0; good < GOOD_COUNT; good++) {
             int used = used_by(reclaiming->fullest, victim_queue, scopes[i], good);
-            int claimed = good == GOOD_CPU ? chart_claimed(reclaiming->fullest, victim_queue) : 0;
-            used += claimed;
+            int kept = good == GOOD_CPU ? model_kept_cpus(reclaiming->fullest, victim_queue) : 0;
+            used += kept;
             int lost = used_by(reclaiming->lost, victim_queue, scopes[i], good);
             double share = deserved(reclaiming->before, reclaiming->backlog, victim_queue,
                                     scopes[i], good, false);
-            if (lost + claimed == 0 || used <= share)
+            if (lost + kept == 0 || used <= share)
                 continue;
             if (share - (used - lost) <=
                 greatest_gain(reclaiming, scopes[i]) * supply_of(world, scopes[i], good))
@@ -285,11 +285,11 @@ static const char *judge_weights_within(const struct reclaiming *reclaiming, hos
     return finding;
 }
 
-static hosts nodes_in(const struct world *world, int zone)
+static node_bits nodes_in(const struct world *world, int zone)
 {
-    hosts nodes = 0;
-    for (int node = 0; node < world->host_count; node++)
-        nodes |= (hosts)(zone == NOT_GIVEN || world->hosts[node].zone == zone) << node;
+    node_bits nodes = 0;
+    for (int node = 0; node < world->node_count; node++)
+        nodes |= (node_bits)(zone == NOT_GIVEN || world->nodes[node].zone == zone) << node;
     return nodes;
 }
 
@@ -308,22 +308,22 @@ static const char *judge_weights(const struct reclaiming *reclaiming)
 const char *shares_judge_reclaim(const struct reclaiming *reclaiming)
 {
     const struct world *world = reclaiming->before->world;
-    if (is_shielded_from(world, reclaiming->victim_queue, reclaiming->preemptor->team))
+    if (is_shielded_from(world, reclaiming->victim_queue, reclaiming->preemptor->queue))
         return "reclaim from a queue that is not reclaimable";
     bool by_guarantee = is_guaranteed(reclaiming);
     bool are_proportionate = true;
-    for (int index = 0; index < world->entry_count; index++)
-        for (int host = 0; host < world->host_count; host++)
-            for (int part = 0; reclaiming->lost->members[index].on_host[host] && part < 2; part++)
+    for (int index = 0; index < world->job_count; index++)
+        for (int node = 0; node < world->node_count; node++)
+            for (int part = 0; reclaiming->lost->members[index].on_node[node] && part < 2; part++)
                 are_proportionate &=
                     reclaiming->lost->members[index].seated.pods[part] == 0 ||
-                    (is_proportionate(&world->entries[index].parts[part], &world->hosts[host]) &&
-                     !claims_beyond_its_gpus(reclaiming->before, &world->entries[index],
-                                             &world->hosts[host]));
-    FOR_EACH_APART (team, world, reclaiming->victim_queue, reclaiming->preemptor->team) {
-        int held = reclaiming->fullest->in_team[team][GOOD_GPU];
-        int lost = reclaiming->lost->in_team[team][GOOD_GPU];
-        int guarantee = world->teams[team].guarantee[GOOD_GPU];
+                    (is_proportionate(&world->jobs[index].parts[part], &world->nodes[node]) &&
+                     !asks_beyond_its_gpus(reclaiming->before, &world->jobs[index],
+                                           &world->nodes[node]));
+    FOR_EACH_APART (queue, world, reclaiming->victim_queue, reclaiming->preemptor->queue) {
+        int held = reclaiming->fullest->in_queue[queue][GOOD_GPU];
+        int lost = reclaiming->lost->in_queue[queue][GOOD_GPU];
+        int guarantee = world->queues[queue].guarantee[GOOD_GPU];
         if (lost > 0 &&
             (by_guarantee ? held <= guarantee && are_proportionate : held - lost < guarantee))
             return "reclaim from a guarantee";
@@ -333,73 +333,75 @@ const char *shares_judge_reclaim(const struct reclaiming *reclaiming)
 
 /* Work that cannot be taken back. */
 
-bool shares_may_hold_back(const struct world *world, const struct world_job *entry)
+bool shares_may_hold_back(const struct world *world, const struct world_job *job)
 {
-    bool is_kept = entry->unevictable || is_shielded_from(world, entry->team, NOT_GIVEN);
-    for (int team = 0; is_kept && team < world->team_count; team++)
+    bool is_kept = job->unevictable || is_shielded_from(world, job->queue, NOT_GIVEN);
+    for (int queue = 0; is_kept && queue < world->queue_count; queue++)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            if (world->teams[team].guarantee[good] > 0 &&
-                !world_queue_is_below(world, entry->team, team))
+            if (world->queues[queue].guarantee[good] > 0 &&
+                !world_queue_is_below(world, job->queue, queue))
                 return true;
     return false;
 }
 
-/* What the queues outside the team, or for NOT_GIVEN nobody, could never have. */
-static int pledged(const struct chart *chart, int team, enum good good, bool with_guarantees)
+/* What the queues outside the queue, or for NOT_GIVEN nobody, could never have. */
+static int pledged(const struct cluster_model *model, int queue, enum good good,
+                   bool with_guarantees)
 {
-    const struct world *world = chart->world;
-    int sum = team == NOT_GIVEN ? 0 : chart->unevictable[team][good];
-    for (int child = 0; child < world->team_count; child++)
+    const struct world *world = model->world;
+    int sum = queue == NOT_GIVEN ? 0 : model->unevictable[queue][good];
+    for (int child = 0; child < world->queue_count; child++)
         sum +=
-            world->teams[child].parent == team ? pledged(chart, child, good, with_guarantees) : 0;
-    if (team == NOT_GIVEN)
+            world->queues[child].parent == queue ? pledged(model, child, good, with_guarantees) : 0;
+    if (queue == NOT_GIVEN)
         return sum;
-    sum = world->teams[team].reclaimable ? sum : MAX(sum, chart->in_team[team][good]);
-    return with_guarantees ? MAX(sum, world->teams[team].guarantee[good]) : sum;
+    sum = world->queues[queue].reclaimable ? sum : MAX(sum, model->in_queue[queue][good]);
+    return with_guarantees ? MAX(sum, world->queues[queue].guarantee[good]) : sum;
 }
 
-bool shares_surely_allow(const struct chart *chart, const struct world_job *job, struct crew crew)
+bool shares_surely_allow(const struct cluster_model *model, const struct world_job *job,
+                         struct crew crew)
 {
-    const struct world *world = chart->world;
+    const struct world *world = model->world;
     if (!shares_may_hold_back(world, job))
         return true;
-    hosts tolerated = 0;
-    for (int node = 0; node < world->host_count; node++)
-        tolerated |= (hosts)(job->tolerant || !world->hosts[node].tainted) << node;
+    node_bits tolerated = 0;
+    for (int node = 0; node < world->node_count; node++)
+        tolerated |= (node_bits)(job->tolerant || !world->nodes[node].tainted) << node;
     for (enum good good = 0; good < GOOD_COUNT; good++) {
         bool is_guaranteed = false;
-        for (int queue = 0; queue < world->team_count; queue++)
-            is_guaranteed |= world->teams[queue].guarantee[good] > 0 &&
-                             !world_queue_is_below(world, job->team, queue);
+        for (int queue = 0; queue < world->queue_count; queue++)
+            is_guaranteed |= world->queues[queue].guarantee[good] > 0 &&
+                             !world_queue_is_below(world, job->queue, queue);
         if (!is_guaranteed)
             continue;
         /* Guaranteed GPUs also keep their part of the nodes, which is not modelled. */
         if (good == GOOD_GPU)
             return false;
-        int asked = sum_of(job, crew, good) + (job->has_claim ? WORLD_CLAIM : 0) +
-                    chart_claimed(chart, NOT_GIVEN);
-        if (pledged(chart, NOT_GIVEN, good, true) + asked > supply_of(world, tolerated, good))
+        int asked = sum_of(job, crew, good) + (job->has_min_resources ? WORLD_MIN_RESOURCES : 0) +
+                    model_kept_cpus(model, NOT_GIVEN);
+        if (pledged(model, NOT_GIVEN, good, true) + asked > supply_of(world, tolerated, good))
             return false;
-        for (int queue = job->team; queue != NOT_GIVEN; queue = world->teams[queue].parent)
-            if (world->teams[queue].capability[good] != NOT_GIVEN &&
-                pledged(chart, queue, good, true) + asked > world->teams[queue].capability[good])
+        for (int queue = job->queue; queue != NOT_GIVEN; queue = world->queues[queue].parent)
+            if (world->queues[queue].capability[good] != NOT_GIVEN &&
+                pledged(model, queue, good, true) + asked > world->queues[queue].capability[good])
                 return false;
     }
     return true;
 }
 
-const char *shares_judge_start(const struct chart *chart, const struct part *part)
+const char *shares_judge_start(const struct cluster_model *model, const struct part *part)
 {
-    struct chart after = *chart;
-    chart_occupy(&after, part, 0, 1);
+    struct cluster_model after = *model;
+    model_occupy(&after, part, 0, 1);
     for (enum good good = 0; good < GOOD_COUNT; good++) {
         int pledges = pledged(&after, NOT_GIVEN, good, true);
-        if (pledges <= pledged(chart, NOT_GIVEN, good, true) ||
-            pledges <= supply_of(chart->world, EVERYWHERE, good))
+        if (pledges <= pledged(model, NOT_GIVEN, good, true) ||
+            pledges <= supply_of(model->world, EVERYWHERE, good))
             continue;
-        for (int team = 0; team < chart->world->team_count; team++)
-            if (!world_queue_is_below(chart->world, part->entry->team, team) &&
-                chart->world->teams[team].guarantee[good] > pledged(chart, team, good, false))
+        for (int queue = 0; queue < model->world->queue_count; queue++)
+            if (!world_queue_is_below(model->world, part->job->queue, queue) &&
+                model->world->queues[queue].guarantee[good] > pledged(model, queue, good, false))
                 return "start in another queue's guarantee";
     }
     return NULL;
@@ -408,110 +410,110 @@ const char *shares_judge_start(const struct chart *chart, const struct part *par
 /* Waiting. */
 
 /* Whether nothing but a share could keep the job from being a victim. */
-static bool is_plain_victim(const struct chart *chart, const struct world_job *victim,
+static bool is_plain_victim(const struct cluster_model *model, const struct world_job *victim,
                             const struct world_job *preemptor)
 {
-    const struct world *world = chart->world;
-    FOR_EACH_APART (team, world, victim->team, preemptor->team)
+    const struct world *world = model->world;
+    FOR_EACH_APART (queue, world, victim->queue, preemptor->queue)
         for (enum good good = 0; good < GOOD_COUNT; good++)
-            if (world->teams[team].guarantee[good] > 0)
+            if (world->queues[queue].guarantee[good] > 0)
                 return false;
-    for (int host = 0; host < world->host_count; host++)
-        if (chart_is_reserved(chart, host) && chart->members[victim->index].on_host[host] > 0)
+    for (int node = 0; node < world->node_count; node++)
+        if (model_is_reserved(model, node) && model->members[victim->index].on_node[node] > 0)
             return false;
-    return victim->team != preemptor->team && !victim->unevictable &&
-           !is_shielded_from(world, victim->team, preemptor->team);
+    return victim->queue != preemptor->queue && !victim->unevictable &&
+           !is_shielded_from(world, victim->queue, preemptor->queue);
 }
 
-static bool is_owed_by_guarantee(const struct chart *chart, const struct world_job *entry,
+static bool is_owed_by_guarantee(const struct cluster_model *model, const struct world_job *job,
                                  struct crew crew)
 {
-    const struct world *world = chart->world;
-    if (chart->in_team[entry->team][GOOD_GPU] + sum_of(entry, crew, GOOD_GPU) >
-        world->teams[entry->team].guarantee[GOOD_GPU])
+    const struct world *world = model->world;
+    if (model->in_queue[job->queue][GOOD_GPU] + sum_of(job, crew, GOOD_GPU) >
+        world->queues[job->queue].guarantee[GOOD_GPU])
         return false;
-    struct chart cleared = *chart;
-    for (const struct world_job *victim = world->entries;
-         victim < world->entries + world->entry_count; victim++)
-        if (!world_queue_is_below(world, victim->team, entry->team) &&
-            is_plain_victim(chart, victim, entry))
-            chart_unseat_all(&cleared, victim);
-    return chart_can_seat(&cleared, entry, crew);
+    struct cluster_model cleared = *model;
+    for (const struct world_job *victim = world->jobs; victim < world->jobs + world->job_count;
+         victim++)
+        if (!world_queue_is_below(world, victim->queue, job->queue) &&
+            is_plain_victim(model, victim, job))
+            model_unseat_all(&cleared, victim);
+    return model_can_seat(&cleared, job, crew);
 }
 
 /* How many of the job's pods the free GPUs in the scope would hold. */
-static int gpu_seats(const struct chart *chart, const struct world_job *entry, hosts scope)
+static int gpu_seats(const struct cluster_model *model, const struct world_job *job,
+                     node_bits scope)
 {
     int seats = 0;
-    for (int host = 0; host < chart->world->host_count; host++) {
-        int free = room_on(&chart->world->hosts[host], GOOD_GPU) - chart->on_host[host][GOOD_GPU];
-        seats += (scope >> host & 1) ? MAX(free, 0) / entry->parts[0].request[GOOD_GPU] : 0;
+    for (int node = 0; node < model->world->node_count; node++) {
+        int free = room_on(&model->world->nodes[node], GOOD_GPU) - model->on_node[node][GOOD_GPU];
+        seats += (scope >> node & 1) ? MAX(free, 0) / job->parts[0].request[GOOD_GPU] : 0;
     }
     return seats;
 }
 
 /* Whether the job could start if the victim went whole, or lost one pod, with no more GPUs than the
  * job's own. */
-static bool makes_way(const struct chart *chart, const struct world_job *victim,
-                      const struct world_job *entry, struct crew crew)
+static bool makes_way(const struct cluster_model *model, const struct world_job *victim,
+                      const struct world_job *job, struct crew crew)
 {
     const struct part *part = &victim->parts[0];
-    int members = chart_member_count(chart, victim);
-    int asked = sum_of(entry, crew, GOOD_GPU);
-    struct chart cleared = *chart;
-    chart_unseat_all(&cleared, victim);
-    if (members * part->request[GOOD_GPU] <= asked && chart_can_seat(&cleared, entry, crew))
+    int members = model_member_count(model, victim);
+    int asked = sum_of(job, crew, GOOD_GPU);
+    struct cluster_model cleared = *model;
+    model_unseat_all(&cleared, victim);
+    if (members * part->request[GOOD_GPU] <= asked && model_can_seat(&cleared, job, crew))
         return true;
-    for (int host = 0; members > victim->minimum && host < chart->world->host_count; host++) {
-        if (chart->members[victim->index].on_host[host] == 0)
+    for (int node = 0; members > victim->minimum && node < model->world->node_count; node++) {
+        if (model->members[victim->index].on_node[node] == 0)
             continue;
-        cleared = *chart;
-        chart_seat(&cleared, part, host, -1);
-        if (part->request[GOOD_GPU] <= asked && chart_can_seat(&cleared, entry, crew))
+        cleared = *model;
+        model_seat(&cleared, part, node, -1);
+        if (part->request[GOOD_GPU] <= asked && model_can_seat(&cleared, job, crew))
             return true;
     }
     return false;
 }
 
 /* Whether a job that lacks GPUs could have them from one job of a queue with some to spare. */
-static bool is_owed_by_weight(const struct chart *chart, const struct backlog *backlog,
-                              const struct world_job *entry, struct crew crew)
+static bool is_owed_by_weight(const struct cluster_model *model, const struct backlog *backlog,
+                              const struct world_job *job, struct crew crew)
 {
-    const struct world *world = chart->world;
-    hosts scope = usable_by(world, &entry->parts[0], true);
-    if (gpu_seats(chart, entry, scope) >= crew.pods[0] ||
-        used_by(chart, entry->team, scope, GOOD_GPU) + sum_of(entry, crew, GOOD_GPU) +
-                chart_reserved(chart, entry, entry->team, GOOD_GPU) >
-            deserved(chart, backlog, entry->team, scope, GOOD_GPU, false))
+    const struct world *world = model->world;
+    node_bits scope = usable_by(world, &job->parts[0], true);
+    if (gpu_seats(model, job, scope) >= crew.pods[0] ||
+        used_by(model, job->queue, scope, GOOD_GPU) + sum_of(job, crew, GOOD_GPU) +
+                model_reserved(model, job, job->queue, GOOD_GPU) >
+            deserved(model, backlog, job->queue, scope, GOOD_GPU, false))
         return false;
-    for (const struct world_job *victim = world->entries;
-         victim < world->entries + world->entry_count; victim++)
-        if (is_plain_victim(chart, victim, entry) && victim->parts[1].count == 0 &&
+    for (const struct world_job *victim = world->jobs; victim < world->jobs + world->job_count;
+         victim++)
+        if (is_plain_victim(model, victim, job) && victim->parts[1].count == 0 &&
             !(scope & ~usable_by(world, &victim->parts[0], true)) &&
-            used_by(chart, victim->team, scope, GOOD_GPU) >
-                deserved(chart, backlog, victim->team, scope, GOOD_GPU, true) &&
-            makes_way(chart, victim, entry, crew))
+            used_by(model, victim->queue, scope, GOOD_GPU) >
+                deserved(model, backlog, victim->queue, scope, GOOD_GPU, true) &&
+            makes_way(model, victim, job, crew))
             return true;
     return false;
 }
 
-const char *shares_judge_wait(const struct chart *chart, const struct backlog *backlog,
-                              const struct world_job *entry)
+const char *shares_judge_wait(const struct cluster_model *model, const struct backlog *backlog,
+                              const struct world_job *job)
 {
-    const struct world *world = chart->world;
-    struct crew crew = {{MAX(entry->minimum - chart_member_count(chart, entry), 1), 0}};
-    if (entry->never_preempts || entry->parts[1].count > 0 || entry->has_claim ||
-        crew.pods[0] > backlog->possible[entry->index].pods[0] ||
-        shares_may_hold_back(world, entry))
+    const struct world *world = model->world;
+    struct crew crew = {{MAX(job->minimum - model_member_count(model, job), 1), 0}};
+    if (job->never_preempts || job->parts[1].count > 0 || job->has_min_resources ||
+        crew.pods[0] > backlog->possible[job->index].pods[0] || shares_may_hold_back(world, job))
         return NULL;
-    for (int host = 0; host < world->host_count; host++)
-        if (world->hosts[host].offers[GOOD_GPU] > 0 &&
-            !is_proportionate(&entry->parts[0], &world->hosts[host]))
+    for (int node = 0; node < world->node_count; node++)
+        if (world->nodes[node].offers[GOOD_GPU] > 0 &&
+            !is_proportionate(&job->parts[0], &world->nodes[node]))
             return NULL;
     /* Under a limit, what the job lacks is not on a node. */
-    if (entry->parts[0].request[GOOD_GPU] == 0 || !chart_limits_allow(chart, entry, crew))
+    if (job->parts[0].request[GOOD_GPU] == 0 || !model_limits_allow(model, job, crew))
         return NULL;
-    if (is_owed_by_guarantee(chart, entry, crew))
+    if (is_owed_by_guarantee(model, job, crew))
         return "guarantee not kept";
-    return is_owed_by_weight(chart, backlog, entry, crew) ? "share not reclaimed" : NULL;
+    return is_owed_by_weight(model, backlog, job, crew) ? "share not reclaimed" : NULL;
 }

@@ -169,26 +169,26 @@ static void run_controllers(struct cluster *cluster,
     cluster_bind_claims(cluster);
 }
 
-enum outcome storage_serve(struct cluster *cluster, const struct assumed_volume *promise)
+enum outcome storage_serve(struct cluster *cluster, const struct assumed_volume *assumed)
 {
     if (cluster->binds_claims)
         server_schedule(cluster, (struct appointment){.at = cluster->now + server_delay(cluster),
                                                       .keep = run_controllers});
-    if (promise->volume) {
-        const struct change *known = cluster_find(cluster, KIND_VOLUME, promise->volume->name);
-        if (!known || known->volume->version != promise->volume->version)
+    if (assumed->volume) {
+        const struct change *known = cluster_find(cluster, KIND_VOLUME, assumed->volume->name);
+        if (!known || known->volume->version != assumed->volume->version)
             return OUTCOME_STALE;
         struct volume volume = *known->volume;
-        volume.claim = promise->claim->id;
-        volume.claim_uid = promise->claim->uid;
+        volume.claim = assumed->claim->id;
+        volume.claim_uid = assumed->claim->uid;
         store_volume(cluster, volume);
         return OUTCOME_DONE;
     }
-    const struct change *known = cluster_find(cluster, KIND_CLAIM, promise->claim->name);
-    if (!known || known->claim->version != promise->claim->version)
+    const struct change *known = cluster_find(cluster, KIND_CLAIM, assumed->claim->name);
+    if (!known || known->claim->version != assumed->claim->version)
         return OUTCOME_STALE;
     struct volume_claim claim = *known->claim;
-    claim.selected_node = promise->node;
+    claim.selected_node = assumed->node;
     store_claim(cluster, claim);
     return OUTCOME_DONE;
 }

@@ -31,26 +31,26 @@ static void print_job(const struct world_job *job)
     printf("%s%s%s%s%s%s%s%s%s\n", job->in_one_zone ? ", one zone" : "",
            job->tolerant ? ", tolerant" : "", job->has_port ? ", port" : "",
            job->has_disk ? disks[job->binding] : "", job->pins_cpus ? ", pins CPUs" : "",
-           job->has_claim ? ", claim" : "", job->opts_out ? ", opts out" : "",
+           job->has_min_resources ? ", claim" : "", job->opts_out ? ", opts out" : "",
            job->unevictable ? ", unevictable" : "", job->never_preempts ? ", polite" : "");
 }
 
 static void tell_all(struct cluster *cluster, const struct checker *checker)
 {
     const struct world *world = checker->world;
-    for (int i = 0; i < world->team_count; i++) {
-        const struct world_queue *team = &world->teams[i];
-        const struct queue *queue = cluster_find(cluster, KIND_QUEUE, team->name)->queue;
-        printf("queue %s%s: parent %s, weight %u, guarantee(%s) capability(%s)\n", team->name,
-               team->reclaimable ? "" : " (not reclaimable)", queue->spec->parent ?: "-",
-               queue->spec->weight, resources_text(&cluster->arena, queue->spec->guarantee),
-               resources_text(&cluster->arena, queue->spec->capability));
+    for (int i = 0; i < world->queue_count; i++) {
+        const struct world_queue *queue = &world->queues[i];
+        const struct queue *object = cluster_find(cluster, KIND_QUEUE, queue->name)->queue;
+        printf("queue %s%s: parent %s, weight %u, guarantee(%s) capability(%s)\n", queue->name,
+               queue->reclaimable ? "" : " (not reclaimable)", object->spec->parent ?: "-",
+               object->spec->weight, resources_text(&cluster->arena, object->spec->guarantee),
+               resources_text(&cluster->arena, object->spec->capability));
     }
-    for (const struct world_node *host = world->hosts; host < world->hosts + world->host_count;
-         host++)
-        printf("host %s: zone %d, model %d%s%s%s\n", host->name, host->zone, host->model,
-               host->tainted ? ", tainted" : "", host->has_one_attachment ? ", one attachment" : "",
-               host->has_numa ? ", NUMA" : "");
+    for (const struct world_node *node = world->nodes; node < world->nodes + world->node_count;
+         node++)
+        printf("host %s: zone %d, model %d%s%s%s\n", node->name, node->zone, node->model,
+               node->tainted ? ", tainted" : "", node->has_one_attachment ? ", one attachment" : "",
+               node->has_numa ? ", NUMA" : "");
     FOR_EACH_JOB (job, world)
         print_job(job);
     printf("%s%s%s", cluster_history(cluster), checker->plans->str, checker->scene ?: "");
@@ -117,7 +117,7 @@ static char *play(uint32_t seed, int scale, const struct sabotage *sabotage, boo
     return g_steal_pointer(&checker->finding);
 }
 
-void assert_promises_hold(struct seeds seeds, int scale, preparation *prepare)
+void assert_invariants_hold(struct seeds seeds, int scale, preparation *prepare)
 {
     struct totals totals = {0};
     uint32_t failures = 0;

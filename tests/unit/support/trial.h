@@ -8,7 +8,7 @@
 typedef void preparation(struct cluster *cluster, GRand *dice);
 
 /* Fails the test on a finding, with the seed that replays it. A single seed prints its history. */
-void assert_promises_hold(struct seeds seeds, int scale, preparation *prepare);
+void assert_invariants_hold(struct seeds seeds, int scale, preparation *prepare);
 
 /* SCALE=n makes the worlds larger. */
 static inline int scale_chosen(void)

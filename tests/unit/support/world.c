@@ -66,95 +66,95 @@ static void add_storage(struct world *world, struct cluster *cluster)
     }
 }
 
-static void add_host(struct world *world, struct cluster *cluster)
+static void add_node(struct world *world, struct cluster *cluster)
 {
-    struct world_node *host = &world->hosts[world->host_count];
-    g_snprintf(host->name, sizeof host->name, "n%d", world->host_count++);
-    host->offers[GOOD_CPU] = roll(world, 2, 8);
-    host->offers[GOOD_MEMORY] = roll(world, 4, 12);
-    host->offers[GOOD_GPU] = one_in(world, 2) ? roll(world, 1, 4) : 0;
+    struct world_node *node = &world->nodes[world->node_count];
+    g_snprintf(node->name, sizeof node->name, "n%d", world->node_count++);
+    node->offers[GOOD_CPU] = roll(world, 2, 8);
+    node->offers[GOOD_MEMORY] = roll(world, 4, 12);
+    node->offers[GOOD_GPU] = one_in(world, 2) ? roll(world, 1, 4) : 0;
     if (world->is_gpu_bound && !one_in(world, 6)) {
-        host->offers[GOOD_GPU] = 2 * roll(world, 1, 2);
-        host->offers[GOOD_CPU] = 2 * host->offers[GOOD_GPU];
-        host->offers[GOOD_MEMORY] = 3 * host->offers[GOOD_GPU];
+        node->offers[GOOD_GPU] = 2 * roll(world, 1, 2);
+        node->offers[GOOD_CPU] = 2 * node->offers[GOOD_GPU];
+        node->offers[GOOD_MEMORY] = 3 * node->offers[GOOD_GPU];
     }
-    host->model = roll(world, 0, WORLD_MODELS - 1);
-    host->has_one_attachment = one_in(world, 4);
-    host->offers[GOOD_SLOT] = one_in(world, 6) ? roll(world, 2, 4) : 110;
-    host->zone = roll(world, 0, WORLD_ZONES - 1);
-    host->tainted = one_in(world, 8);
-    g_autofree char *labels = g_strdup_printf("%s model=m%d", zones[host->zone], host->model);
-    ADD_NODE(cluster, host->name, spell(cluster, host->offers, 1, GOOD_COUNT), .labels = labels,
-             .taints = host->tainted ? "special" : NULL);
-    if (host->has_one_attachment)
-        cluster_limit_attachments(cluster, host->name, "ebs=1");
-    host->has_numa = world->has_numa && !one_in(world, 3);
-    if (host->has_numa)
-        add_numa_zones(cluster, host);
+    node->model = roll(world, 0, WORLD_MODELS - 1);
+    node->has_one_attachment = one_in(world, 4);
+    node->offers[GOOD_SLOT] = one_in(world, 6) ? roll(world, 2, 4) : 110;
+    node->zone = roll(world, 0, WORLD_ZONES - 1);
+    node->tainted = one_in(world, 8);
+    g_autofree char *labels = g_strdup_printf("%s model=m%d", zones[node->zone], node->model);
+    ADD_NODE(cluster, node->name, spell(cluster, node->offers, 1, GOOD_COUNT), .labels = labels,
+             .taints = node->tainted ? "special" : NULL);
+    if (node->has_one_attachment)
+        cluster_limit_attachments(cluster, node->name, "ebs=1");
+    node->has_numa = world->has_numa && !one_in(world, 3);
+    if (node->has_numa)
+        add_numa_zones(cluster, node);
     if (!one_in(world, 5))
         return;
-    host->foreign[GOOD_CPU] = roll(world, 1, 2);
-    host->foreign[GOOD_SLOT] = 1;
-    ADD_PODS(cluster, "foreign", 1, spell(cluster, host->foreign, 1, GOOD_SLOT), .foreign = true,
-             .node = host->name);
+    node->foreign[GOOD_CPU] = roll(world, 1, 2);
+    node->foreign[GOOD_SLOT] = 1;
+    ADD_PODS(cluster, "foreign", 1, spell(cluster, node->foreign, 1, GOOD_SLOT), .foreign = true,
+             .node = node->name);
 }
 
-/* The most that the newest team can be guaranteed, within its capabilities and its guarantor's. */
+/* The most that the newest queue can be guaranteed, within its capabilities and its guarantor's. */
 static int most_guaranteed(const struct world *world, enum good good)
 {
-    const struct world_queue *teams = world->teams;
-    int newest = world->team_count - 1;
+    const struct world_queue *queues = world->queues;
+    int newest = world->queue_count - 1;
     int most = INT_MAX;
-    int guarantors[WORLD_MAX_TEAMS] = {0};
-    for (int team = 0; team <= newest; team++) {
-        int parent = teams[team].parent;
-        guarantors[team] =
-            parent == NOT_GIVEN || teams[parent].guarantee[good] > 0 ? parent : guarantors[parent];
+    int guarantors[WORLD_MAX_QUEUES] = {0};
+    for (int queue = 0; queue <= newest; queue++) {
+        int parent = queues[queue].parent;
+        guarantors[queue] =
+            parent == NOT_GIVEN || queues[parent].guarantee[good] > 0 ? parent : guarantors[parent];
     }
     if (guarantors[newest] != NOT_GIVEN)
-        most = teams[guarantors[newest]].guarantee[good];
-    for (int team = 0; guarantors[newest] != NOT_GIVEN && team < newest; team++)
-        most -= guarantors[team] == guarantors[newest] ? teams[team].guarantee[good] : 0;
-    for (int team = newest; team != NOT_GIVEN; team = teams[team].parent)
-        if (teams[team].capability[good] != NOT_GIVEN)
-            most = MIN(most, teams[team].capability[good]);
+        most = queues[guarantors[newest]].guarantee[good];
+    for (int queue = 0; guarantors[newest] != NOT_GIVEN && queue < newest; queue++)
+        most -= guarantors[queue] == guarantors[newest] ? queues[queue].guarantee[good] : 0;
+    for (int queue = newest; queue != NOT_GIVEN; queue = queues[queue].parent)
+        if (queues[queue].capability[good] != NOT_GIVEN)
+            most = MIN(most, queues[queue].capability[good]);
     return most;
 }
 
-static void add_team(struct world *world, struct cluster *cluster)
+static void add_queue(struct world *world, struct cluster *cluster)
 {
-    struct world_queue *team = &world->teams[world->team_count];
-    team->parent = one_in(world, 2) ? roll(world, NOT_GIVEN, world->team_count - 1) : NOT_GIVEN;
-    g_snprintf(team->name, sizeof team->name, "q%d", world->team_count++);
-    team->min_runtime = one_in(world, 8) ? roll(world, 5, 60) * SECOND : 0;
-    team->weight = roll(world, 1, 3);
-    team->reclaimable = !one_in(world, 10);
+    struct world_queue *queue = &world->queues[world->queue_count];
+    queue->parent = one_in(world, 2) ? roll(world, NOT_GIVEN, world->queue_count - 1) : NOT_GIVEN;
+    g_snprintf(queue->name, sizeof queue->name, "q%d", world->queue_count++);
+    queue->min_runtime = one_in(world, 8) ? roll(world, 5, 60) * SECOND : 0;
+    queue->weight = roll(world, 1, 3);
+    queue->reclaimable = !one_in(world, 10);
     for (enum good good = 0; good < GOOD_COUNT; good++) {
-        int plenty = world->host_count * (good == GOOD_GPU ? 1 : 4);
+        int plenty = world->node_count * (good == GOOD_GPU ? 1 : 4);
         bool is_usual = world->is_gpu_bound && good == GOOD_GPU;
-        team->capability[good] =
+        queue->capability[good] =
             one_in(world, world->is_gpu_bound ? 16 : 8) ? roll(world, 0, plenty) : NOT_GIVEN;
         int wanted =
             good != GOOD_SLOT && one_in(world, is_usual ? 3 : 8) ? roll(world, 1, plenty) : 0;
-        team->guarantee[good] =
+        queue->guarantee[good] =
             world->goes_by_weight ? 0 : MIN(wanted, most_guaranteed(world, good));
     }
     struct queue_recipe recipe = {
-        .name = team->name,
-        .parent = team->parent == NOT_GIVEN ? NULL : world->teams[team->parent].name,
-        .guarantee = spell(cluster, team->guarantee, 1, GOOD_SLOT),
-        .capability = spell(cluster, team->capability, 0, GOOD_COUNT),
-        .min_runtime = team->min_runtime,
-        .weight = (uint32_t)team->weight,
-        .unreclaimable = !team->reclaimable};
+        .name = queue->name,
+        .parent = queue->parent == NOT_GIVEN ? NULL : world->queues[queue->parent].name,
+        .guarantee = spell(cluster, queue->guarantee, 1, GOOD_SLOT),
+        .capability = spell(cluster, queue->capability, 0, GOOD_COUNT),
+        .min_runtime = queue->min_runtime,
+        .weight = (uint32_t)queue->weight,
+        .unreclaimable = !queue->reclaimable};
     cluster_add_queue(cluster, &recipe);
 }
 
-static void roll_part(struct world *world, struct world_job *entry, int index, int count)
+static void roll_part(struct world *world, struct world_job *job, int index, int count)
 {
-    struct part *part = &entry->parts[index];
-    *part = (struct part){.entry = entry, .count = count};
-    g_snprintf(part->name, sizeof part->name, "j%d%c", entry->index, 'a' + index);
+    struct part *part = &job->parts[index];
+    *part = (struct part){.job = job, .count = count};
+    g_snprintf(part->name, sizeof part->name, "j%d%c", job->index, 'a' + index);
     memcpy(part->request, world->palette[roll(world, 0, G_N_ELEMENTS(world->palette) - 1)],
            sizeof part->request);
 }
@@ -177,33 +177,33 @@ static void roll_rules(struct world *world, struct world_job *job)
     job->max_skew = one_in(world, 4) ? roll(world, 1, 2) : 0;
 }
 
-static void roll_entry(struct world *world)
+static void roll_job(struct world *world)
 {
-    struct world_job *entry = &world->entries[world->entry_count];
-    entry->index = world->entry_count++;
-    g_snprintf(entry->name, sizeof entry->name, "j%d", entry->index);
-    entry->team = roll(world, 0, world->team_count - 1);
-    entry->priority = roll(world, 0, 2);
-    roll_part(world, entry, 0, roll(world, 1, 4));
-    roll_part(world, entry, 1, one_in(world, 4) ? roll(world, 1, 3) : 0);
-    int size = entry->parts[0].count + entry->parts[1].count;
-    entry->minimum = one_in(world, 2) ? roll(world, 1, size) : size;
-    entry->minimum = world->goes_by_weight && !one_in(world, 4) ? 1 : entry->minimum;
-    entry->leaders = entry->minimum > 1 && entry->parts[1].count > 0 && one_in(world, 3);
-    entry->zone = one_in(world, 8) ? roll(world, 0, WORLD_ZONES - 1) : NOT_GIVEN;
-    entry->models = one_in(world, 3) ? roll(world, 1, ALL_MODELS) : ALL_MODELS;
-    entry->shuns = one_in(world, 12) ? roll(world, 0, entry->index) : NOT_GIVEN;
-    entry->has_disk = one_in(world, 8);
-    entry->has_claim = world->has_claims && one_in(world, 3);
-    entry->opts_out = one_in(world, 10);
-    entry->per_node = one_in(world, 10) ? roll(world, 1, 2) : 0;
-    entry->in_one_zone = one_in(world, 10);
-    entry->tolerant = one_in(world, 4);
-    entry->has_port = one_in(world, 12);
-    entry->unevictable = one_in(world, 15);
-    entry->never_preempts = !entry->unevictable && one_in(world, 15);
-    entry->priority = entry->unevictable ? SERVICE_PRIORITY : entry->priority;
-    roll_rules(world, entry);
+    struct world_job *job = &world->jobs[world->job_count];
+    job->index = world->job_count++;
+    g_snprintf(job->name, sizeof job->name, "j%d", job->index);
+    job->queue = roll(world, 0, world->queue_count - 1);
+    job->priority = roll(world, 0, 2);
+    roll_part(world, job, 0, roll(world, 1, 4));
+    roll_part(world, job, 1, one_in(world, 4) ? roll(world, 1, 3) : 0);
+    int size = job->parts[0].count + job->parts[1].count;
+    job->minimum = one_in(world, 2) ? roll(world, 1, size) : size;
+    job->minimum = world->goes_by_weight && !one_in(world, 4) ? 1 : job->minimum;
+    job->leaders = job->minimum > 1 && job->parts[1].count > 0 && one_in(world, 3);
+    job->zone = one_in(world, 8) ? roll(world, 0, WORLD_ZONES - 1) : NOT_GIVEN;
+    job->models = one_in(world, 3) ? roll(world, 1, ALL_MODELS) : ALL_MODELS;
+    job->shuns = one_in(world, 12) ? roll(world, 0, job->index) : NOT_GIVEN;
+    job->has_disk = one_in(world, 8);
+    job->has_min_resources = world->has_min_resources && one_in(world, 3);
+    job->opts_out = one_in(world, 10);
+    job->per_node = one_in(world, 10) ? roll(world, 1, 2) : 0;
+    job->in_one_zone = one_in(world, 10);
+    job->tolerant = one_in(world, 4);
+    job->has_port = one_in(world, 12);
+    job->unevictable = one_in(world, 15);
+    job->never_preempts = !job->unevictable && one_in(world, 15);
+    job->priority = job->unevictable ? SERVICE_PRIORITY : job->priority;
+    roll_rules(world, job);
 }
 
 struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
@@ -213,7 +213,7 @@ struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
     cluster->policy.reserve_after = roll(world, 0, 5) * MINUTE;
     cluster->policy.reclaim_grace = world->reclaim_grace = roll(world, 0, 5) * MINUTE;
     cluster->policy.degraded_timeout = world->degraded_timeout = world->reclaim_grace / 5 + SECOND;
-    world->has_claims = one_in(world, 6);
+    world->has_min_resources = one_in(world, 6);
     world->is_gpu_bound = one_in(world, 2);
     world->goes_by_weight = one_in(world, 5);
     world->has_unbound_claims = cluster->binds_claims = one_in(world, 4);
@@ -230,12 +230,12 @@ struct world *world_new(struct cluster *cluster, uint32_t seed, int scale)
             one_in(world, 6) != world->is_gpu_bound ? roll(world, 1, 2) : 0;
         world->palette[i][GOOD_SLOT] = 1;
     }
-    for (int left = roll(world, 1, WORLD_MAX_HOSTS / WORLD_MAX_SCALE * scale); left > 0; left--)
-        add_host(world, cluster);
-    for (int left = roll(world, 1, WORLD_MAX_TEAMS); left > 0; left--)
-        add_team(world, cluster);
-    for (int left = roll(world, 6, WORLD_MAX_ENTRIES / WORLD_MAX_SCALE * scale); left > 0; left--)
-        roll_entry(world);
+    for (int left = roll(world, 1, WORLD_MAX_NODES / WORLD_MAX_SCALE * scale); left > 0; left--)
+        add_node(world, cluster);
+    for (int left = roll(world, 1, WORLD_MAX_QUEUES); left > 0; left--)
+        add_queue(world, cluster);
+    for (int left = roll(world, 6, WORLD_MAX_JOBS / WORLD_MAX_SCALE * scale); left > 0; left--)
+        roll_job(world);
     return world;
 }
 
@@ -263,14 +263,14 @@ static void embellish(struct world *world, struct cluster *cluster, struct job_r
         ADD_PDB(cluster, recipe->name, .selector = recipe->labels, .allowed = roll(world, 0, 3));
 }
 
-static const char *selector_of(struct cluster *cluster, const struct world_job *entry)
+static const char *selector_of(struct cluster *cluster, const struct world_job *job)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (int model = 0; entry->models != ALL_MODELS && model < WORLD_MODELS; model++)
-        if (entry->models >> model & 1)
+    for (int model = 0; job->models != ALL_MODELS && model < WORLD_MODELS; model++)
+        if (job->models >> model & 1)
             g_string_append_printf(text, "%sm%d", text->len > 0 ? "," : "model=", model);
-    if (entry->zone != NOT_GIVEN && !entry->has_disk)
-        g_string_append_printf(text, " %s", zones[entry->zone]);
+    if (job->zone != NOT_GIVEN && !job->has_disk)
+        g_string_append_printf(text, " %s", zones[job->zone]);
     return text->len > 0 ? atom_from(&cluster->arena, text->str) : NULL;
 }
 
@@ -313,41 +313,41 @@ static void add_pods(struct world *world, struct cluster *cluster, struct job_re
     recipe.name = part->name;
     recipe.count = (uint32_t)part->count;
     recipe.request = spell(cluster, part->request, 1, GOOD_SLOT);
-    recipe.role = part == part->entry->parts ? "leader" : NULL;
+    recipe.role = part == part->job->parts ? "leader" : NULL;
     cluster_add_pods(cluster, &recipe);
 }
 
-static void submit(struct world *world, struct cluster *cluster, const struct world_job *entry)
+static void submit(struct world *world, struct cluster *cluster, const struct world_job *job)
 {
-    g_autofree char *label = g_strconcat("job=", entry->name, NULL);
+    g_autofree char *label = g_strconcat("job=", job->name, NULL);
     struct job_recipe recipe = {
-        .name = entry->name,
+        .name = job->name,
         .labels = label,
-        .selector = selector_of(cluster, entry),
-        .priority_class = entry->unevictable ? "service" : NULL,
-        .min_resources = entry->has_claim ? "cpu=4" : NULL,
-        .task = entry->has_disk ? mounting(cluster, entry->name) : NULL,
-        .shape = rules_of(cluster, entry),
-        .tolerations = entry->tolerant ? "special" : NULL,
-        .ports = entry->has_port ? "80/TCP" : NULL,
-        .priority = entry->priority,
-        .never_preempts = entry->never_preempts,
-        .controller = entry->name,
-        .minimum = (uint32_t)entry->minimum,
-        .queue = world->teams[entry->team].name,
-        .roles = entry->leaders ? "leader=1" : NULL,
-        .required_topology = entry->in_one_zone ? "zone" : NULL,
-        .spec = {.max_per_node = (uint32_t)entry->per_node, .opts_out = entry->opts_out},
+        .selector = selector_of(cluster, job),
+        .priority_class = job->unevictable ? "service" : NULL,
+        .min_resources = job->has_min_resources ? "cpu=4" : NULL,
+        .task = job->has_disk ? mounting(cluster, job->name) : NULL,
+        .shape = rules_of(cluster, job),
+        .tolerations = job->tolerant ? "special" : NULL,
+        .ports = job->has_port ? "80/TCP" : NULL,
+        .priority = job->priority,
+        .never_preempts = job->never_preempts,
+        .controller = job->name,
+        .minimum = (uint32_t)job->minimum,
+        .queue = world->queues[job->queue].name,
+        .roles = job->leaders ? "leader=1" : NULL,
+        .required_topology = job->in_one_zone ? "zone" : NULL,
+        .spec = {.max_per_node = (uint32_t)job->per_node, .opts_out = job->opts_out},
     };
-    if (entry->has_disk)
-        add_claim(cluster, entry);
+    if (job->has_disk)
+        add_claim(cluster, job);
     embellish(world, cluster, &recipe);
     if (world->tenant)
-        world->tenant->submits(world->tenant, entry, &recipe);
+        world->tenant->submits(world->tenant, job, &recipe);
     if (recipe.group)
         cluster_add_group(cluster, &recipe);
-    for (size_t i = 0; i < G_N_ELEMENTS(entry->parts) && entry->parts[i].count > 0; i++)
-        add_pods(world, cluster, recipe, &entry->parts[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(job->parts) && job->parts[i].count > 0; i++)
+        add_pods(world, cluster, recipe, &job->parts[i]);
 }
 
 static void lose_a_pod(struct world *world, struct cluster *cluster)
@@ -359,11 +359,11 @@ static void lose_a_pod(struct world *world, struct cluster *cluster)
 
 bool world_play(struct world *world, struct cluster *cluster)
 {
-    while (world->submitted < world->entry_count) {
+    while (world->submitted < world->job_count) {
         if (world->submitted > 0 && one_in(world, 10))
             lose_a_pod(world, cluster);
         else
-            submit(world, cluster, &world->entries[world->submitted++]);
+            submit(world, cluster, &world->jobs[world->submitted++]);
         world->incidents++;
         if (!one_in(world, 3) && !cluster_run_for(cluster, roll(world, 1, 40) * SECOND))
             return false;

@@ -14,20 +14,19 @@ enum good {
 
 enum {
     WORLD_MAX_SCALE = 4,
-    WORLD_MAX_HOSTS = 6 * WORLD_MAX_SCALE,
-    WORLD_MAX_ENTRIES = 14 * WORLD_MAX_SCALE,
-    WORLD_MAX_TEAMS = 5,
+    WORLD_MAX_NODES = 6 * WORLD_MAX_SCALE,
+    WORLD_MAX_JOBS = 14 * WORLD_MAX_SCALE,
+    WORLD_MAX_QUEUES = 5,
     WORLD_ZONES = 2,
     WORLD_MODELS = 3,
     WORLD_NUMA_ZONES = 2,
     WORLD_MAX_VOLUMES = 3,
-    WORLD_CLAIM = 4, /* the CPUs of every minResources */
+    WORLD_MIN_RESOURCES = 4, /* the CPUs of every minResources */
     NOT_GIVEN = -1,
 };
 
 #define WORLD_LONGEST_GRACE (8 * SECOND)
 
-/* A node. */
 struct world_node {
     char name[16];
     int offers[GOOD_COUNT];
@@ -39,10 +38,9 @@ struct world_node {
     int foreign[GOOD_COUNT]; /* what another scheduler's pod uses there */
 };
 
-/* A queue. */
 struct world_queue {
     char name[16];
-    int parent;                 /* an earlier team, or NOT_GIVEN */
+    int parent;                 /* an earlier queue, or NOT_GIVEN */
     int capability[GOOD_COUNT]; /* each may be NOT_GIVEN */
     int guarantee[GOOD_COUNT];  /* within every limit above it */
     int weight;
@@ -53,7 +51,7 @@ struct world_queue {
 /* The equal pods of one job. */
 struct part {
     char name[32];
-    const struct world_job *entry;
+    const struct world_job *job;
     int count;
     int request[GOOD_COUNT];
 };
@@ -69,14 +67,14 @@ enum binding {
 struct world_job {
     char name[16];
     int index;
-    int team;
+    int queue;
     int priority;
     struct part parts[2]; /* the second may be empty */
     int minimum;
     int leaders;   /* how many of the minimum must be of the first part */
     int zone;      /* that it selects, or NOT_GIVEN */
     int models;    /* that it selects, one bit each */
-    int shuns;     /* the entry whose hosts it keeps off, or NOT_GIVEN */
+    int shuns;     /* the job whose nodes it keeps off, or NOT_GIVEN */
     int per_node;  /* 0 for no limit */
     bool has_disk; /* one for all its pods, which is then what ties it to its zone */
     enum binding binding;
@@ -87,7 +85,7 @@ struct world_job {
     bool shuns_zone;
     int max_skew;   /* of its pods over the zones; 0 for no limit */
     bool pins_cpus; /* GPUs are always pinned */
-    bool has_claim;
+    bool has_min_resources;
     bool opts_out;
     bool in_one_zone;
     bool tolerant;
@@ -101,47 +99,47 @@ struct job_recipe;
 
 /* Stands between the jobs' owners and the cluster. */
 struct tenant {
-    void (*submits)(struct tenant *self, const struct world_job *entry, struct job_recipe *recipe);
+    void (*submits)(struct tenant *self, const struct world_job *job, struct job_recipe *recipe);
     /* After each incident, once time has passed. May be NULL. */
     void (*looks)(struct tenant *self);
 };
 
 struct world {
     GRand *dice;
-    int host_count;
-    int team_count;
-    int entry_count;
-    struct world_node hosts[WORLD_MAX_HOSTS];
-    struct world_queue teams[WORLD_MAX_TEAMS];
-    struct world_job entries[WORLD_MAX_ENTRIES];
+    int node_count;
+    int queue_count;
+    int job_count;
+    struct world_node nodes[WORLD_MAX_NODES];
+    struct world_queue queues[WORLD_MAX_QUEUES];
+    struct world_job jobs[WORLD_MAX_JOBS];
     int palette[4][GOOD_COUNT]; /* the requests; few, so that jobs share shapes */
     int volume_count;           /* of the static volumes, which are called v0 and so on */
     int volume_zones[WORLD_MAX_VOLUMES];
     bool has_unbound_claims;
     bool has_numa;
-    bool has_pod_rules;    /* beyond anti-affinity on a node */
-    bool has_claims;       /* some jobs have minResources */
-    bool is_gpu_bound;     /* most nodes and jobs have GPUs, and many queues are guaranteed some */
-    bool goes_by_weight;   /* no queue has a guarantee, and most jobs are elastic */
-    bool replaces_victims; /* a test may clear this before it plays */
-    struct tenant *tenant; /* or set this */
+    bool has_pod_rules;     /* beyond anti-affinity on a node */
+    bool has_min_resources; /* some jobs have minResources */
+    bool is_gpu_bound;      /* most nodes and jobs have GPUs, and many queues are guaranteed some */
+    bool goes_by_weight;    /* no queue has a guarantee, and most jobs are elastic */
+    bool replaces_victims;  /* a test may clear this before it plays */
+    struct tenant *tenant;  /* or set this */
     millis reclaim_grace;
     millis degraded_timeout;
-    int submitted; /* entries so far */
+    int submitted; /* jobs so far */
     int incidents; /* submissions and lost pods so far */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `job_` is a name to declare */
-#define FOR_EACH_JOB(job_, world)                         \
-    for (const struct world_job *job_ = (world)->entries; \
-         job_ < (world)->entries + (world)->entry_count; job_++)
+#define FOR_EACH_JOB(job_, world)                                                                 \
+    for (const struct world_job *job_ = (world)->jobs; job_ < (world)->jobs + (world)->job_count; \
+         job_++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A queue is below itself, and all are below NOT_GIVEN. */
 static inline bool world_queue_is_below(const struct world *world, int queue, int ancestor)
 {
     while (queue != NOT_GIVEN && queue != ancestor)
-        queue = world->teams[queue].parent;
+        queue = world->queues[queue].parent;
     return queue == ancestor;
 }
 
@@ -154,8 +152,7 @@ static inline bool job_needs_attachment(const struct world_job *job)
 /* What each of the pods must get from one NUMA zone. */
 static inline int pinned_amount(const struct part *part, enum good good)
 {
-    return good == GOOD_GPU || (good == GOOD_CPU && part->entry->pins_cpus) ? part->request[good]
-                                                                            : 0;
+    return good == GOOD_GPU || (good == GOOD_CPU && part->job->pins_cpus) ? part->request[good] : 0;
 }
 
 /* Of an odd amount, the first zone has more. */
@@ -164,12 +161,11 @@ static inline int numa_zone_size(const struct world_node *node, int zone, enum g
     return good == GOOD_CPU || good == GOOD_GPU ? (node->offers[good] + 1 - zone) / 2 : 0;
 }
 
-static inline bool entry_may_use(const struct world_job *entry, const struct world_node *host,
-                                 bool with_volume)
+static inline bool job_may_use(const struct world_job *job, const struct world_node *node,
+                               bool with_volume)
 {
-    return (!host->tainted || entry->tolerant) && (entry->models >> host->model & 1) &&
-           (entry->zone == NOT_GIVEN || entry->zone == host->zone ||
-            (entry->has_disk && !with_volume));
+    return (!node->tainted || job->tolerant) && (job->models >> node->model & 1) &&
+           (job->zone == NOT_GIVEN || job->zone == node->zone || (job->has_disk && !with_volume));
 }
 
 /* Adds nodes and queues to an empty cluster. `scale` is from 1 to WORLD_MAX_SCALE. */

@@ -10,7 +10,7 @@ static void order_eviction_batch(enum cause cause, const char *victims)
     for (char **name = names; *name; name++)
         PUSH(&orders->arena, evictions,
              (struct eviction){.task = pod(*name),
-                               .why = KEPT(atom_new("for the gainer")),
+                               .why = KEPT(atom_new("for the preemptor")),
                                .cause = cause,
                                .overrides_pdb = cause != CAUSE_PREEMPT,
                                .opens_job = name == names || *name[-1] != **name});
@@ -46,12 +46,12 @@ static void each_stage_ends_before_the_next_begins(void **state G_GNUC_UNUSED)
     assert_step("evict a0, evict a1");
     answer("evict a0", OUTCOME_DONE);
     assert_step("count a0, Preempted a0");
-    assert_string_equal(bench.last_note, "for the gainer");
+    assert_string_equal(bench.last_note, "for the preemptor");
     answer("evict a1", OUTCOME_STALE);
     assert_step("evict b0");
 }
 
-static void a_refused_rehearsal_harms_nobody(void **state G_GNUC_UNUSED)
+static void a_refused_dry_run_harms_nobody(void **state G_GNUC_UNUSED)
 {
     order_eviction_batch(CAUSE_PREEMPT, "a0 b0 c0");
     step();
@@ -196,7 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(each_stage_ends_before_the_next_begins),
-        BENCH_TEST(a_refused_rehearsal_harms_nobody),
+        BENCH_TEST(a_refused_dry_run_harms_nobody),
         BENCH_TEST(a_refused_eviction_stops_the_rest),
         BENCH_TEST(a_preemptor_that_leaves_stops_the_next_job_but_not_this_one),
         BENCH_TEST(a_nominee_that_is_gone_stops_it),

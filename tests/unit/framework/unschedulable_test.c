@@ -16,7 +16,8 @@ static void count_gangs(struct cycle *cycle)
     gangs_opened = session_gangs(session).count;
 }
 
-/* Leaves two CPUs free, and a backlog that has lain there long enough to be dormant. */
+/* Leaves two CPUs free, and a backlog that has waited long enough to be in the unschedulable
+ * set. */
 static void add_backlog(struct cluster *cluster)
 {
     static const struct action spy = {.name = "spy", .execute = count_gangs};
@@ -75,7 +76,7 @@ SCENARIO(the_backlog_wakes_when_a_pod_of_lower_priority_runs)
     assert_true(gangs_opened >= BACKLOG);
 }
 
-SCENARIO(the_backlog_counts_as_demand_while_it_is_dormant)
+SCENARIO(the_backlog_counts_as_demand_while_it_is_unschedulable)
 {
     add_backlog(cluster);
     ADD_POD(cluster, "arrival", "cpu=1", .queue = "right");
