@@ -225,8 +225,10 @@ static bool try_strategy(struct turn *turn, const struct strategy *strategy)
         ASSERT(request->gang->present == present && request->gang->victims.count == victim_count);
         return false;
     }
-    if (strategy->evicts)
+    if (strategy->evicts) {
+        turn->evictions->successes++;
         align_ranks(request);
+    }
     if (turn->may_bind && request->view == VIEW_FUTURE &&
         request->gang->victims.count == victim_count)
         allocate_what_is_pipelined(request);
@@ -254,13 +256,18 @@ static bool try_strategies(struct turn *turn)
 static const struct reason *blame_lost_members(struct request *request)
 {
     struct session *session = request->session;
-    const struct job_info *degraded = NULL;
+    size_t mark = statement_mark(session);
     FOR_EACH_IN_VECTOR (gang, session_degraded(session))
-        degraded = degraded_unpipeline_lost(session, *gang) ? *gang : degraded;
-    if (!degraded || !would_fit(request))
+        degraded_unpipeline_lost(session, *gang);
+    if (statement_mark(session) == mark || !would_fit(request))
         return NULL;
-    return REASON(REASON_KEPT_FOR_REPLACEMENT, .namespace = degraded->job->namespace,
-                  .job = degraded->job->name);
+
+    statement_roll_back(session, mark);
+    FOR_EACH_IN_VECTOR (gang, session_degraded(session))
+        if (degraded_unpipeline_lost(session, *gang) && would_fit(request))
+            return REASON(REASON_KEPT_FOR_REPLACEMENT, .namespace = (*gang)->job->namespace,
+                          .job = (*gang)->job->name);
+    return NULL;
 }
 
 /* The same for a filter that keeps free room back. */

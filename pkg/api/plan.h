@@ -54,7 +54,7 @@ struct decision {
     const struct job *job; /* as the session saw it */
     VECTOR(struct placement) binds;
     VECTOR(struct placement)
-    nominations; /* with `renominate`, all its pipelined tasks */
+    nominations; /* with `renominate`, all that the job has */
     VECTOR(struct victim)
     victims;                     /* in order of eviction; its own, if it restarts */
     const struct reason *reason; /* why the rest of it waits, or NULL */

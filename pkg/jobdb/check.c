@@ -54,6 +54,7 @@ static bool check_tasks(const struct job *job, GError **error)
     REQUIRE(recount->lingering_count == job->lingering_count, job->id);
     REQUIRE(recount->running_count == job->running_count, job->id);
     REQUIRE(recount->assumed_count == job->assumed_count, job->id);
+    REQUIRE(recount->released_count == job->released_count, job->id);
     REQUIRE(recount->borrowed_count == job->borrowed_count, job->id);
     REQUIRE(recount->nominated_count == job->nominated_count, job->id);
     return true;

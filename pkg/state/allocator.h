@@ -114,8 +114,9 @@ struct allocator {
 
     /* Why no node at all can have it, as a new reference, or NULL. Asked only if it has claims. */
     const struct reason *(*pre_enqueue)(struct allocator_context *self, const struct task *task);
-    /* False to skip `filter`, which is otherwise asked about this task alone until the next call.
-     * Other pods may move in between. `filter` returns a static reason to refuse the node, or NULL.
+    /* These two come together. False to skip `filter`, which is otherwise asked about this task
+     * alone until the next call. Other pods may move in between. `filter` returns a static reason
+     * to refuse the node, or NULL.
      */
     bool (*pre_filter)(struct allocator_context *self, const struct task *task, enum view view);
     const char *(*filter)(struct allocator_context *self, const struct task *task, uint32_t node,

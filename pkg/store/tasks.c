@@ -237,14 +237,6 @@ static bool is_same(const struct task *a, const struct task *b)
     return a && b && memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
 }
 
-/* Whether a pod that goes was sent to a node, and is known not to have got there. */
-static bool misses_its_bind(const struct task_store *tasks, const struct task *task)
-{
-    const struct pending_pod *entry = pending_usage_find(&tasks->pending_usage, task->uid);
-    return entry && task->job && !entry->is_accepted &&
-           entry->doubt_until <= tasks->transaction->now;
-}
-
 void tasks_observe(struct task_store *tasks, atom uid, const struct task *observed)
 {
     const struct task *old = tasks_find(tasks, uid);
@@ -264,8 +256,6 @@ void tasks_observe(struct task_store *tasks, atom uid, const struct task *observ
     }
     if ((!old && !draft) || is_same(old, draft))
         return;
-    if (old && !draft && misses_its_bind(tasks, old))
-        lifecycle_lose_bind(jobs_draft(tasks->jobs, old->job));
     transaction_note_change(tasks->transaction, matters(tasks, old, draft));
     if (tasks->is_deciding && is_arrival(old, draft))
         task_set_put(&tasks->arrivals, draft);

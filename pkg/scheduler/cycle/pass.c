@@ -279,7 +279,7 @@ void pass_run(struct cycle *cycle, bool may_bind,
         if (take_turn(&pass, *gang))
             PUSH(session_arena(session), others, *gang);
     run_rounds(&pass, others);
-    evictions_review(&pass.evictions);
+    evictions_review(&pass.evictions, &pass.request);
     evictions_clear(&pass.evictions);
     limit_scale_up(cycle);
 }

@@ -340,15 +340,12 @@ bool evictions_begin(struct evictions *evictions, struct request *request, struc
 
 bool evict_by_release(struct evictions *evictions)
 {
-    bool is_met = degraded_release_for(evictions->search.request);
-    evictions->successes += is_met;
-    return is_met;
+    return degraded_release_for(evictions->search.request);
 }
 
 static bool succeed(struct evictions *evictions)
 {
     record_victims(&evictions->search);
-    evictions->successes++;
     return true;
 }
 
@@ -415,12 +412,13 @@ static void review(struct victim_search *search, struct job_info *preemptor)
     }
 }
 
-void evictions_review(struct evictions *evictions)
+void evictions_review(struct evictions *evictions, struct request *scratch)
 {
     struct victim_search *search = &evictions->search;
     if (evictions->successes + evictions->has_earlier_victims < 2)
         return;
-    FOR_EACH_IN_VECTOR (preemptor, session_scheduled(search->request->session))
+    prepare_search(evictions, scratch);
+    FOR_EACH_IN_VECTOR (preemptor, session_scheduled(scratch->session))
         if ((*preemptor)->victims.count > 0 && (*preemptor)->pipelined_count > 0)
             review(search, *preemptor);
 }

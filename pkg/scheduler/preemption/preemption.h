@@ -13,7 +13,7 @@ struct evictions {
     struct job_list pipelined_jobs; /* see struct victim_search */
     struct victim_search search;
     GHashTable *failures;
-    size_t successes;
+    size_t successes;         /* of any strategy that evicts; its caller counts them */
     bool has_earlier_victims; /* of another action in this session */
 };
 
@@ -37,4 +37,4 @@ struct refusal *evictions_fail(struct evictions *evictions);
 bool evictions_may_preempt(const struct evictions *evictions, const struct request *request);
 
 /* Once every turn is over: spares the victims that a later eviction has made needless. */
-void evictions_review(struct evictions *evictions);
+void evictions_review(struct evictions *evictions, struct request *scratch);

@@ -34,6 +34,22 @@ SCENARIO_WITH_RESTARTS(it_waits_no_longer_than_a_minute)
     assert_bound(cluster, "next", 1);
 }
 
+SCENARIO(of_two_such_gangs_the_one_in_the_way_is_named)
+{
+    ADD_NODES(cluster, "n", 2, "cpu=8");
+    ADD_NODES(cluster, "small", 4, "cpu=1", .labels = "size=small");
+    ADD_GANG(cluster, "first", 2, "cpu=1", .selector = "size=small");
+    ADD_GANG(cluster, "wide", 2, "cpu=8");
+    ADD_GANG(cluster, "last", 2, "cpu=1", .selector = "size=small");
+    settle(cluster);
+    cluster_remove_pods(cluster, "first-1");
+    cluster_remove_pods(cluster, "wide-1");
+    cluster_remove_pods(cluster, "last-1");
+    ADD_POD(cluster, "next", "cpu=8");
+    run_for(cluster, 30 * SECOND);
+    assert_reason(cluster, "next", CONDITION_RESERVED, "default/wide");
+}
+
 SCENARIO(its_quota_waits_too)
 {
     ADD_QUEUE(cluster, "default", .capability = "cpu=16");

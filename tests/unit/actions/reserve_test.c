@@ -432,6 +432,30 @@ SCENARIO(room_that_comes_free_and_is_taken_at_once_is_no_estimate)
     assert_int_equal(figures.late.count, 0);
 }
 
+SCENARIO(an_overrun_is_spared_if_a_later_eviction_makes_room_for_the_owner)
+{
+    ADD_NODE(cluster, "n", "cpu=4");
+    ADD_NODES(cluster, "other", 2, "cpu=4");
+    ADD_POD(cluster, "running", "cpu=2", .node = "n", .priority = 9,
+            .spec.max_runtime = 60 * MINUTE);
+    ADD_GANG(cluster, "low", 2, "cpu=4");
+    settle(cluster);
+    ADD_POD(cluster, "large", "cpu=4", .priority = 5, .never_preempts = true);
+    run_for(cluster, 6 * MINUTE);
+    ADD_POD(cluster, "late", "cpu=2", .priority = 2, .never_preempts = true,
+            .spec.max_runtime = MINUTE);
+    run_for(cluster, 5 * MINUTE);
+    assert_bound_on(cluster, "late", "n", 1);
+
+    cluster_finish_pods(cluster, "running", POD_SUCCEEDED);
+    ADD_POD(cluster, "urgent", "cpu=4", .priority = 1);
+    cluster_deliver(cluster);
+    settle(cluster);
+    assert_bound(cluster, "large", 1);
+    assert_bound(cluster, "urgent", 1);
+    assert_bound(cluster, "late", 1);
+}
+
 int main(void)
 {
     return run_scenarios();
