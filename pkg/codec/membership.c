@@ -19,16 +19,7 @@ static const char *const coscheduling_labels[] = {
     NULL,
 };
 
-static const char *const role_keys[] = {
-    ANNOTATION_PREFIX "role",
-    "volcano.sh/task-spec",
-    JOBSET "replicatedjob-name",
-    "training.kubeflow.org/replica-type",
-    "training.kubeflow.org/job-role",
-    "ray.io/node-type",
-    "spark-role",
-    NULL,
-};
+static const char *const role_keys[] = {ROLE_KEYS(), NULL};
 
 static const char *const leading_roles[] = {
     "chief", "driver", "head", "launcher", "leader", "master", NULL,
@@ -156,7 +147,9 @@ static void find_job(struct declaration *declaration, json_t *metadata, json_t *
     if (strlen(group ?: labelled ?: gang_id ?: "") > MAX_OBJECT_NAME_LENGTH) {
         declaration_fault(declaration,
                           reason_printf(REASON_INVALID_SPEC, "%s is longer than %d bytes",
-                                        group ? GROUP_NAME_ANNOTATION : ARMADA_GANG_ID,
+                                        group      ? GROUP_NAME_ANNOTATION
+                                        : labelled ? "the label that names its PodGroup"
+                                                   : ARMADA_GANG_ID,
                                         MAX_OBJECT_NAME_LENGTH));
     } else if (group || labelled) {
         membership->kind = JOB_GROUP;

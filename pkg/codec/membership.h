@@ -6,6 +6,12 @@
 
 #define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
 
+/* The annotations or labels that give a pod its role, of which the first counts. */
+#define ROLE_KEYS(each)                                                                            \
+    each(ANNOTATION_PREFIX "role"), each("volcano.sh/task-spec"),                                  \
+        each("jobset.sigs.k8s.io/replicatedjob-name"), each("training.kubeflow.org/replica-type"), \
+        each("training.kubeflow.org/job-role"), each("ray.io/node-type"), each("spark-role")
+
 /* Sets `*problem` to what is wrong with the annotations, or to NULL. The arena keeps both. */
 const struct membership *membership_of(struct arena *arena, json_t *metadata,
                                        const struct reason **problem);

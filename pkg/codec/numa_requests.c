@@ -85,7 +85,8 @@ static bool asks_for_device(const struct amount *request)
     return false;
 }
 
-const struct numa_request *pins_of(struct arena *arena, json_t *pod, const struct amount *request)
+const struct numa_request *numa_requests_of(struct arena *arena, json_t *pod,
+                                            const struct amount *request)
 {
     struct pinning pinning = {
         .arena = arena, .is_guaranteed = text_is(AT(pod, "status", "qosClass"), "Guaranteed")};

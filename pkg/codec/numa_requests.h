@@ -5,4 +5,5 @@
 #include "codec/json.h"
 
 /* `request` is the whole pod's. The arena keeps the list, which is NULL for most pods. */
-const struct numa_request *pins_of(struct arena *arena, json_t *pod, const struct amount *request);
+const struct numa_request *numa_requests_of(struct arena *arena, json_t *pod,
+                                            const struct amount *request);

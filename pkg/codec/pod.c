@@ -35,8 +35,7 @@ static const struct skim_field metadata_fields[] = {
     WHOLE("creationTimestamp"),
     WHOLE("deletionTimestamp"),
     WHOLE("deletionGracePeriodSeconds"),
-    PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("armadaproject.io/gang*"),
-          WHOLE("volcano.sh/task-spec"), WHOLE("jobset.sigs.k8s.io/replicatedjob-name"),
+    PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("armadaproject.io/gang*"), ROLE_KEYS(WHOLE),
           WHOLE("batch.kubernetes.io/job-completion-index"), WHOLE(INDEX_FAILURES_ANNOTATION)),
     {0},
 };

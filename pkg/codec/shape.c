@@ -200,7 +200,7 @@ const struct shape *shape_of(struct arena *arena, json_t *pod, const struct amou
     json_t *spec = AT(pod, "spec");
     struct shape shape = {
         .request = request,
-        .numa_requests = pins_of(arena, pod, request),
+        .numa_requests = numa_requests_of(arena, pod, request),
         .node_rules = node_rules_of(arena, is_ours ? spec : NULL),
         .ports = ports_of(arena, spec),
         .pod_terms = pod_terms_of(arena, pod),

@@ -121,6 +121,8 @@ static const struct place {
     {"Volcano's role annotation", ANNOTATED("'volcano.sh/task-spec':'worker'"), "worker"},
     {"a JobSet's replicated job", LABELLED("'jobset.sigs.k8s.io/replicatedjob-name':'ps'"), "ps"},
     {"Spark's role", LABELLED("'spark-role':'executor'"), "executor"},
+    {"Spark's role as an annotation", ANNOTATED("'spark-role':'driver'"), "driver"},
+    {"Ray's role as an annotation", ANNOTATED("'ray.io/node-type':'head'"), "head"},
     {"an indexed Job", ANNOTATED("'batch.kubernetes.io/job-completion-index':'12'"), NULL, 12},
     {"an operator's index goes first",
      LABELLED("'apps.kubernetes.io/pod-index':'1','training.kubeflow.org/replica-index':'2'"), NULL,
