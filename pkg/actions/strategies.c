@@ -106,7 +106,7 @@ static bool use_yielding(struct turn *turn)
     return reserve_lift(turn->request, LIFT_YIELDING) && use_idle(turn);
 }
 
-static bool backfill(struct turn *turn)
+static bool backfill_before_reservation(struct turn *turn)
 {
     struct request *request = turn->request;
     bool is_allocated = turn->may_bind && !is_hopeless(request) &&
@@ -194,7 +194,7 @@ struct strategy {
 static const struct strategy strategies[] = {
     {.attempt = use_idle},
     {.attempt = use_yielding, .actions = ACTION_RESERVE, .keeps_lifts = true},
-    {.attempt = backfill, .actions = ACTION_RESERVE},
+    {.attempt = backfill_before_reservation, .actions = ACTION_RESERVE},
     {.attempt = keep_nomination, .actions = ACTION_RESERVE},
     {.attempt = use_releasing},
     {.attempt = evict_overruns, .evicts = true},

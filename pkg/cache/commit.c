@@ -59,8 +59,8 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     if (decision->binds.count > 0)
         grants_issue(draft, decision);
     if (decision->binds.count > 0 && draft->state == JOB_QUEUED)
-        lifecycle_lease(draft, cache->transaction.settings.ids,
-                        transaction_moment(&cache->transaction));
+        lifecycle_start_run(draft, cache->transaction.settings.ids,
+                            transaction_moment(&cache->transaction));
     bool is_waiting = pre_binds_begin(&cache->pre_binds, decision);
     FOR_EACH_IN_VECTOR (bind, decision->binds) {
         assume(cache, draft, bind, decision->is_backfill);

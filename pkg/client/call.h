@@ -38,8 +38,7 @@ struct call call_suspend(const struct owner *job);
 struct call call_reset_start(const struct owner *job);
 struct call call_resume(const struct owner *job);
 struct call call_report_grant(const struct task *task, millis now);
-struct call call_report_task(const struct task *task, const struct condition *condition,
-                             millis now);
+struct call call_report_task(const struct task *task, const struct condition *shown, millis now);
 struct call call_nominate(const struct task *task);
 struct call call_record_event(const struct event *event, const char *controller,
                               const char *instance);

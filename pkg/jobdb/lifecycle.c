@@ -218,7 +218,7 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     draft->transitions = job_is_finished(draft) ? 0 : 1U << TRANSITION_QUEUED;
 }
 
-void lifecycle_lease(struct job *draft, struct id_source *ids, struct moment moment)
+void lifecycle_start_run(struct job *draft, struct id_source *ids, struct moment moment)
 {
     SHARED_AUTO atom id = ids->next(ids);
     begin_run(draft, run_open(draft, id, moment));

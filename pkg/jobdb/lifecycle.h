@@ -36,7 +36,7 @@ struct teardown {
 void lifecycle_restore(struct job *draft, struct moment moment);
 
 /* Opens a run for a queued job whose first tasks are about to be assumed. */
-void lifecycle_lease(struct job *draft, struct id_source *ids, struct moment moment);
+void lifecycle_start_run(struct job *draft, struct id_source *ids, struct moment moment);
 
 /* Counts a release that a session has decided. The job does not back off. */
 void lifecycle_release(struct job *draft);

@@ -112,11 +112,11 @@ static bool ask_for_minimum(struct pass *pass, struct job_info *gang, struct pro
     request_minimum(request, gang);
     if (!admit_to_round(pass, &round))
         return false;
-    bool is_overdue = reserve_lift(request, LIFT_OWN) &&
-                      share_after(session, request_share(request)) == SHARE_OVERDUE;
+    bool is_beyond_share = reserve_lift(request, LIFT_OWN) &&
+                           share_after(session, request_share(request)) == SHARE_OVERDUE;
     timeline_enforce(session, 0);
     if (turn_take(request, &pass->evictions, progress, pass->may_bind)) {
-        gang->is_beyond_share = is_overdue;
+        gang->is_beyond_share = is_beyond_share;
         reserve_end(session, gang);
         turn_renew_nominations(session, gang);
         return true;

@@ -9,11 +9,11 @@ struct node_victims;
 struct node_victims *node_victims_new(struct victim_search *search);
 
 /* Whether any candidate is within the scope. */
-bool node_victims_exist_in(const struct node_victims *node_victims, struct scope scope);
+bool node_victims_exist_in(const struct node_victims *self, struct scope scope);
 
 /* Pipelines members, without victims where they fit, until the request is met. What it has done
  * stays if it fails. */
-bool node_victims_clear(struct node_victims *node_victims, struct scope scope);
+bool node_victims_clear(struct node_victims *self, struct scope scope);
 
 /* Evicts everything in the scope that may be evicted for what members have lacked so far. */
-void node_victims_clear_all(struct node_victims *node_victims, struct scope scope);
+void node_victims_clear_all(struct node_victims *self, struct scope scope);

@@ -10,7 +10,7 @@ static const struct reason *reason_of(const struct session *session, struct obst
                             .queue = obstacle.queue ? obstacle.queue->name : NULL,
                             .namespace = obstacle.job ? obstacle.job->namespace : NULL,
                             .job = obstacle.job ? obstacle.job->name : NULL};
-    if (obstacle.code == REASON_VICTIM_MIN_RUNTIME) {
+    if (obstacle.queue && obstacle.code == REASON_VICTIM_MIN_RUNTIME) {
         reason.want = obstacle.queue->spec->min_runtime;
     } else if (obstacle.queue) {
         reason.resource = session_nodes(session)->columns[obstacle.column];

@@ -78,7 +78,7 @@ static enum cause play(struct life *life, const char *steps)
     enum cause cause = CAUSE_COUNT;
     FOR_EACH (step, atoms_from(&life->arena, steps)) {
         if (g_str_equal(*step, "lease")) {
-            lifecycle_lease(life->job, &life->ids, life->moment);
+            lifecycle_start_run(life->job, &life->ids, life->moment);
             set_pods(life, "aa");
         } else if (g_str_equal(*step, "lose")) {
             lifecycle_lose_bind(life->job);
