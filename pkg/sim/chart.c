@@ -17,7 +17,7 @@ enum {
 struct canvas {
     GString *page;
     const struct chart *chart;
-    const struct timeline *timeline;
+    const struct time_series *timeline;
     size_t slot_count;
     double ceiling;
 };
@@ -138,12 +138,12 @@ static void draw_dots(const struct canvas *canvas, size_t layer)
     g_string_append(canvas->page, "\">");
 }
 
-void chart_append(GString *page, const struct chart *chart, const struct timeline *timeline)
+void chart_append(GString *page, const struct chart *chart, const struct time_series *timeline)
 {
     struct canvas canvas = {.page = page,
                             .chart = chart,
                             .timeline = timeline,
-                            .slot_count = timeline_slot_count(timeline)};
+                            .slot_count = time_series_slot_count(timeline)};
     g_string_append_printf(page,
                            "<h2>%s</h2>\n<svg viewBox=\"0 0 960 240\" role=\"img\" "
                            "aria-label=\"%s\">\n",

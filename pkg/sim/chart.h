@@ -1,7 +1,7 @@
 /* Draws figures over simulated time as inline SVG. */
 #pragma once
 
-#include "sim/timeline.h"
+#include "sim/time_series.h"
 
 enum {
     CHART_MAX_LAYERS = 12
@@ -24,7 +24,7 @@ struct chart {
 };
 
 /* The timeline gives only the slots' times. */
-void chart_append(GString *page, const struct chart *chart, const struct timeline *timeline);
+void chart_append(GString *page, const struct chart *chart, const struct time_series *timeline);
 
 /* Appends text that a user wrote. */
 void page_append_text(GString *page, const char *text);

@@ -38,17 +38,17 @@ struct legend {
     size_t *layers; /* by queue */
 };
 
-static double series_sum(const struct timeline *timeline, size_t track, enum series series)
+static double series_sum(const struct time_series *timeline, size_t track, enum series series)
 {
     double sum = 0;
-    for (size_t slot = 0; slot < timeline_slot_count(timeline); slot++)
-        sum += timeline_value(timeline, track, series, slot);
+    for (size_t slot = 0; slot < time_series_slot_count(timeline); slot++)
+        sum += time_series_value(timeline, track, series, slot);
     return sum;
 }
 
 static struct legend choose_layers(struct arena *arena, const struct tally *tally)
 {
-    const struct timeline *timeline = &tally->timeline;
+    const struct time_series *timeline = &tally->timeline;
     size_t count = timeline->track_count;
     enum series series = tally->size_resource == tally->gpu ? SERIES_GPUS : SERIES_CPU;
     double *uses = ARENA_NEW(arena, double, count);
@@ -70,15 +70,15 @@ static struct legend choose_layers(struct arena *arena, const struct tally *tall
 }
 
 /* Returns whether any value is above zero. */
-static bool fill(struct chart *chart, const struct legend *legend, const struct timeline *timeline,
-                 enum series series)
+static bool fill(struct chart *chart, const struct legend *legend,
+                 const struct time_series *timeline, enum series series)
 {
     bool is_used = false;
     chart->layer_count = legend->layer_count;
     memcpy(chart->names, legend->names, sizeof chart->names);
     for (size_t track = 0; track < timeline->track_count; track++)
-        for (size_t slot = 0; slot < timeline_slot_count(timeline); slot++) {
-            double value = timeline_value(timeline, track, series, slot);
+        for (size_t slot = 0; slot < time_series_slot_count(timeline); slot++) {
+            double value = time_series_value(timeline, track, series, slot);
             chart->values[legend->layers[track]][slot] += value;
             is_used |= value > 0;
         }
@@ -86,7 +86,7 @@ static bool fill(struct chart *chart, const struct legend *legend, const struct 
 }
 
 static void append_stack(GString *page, const struct legend *legend,
-                         const struct timeline *timeline, enum series series, const char *title)
+                         const struct time_series *timeline, enum series series, const char *title)
 {
     struct chart chart = {.title = title,
                           .unit = series == SERIES_WAITING ? CHART_COUNT : CHART_SHARE,
@@ -96,7 +96,7 @@ static void append_stack(GString *page, const struct legend *legend,
 }
 
 static void append_waits(GString *page, const struct legend *legend,
-                         const struct timeline *timeline)
+                         const struct time_series *timeline)
 {
     struct chart waits = {.title = "Mean wait of the jobs that start", .unit = CHART_SPAN};
     struct chart starts = {0};

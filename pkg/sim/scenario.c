@@ -121,7 +121,7 @@ bool scenario_add_template(struct scenario *scenario, struct job_template templa
     return true;
 }
 
-const struct job_class *scenario_find_class(const struct scenario *scenario, atom name)
+const struct sim_class *scenario_find_class(const struct scenario *scenario, atom name)
 {
     FOR_EACH_IN_VECTOR (class, scenario->classes)
         if (class->object->name == name)
@@ -130,7 +130,7 @@ const struct job_class *scenario_find_class(const struct scenario *scenario, ato
 }
 
 const struct task *scenario_pod(struct scenario *scenario, json_t *spec, json_t *requests,
-                                const struct job_class *class)
+                                const struct sim_class *class)
 {
     json_object_update_new(spec, json_pack("{s:s, s:[{s:{s:O}}]}", "schedulerName", "muster",
                                            "containers", "resources", "requests", requests));

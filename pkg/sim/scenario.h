@@ -41,7 +41,7 @@ struct round_limit {
     double fraction;
 };
 
-struct job_class {
+struct sim_class {
     const struct priority_class *object;
     json_t *tolerations; /* of the nodes that it may borrow; owned, and may be NULL */
 };
@@ -77,7 +77,7 @@ struct scenario {
     struct distribution pending_delay;
     struct distribution resubmission_delay;
 
-    VECTOR(struct job_class) classes;
+    VECTOR(struct sim_class) classes;
     atom default_class; /* NULL if there are none */
     VECTOR(struct round_limit) round_limits;
 
@@ -109,12 +109,12 @@ MUST_USE bool scenario_add_template(struct scenario *scenario, struct job_templa
 uint32_t scenario_find_queue(const struct scenario *scenario, atom name);
 
 /* NULL if there is none. */
-const struct job_class *scenario_find_class(const struct scenario *scenario, atom name);
+const struct sim_class *scenario_find_class(const struct scenario *scenario, atom name);
 
 /* Decodes a pod as the scheduler would. Changes `spec`, the JSON of the pod's. `class` may be NULL.
  * The scenario keeps the result. */
 const struct task *scenario_pod(struct scenario *scenario, json_t *spec, json_t *requests,
-                                const struct job_class *class);
+                                const struct sim_class *class);
 
 /* The queue as the scheduler sees it, with a whole weight. Returns a new reference. */
 const struct queue *scenario_queue_object(const struct scenario *scenario, uint32_t index);

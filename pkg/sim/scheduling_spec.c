@@ -11,7 +11,7 @@ static void add_class(struct scenario *scenario, atom name, int32_t priority, bo
     const struct priority_class object = {
         .name = name, .value = priority, .unevictable = !preemptible};
     PUSH(&scenario->arena, scenario->classes,
-         (struct job_class){KEEP(&scenario->arena, SHARE(&object)), tolerations});
+         (struct sim_class){KEEP(&scenario->arena, SHARE(&object)), tolerations});
 }
 
 void scheduling_spec_default(struct scenario *scenario)

@@ -12,7 +12,7 @@ void tally_init(struct tally *tally, const struct scenario *scenario)
     tally->gpu = KEEP(arena, atom_new(RESOURCE_GPU));
     tally->cpu = KEEP(arena, atom_new(RESOURCE_CPU));
     tally->evicted_pods = ARENA_NEW(arena, uint64_t, scenario->queues.count);
-    timeline_init(&tally->timeline, scenario->queues.count);
+    time_series_init(&tally->timeline, scenario->queues.count);
 
     SHARED_AUTO const struct amount *capacity = NULL;
     SHARED_AUTO const struct amount *asked = NULL;
@@ -29,7 +29,7 @@ void tally_init(struct tally *tally, const struct scenario *scenario)
 
 void tally_clear(struct tally *tally)
 {
-    timeline_clear(&tally->timeline);
+    time_series_clear(&tally->timeline);
     g_clear_pointer(&tally->outcomes, g_array_unref);
     g_clear_pointer(&tally->estimate_errors, g_array_unref);
     g_clear_pointer(&tally->reason, g_free);
@@ -46,7 +46,7 @@ static void advance(struct tally *tally, millis now)
 void tally_close(struct tally *tally, millis end)
 {
     advance(tally, end);
-    timeline_close(&tally->timeline, end);
+    time_series_close(&tally->timeline, end);
 }
 
 struct job_outcome tally_outcome(const struct tally *tally, const struct job_template *template)
@@ -64,7 +64,7 @@ struct job_outcome tally_outcome(const struct tally *tally, const struct job_tem
 void tally_submission(struct tally *tally, millis now, const struct job_outcome *job)
 {
     advance(tally, now);
-    timeline_add(&tally->timeline, now, job->queue, SERIES_WAITING, 1);
+    time_series_add(&tally->timeline, now, job->queue, SERIES_WAITING, 1);
     if (job->has_started)
         return;
     tally->last_arrival = now;
@@ -78,9 +78,9 @@ void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, m
 {
     job->waited += waited;
     job->has_started = true;
-    timeline_add(&tally->timeline, now, job->queue, SERIES_WAITING, -1);
-    timeline_add(&tally->timeline, now, job->queue, SERIES_STARTS, 1);
-    timeline_add(&tally->timeline, now, job->queue, SERIES_WAITED, (double)waited);
+    time_series_add(&tally->timeline, now, job->queue, SERIES_WAITING, -1);
+    time_series_add(&tally->timeline, now, job->queue, SERIES_STARTS, 1);
+    time_series_add(&tally->timeline, now, job->queue, SERIES_WAITED, (double)waited);
 }
 
 void tally_estimate(struct tally *tally, millis error)
@@ -102,9 +102,9 @@ static void use(struct tally *tally, millis now, uint32_t queue, const struct ta
         double amount = sign * (double)resources_get(pod->shape->request, resource->name);
         resource->used += amount;
         if (resource->name == tally->gpu || resource->name == tally->cpu)
-            timeline_add(&tally->timeline, now, queue,
-                         resource->name == tally->gpu ? SERIES_GPUS : SERIES_CPU,
-                         amount / resource->capacity);
+            time_series_add(&tally->timeline, now, queue,
+                            resource->name == tally->gpu ? SERIES_GPUS : SERIES_CPU,
+                            amount / resource->capacity);
     }
 }
 

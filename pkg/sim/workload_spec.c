@@ -11,11 +11,11 @@ struct workload {
     VECTOR(const struct yaml_value *) dependencies; /* parallel to the templates */
 };
 
-static const struct job_class *read_class(struct reader *reader, const struct yaml_value *value)
+static const struct sim_class *read_class(struct reader *reader, const struct yaml_value *value)
 {
     const struct scenario *scenario = reader->scenario;
     atom name = field_name(reader, value, "priorityClassName");
-    const struct job_class *class = scenario_find_class(scenario, name);
+    const struct sim_class *class = scenario_find_class(scenario, name);
     if (name && !class)
         reader_warn(reader, value, "priorityClassName: \"%s\" is not in --config; using \"%s\"",
                     name, scenario->default_class ?: "");

@@ -275,7 +275,7 @@ static const char *shortage(const struct cluster_model *model, const struct part
         if (more == 0)
             continue;
         if (spec->foreign[good] + model->on_node[node][good] + more > spec->offers[good])
-            return "overfilled spec";
+            return "overfilled node";
         for (int queue = part->job->queue; queue != NOT_GIVEN; queue = queues[queue].parent)
             if (queues[queue].capability[good] != NOT_GIVEN &&
                 model->in_queue[queue][good] + more > queues[queue].capability[good])

@@ -26,22 +26,22 @@ struct track {
     double slots[TIMELINE_SLOTS][SERIES_COUNT];
 };
 
-struct timeline {
+struct time_series {
     struct track *tracks;
     size_t track_count;
     millis slot_width;
-    millis end; /* set by timeline_close() */
+    millis end; /* set by time_series_close() */
 };
 
-void timeline_init(struct timeline *timeline, size_t track_count);
-void timeline_clear(struct timeline *timeline);
+void time_series_init(struct time_series *timeline, size_t track_count);
+void time_series_clear(struct time_series *timeline);
 
 /* Time must not go back. */
-void timeline_add(struct timeline *timeline, millis now, size_t index, enum series series,
-                  double amount);
-void timeline_close(struct timeline *timeline, millis end);
+void time_series_add(struct time_series *timeline, millis now, size_t index, enum series series,
+                     double amount);
+void time_series_close(struct time_series *timeline, millis end);
 
 /* These two are for a closed timeline. A level is given as its mean over the slot. */
-size_t timeline_slot_count(const struct timeline *timeline);
-double timeline_value(const struct timeline *timeline, size_t track, enum series series,
-                      size_t slot);
+size_t time_series_slot_count(const struct time_series *timeline);
+double time_series_value(const struct time_series *timeline, size_t track, enum series series,
+                         size_t slot);

@@ -1,14 +1,14 @@
 /* Integrates levels into slots. */
-#include "sim/timeline.h"
+#include "sim/time_series.h"
 
-void timeline_init(struct timeline *timeline, size_t track_count)
+void time_series_init(struct time_series *timeline, size_t track_count)
 {
-    *timeline = (struct timeline){.tracks = g_new0(struct track, track_count),
-                                  .track_count = track_count,
-                                  .slot_width = SECOND};
+    *timeline = (struct time_series){.tracks = g_new0(struct track, track_count),
+                                     .track_count = track_count,
+                                     .slot_width = SECOND};
 }
 
-void timeline_clear(struct timeline *timeline)
+void time_series_clear(struct time_series *timeline)
 {
     g_clear_pointer(&timeline->tracks, g_free);
 }
@@ -23,7 +23,7 @@ static void halve(struct track *track)
                     : 0;
 }
 
-static void catch_up(struct timeline *timeline, struct track *track, millis now)
+static void catch_up(struct time_series *timeline, struct track *track, millis now)
 {
     for (; now >= timeline->slot_width * TIMELINE_SLOTS; timeline->slot_width *= 2)
         for (size_t i = 0; i < timeline->track_count; i++)
@@ -37,8 +37,8 @@ static void catch_up(struct timeline *timeline, struct track *track, millis now)
     }
 }
 
-void timeline_add(struct timeline *timeline, millis now, size_t index, enum series series,
-                  double amount)
+void time_series_add(struct time_series *timeline, millis now, size_t index, enum series series,
+                     double amount)
 {
     struct track *track = &timeline->tracks[index];
     catch_up(timeline, track, now);
@@ -48,20 +48,20 @@ void timeline_add(struct timeline *timeline, millis now, size_t index, enum seri
         track->slots[now / timeline->slot_width][series] += amount;
 }
 
-void timeline_close(struct timeline *timeline, millis end)
+void time_series_close(struct time_series *timeline, millis end)
 {
     for (size_t i = 0; i < timeline->track_count; i++)
         catch_up(timeline, &timeline->tracks[i], end);
     timeline->end = end;
 }
 
-size_t timeline_slot_count(const struct timeline *timeline)
+size_t time_series_slot_count(const struct time_series *timeline)
 {
     return (size_t)((timeline->end + timeline->slot_width - 1) / timeline->slot_width);
 }
 
-double timeline_value(const struct timeline *timeline, size_t track, enum series series,
-                      size_t slot)
+double time_series_value(const struct time_series *timeline, size_t track, enum series series,
+                         size_t slot)
 {
     double sum = timeline->tracks[track].slots[slot][series];
     millis span = MIN(timeline->slot_width, timeline->end - (millis)slot * timeline->slot_width);
