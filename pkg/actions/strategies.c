@@ -295,15 +295,18 @@ static const struct reason *explain(struct request *request, struct refusal *ref
     struct session *session = request->session;
     size_t mark = statement_mark(session);
     const struct reason *reason = NULL;
-    if (!is_hopeless(request) || domains_to_choose_from(request, false) ||
-        fit_error_may_be_fenced(request) ||
+    if (!is_hopeless(request) || !fit_error_is_known(request) ||
         limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists) {
         struct reservation_info *reservation = reserve_lift(request, LIFT_ALL);
         if (reservation && would_fit(request))
             return reserve_explain(request, reservation);
         reason = KEEP(session_arena(session), blame_lost_members(request) ?: blame_filter(request));
     }
-    reason = reason ?: refusal_explain(session, refusal, fit_error_explain(request));
+    if (!reason) {
+        reason = fit_error_explain(request);
+        if (!gang_keeps_message(session, request->gang) || reason != request->gang->job->reason)
+            reason = refusal_explain(session, refusal, reason);
+    }
     statement_roll_back(session, mark);
     return reason;
 }
@@ -319,9 +322,6 @@ bool turn_take(struct request *request, struct evictions *evictions, struct prog
         progress->searched = request_lead(request);
         progress->hopeless = request->met_filter ? NULL : request_lead(request);
         gang->reason = gang->reason ?: explain(request, turn.refusal);
-        gang->stuck_in = fit_error_will_last(request) ? session_generation(request->session) : 0;
-        if (gang->stuck_in && !gang->asked.queue)
-            request_keep_share(request);
         return false;
     }
     gang->is_admitted = true;

@@ -116,6 +116,7 @@ struct job {
         lost;    /* replacements for members that it has lately lost; see job_note_loss() */
     atom warned; /* the last Event about settings that have no effect */
     const struct reservation *reservation;
+    const struct scheduling_key *key; /* see jobdb/job_class.h; NULL if it is in no class */
     PLAIN_DATA;
     enum job_kind kind;
     enum job_state state;
@@ -150,6 +151,7 @@ struct job {
     millis first_loan_end;
     millis last_created; /* none was created later */
     millis waiting_since;
+    millis earliest_wait; /* with a key: no pending task has waited since earlier */
     millis admitted_at;
     millis reason_at;
     millis yielded_at;

@@ -25,6 +25,12 @@ enum {
     SHAPE_MAX_ENTRIES = 64
 };
 
+/* Whether it has rules that select pods by their labels, its own among them. */
+static inline bool shape_selects_pods(const struct shape *shape)
+{
+    return shape->pod_terms || shape->spreads;
+}
+
 /* Whether it asks for nothing but a pod slot. */
 static inline bool shape_is_best_effort(const struct shape *shape)
 {

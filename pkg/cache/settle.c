@@ -212,6 +212,7 @@ static void settle(struct settler *settler, struct job_view *view, struct job *d
     advance(settler, draft, before ? job_unbound_count(before) == 0 : !has_waited_before(draft));
     announce(settler, draft, before);
     journal_note_job(settler->tasks->journal, before, draft);
+    job_classify(draft);
     jobdb_upsert(view, draft);
     if (is_vacant(draft))
         retire(settler, view, draft->id);

@@ -73,7 +73,7 @@ static struct job_list order_of_turns(struct session *session)
     }
     gangs_sort(session, turns);
     for (struct job_info *gang; (gang = job_queue_front(job_queue));
-         job_queue_advance(job_queue, false))
+         job_queue_advance(job_queue, false, NULL))
         PUSH(session_arena(session), turns, gang);
     return turns;
 }

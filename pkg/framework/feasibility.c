@@ -159,19 +159,19 @@ bool gang_could_run(struct session *session, const struct job_info *gang)
            is_within_ceilings(session, gang);
 }
 
-total *demand_on(const struct session *session, struct arena *arena, struct demands *demands,
-                 const struct node_set *nodes)
+/* The amounts that the queue asks of those nodes, which are added to its list if need be. */
+static total *demand_on(struct session *session, struct queue_info *queue,
+                        const struct node_set *nodes)
 {
-    for (size_t i = demands->count; i-- > 0;)
-        if (demands->items[i].nodes == nodes)
-            return demands->items[i].amounts;
-    total *amounts = ARENA_NEW(arena, total, session->nodes->column_count);
-    PUSH(arena, *demands, (struct demand){KEEP(arena, REF(nodes)), amounts});
+    for (size_t i = queue->demand.count; i-- > 0;)
+        if (queue->demand.items[i].nodes == nodes)
+            return queue->demand.items[i].amounts;
+    total *amounts = session_new_amounts(session);
+    PUSH(&session->arena, queue->demand, (struct demand){nodes, amounts});
     return amounts;
 }
 
-void gang_add_demand(struct session *session, const struct job_info *gang, struct arena *arena,
-                     struct demands *demands)
+void gang_add_demand(struct session *session, const struct job_info *gang, uint32_t copies)
 {
     if (!gang_could_run(session, gang))
         return;
@@ -181,9 +181,10 @@ void gang_add_demand(struct session *session, const struct job_info *gang, struc
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         if (!shape_info_could_run(session, member->shape_info))
             continue;
-        demand = demand_on(session, arena, demands,
-                           shape_info_usable_nodes(session, member->shape_info));
-        shape_info_add(member->shape_info, demand);
+        demand =
+            demand_on(session, gang->queue, shape_info_usable_nodes(session, member->shape_info));
+        FOR_EACH_IN_VECTOR (charge, member->shape_info->charges)
+            demand[charge->column] += (total)charge->amount * copies;
         if (sum)
             shape_info_add(member->shape_info, sum);
     }

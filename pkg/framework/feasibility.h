@@ -13,11 +13,5 @@ bool gang_could_run(struct session *session, const struct job_info *gang);
 /* A lower bound on what the members that it needs next ask for, whichever are chosen. */
 total gang_least_request(const struct job_info *gang, uint32_t column);
 
-/* The amounts that are asked of those nodes, which are added to the list if need be. The arena
- * keeps the list and what it points to. */
-total *demand_on(const struct session *session, struct arena *arena, struct demands *demands,
-                 const struct node_set *nodes);
-
-/* Adds what it asks for, as far as that could run. */
-void gang_add_demand(struct session *session, const struct job_info *gang, struct arena *arena,
-                     struct demands *demands);
+/* Adds what so many such jobs ask for to its queue's demand, as far as that could run. */
+void gang_add_demand(struct session *session, const struct job_info *gang, uint32_t copies);

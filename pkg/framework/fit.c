@@ -45,6 +45,30 @@ int64_t shape_info_slots(struct session *session, struct shape_info *shape_info,
     return slots;
 }
 
+void shapes_note_most_idle(struct session *session)
+{
+    const struct node_table *nodes = session->nodes;
+    session->most_idle =
+        session->most_idle ?: ARENA_NEW(&session->arena, int64_t, nodes->column_count);
+    session->most_idle_in = session->generation;
+    for (uint32_t column = 0; column < nodes->column_count; column++) {
+        int64_t most = 0;
+        for (uint32_t node = 0; node < nodes->node_count; node++)
+            most = MAX(most, state_idle(session->state, VIEW_FUTURE, column, node));
+        session->most_idle[column] = most;
+    }
+}
+
+bool shape_info_exceeds_most_idle(const struct session *session,
+                                  const struct shape_info *shape_info)
+{
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges)
+        if (session->most_idle_in == session->generation &&
+            charge->amount > session->most_idle[charge->column])
+            return true;
+    return false;
+}
+
 struct pre_filter pre_filter_run(struct session *session, const struct task_info *member,
                                  enum view view)
 {

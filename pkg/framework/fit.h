@@ -44,6 +44,14 @@ struct pre_filter {
 struct pre_filter pre_filter_run(struct session *session, const struct task_info *member,
                                  enum view view);
 
+/* Notes the most that any node will have idle of each resource. That stays an upper bound until
+ * resources come back, so nothing may be reserved or kept for lost members when this is called. */
+void shapes_note_most_idle(struct session *session);
+
+/* Whether that bound alone shows that it fits no node without an eviction. */
+bool shape_info_exceeds_most_idle(const struct session *session,
+                                  const struct shape_info *shape_info);
+
 /* Leaves one plugin's filter out of new pre-filters, to see what it costs a job. NULL ends that. */
 void filters_waive(struct session *session, const struct plugin_instance *plugin);
 

@@ -71,7 +71,7 @@ static void measure_cluster(struct session *session)
 }
 
 struct session *session_open(const struct policy *policy, struct memo *memo,
-                             struct snapshot *snapshot)
+                             struct snapshot *snapshot, bool is_brief)
 {
     struct session *session = g_new(struct session, 1);
     *session = (struct session){
@@ -79,6 +79,7 @@ struct session *session_open(const struct policy *policy, struct memo *memo,
         .snapshot = snapshot,
         .nodes = snapshot->state->nodes,
         .memo = memo,
+        .is_brief = is_brief,
         .now = snapshot->now,
         .wake_at = snapshot->state->changes_at,
         .state = snapshot->state,
@@ -99,22 +100,16 @@ struct session *session_open(const struct policy *policy, struct memo *memo,
     index_hooks(session);
     measure_cluster(session);
     queues_open(session);
-    return session;
-}
-
-void session_open_jobs(struct session *session)
-{
     gangs_open(session);
-    session->has_open_plugins = true;
     FOR_EACH_HOOK (plugin, session, open)
         plugin->hooks.open(&plugin->context);
+    return session;
 }
 
 void session_close(struct session *session)
 {
     FOR_EACH_HOOK (plugin, session, close)
-        if (session->has_open_plugins)
-            plugin->hooks.close(&plugin->context);
+        plugin->hooks.close(&plugin->context);
     g_hash_table_unref(session->leaves);
     g_hash_table_unref(session->gangs_by_job);
     g_hash_table_unref(session->shapes_by_shape);

@@ -13,11 +13,11 @@ struct session {
     struct memo *memo;
     millis now;
     millis wake_at;
+    bool is_brief;
     unsigned actions; /* of all configured actions */
 
     VECTOR(struct plugin_instance) plugins;
     struct hooked hooked;
-    bool has_open_plugins;
     const struct plugin_instance *waived; /* see filters_waive() */
 
     struct column *columns;
@@ -40,6 +40,8 @@ struct session {
     struct shape_list shapes;
     GHashTable *shapes_by_shape;
     struct rankings *rankings;
+    int64_t *most_idle;    /* by column; see shapes_note_most_idle() */
+    uint64_t most_idle_in; /* the generation for which that holds */
 
     VECTOR(struct operation) log;
     struct job_list scheduled;

@@ -115,20 +115,39 @@ static const struct reason *objection(const struct session *session, const struc
     return reason;
 }
 
+static struct job_info *open_job(struct session *session, struct queue_info *queue,
+                                 const struct job *job)
+{
+    struct job_info *gang = job_info_of(session, queue, job);
+    gang->class = job_class_of(queue->jobs->classes, job);
+    gang->is_follower = gang->class && job != SET_FIRST(gang->class->jobs);
+    gang_explain(session, gang, objection(session, gang));
+    gang->is_valid = !gang->reason;
+    if (gang->is_valid) {
+        list_pending(session, gang);
+        PUSH(&session->arena, queue->waiting, gang);
+    }
+    return gang;
+}
+
 static void open_waiting(struct session *session, struct queue_info *queue)
 {
-    FOR_EACH_IN_SET (job, queue->active) {
-        struct job_info *gang = job_info_of(session, queue, job);
-        gang_explain(session, gang, objection(session, gang));
-        gang->is_valid = !gang->reason;
-        if (gang->is_valid) {
-            list_pending(session, gang);
-            FOR_EACH_IN_VECTOR (member, gang->pending)
-                member->shape_info->pending++;
-            gang_add_demand(session, gang, &session->arena, &queue->demand);
-            PUSH(&session->arena, queue->waiting, gang);
-        }
+    FOR_EACH_IN_SET (job, session->is_brief ? queue->jobs->active : queue->jobs->waiting) {
+        const struct job_info *gang = open_job(session, queue, job);
+        if (!gang->is_valid || gang->is_follower)
+            continue;
+        uint32_t copies = gang->class ? SET_SIZE(gang->class->jobs) : 1;
+        FOR_EACH_IN_VECTOR (member, gang->pending)
+            member->shape_info->pending += copies;
+        gang_add_demand(session, gang, copies);
     }
+}
+
+struct job_info *gang_follower(struct session *session, const struct job_info *gang)
+{
+    const struct job *next =
+        gang->class ? jobs_in_order_seek(gang->class->jobs, gang->job, true) : NULL;
+    return next ? job_info_find(session, next, NULL) ?: open_job(session, gang->queue, next) : NULL;
 }
 
 static bool is_overdue(struct session *session, const struct job *job)

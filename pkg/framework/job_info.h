@@ -51,6 +51,7 @@ struct job_info {
     uint32_t index;
     const struct job *job;
     struct queue_info *queue;
+    const struct job_class *class;    /* NULL unless it waits, and is in one */
     VECTOR(struct task_info) pending; /* in task order */
     VECTOR(struct task_info) active;  /* the first to lose first; empty until gang_list_active() */
     VECTOR(struct task_info) lost;
@@ -66,8 +67,10 @@ struct job_info {
     uint32_t pipelined_count;
     uint32_t kinds_evicted; /* kinds of which it has lost every member */
 
-    bool is_valid;   /* it may be tried */
-    bool is_started; /* it had its minimum, or has been given it */
+    bool is_valid;    /* it may be tried */
+    bool is_started;  /* it had its minimum, or has been given it */
+    bool is_follower; /* in its class, so its turn comes only after that of the job before it */
+    bool is_futile;   /* its turn is sure to fail, and only renews its reason */
     bool is_admitted;
     bool is_unevictable; /* it has or will have a pod that no eviction can take */
     bool is_lingering;   /* it stands for one deleted pod, and not for its job */
@@ -79,8 +82,7 @@ struct job_info {
     bool has_lost;              /* a pod or a nomination, so it gets no more turns */
     bool has_shed;              /* it has preempted to bring its queue within its share */
     bool is_backfill;           /* it was allocated within another job's reservation */
-    uint64_t stuck_in;          /* the generation in which its minimum was sure not to fit, or 0 */
-    struct share_request asked; /* by its minimum, if it is stuck or owns a reservation */
+    struct share_request asked; /* by its minimum, if it owns a reservation */
     VECTOR(struct victim) victims;
     const struct reservation *reservation; /* inactive unless this session grants it */
     const struct reason *reason; /* why its pending members wait; NULL if nobody has said */
@@ -130,6 +132,15 @@ struct job_info *job_info_find(const struct session *session, const struct job *
 /* A gang with its pending members, for a job that is only simulated. No plan speaks of it. */
 struct job_info *job_info_for_simulation(struct session *session, struct queue_info *queue,
                                          const struct job *job);
+
+/* The next job of a valid gang's class, which this opens if need be. NULL if there is none. */
+struct job_info *gang_follower(struct session *session, const struct job_info *gang);
+
+/* Whether its message may stay as it is, for as long as its condition's reason does. */
+static inline bool gang_keeps_message(const struct session *session, const struct job_info *gang)
+{
+    return gang->class && session_is_brief(session);
+}
 
 /* Fills `active`, once. */
 void gang_list_active(struct session *session, struct job_info *gang);

@@ -125,7 +125,6 @@ static void book_jobs(struct session *session, struct queue_info *queue,
         queue = own;
     }
     queue->jobs = jobs;
-    queue->active = jobs->waiting;
     session_add_resources(session, queue->unevictable, jobs->unevictable, 1);
     for (; queue; queue = queue->parent) {
         session_add_resources(session, queue->used[VIEW_FUTURE], jobs->allocated, 1);

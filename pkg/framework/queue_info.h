@@ -25,8 +25,7 @@ struct queue_info {
     const struct queue_jobs *jobs; /* NULL if it has none */
     struct queue_info *parent;
     VECTOR(struct queue_info *) children;
-    struct jobs_in_order active;          /* its waiting jobs, without the unschedulable ones */
-    VECTOR(struct job_info *) waiting;    /* the valid among those, in that order */
+    VECTOR(struct job_info *) waiting;    /* the valid jobs that have been opened */
     struct demands demand;                /* of all its own waiting jobs that could run */
     const struct reason *problem;         /* for the condition Invalid */
     bool is_detached;                     /* the problem leaves its limits unknown */

@@ -79,6 +79,11 @@ const struct column *session_column(const struct session *session, uint32_t colu
     return &session->columns[column];
 }
 
+bool session_is_brief(const struct session *session)
+{
+    return session->is_brief;
+}
+
 bool session_has_actions(const struct session *session, unsigned actions)
 {
     return (session->actions & actions) == actions;

@@ -79,6 +79,9 @@ uint32_t session_node_count(const struct session *session);
 uint32_t session_column_count(const struct session *session);
 const struct column *session_column(const struct session *session, uint32_t column);
 
+/* See session_open(). */
+bool session_is_brief(const struct session *session);
+
 /* Whether all of these actions are configured. */
 bool session_has_actions(const struct session *session, unsigned actions);
 

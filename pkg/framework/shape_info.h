@@ -25,7 +25,7 @@ struct shape_info {
     atom unoffered;   /* a resource that it asks for and no node has */
     int64_t size;     /* its shares of the cluster's resources, summed; at least 1 */
     unsigned traits;  /* see state_traits() */
-    uint32_t pending; /* members of valid jobs, unschedulable or not, when the session opened */
+    uint32_t pending; /* members of valid jobs, opened or not, when the session began */
     struct shortfall shortfall;
     const struct task_info *first; /* its first pending member in the last gang that had one */
 

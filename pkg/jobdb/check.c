@@ -81,6 +81,14 @@ static bool check_queue(const struct queue_jobs *queue, const struct queue_jobs 
     REQUIRE(fresh && fresh->job_count == queue->job_count, queue->name);
     REQUIRE(fresh->queued_count == queue->queued_count, queue->name);
     REQUIRE(same_nodes(fresh->waiting.root, queue->waiting.root), queue->name);
+    REQUIRE(same_nodes(fresh->active.root, queue->active.root), queue->name);
+    REQUIRE(fresh->classed_count == queue->classed_count, queue->name);
+    REQUIRE(SET_SIZE(fresh->classes) == SET_SIZE(queue->classes), queue->name);
+    FOR_EACH_IN_SET (class, queue->classes) {
+        const struct job_class *again = job_class_set_find(fresh->classes, class);
+        REQUIRE(again && same_nodes(again->jobs.root, class->jobs.root), queue->name);
+        REQUIRE(same_nodes(again->by_wait.root, class->by_wait.root), queue->name);
+    }
     REQUIRE(same_nodes(fresh->running.root, queue->running.root), queue->name);
     REQUIRE(same_resources(fresh->allocated, queue->allocated), queue->name);
     REQUIRE(same_resources(fresh->releasing, queue->releasing), queue->name);

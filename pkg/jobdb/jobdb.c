@@ -7,11 +7,6 @@ struct jobdb {
     const struct job_view *view;
 };
 
-int job_compare_scheduling(const struct job *a, const struct job *b)
-{
-    return COMPARE(b->priority, a->priority) ?: job_compare_seniority(a, b);
-}
-
 int job_compare_dispensability(const struct job *a, const struct job *b)
 {
     int order = COMPARE(job_is_degraded(b), job_is_degraded(a));
@@ -106,8 +101,11 @@ static void index_in_queue(struct job_view *view, const struct job *job, bool pr
         resources_add(&queue->unevictable, job->allocated, sign);
     if (job->lingering_count > 0)
         (present ? jobs_by_id_put : jobs_by_id_remove)(&queue->lingering, job);
-    if (job_is_waiting(job))
+    if (job_is_waiting(job)) {
         (present ? jobs_in_order_put : jobs_in_order_remove)(&queue->waiting, job);
+        job_classes_index(&queue->classes, &queue->active, job, present);
+        queue->classed_count += job->key ? (uint32_t)sign : 0;
+    }
     if (job->state == JOB_RUNNING)
         (present ? jobs_by_dispensability_put : jobs_by_dispensability_remove)(&queue->running,
                                                                                job);

@@ -6,9 +6,7 @@
 #pragma once
 
 #include "api/job.h"
-
-/* Priority, then seniority. */
-int job_compare_scheduling(const struct job *a, const struct job *b);
+#include "jobdb/job_class.h"
 
 /* The most dispensable first: degraded, not opted out, the lowest priority, the youngest run. */
 int job_compare_dispensability(const struct job *a, const struct job *b);
@@ -17,7 +15,6 @@ int job_compare_id(const struct job *a, const struct job *b);
 int job_compare_due(const struct job *a, const struct job *b);
 int job_compare_end(const struct job *a, const struct job *b);
 
-DEFINE_SET(jobs_in_order, struct job, job_compare_scheduling);
 DEFINE_SET(jobs_by_dispensability, struct job, job_compare_dispensability);
 DEFINE_SET(jobs_by_id, struct job, job_compare_id);
 DEFINE_SET(jobs_by_due, struct job, job_compare_due);
@@ -27,6 +24,8 @@ DEFINE_SET(jobs_by_end, struct job, job_compare_end);
 struct queue_jobs {
     atom name;
     struct jobs_in_order waiting; /* those that a session has something to decide about */
+    struct jobs_in_order active;  /* those of them that are first in their class, or in none */
+    struct job_class_set classes;
     struct jobs_by_dispensability running;
     struct jobs_by_id lingering; /* those with a task for which task_lingers() */
     const struct amount *allocated;
@@ -36,6 +35,7 @@ struct queue_jobs {
     PLAIN_DATA;
     uint32_t job_count;
     uint32_t queued_count;
+    uint32_t classed_count;
 };
 
 static inline int queue_jobs_compare(const struct queue_jobs *a, const struct queue_jobs *b)

@@ -89,6 +89,8 @@ struct choices {
 struct allocator {
     /* Returns a new reference. */
     struct allocator_data *(*new_data)(void);
+    /* Its filter can tell two pods of one shape apart by their labels. */
+    bool reads_labels;
     /* Releases what the scratch space holds outside the arena. */
     void (*close)(struct allocator_context *self);
 

@@ -33,6 +33,14 @@ const char *state_filter(struct state *state, unsigned filters, const struct tas
     return reason;
 }
 
+bool state_reads_labels(struct state *state, const struct task *task)
+{
+    bool reads = false;
+    FOR_EACH_ALLOCATOR (self, state, reads_labels)
+        reads = reads || self->allocator->pre_filter(self, task, VIEW_NOW);
+    return reads;
+}
+
 bool state_confines(struct state *state, const struct task *task, uint32_t node)
 {
     bool confines = false;

@@ -10,6 +10,9 @@ unsigned state_pre_filter(struct state *state, const struct task *task, enum vie
 const char *state_filter(struct state *state, unsigned filters, const struct task *task,
                          uint32_t node, enum view view);
 
+/* Whether some filter that concerns the task might not concern it with other labels. */
+bool state_reads_labels(struct state *state, const struct task *task);
+
 bool state_confines(struct state *state, const struct task *task, uint32_t node);
 
 /* Returns a new reference. */

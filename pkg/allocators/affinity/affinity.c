@@ -152,6 +152,7 @@ static bool conflicts(struct allocator_context *self, const struct allocation *p
 
 const struct allocator affinity_allocator = {
     .new_data = new_data,
+    .reads_labels = true,
     .close = close_scratch,
     .update = update,
     .observe_task = observe_task,

@@ -4,6 +4,7 @@
 #include "framework/job_info.h"
 #include "framework/queue_info.h"
 #include "scheduler/reservation/reserve.h"
+#include "status/message.h"
 
 /* The count of a gang's pods is what a user watches while they arrive. Rewriting it costs a write
  * for each pod that waits, so a large gang's is paced. */
@@ -21,7 +22,9 @@ static const struct reason *choose_reason(struct session *session, const struct 
         return NULL;
     if (job_awaits_pods(job) && gang->is_valid && gang->is_admitted)
         return NULL;
-    if (!gang->reason || gang->has_lost)
+    if (!gang->reason || gang->has_lost ||
+        (gang_keeps_message(session, gang) &&
+         reason_shown_as(gang->reason) == reason_shown_as(job->reason)))
         return job->reason;
     millis renumber_at = job->reason_at + renumber_interval(job);
     if (gang->reason == job->reason || !reasons_agree(gang->reason, job->reason) ||

@@ -54,12 +54,11 @@ const struct action preempt_action = {"preempt", run_main_pass, ACTION_PREEMPT};
 const struct action reserve_action = {"reserve", run_main_pass, ACTION_RESERVE};
 const struct action best_effort_action = {"backfill", run_best_effort_pass, ACTION_BEST_EFFORT};
 
-struct cycle cycle_run(struct session *session)
+void cycle_run(struct session *session)
 {
     struct cycle cycle = {.session = session};
     const struct policy *policy = session_policy(session);
     for (size_t i = 0; i < policy->action_count; i++)
         policy->actions[i]->execute(&cycle);
     reserve_lift_all(session);
-    return cycle;
 }

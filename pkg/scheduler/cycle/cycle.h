@@ -8,14 +8,10 @@ struct cycle {
     unsigned actions_run;
     bool has_renewed; /* the nominations and reservations of the last cycle */
     struct reserve reserve;
-
-    /* What the unschedulable set must know. */
-    bool has_limited_scale_up; /* some reason depends on the jobs ahead */
-    bool has_tied_queues;      /* their jobs' age has decided the order of two */
 };
 
 /* Afterwards no reservation is in force, so the session shows what is really free. */
-struct cycle cycle_run(struct session *session);
+void cycle_run(struct session *session);
 
 /* The built-in actions. config/registry.c lists them. */
 

@@ -5,12 +5,13 @@
 #include "framework/job_info.h"
 #include "framework/queue_info.h"
 #include "scheduler/cycle/conclusion.h"
+#include "scheduler/cycle/cycle.h"
 #include "scheduler/cycle/unschedulable.h"
 
 struct engine {
     struct policy policy;
     struct memo memo;
-    struct unschedulable_set unschedulable;
+    struct reason_renewal renewal;
 };
 
 struct engine *engine_new(const struct policy *policy)
@@ -25,49 +26,26 @@ void engine_free(struct engine *engine)
     if (!engine)
         return;
     memo_clear(&engine->memo);
-    unschedulable_clear(&engine->unschedulable);
+    shared_unref(engine->renewal.nodes);
     g_free(engine);
 }
 
 struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
 {
-    struct session *session = session_open(&engine->policy, &engine->memo, snapshot);
-    session_open_jobs(session);
-    return session;
-}
-
-/* Tries a session without the unschedulable jobs. If false, the plan is untouched. */
-static bool decide_briefly(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
-{
-    struct unschedulable_set *unschedulable = &engine->unschedulable;
-    struct session *session = session_open(&engine->policy, &engine->memo, snapshot);
-    bool stands = unschedulable_enter(unschedulable, session);
-    if (stands)
-        session_open_jobs(session);
-    stands = stands && unschedulable_shares_allow(unschedulable, session);
-    if (stands) {
-        const struct cycle cycle = cycle_run(session);
-        stands = unschedulable_confirm(unschedulable, &cycle);
-    }
-    if (stands)
-        session_conclude(session, plan);
-    session_close(session);
-    return stands;
+    return session_open(&engine->policy, &engine->memo, snapshot, false);
 }
 
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    if (unschedulable_may_last(&engine->unschedulable, snapshot)) {
-        struct snapshot copy = snapshot_copy(snapshot);
-        bool stands = decide_briefly(engine, &copy, plan);
-        snapshot_clear(&copy);
-        if (stands)
-            return;
-    }
-    struct session *session = engine_open(engine, snapshot);
+    millis due = reason_renewal_due(&engine->renewal, snapshot);
+    bool is_brief = snapshot->now < due;
+    struct session *session = session_open(&engine->policy, &engine->memo, snapshot, is_brief);
+    if (is_brief)
+        session_wake_at(session, due);
+    else
+        reason_renewal_note(&engine->renewal, snapshot);
     cycle_run(session);
     session_conclude(session, plan);
-    unschedulable_note(&engine->unschedulable, session);
     session_close(session);
 }
 

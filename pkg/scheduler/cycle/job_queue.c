@@ -25,7 +25,6 @@ struct job_queue {
     struct entry *queues; /* by queue */
     struct entry *current;
     bool is_formed;
-    bool has_tied_queues;
 };
 
 static int entry_compare(const struct entry *a, const struct entry *b)
@@ -33,7 +32,6 @@ static int entry_compare(const struct entry *a, const struct entry *b)
     if (!a->queue)
         return session_compare_jobs(a->job_queue->session, a->gang, b->gang);
     int order = session_compare_queues(a->job_queue->session, a->queue, b->queue);
-    a->job_queue->has_tied_queues |= order == 0;
     return order ?: job_compare_age(a->gang->job, b->gang->job);
 }
 
@@ -58,11 +56,18 @@ static void enter(struct entry *entry)
     entries_push(session_arena(entry->job_queue->session), &entry->parent->below, entry);
 }
 
+static struct entry *entry_new(struct job_queue *job_queue, struct job_info *gang)
+{
+    struct entry *entry = ARENA_NEW(session_arena(job_queue->session), struct entry, 1);
+    *entry = (struct entry){
+        .job_queue = job_queue, .gang = gang, .parent = &job_queue->queues[gang->queue->index]};
+    return entry;
+}
+
 void job_queue_join(struct job_queue *job_queue, struct job_info *gang)
 {
-    struct entry *queue = &job_queue->queues[gang->queue->index];
-    struct entry *entry = ARENA_NEW(session_arena(job_queue->session), struct entry, 1);
-    *entry = (struct entry){.job_queue = job_queue, .gang = gang, .parent = queue};
+    struct entry *entry = entry_new(job_queue, gang);
+    struct entry *queue = entry->parent;
     /* A started job can lose members while it waits, which would put the list out of order. */
     bool keeps_its_place = !gang->is_started;
     if (keeps_its_place && queue->follower && entry_compare(queue->follower, entry) < 0)
@@ -94,12 +99,7 @@ struct job_info *job_queue_front(struct job_queue *job_queue)
     return job_queue->current->gang;
 }
 
-bool job_queue_has_tied_queues(const struct job_queue *job_queue)
-{
-    return job_queue->has_tied_queues;
-}
-
-void job_queue_advance(struct job_queue *job_queue, bool goes_again)
+void job_queue_advance(struct job_queue *job_queue, bool goes_again, struct job_info *follower)
 {
     struct entry *current = job_queue->current;
     entries_pop(&current->parent->below);
@@ -107,6 +107,8 @@ void job_queue_advance(struct job_queue *job_queue, bool goes_again)
         enter(g_steal_pointer(&current->follower));
     if (goes_again)
         enter(current);
+    if (follower)
+        enter(entry_new(job_queue, follower));
     /* The turn has changed the place of every queue on its path. */
     for (struct entry *queue = current->parent; queue->parent; queue = queue->parent)
         if (find_foremost(queue))

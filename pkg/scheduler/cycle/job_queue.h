@@ -11,9 +11,7 @@ struct job_queue *job_queue_new(struct session *session);
 /* Only before the first job_queue_front(). */
 void job_queue_join(struct job_queue *job_queue, struct job_info *gang);
 
-/* The gang whose turn it is, or NULL. Each turn ends in one job_queue_advance(). */
+/* The gang whose turn it is, or NULL. Each turn ends in one job_queue_advance(), by which a later
+ * gang of the same queue may join. */
 struct job_info *job_queue_front(struct job_queue *job_queue);
-void job_queue_advance(struct job_queue *job_queue, bool goes_again);
-
-/* Whether their jobs' age has decided the order of any two queues so far. */
-bool job_queue_has_tied_queues(const struct job_queue *job_queue);
+void job_queue_advance(struct job_queue *job_queue, bool goes_again, struct job_info *follower);

@@ -7,6 +7,7 @@
 #include "framework/usable.h"
 #include "scheduler/cycle/job_queue.h"
 #include "scheduler/cycle/scale_up.h"
+#include "scheduler/cycle/unschedulable.h"
 #include "scheduler/placement/fit_error.h"
 #include "scheduler/preemption/degraded.h"
 #include "scheduler/reservation/reserve.h"
@@ -23,12 +24,22 @@ struct pass {
     bool may_bind;
     struct request request;
     struct evictions evictions;
-    struct progress *progress; /* by gang */
+    VECTOR(struct progress *) progress; /* by gang */
 
     struct deferral *deferrals; /* by queue; NULL outside the first round */
     struct job_list deferred;
     struct job_list unreserved; /* have had their turns, and have yet to ask for a reservation */
 };
+
+/* Gangs are opened while the pass runs, so the list grows. */
+static struct progress *progress_of(struct pass *pass, const struct job_info *gang)
+{
+    struct arena *arena = session_arena(pass->session);
+    while (pass->progress.count <= gang->index)
+        PUSH(arena, pass->progress, NULL);
+    struct progress **progress = &pass->progress.items[gang->index];
+    return *progress = *progress ?: ARENA_NEW(arena, struct progress, 1);
+}
 
 enum round {
     ROUND_THIS,
@@ -80,7 +91,7 @@ static void unpipeline(struct session *session, struct job_info *gang)
 
 static void note_pipelined(struct pass *pass, struct job_info *gang)
 {
-    struct progress *progress = &pass->progress[gang->index];
+    struct progress *progress = progress_of(pass, gang);
     if (gang->pipelined_count == 0 || gang->job->state != JOB_QUEUED ||
         progress->is_listed_as_pipelined)
         return;
@@ -162,7 +173,7 @@ static struct task_info *next_elastic(struct job_info *gang, struct progress *pr
 /* True if the gang wants another. */
 static bool take_turn(struct pass *pass, struct job_info *gang)
 {
-    struct progress *progress = &pass->progress[gang->index];
+    struct progress *progress = progress_of(pass, gang);
     if (gang->has_lost)
         return false;
     bool may_grow = true;
@@ -206,6 +217,24 @@ static void renew(struct pass *pass)
     reserve_renew(&pass->cycle->reserve, &pass->request);
 }
 
+/* After a gang's turn for its minimum: the job of its class that is to wait for a turn next, or
+ * NULL. A gang that is put off takes its followers with it to the next round. */
+static struct job_info *next_in_class(struct pass *pass, struct job_info *gang, uint64_t generation)
+{
+    struct session *session = pass->session;
+    if (pass->deferred.count > 0 && pass->deferred.items[pass->deferred.count - 1] == gang &&
+        pass->deferrals)
+        return NULL;
+    if (gang->is_started || generation != session_generation(session) ||
+        !followers_would_fail(session, gang))
+        return gang_follower(session, gang);
+    while (!session_is_brief(session) && (gang = gang_follower(session, gang))) {
+        gang->is_futile = true;
+        take_turn(pass, gang);
+    }
+    return NULL;
+}
+
 static void run_round(struct pass *pass, struct job_list gangs)
 {
     if (gangs.count == 0)
@@ -213,9 +242,13 @@ static void run_round(struct pass *pass, struct job_list gangs)
     struct job_queue *job_queue = job_queue_new(pass->session);
     FOR_EACH_IN_VECTOR (gang, gangs)
         job_queue_join(job_queue, *gang);
-    for (struct job_info *gang; (gang = job_queue_front(job_queue));)
-        job_queue_advance(job_queue, take_turn(pass, gang));
-    pass->cycle->has_tied_queues |= job_queue_has_tied_queues(job_queue);
+    for (struct job_info *gang; (gang = job_queue_front(job_queue));) {
+        bool leads_class = gang->class && !gang->is_started;
+        uint64_t generation = session_generation(pass->session);
+        bool goes_again = take_turn(pass, gang);
+        job_queue_advance(job_queue, goes_again,
+                          leads_class ? next_in_class(pass, gang, generation) : NULL);
+    }
 }
 
 static bool queues_compete(const struct session *session)
@@ -257,7 +290,7 @@ void pass_run(struct cycle *cycle, bool may_bind,
         gang->reason = fit_error_unoffered(session, gang);
         gang->is_repairing = request_is_repair(session, gang);
         struct job_list *kind = gang->is_repairing ? &broken : &others;
-        if (!gang->reason)
+        if (!gang->reason && !gang->is_follower)
             PUSH(session_arena(session), *kind, gang);
     }
     if (broken.count + others.count == 0) {
@@ -265,12 +298,8 @@ void pass_run(struct cycle *cycle, bool may_bind,
         return;
     }
 
-    struct pass pass = {.cycle = cycle,
-                        .session = session,
-                        .may_bind = may_bind,
-                        .request.session = session,
-                        .progress = ARENA_NEW(session_arena(session), struct progress,
-                                              session_gangs(session).count)};
+    struct pass pass = {
+        .cycle = cycle, .session = session, .may_bind = may_bind, .request.session = session};
     FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
         pass.evictions.has_earlier_victims |= (*scheduled)->victims.count > 0;
     renew(&pass);

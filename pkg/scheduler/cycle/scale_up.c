@@ -45,8 +45,9 @@ static const struct reason *charge(const struct tally *tally, const struct job_i
     return NULL;
 }
 
-/* Its minimum counts as one request, and so does each pod beyond that. */
-static void count(const struct tally *tally, struct job_info *gang)
+/* Its minimum counts as one request, and so does each pod beyond that. False if not even the
+ * minimum is within the limits. */
+static bool count(const struct tally *tally, struct job_info *gang)
 {
     SHARED_AUTO const struct amount *request = NULL;
     const struct amount *min_resources = gang->present == 0 ? gang->job->spec->min_resources : NULL;
@@ -67,9 +68,10 @@ static void count(const struct tally *tally, struct job_info *gang)
             gang->excess = is_first ? (struct excess){0} : (struct excess){member->task, limit};
         }
         if (limit)
-            return;
+            return !is_first;
         HAND_OVER(request, NULL);
     }
+    return true;
 }
 
 static bool takes_part(const struct job_info *gang)
@@ -77,6 +79,19 @@ static bool takes_part(const struct job_info *gang)
     return gang->is_valid && gang->reason && !gang->has_lost && queue_is_capped(gang->queue) &&
            (reason_shown_as(gang->reason) == CONDITION_UNSCHEDULABLE ||
             reason_shown_as(gang->reason) == CONDITION_RESERVED);
+}
+
+/* A brief session has not opened the followers of a gang that failed. They wait for the same
+ * reason, and are opened only while they still count. */
+static struct job_info *unopened_follower(struct session *session, const struct job_info *gang,
+                                          const struct reason *reason)
+{
+    size_t opened = session_gangs(session).count;
+    struct job_info *follower = gang_follower(session, gang);
+    if (session_gangs(session).count == opened)
+        return NULL;
+    follower->reason = reason;
+    return follower;
 }
 
 void limit_scale_up(struct cycle *cycle)
@@ -90,11 +105,11 @@ void limit_scale_up(struct cycle *cycle)
         }
     if (!job_queue)
         return;
-    cycle->has_limited_scale_up = true;
     const struct tally tally = {
         session, ARENA_NEW(session_arena(session), total *, session_queues(session).count)};
-    for (struct job_info *gang; (gang = job_queue_front(job_queue));
-         job_queue_advance(job_queue, false))
-        count(&tally, gang);
-    cycle->has_tied_queues |= job_queue_has_tied_queues(job_queue);
+    for (struct job_info *gang; (gang = job_queue_front(job_queue));) {
+        const struct reason *reason = gang->reason;
+        job_queue_advance(job_queue, false,
+                          count(&tally, gang) ? unopened_follower(session, gang, reason) : NULL);
+    }
 }

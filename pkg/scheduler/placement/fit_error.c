@@ -4,18 +4,20 @@
 #include "framework/guarantees.h"
 #include "scheduler/placement/domains.h"
 #include "scheduler/placement/placement.h"
+#include "status/message.h"
 
-bool fit_error_is_certain(const struct request *request)
+static bool is_remembered(const struct request *request)
 {
     const struct shortfall *known = &request_lead(request)->shortfall;
     return known->generation == session_generation(request->session) && request_is_rigid(request) &&
            request->lead_count > known->fitted;
 }
 
-bool fit_error_will_last(const struct request *request)
+bool fit_error_is_certain(const struct request *request)
 {
-    return !request->is_elastic && request_is_rigid(request) &&
-           (fit_error_is_certain(request) || quota_in_the_way(request));
+    return is_remembered(request) ||
+           (request_is_rigid(request) &&
+            shape_info_exceeds_most_idle(request->session, request_lead(request)));
 }
 
 /* These three return a new reference. */
@@ -55,7 +57,8 @@ static struct shortage guarantee_in_the_way(const struct request *request,
     return (struct shortage){0};
 }
 
-bool fit_error_may_be_fenced(const struct request *request)
+/* Another queue's guarantee may close nodes to it, which no remembered fit error covers. */
+static bool may_be_fenced(const struct request *request)
 {
     const struct shape_info *last = NULL;
     FOR_EACH_IN_VECTOR (member, request->members) {
@@ -65,6 +68,20 @@ bool fit_error_may_be_fenced(const struct request *request)
         last = (*member)->shape_info;
     }
     return false;
+}
+
+static bool keeps_message(const struct request *request)
+{
+    const struct job_info *gang = request->gang;
+    return gang_keeps_message(request->session, gang) && fit_error_is_certain(request) &&
+           reason_shown_as(gang->job->reason) == CONDITION_UNSCHEDULABLE;
+}
+
+bool fit_error_is_known(const struct request *request)
+{
+    return (keeps_message(request) ||
+            (is_remembered(request) && !domains_to_choose_from(request, false))) &&
+           !may_be_fenced(request);
 }
 
 static const struct reason *replay(struct request *request)
@@ -87,6 +104,7 @@ static const struct reason *replay(struct request *request)
                 .generation = session_generation(session), .fitted = fitted, .why = why};
     }
     statement_roll_back(session, mark);
+    shapes_note_most_idle(session);
     return misfit.shortage.exists ? limits_explain(session, request->gang, misfit.shortage)
                                   : word(request, fitted, why);
 }
@@ -100,9 +118,8 @@ const struct reason *fit_error_explain(struct request *request)
     const struct reason *reason;
     if (shortage.exists)
         reason = limits_explain(session, request->gang, shortage);
-    else if (fit_error_is_certain(request) && !domains_to_choose_from(request, false) &&
-             !fit_error_may_be_fenced(request))
-        reason = recall(request);
+    else if (fit_error_is_known(request))
+        reason = keeps_message(request) ? REF(request->gang->job->reason) : recall(request);
     else
         reason = replay(request);
     return KEEP(session_arena(session), reason);

@@ -6,11 +6,9 @@
 /* Whether an earlier fit error shows that there is no room for the request without an eviction. */
 bool fit_error_is_certain(const struct request *request);
 
-/* Whether another queue's guarantee may close nodes to it, which no remembered fit error covers. */
-bool fit_error_may_be_fenced(const struct request *request);
-
-/* Whether it is a minimum that cannot be met until room comes back, to a node or to a queue. */
-bool fit_error_will_last(const struct request *request);
+/* Whether fit_error_explain() has the answer at hand. If not, it looks at the nodes, and must find
+ * nothing reserved or kept for lost members there. */
+bool fit_error_is_known(const struct request *request);
 
 /* The request's members must all be waiting. The reason is the session's. */
 const struct reason *fit_error_explain(struct request *request);

@@ -165,7 +165,7 @@ static void reserve_nodes(struct reserve *reserve, struct request *request)
     if (forecast_make(request, &forecast))
         grant(request, session_root(session), forecast);
     else
-        reserve->failures++;
+        reserve->failures += !request->gang->is_futile;
 }
 
 /* The queue in which the job owned a reservation in the last session, or NULL. */

@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "scheduler/cycle/conclusion.h"
 #include "scheduler/cycle/cycle.h"
 #include "scheduler/cycle/unschedulable.h"
 #include "scheduler/placement/fit_error.h"
@@ -22,7 +23,8 @@ WRAP(fit_error_is_certain);
 WRAP(fit_error_explain);
 WRAP(evictions_begin);
 WRAP(engine_decide);
-WRAP(unschedulable_confirm);
+WRAP(session_conclude);
+WRAP(reason_renewal_due);
 
 /* The plain path. */
 
@@ -91,6 +93,13 @@ bool __wrap_evictions_begin(struct evictions *evictions, struct request *request
     return __real_evictions_begin(evictions, request, refusal);
 }
 
+/* These worlds have lines too short to be left out for long, so whole sessions are made rare. */
+millis __wrap_reason_renewal_due(const struct reason_renewal *renewal,
+                                 const struct snapshot *snapshot)
+{
+    return MAX(__real_reason_renewal_due(renewal, snapshot), renewal->at + 30 * MINUTE);
+}
+
 /* The comparison. */
 
 static struct {
@@ -102,20 +111,22 @@ static struct {
     size_t differences;
 } tally;
 
-bool __wrap_unschedulable_confirm(struct unschedulable_set *set, const struct cycle *cycle)
+void __wrap_session_conclude(struct session *session, struct plan *plan)
 {
-    const struct session *session = cycle->session;
-    bool stands = __real_unschedulable_confirm(set, cycle);
-    tally.brief_sessions += stands;
-    if (stands) {
-        tally.active = g_hash_table_new(NULL, NULL);
-        FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-            g_hash_table_add(tally.active, (gpointer)(*gang)->job);
-    }
-    return stands;
+    __real_session_conclude(session, plan);
+    if (!session_is_brief(session))
+        return;
+    tally.active = g_hash_table_new(NULL, NULL);
+    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
+        g_hash_table_add(tally.active, (gpointer)(*gang)->job);
+    bool leaves_out = false;
+    FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
+        FOR_EACH_IN_SET (job, queue->waiting)
+            leaves_out |= !g_hash_table_contains(tally.active, job);
+    tally.brief_sessions += leaves_out;
 }
 
-static void describe_decision(GString *text, const struct decision *decision)
+static void describe_decision(GString *text, GPtrArray *reasons, const struct decision *decision)
 {
     size_t start = text->len;
     FOR_EACH_IN_VECTOR (bind, decision->binds)
@@ -132,18 +143,28 @@ static void describe_decision(GString *text, const struct decision *decision)
     bool hears_later = tally.active && !g_hash_table_contains(tally.active, decision->job);
     if (!hears_later && decision->reason &&
         (!before || reason_shown_as(before) != reason_shown_as(decision->reason)))
-        g_string_append_printf(text, "%s, ",
-                               condition_reason_name(reason_shown_as(decision->reason)));
+        g_ptr_array_add(reasons,
+                        g_strdup_printf("%s is %s\n", decision->job->name,
+                                        condition_reason_name(reason_shown_as(decision->reason))));
     if (text->len > start)
         g_string_append_printf(text, "for %s\n", decision->job->name);
+}
+
+static int by_text(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* Leaves out the words of a message, since a recalled one has the numbers of an earlier turn. */
 static char *describe(const struct plan *plan)
 {
     GString *text = g_string_new(NULL);
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
-        describe_decision(text, decision);
+        describe_decision(text, reasons, decision);
+    g_ptr_array_sort(reasons, by_text);
+    for (guint i = 0; i < reasons->len; i++)
+        g_string_append(text, reasons->pdata[i]);
     return g_string_free(text, false);
 }
 
@@ -175,7 +196,7 @@ void __wrap_engine_decide(struct engine *engine, struct snapshot *snapshot, stru
 
 static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSED)
 {
-    struct seeds seeds = seeds_chosen(40);
+    struct seeds seeds = seeds_chosen(60);
     for (tally.seed = seeds.first; tally.seed < seeds.end; tally.seed++) {
         g_autoptr(cluster_auto) cluster = tally.cluster = cluster_new();
         cluster->settings.check_invariants = false;
@@ -183,6 +204,8 @@ static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSE
         cluster->observer = &(struct observer){0};
         g_autoptr(world_auto) world =
             world_new(cluster, tally.seed, 1 + (int)(tally.seed % WORLD_MAX_SCALE));
+        if (tally.seed % 3 > 0)
+            world_add_twins(world);
         bool rests = world_play(world, cluster);
         /* The memo must not outlive the nodes that it was made from. */
         cluster_delete(cluster, KIND_NODE, world->nodes[0].name);

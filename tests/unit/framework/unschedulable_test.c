@@ -1,23 +1,21 @@
-/* A backlog takes no turns while that could change nothing, and wakes as soon as it could. The
- * plans themselves are compared in reference_test.c. */
-#include "framework/job_info.h"
+/* A session opens the jobs that can start, and not the line behind them. The plans themselves are
+ * compared in reference_test.c. */
 #include "scheduler/cycle/cycle.h"
+#include "support/rules.h"
 #include "support/scenario.h"
 
 enum {
-    BACKLOG = 6
+    BACKLOG = 400
 };
 
 static size_t gangs_opened;
 
 static void count_gangs(struct cycle *cycle)
 {
-    struct session *session = cycle->session;
-    gangs_opened = session_gangs(session).count;
+    gangs_opened = MAX(gangs_opened, session_gangs(cycle->session).count);
 }
 
-/* Leaves two CPUs free, and a backlog that has waited long enough to be in the unschedulable
- * set. */
+/* Leaves two CPUs free, and a line whose reasons have just been renewed. */
 static void add_backlog(struct cluster *cluster)
 {
     static const struct action spy = {.name = "spy", .execute = count_gangs};
@@ -26,68 +24,68 @@ static void add_backlog(struct cluster *cluster)
     ADD_NODE(cluster, "n", "cpu=8");
     ADD_QUEUE(cluster, "left");
     ADD_QUEUE(cluster, "right");
-    ADD_PODS(cluster, "running", 3, "cpu=2", .queue = "left", .node = "n", .priority = 1);
-    ADD_PODS(cluster, "waiting", BACKLOG, "cpu=3", .queue = "left", .priority = 1);
-    run_for(cluster, 10 * SECOND);
-    ADD_POD(cluster, "nudge", "", .queue = "left", .priority = 1);
-    run_for(cluster, 10 * SECOND);
-}
-
-SCENARIO(an_arrival_is_decided_without_the_backlog)
-{
-    add_backlog(cluster);
-    ADD_POD(cluster, "arrival", "cpu=1", .queue = "left", .priority = 1);
-    run_for(cluster, 0);
-    assert_bound(cluster, "arrival", 1);
-    assert_int_equal(gangs_opened, 1);
+    ADD_PODS(cluster, "running", 3, "cpu=2", .queue = "left", .node = "n");
+    ADD_PODS(cluster, "waiting", BACKLOG, "cpu=3", .queue = "left");
     run_for(cluster, SECOND);
-    assert_int_equal(gangs_opened, BACKLOG);
+    gangs_opened = 0;
 }
 
-SCENARIO(a_tie_between_queues_does_not_wake_the_backlog_for_younger_jobs)
+SCENARIO(an_arrival_is_decided_without_the_line)
 {
     add_backlog(cluster);
-    ADD_QUEUE(cluster, "third");
-    run_for(cluster, 10 * SECOND);
-    ADD_POD(cluster, "second-nudge", "", .queue = "left", .priority = 1);
-    run_for(cluster, 10 * SECOND);
-    ADD_POD(cluster, "one", "cpu=1", .queue = "right");
-    ADD_POD(cluster, "other", "cpu=2", .queue = "third", .never_preempts = true);
-    run_for(cluster, 0);
-    assert_bound(cluster, "one", 1);
-    assert_in_range(gangs_opened, 1, BACKLOG - 1);
+    ADD_POD(cluster, "arrival", "cpu=1", .queue = "left");
+    ADD_POD(cluster, "large", "cpu=3", .queue = "left");
+    run_for(cluster, SECOND);
+    assert_bound(cluster, "arrival", 1);
+    assert_waits(cluster, "large", CONDITION_UNSCHEDULABLE);
+    assert_in_range(gangs_opened, 3, 10);
 }
 
-SCENARIO(the_backlog_goes_first_when_room_comes_back)
+SCENARIO(a_pod_that_ends_opens_only_the_front_of_the_line)
 {
     add_backlog(cluster);
     cluster_remove_pods(cluster, "running-0");
-    ADD_POD(cluster, "arrival", "cpu=2", .queue = "left", .priority = 1);
+    ADD_POD(cluster, "arrival", "cpu=2", .queue = "left");
     run_for(cluster, 0);
-    assert_bound(cluster, "waiting", 1);
+    assert_bound(cluster, "waiting-0", 1);
     assert_bound(cluster, "arrival", 0);
+    assert_in_range(gangs_opened, 3, 10);
 }
 
-SCENARIO(the_backlog_wakes_when_a_pod_of_lower_priority_runs)
-{
-    add_backlog(cluster);
-    ADD_POD(cluster, "low", "cpu=1", .queue = "left", .node = "n");
-    run_for(cluster, 0);
-    assert_true(gangs_opened >= BACKLOG);
-}
-
-SCENARIO(the_backlog_counts_as_demand_while_it_is_unschedulable)
+SCENARIO(the_line_counts_as_demand_while_it_is_left_out)
 {
     add_backlog(cluster);
     ADD_POD(cluster, "arrival", "cpu=1", .queue = "right");
     cluster_deliver(cluster);
     const struct plan *plan = cluster_decide(cluster);
-    assert_int_equal(gangs_opened, 1);
+    assert_in_range(gangs_opened, 2, 10);
     const struct amount *deserved = NULL;
     FOR_EACH_IN_VECTOR (report, plan->queues)
         deserved = g_str_equal(report->name, "left") ? report->status->deserved : deserved;
     assert_resources(cluster, deserved, "cpu=7");
     cluster_commit(cluster);
+}
+
+SCENARIO(an_edit_to_the_queue_reaches_the_end_of_the_line_within_a_second)
+{
+    add_backlog(cluster);
+    ADD_QUEUE(cluster, "left", .capability = "cpu=6");
+    run_for(cluster, SECOND);
+    assert_waits(cluster, "waiting", CONDITION_QUEUE_LIMIT);
+}
+
+SCENARIO(a_job_is_not_left_out_for_a_label_that_only_the_one_before_it_has)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    ADD_POD(cluster, "touchy", "cpu=1", .node = "n",
+            .shape = RULES(cluster, APART(HOSTNAME, "app=a")));
+    ADD_POD(cluster, "running", "cpu=1", .node = "n");
+    ADD_PODS(cluster, "repelled", BACKLOG, "cpu=1", .labels = "app=a", .age = SECOND);
+    ADD_POD(cluster, "welcome", "cpu=1", .labels = "app=b");
+    run_for(cluster, SECOND);
+    cluster_remove_pods(cluster, "running");
+    run_for(cluster, 0);
+    assert_bound(cluster, "welcome", 1);
 }
 
 int main(void)

@@ -97,6 +97,8 @@ static char *play(uint32_t seed, int scale, const struct sabotage *sabotage, boo
     g_autoptr(GRand) dice = g_rand_new_with_seed(~seed);
     g_autoptr(cluster_auto) cluster = cluster_new();
     g_autoptr(world_auto) world = world_new(cluster, seed, scale);
+    if (seed % 5 == 4)
+        world_add_twins(world);
     if (sabotage->prepare)
         sabotage->prepare(cluster, dice);
     g_autoptr(checker_auto) checker = checker_new(cluster, world);

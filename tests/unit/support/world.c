@@ -350,6 +350,23 @@ static void submit(struct world *world, struct cluster *cluster, const struct wo
         add_pods(world, cluster, recipe, &job->parts[i]);
 }
 
+void world_add_twins(struct world *world)
+{
+    for (int index = 1; index < world->job_count; index++) {
+        struct world_job *job = &world->jobs[index];
+        struct world_job twin = world->jobs[roll(world, 0, MIN(index - 1, 2))];
+        if (one_in(world, 4) || twin.has_disk || job->has_disk)
+            continue;
+        twin.index = index;
+        g_strlcpy(twin.name, job->name, sizeof twin.name);
+        for (size_t i = 0; i < G_N_ELEMENTS(twin.parts); i++) {
+            g_strlcpy(twin.parts[i].name, job->parts[i].name, sizeof twin.parts[i].name);
+            twin.parts[i].job = job;
+        }
+        *job = twin;
+    }
+}
+
 static void lose_a_pod(struct world *world, struct cluster *cluster)
 {
     const struct pod *pod = cluster->pods.items[roll(world, 0, (int)cluster->pods.count - 1)];

@@ -178,6 +178,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(world_auto, world_free)
 /* Submits the jobs over some minutes, and loses a few pods. False on a livelock. */
 MUST_USE bool world_play(struct world *world, struct cluster *cluster);
 
+/* Before it is played: makes most jobs copies of the first few, as in a sweep of parameters. */
+void world_add_twins(struct world *world);
+
 /* Runs until nothing has been bound or evicted for longer than any timer, and on to a moment when
  * nothing is being written. False if that never happens. */
 MUST_USE bool world_come_to_rest(struct cluster *cluster);

@@ -1,0 +1,113 @@
+/* Works out scheduling keys, and keeps the classes. */
+#include "jobdb/job_class.h"
+
+/* A key costs a look at each task whenever its job changes. Larger jobs are few. */
+enum {
+    MAX_TASKS = 256
+};
+
+int job_compare_scheduling(const struct job *a, const struct job *b)
+{
+    return COMPARE(b->priority, a->priority) ?: job_compare_seniority(a, b);
+}
+
+int job_compare_wait(const struct job *a, const struct job *b)
+{
+    return COMPARE(a->earliest_wait, b->earliest_wait) ?: job_compare_age(a, b);
+}
+
+static bool has_history(const struct job *job)
+{
+    return job->reservation || job->nominated_count > 0 || job->yields > 0 || job->succeeded > 0 ||
+           job->backoff_until || job->allocated || job->lost.root;
+}
+
+/* Admission and minResources keep sums over the jobs themselves, so those need every job. */
+static bool may_have_key(const struct job *job)
+{
+    uint32_t pending = job_count(job, TASK_PENDING);
+    return job->state == JOB_QUEUED && job->reason && pending >= job->minimum &&
+           pending <= MAX_TASKS && !has_history(job) && !job_needs_admission(job) &&
+           !job->spec->min_resources && !job_lacks_group(job) && !job->overstates_priority;
+}
+
+static struct task_group group_of(const struct task *task, uint16_t count)
+{
+    return (struct task_group){.shape = task->shape,
+                               .mounts = task->mounts,
+                               .labels = shape_selects_pods(task->shape) ? task->labels : NULL,
+                               .spec = task->membership->spec,
+                               .role = task->role,
+                               .max_runtime = task->max_runtime,
+                               .priority = task->priority,
+                               .count = count,
+                               .is_leader = task->is_leader,
+                               .unevictable = task->unevictable};
+}
+
+/* Returns a new reference. */
+static const struct task_group *group_tasks(const struct job *job)
+{
+    struct task_group groups[MAX_TASKS];
+    size_t count = 0;
+    FOR_EACH_IN_SET (task, job->tasks[TASK_PENDING]) {
+        struct task_group *last = count > 0 ? &groups[count - 1] : NULL;
+        const struct task_group group = group_of(task, last ? last->count : 0);
+        if (last && memcmp(last, &group, sizeof group) == 0)
+            last->count++;
+        else
+            groups[count++] = group_of(task, 1);
+    }
+    return INTERN_LIST(groups, count);
+}
+
+void job_classify(struct job *draft)
+{
+    if (!may_have_key(draft)) {
+        HAND_OVER(draft->key, NULL);
+        return;
+    }
+    millis since = NEVER;
+    FOR_EACH_IN_SET (task, draft->tasks[TASK_PENDING])
+        since = MIN(since, job_waiting_since(draft, task));
+    draft->earliest_wait = since;
+
+    SHARED_AUTO const struct task_group *tasks = group_tasks(draft);
+    const struct scheduling_key key = {
+        .namespace = draft->namespace,
+        .spec = draft->spec,
+        .roles = draft->roles,
+        .tasks = tasks,
+        .requeued_in = since > draft->created + MINUTE ? since / MINUTE : 0,
+        .priority = draft->priority,
+        .minimum = (uint16_t)draft->minimum,
+        .never_preempts = draft->never_preempts,
+        .unevictable = draft->unevictable,
+    };
+    HAND_OVER(draft->key, INTERN(&key));
+}
+
+void job_classes_index(struct job_class_set *classes, struct jobs_in_order *active,
+                       const struct job *job, bool present)
+{
+    if (!job->key) {
+        (present ? jobs_in_order_put : jobs_in_order_remove)(active, job);
+        return;
+    }
+    const struct job_class *known = job_class_of(*classes, job);
+    SHARED_AUTO struct job_class *class = SHARE(known ?: &(struct job_class){.key = job->key});
+    /* With the old copy out of the way, the sets below can be edited in place. */
+    job_class_set_put(classes, class);
+
+    SHARED_AUTO const struct job *first = REF(SET_FIRST(class->jobs));
+    (present ? jobs_in_order_put : jobs_in_order_remove)(&class->jobs, job);
+    (present ? jobs_by_wait_put : jobs_by_wait_remove)(&class->by_wait, job);
+    if (first == SET_FIRST(class->jobs))
+        return;
+    if (first)
+        jobs_in_order_remove(active, first);
+    if (class->jobs.root)
+        jobs_in_order_put(active, SET_FIRST(class->jobs));
+    else
+        job_class_set_remove(classes, class);
+}
