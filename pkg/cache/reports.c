@@ -4,14 +4,19 @@
 #include "cache/internal.h"
 #include "status/group_status.h"
 
-/* These four return a new reference, or NULL if the object is up to date. */
+/* How many objects are weighed while the mutex is held and binds cannot be sent. */
+enum {
+    MAX_WEIGHED = 1000
+};
 
-static const struct report *grant_report(struct cache *cache, atom uid)
+/* These four return a draft, or NULL if the object is up to date. */
+
+static struct report *grant_report(struct cache *cache, atom uid)
 {
     return SHARE(&(struct report){.task = tasks_find(&cache->tasks, uid)});
 }
 
-static const struct report *task_report(struct cache *cache, atom uid)
+static struct report *task_report(struct cache *cache, atom uid)
 {
     const struct task *task = tasks_find(&cache->tasks, uid);
     const struct job *job = jobdb_find(cache->jobs.view, task->job);
@@ -23,7 +28,7 @@ static const struct report *task_report(struct cache *cache, atom uid)
     return SHARE(&(struct report){.task = task, .condition = condition});
 }
 
-static const struct report *group_report(struct cache *cache, atom id)
+static struct report *group_report(struct cache *cache, atom id)
 {
     const struct job *job = jobdb_find(cache->jobs.view, id);
     if (!job->ours)
@@ -34,7 +39,7 @@ static const struct report *group_report(struct cache *cache, atom id)
     return SHARE(&(struct report){.group = job->group, .group_status = status});
 }
 
-static const struct report *queue_report(struct cache *cache, atom name)
+static struct report *queue_report(struct cache *cache, atom name)
 {
     const struct queue *queue =
         queue_set_find(cache->objects.queues, &(struct queue){.name = name});
@@ -47,20 +52,25 @@ static const struct report *queue_report(struct cache *cache, atom name)
 
 const struct report *cache_take_report(struct cache *cache, millis *due)
 {
-    static const struct report *(*const authors[SUBJECT_COUNT])(struct cache *, atom) = {
+    static struct report *(*const authors[SUBJECT_COUNT])(struct cache *, atom) = {
         [SUBJECT_TASK] = task_report,
         [SUBJECT_GRANT] = grant_report,
         [SUBJECT_JOB] = group_report,
         [SUBJECT_QUEUE] = queue_report,
     };
     cache_lock(cache);
-    const struct report *report = NULL;
-    for (struct report_key key;
-         !report && reports_next(cache->reports, cache->decided_version, &key, due);) {
+    struct report *report = NULL;
+    struct report_key key;
+    for (int weighed = 0;
+         !report && reports_next(cache->reports, cache->decided_version, &key, due); weighed++) {
+        if (weighed == MAX_WEIGHED) {
+            *due = cache->transaction.now;
+            break;
+        }
         report = authors[key.subject](cache, key.name);
         if (!report)
             reports_forget(cache->reports, key.subject, key.name);
-        else if (!reports_send(cache->reports, key, report))
+        else if (!reports_offer(cache->reports, key, report))
             HAND_OVER(report, NULL);
     }
     cache_unlock(cache);

@@ -12,6 +12,11 @@ enum {
     MAX_RETRIES = 6,
 };
 
+/* One change to a node can reword every message in the cluster. So rewordings earn one Event in
+ * each interval, and can save up a burst. */
+#define REWORDING_INTERVAL SECOND
+#define REWORDING_BURST 50
+
 static atom subject_of(const struct event *event)
 {
     return event->task ? event->task->uid : event->group ? event->group->uid : event->queue->uid;
@@ -32,7 +37,7 @@ static gboolean writes_coincide(gconstpointer first, gconstpointer second)
 
 void events_init(struct events *events, struct write_queue *queue)
 {
-    *events = (struct events){queue, g_hash_table_new(hash_write, writes_coincide), 0};
+    *events = (struct events){queue, .unsent = g_hash_table_new(hash_write, writes_coincide)};
 }
 
 void events_clear(struct events *events)
@@ -124,6 +129,15 @@ void events_announce_eviction(struct events *events, const struct eviction *evic
     record(events, event, PLACE_AHEAD);
 }
 
+static bool admit_rewording(struct events *events)
+{
+    millis until = MAX(events->reworded_until, events->queue->now) + REWORDING_INTERVAL;
+    if (until > events->queue->now + REWORDING_BURST * REWORDING_INTERVAL)
+        return false;
+    events->reworded_until = until;
+    return true;
+}
+
 void events_announce_report(struct events *events, const struct report *report)
 {
     if (report->queue)
@@ -132,7 +146,8 @@ void events_announce_report(struct events *events, const struct report *report)
         report->task ? report->condition : report->group_status->waiting;
     const struct condition *shown =
         report->task ? report->task->reported : report->group->status->waiting;
-    if (!condition || conditions_agree(condition, shown))
+    if (!condition || conditions_agree(condition, shown) ||
+        (report->is_rewording && !admit_rewording(events)))
         return;
     record(events,
            (struct event){.task = report->task,

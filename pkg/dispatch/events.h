@@ -7,6 +7,8 @@ struct events {
     struct write_queue *queue;
     GHashTable *unsent; /* the writes, by subject and reason */
     uint64_t dropped;
+    millis
+        reworded_until; /* when the Events for rewordings so far would have ended, at their pace */
 };
 
 void events_init(struct events *events, struct write_queue *queue);

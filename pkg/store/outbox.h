@@ -68,6 +68,7 @@ struct report {
     const struct group_status *group_status;
     const struct queue_status *queue_status;
     PLAIN_DATA;
+    bool is_rewording; /* it alters only a message or an estimate */
 };
 
 /* The arena keeps everything that the orders point to. Zeroed, there are none. */

@@ -1,5 +1,6 @@
 /* Which object's status to write next. Only the object is queued. Its status is worked out when its
- * turn comes, so any number of changes cost one write. */
+ * turn comes, so any number of changes cost one write. News goes first, and rewordings are paced.
+ */
 #pragma once
 
 #include "store/outbox.h"
@@ -29,11 +30,12 @@ void reports_touch(struct reports *reports, enum subject subject, atom key);
 void reports_forget(struct reports *reports, enum subject subject, atom key);
 
 /* Finds an object whose turn has come, and whose last change a session has seen. The caller then
- * forgets it or sends it. If there is none, `*due` is when to ask again unless woken. */
-bool reports_next(const struct reports *reports, uint64_t decided_version, struct report_key *key,
+ * forgets it or offers its report. If there is none, `*due` is when to ask again unless woken. */
+bool reports_next(struct reports *reports, uint64_t decided_version, struct report_key *key,
                   millis *due);
 
-/* False if the report only repeats the last one. Else it ends in one reports_end(). */
-bool reports_send(struct reports *reports, struct report_key key, const struct report *report);
+/* True if the report is to be sent now, and then it ends in one reports_end(). False if it repeats
+ * the last one, or has only earned its object a place in line. */
+bool reports_offer(struct reports *reports, struct report_key key, struct report *draft);
 void reports_end(struct reports *reports, struct report_key key, const struct report *report,
                  bool retry);
