@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import backlog
+import full
 import latency
 import restart
 
@@ -20,6 +21,7 @@ RACES: dict[str, tuple[Callable[[Start, int, int], None], int, int]] = {
     "latency": (latency.compare, 1000, 2000),
     "large-race": (partial(backlog.compare, backlog.PLAIN), 5000, 30000),
     "restart": (restart.compare, 5000, 150000),
+    "full": (full.compare, 1000, 20000),
 }
 
 
@@ -34,13 +36,14 @@ def main() -> None:
     parser.add_argument("muster", type=Path, help="the program to race")
     parser.add_argument("races", nargs="+", choices=RACES)
     parser.add_argument("--nodes", type=positive, help="instead of the race's own number")
-    parser.add_argument("--gangs", type=positive, help=f"that many times {GANG_SIZE} pods instead")
+    parser.add_argument("--gangs", type=positive, help="that many gangs' pods instead")
     arguments = parser.parse_args()
     unwind_on_sigterm()
     for name in arguments.races:
         compare, nodes, pods = RACES[name]
         nodes = arguments.nodes or nodes
-        pods = arguments.gangs * GANG_SIZE if arguments.gangs else pods
+        gang_size = full.GANG_SIZE if name == "full" else GANG_SIZE
+        pods = arguments.gangs * gang_size if arguments.gangs else pods
         print(f"\n{name}: {nodes:,} nodes, {pods:,} pods", flush=True)
         compare(muster_at(arguments.muster), nodes, pods)
 

@@ -24,11 +24,12 @@ METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 Start = Callable[[ControlPlane], Process]
 
 
-def start_kube_scheduler(plane: ControlPlane) -> Process:
+def start_kube_scheduler(plane: ControlPlane, preempts: bool = True) -> Process:
+    plugins = {} if preempts else {"postFilter": {"disabled": [{"name": "DefaultPreemption"}]}}
     config = {
         "apiVersion": "kubescheduler.config.k8s.io/v1",
         "kind": "KubeSchedulerConfiguration",
-        "profiles": [{"schedulerName": "muster"}],
+        "profiles": [{"schedulerName": "muster", "plugins": plugins}],
         "leaderElection": {"leaderElect": False},
         "clientConnection": {"kubeconfig": str(plane.admin_kubeconfig), "qps": -1},
     }
