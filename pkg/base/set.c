@@ -152,6 +152,20 @@ struct set_cursor *set_start(struct set_cursor *cursor, const struct set_node *r
     return cursor;
 }
 
+struct set_cursor *set_start_at(struct set_cursor *cursor, const struct set_node *root,
+                                uint32_t skipped)
+{
+    cursor->depth = 0;
+    while (root) {
+        uint32_t before = root->child[0] ? root->child[0]->size : 0;
+        if (skipped <= before)
+            cursor->path[cursor->depth++] = root;
+        root = root->child[skipped > before];
+        skipped -= skipped > before ? before + 1 : 0;
+    }
+    return cursor;
+}
+
 const void *set_next(struct set_cursor *cursor)
 {
     if (cursor->depth == 0)

@@ -94,4 +94,7 @@ const void *set_seek(const struct set_node *root, const void *probe, bool beyond
                      set_order_fn *order);
 const void *set_first(const struct set_node *root);
 struct set_cursor *set_start(struct set_cursor *cursor, const struct set_node *root);
+/* The same, less so many of the first items. */
+struct set_cursor *set_start_at(struct set_cursor *cursor, const struct set_node *root,
+                                uint32_t skipped);
 const void *set_next(struct set_cursor *cursor);

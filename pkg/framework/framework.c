@@ -93,7 +93,7 @@ struct session *session_open(const struct policy *policy, struct memo *memo,
     };
     for (size_t i = 0; i < policy->action_count; i++)
         session->actions |= policy->actions[i]->bit;
-    memo_prepare(session->memo, session->nodes);
+    memo_prepare(session->memo, session->state);
     g_clear_pointer(&session->state->topologies, g_hash_table_unref);
     session->state->topologies = g_hash_table_ref(session->memo->topologies);
     add_plugins(session);

@@ -139,7 +139,7 @@ struct job_info *gang_follower(struct session *session, const struct job_info *g
 /* Whether its message may stay as it is, for as long as its condition's reason does. */
 static inline bool gang_keeps_message(const struct session *session, const struct job_info *gang)
 {
-    return gang->class && session_is_brief(session);
+    return gang->class && gang->job->reason && session_is_brief(session);
 }
 
 /* Fills `active`, once. */

@@ -5,7 +5,8 @@
 #include "framework/internal.h"
 
 enum {
-    MAX_ENTRIES = 512
+    MAX_ENTRIES = 512,
+    MAX_SHAPES = 1 << 15,
 };
 
 void memo_clear(struct memo *memo)
@@ -13,13 +14,15 @@ void memo_clear(struct memo *memo)
     if (!memo->nodes)
         return;
     shared_unref(memo->nodes);
+    shared_unref(memo->empty);
+    g_hash_table_unref(memo->usable_nodes);
     g_hash_table_unref(memo->static_filters[0]);
     g_hash_table_unref(memo->static_filters[1]);
     g_hash_table_unref(memo->topologies);
     *memo = (struct memo){0};
 }
 
-void memo_prepare(struct memo *memo, const struct node_table *nodes)
+static void follow_nodes(struct memo *memo, const struct node_table *nodes)
 {
     if (memo->nodes == nodes && g_hash_table_size(memo->static_filters[0]) +
                                         g_hash_table_size(memo->static_filters[1]) +
@@ -29,7 +32,20 @@ void memo_prepare(struct memo *memo, const struct node_table *nodes)
     memo_clear(memo);
     *memo = (struct memo){.nodes = REF(nodes),
                           .static_filters = {shared_table_new(), shared_table_new()},
+                          .usable_nodes = shared_table_new(),
                           .topologies = shared_table_new()};
+}
+
+void memo_prepare(struct memo *memo, const struct state *state)
+{
+    follow_nodes(memo, state->nodes);
+    size_t cells = node_table_cell_count(state->nodes);
+    const int64_t *empty = state->idle.cells[VIEW_EMPTY];
+    if (memo->empty && memcmp(memo->empty, empty, cells * sizeof *empty) == 0 &&
+        g_hash_table_size(memo->usable_nodes) <= MAX_SHAPES)
+        return;
+    HAND_OVER(memo->empty, SHARE_NUMBERS(empty, cells));
+    g_hash_table_remove_all(memo->usable_nodes);
 }
 
 static uint8_t refusal(struct session *session, struct static_filter *static_filter,

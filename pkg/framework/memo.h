@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/shape.h"
-#include "state/node_table.h"
+#include "state/state.h"
 
 struct session;
 
@@ -11,6 +11,8 @@ struct session;
 struct memo {
     const struct node_table *nodes;
     GHashTable *static_filters[2]; /* by node rules; the second for best-effort shapes */
+    const int64_t *empty;          /* VIEW_EMPTY, for which the next one holds; one reference */
+    GHashTable *usable_nodes;      /* by shape; see framework/usable.h */
     GHashTable *topologies;        /* for each session's state */
 };
 
@@ -30,8 +32,8 @@ struct static_filter {
 
 void memo_clear(struct memo *memo);
 
-/* Forgets everything if the table is another one, or the memo has grown large. */
-void memo_prepare(struct memo *memo, const struct node_table *nodes);
+/* Forgets everything if the state has other nodes, or the memo has grown large. */
+void memo_prepare(struct memo *memo, const struct state *state);
 
 /* Valid for the rest of the session. */
 const struct static_filter *memo_static_filter(struct session *session, const struct shape *shape);

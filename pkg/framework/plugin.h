@@ -129,8 +129,8 @@ struct plugin {
                            const struct share_request *owner);
 
     /* One obstacle is enough to spare a queue, a pod, or that pod at that step. Without
-     * `may_reclaim`, nothing is reclaimed. Where it finds an obstacle, it must still find one for a
-     * larger request, a fuller requesting queue or an emptier victim queue. */
+     * `may_reclaim`, nothing is reclaimed. It is first asked with no victim queue, for an obstacle
+     * that stands before them all. */
     struct obstacle (*may_reclaim)(struct plugin_context *self, const struct share_request *request,
                                    const struct queue_info *victim_queue);
     struct obstacle (*evictable)(struct plugin_context *self, const struct eviction_case *eviction);

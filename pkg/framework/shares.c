@@ -29,7 +29,7 @@ struct obstacle share_may_reclaim(struct session *session, const struct share_re
         obstacle_note(&obstacle,
                       plugin->hooks.may_reclaim(&plugin->context, request, victim_queue));
     const struct queue_info *shield =
-        obstacle.code ? NULL : queue_shield(victim_queue, request->queue);
+        obstacle.code || !victim_queue ? NULL : queue_shield(victim_queue, request->queue);
     return shield ? (struct obstacle){REASON_VICTIM_NOT_RECLAIMABLE, .queue = shield} : obstacle;
 }
 

@@ -1,6 +1,7 @@
 /* Works out sets of usable nodes, and what they offer. */
 #include "framework/usable.h"
 
+#include "base/table.h"
 #include "framework/fit.h"
 #include "framework/internal.h"
 
@@ -10,11 +11,17 @@ static bool has_one_queue(const struct session *session)
     return session->queues.count <= 2;
 }
 
-const struct node_set *shape_info_usable_nodes(struct session *session,
-                                               struct shape_info *shape_info)
+/* An entry of the memo. A shared value. */
+struct usable_nodes {
+    const struct shape *shape;
+    const struct node_set *nodes;
+    PLAIN_DATA;
+};
+
+/* Returns a new reference. */
+static const struct node_set *find_usable_nodes(struct session *session,
+                                                struct shape_info *shape_info)
 {
-    if (shape_info->has_usable_nodes || has_one_queue(session))
-        return shape_info->usable_nodes;
     const struct node_table *nodes = session->nodes;
     const uint8_t *refusals = shape_info_static_filter(session, shape_info)->refusals;
     g_autofree bool *usable = g_new(bool, nodes->node_count);
@@ -26,9 +33,24 @@ const struct node_set *shape_info_usable_nodes(struct session *session,
         for (uint32_t node = 0; node < nodes->node_count; node++)
             usable[node] &= room[node] >= charge->amount;
     }
+    return node_set_new(usable, nodes->node_count);
+}
+
+const struct node_set *shape_info_usable_nodes(struct session *session,
+                                               struct shape_info *shape_info)
+{
+    if (shape_info->has_usable_nodes || has_one_queue(session))
+        return shape_info->usable_nodes;
+    const struct usable_nodes *known =
+        g_hash_table_lookup(session->memo->usable_nodes, shape_info->shape);
+    if (!known) {
+        SHARED_AUTO const struct node_set *nodes = find_usable_nodes(session, shape_info);
+        known = KEEP(&session->arena,
+                     SHARE(&(struct usable_nodes){.shape = shape_info->shape, .nodes = nodes}));
+        shared_table_set(session->memo->usable_nodes, known->shape, known);
+    }
     shape_info->has_usable_nodes = true;
-    return shape_info->usable_nodes =
-               KEEP(&session->arena, node_set_new(usable, nodes->node_count));
+    return shape_info->usable_nodes = known->nodes;
 }
 
 const struct node_set *member_usable_nodes(struct session *session, const struct task_info *member)

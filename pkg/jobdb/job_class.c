@@ -3,7 +3,7 @@
 
 /* A key costs a look at each task whenever its job changes. Larger jobs are few. */
 enum {
-    MAX_TASKS = 256
+    MAX_TASKS = UINT8_MAX
 };
 
 int job_compare_scheduling(const struct job *a, const struct job *b)
@@ -26,9 +26,9 @@ static bool has_history(const struct job *job)
 static bool may_have_key(const struct job *job)
 {
     uint32_t pending = job_count(job, TASK_PENDING);
-    return job->state == JOB_QUEUED && job->reason && pending >= job->minimum &&
-           pending <= MAX_TASKS && !has_history(job) && !job_needs_admission(job) &&
-           !job->spec->min_resources && !job_lacks_group(job) && !job->overstates_priority;
+    return job->state == JOB_QUEUED && pending >= job->minimum && pending <= MAX_TASKS &&
+           !has_history(job) && !job_needs_admission(job) && !job->spec->min_resources &&
+           !job_lacks_group(job) && !job->overstates_priority;
 }
 
 static struct task_group group_of(const struct task *task, uint16_t count)
@@ -80,7 +80,8 @@ void job_classify(struct job *draft)
         .tasks = tasks,
         .requeued_in = since > draft->created + MINUTE ? since / MINUTE : 0,
         .priority = draft->priority,
-        .minimum = (uint16_t)draft->minimum,
+        .minimum = (uint8_t)draft->minimum,
+        .has_reason = draft->reason != NULL,
         .never_preempts = draft->never_preempts,
         .unevictable = draft->unevictable,
     };
@@ -90,10 +91,10 @@ void job_classify(struct job *draft)
 void job_classes_index(struct job_class_set *classes, struct jobs_in_order *active,
                        const struct job *job, bool present)
 {
-    if (!job->key) {
+    if (!job->key || !job->key->has_reason)
         (present ? jobs_in_order_put : jobs_in_order_remove)(active, job);
+    if (!job->key)
         return;
-    }
     const struct job_class *known = job_class_of(*classes, job);
     SHARED_AUTO struct job_class *class = SHARE(known ?: &(struct job_class){.key = job->key});
     /* With the old copy out of the way, the sets below can be edited in place. */
@@ -102,12 +103,12 @@ void job_classes_index(struct job_class_set *classes, struct jobs_in_order *acti
     SHARED_AUTO const struct job *first = REF(SET_FIRST(class->jobs));
     (present ? jobs_in_order_put : jobs_in_order_remove)(&class->jobs, job);
     (present ? jobs_by_wait_put : jobs_by_wait_remove)(&class->by_wait, job);
-    if (first == SET_FIRST(class->jobs))
-        return;
-    if (first)
-        jobs_in_order_remove(active, first);
-    if (class->jobs.root)
-        jobs_in_order_put(active, SET_FIRST(class->jobs));
-    else
+    if (job->key->has_reason && first != SET_FIRST(class->jobs)) {
+        if (first)
+            jobs_in_order_remove(active, first);
+        if (class->jobs.root)
+            jobs_in_order_put(active, SET_FIRST(class->jobs));
+    }
+    if (!class->jobs.root)
         job_class_set_remove(classes, class);
 }

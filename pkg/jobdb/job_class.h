@@ -31,14 +31,15 @@ struct scheduling_key {
      * jobs are classed by the minute in which they began to wait; for others this is 0. */
     int64_t requeued_in;
     int32_t priority;
-    uint16_t minimum;
+    uint8_t minimum;
+    uint8_t has_reason;
     uint8_t never_preempts;
     uint8_t unevictable;
 };
 END_INTERNED
 
-/* Sets a settled draft's `key` and `earliest_wait`. A job has no key until it has been told why it
- * waits, or while anything is kept or remembered for it alone. */
+/* Sets a settled draft's `key` and `earliest_wait`. A job has no key while
+ * anything is kept or remembered for it alone. */
 void job_classify(struct job *draft);
 
 /* Priority, then seniority. */
@@ -71,6 +72,6 @@ static inline const struct job_class *job_class_of(struct job_class_set classes,
 }
 
 /* Adds a waiting job or removes it. `active` has the first job of each class, and all that have
- * none. */
+ * no class or no reason yet. */
 void job_classes_index(struct job_class_set *classes, struct jobs_in_order *active,
                        const struct job *job, bool present);

@@ -104,7 +104,7 @@ static void index_in_queue(struct job_view *view, const struct job *job, bool pr
     if (job_is_waiting(job)) {
         (present ? jobs_in_order_put : jobs_in_order_remove)(&queue->waiting, job);
         job_classes_index(&queue->classes, &queue->active, job, present);
-        queue->classed_count += job->key ? (uint32_t)sign : 0;
+        queue->classed_count += job->key && job->key->has_reason ? (uint32_t)sign : 0;
     }
     if (job->state == JOB_RUNNING)
         (present ? jobs_by_dispensability_put : jobs_by_dispensability_remove)(&queue->running,

@@ -24,7 +24,7 @@ DEFINE_SET(jobs_by_end, struct job, job_compare_end);
 struct queue_jobs {
     atom name;
     struct jobs_in_order waiting; /* those that a session has something to decide about */
-    struct jobs_in_order active;  /* those of them that are first in their class, or in none */
+    struct jobs_in_order active;  /* those of them that every session opens */
     struct job_class_set classes;
     struct jobs_by_dispensability running;
     struct jobs_by_id lingering; /* those with a task for which task_lingers() */
@@ -35,7 +35,7 @@ struct queue_jobs {
     PLAIN_DATA;
     uint32_t job_count;
     uint32_t queued_count;
-    uint32_t classed_count;
+    uint32_t classed_count; /* of the waiting jobs that have a class and a reason */
 };
 
 static inline int queue_jobs_compare(const struct queue_jobs *a, const struct queue_jobs *b)

@@ -48,6 +48,7 @@ void divisions_follow(struct divisions *divisions, const struct task_info *membe
 {
     if (!member_is_present(member))
         return;
+    divisions->moves++;
     FOR_EACH_IN_VECTOR (division, divisions->partial)
         book(divisions->session, *division, member, sign);
 }
@@ -187,11 +188,13 @@ const struct division *division_of(struct divisions *divisions, const struct nod
     struct session *session = divisions->session;
     uint32_t columns = session_column_count(session);
     division = ARENA_NEW(session_arena(session), struct division, 1);
-    *division = (struct division){.nodes = KEEP(session_arena(session), REF(nodes)),
-                                  .supply = session_new_amounts(session),
-                                  .deserved = new_table(session, session_arena(session)),
-                                  .outside = new_table(session, session_arena(session)),
-                                  .is_contended = ARENA_NEW(session_arena(session), bool, columns)};
+    *division =
+        (struct division){.nodes = KEEP(session_arena(session), REF(nodes)),
+                          .supply = session_new_amounts(session),
+                          .deserved = new_table(session, session_arena(session)),
+                          .outside = new_table(session, session_arena(session)),
+                          .overuse = ARENA_NEW(session_arena(session), struct overuse, columns),
+                          .is_contended = ARENA_NEW(session_arena(session), bool, columns)};
     g_hash_table_insert(divisions->by_nodes, (gpointer)nodes, division);
     for (uint32_t column = 0; column < columns; column++)
         division->deserved[cell_of(session, session_root(session), column)] =
@@ -218,4 +221,19 @@ struct portion portion_of(struct divisions *divisions, const struct node_set *no
     return (struct portion){.used = queue->used[VIEW_FUTURE][column] - division->outside[cell],
                             .deserved = division->deserved[cell],
                             .supply = division->supply[column]};
+}
+
+bool division_is_overused(struct divisions *divisions, const struct node_set *nodes,
+                          uint32_t column)
+{
+    struct overuse *known = &division_of(divisions, nodes)->overuse[column];
+    if (known->as_of == divisions->moves + 1)
+        return known->exists;
+    *known = (struct overuse){.as_of = divisions->moves + 1};
+    FOR_EACH_IN_VECTOR (queue, session_queues(divisions->session)) {
+        struct portion portion = portion_of(divisions, nodes, *queue, column);
+        if ((*queue)->jobs && portion.used > portion.deserved)
+            return known->exists = true;
+    }
+    return false;
 }

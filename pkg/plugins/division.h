@@ -14,6 +14,10 @@ struct division {
     total *deserved; /* by the snapshot, so the order of turns does not change it */
     total *outside;  /* what each holds on other nodes, as of the latest move */
     bool *is_contended;
+    struct overuse {
+        uint64_t as_of; /* the moves, counted from 1 */
+        bool exists;
+    } * overuse; /* by column alone; see division_is_overused() */
 };
 
 struct divisions {
@@ -21,6 +25,7 @@ struct divisions {
     total *opening;                    /* by queue, then column: the use before any move */
     const struct node_set **all_nodes; /* by column, for a share_request */
     GHashTable *by_nodes;
+    uint64_t moves;
     const struct division *latest;     /* that was asked for */
     VECTOR(struct division *) partial; /* those of less than all the nodes */
 };
@@ -43,3 +48,7 @@ struct portion {
 
 struct portion portion_of(struct divisions *divisions, const struct node_set *nodes,
                           const struct queue_info *queue, uint32_t column);
+
+/* Whether any leaf uses more than it deserves there. */
+bool division_is_overused(struct divisions *divisions, const struct node_set *nodes,
+                          uint32_t column);

@@ -169,6 +169,8 @@ bool entitlement_has_precedence(struct divisions *divisions, const struct share_
 static bool uses_any(struct divisions *divisions, const struct share_request *request,
                      const struct queue_info *victim_queue)
 {
+    if (!victim_queue)
+        return true;
     for (uint32_t column = 0; column < session_column_count(divisions->session); column++)
         if (request->amounts[column] > 0 && victim_queue->used[VIEW_FUTURE][column] > 0 &&
             portion_of(divisions, request->nodes[column], victim_queue, column).used > 0)
@@ -185,8 +187,10 @@ static bool is_above_share(struct divisions *divisions, const struct node_set *n
         if (basis != column && (session_column(session, column)->is_accelerator ||
                                 !session_column(session, basis)->is_accelerator))
             continue;
-        struct portion portion = portion_of(divisions, nodes, victim_queue, basis);
-        if (portion.used > portion.deserved)
+        struct portion portion =
+            victim_queue ? portion_of(divisions, nodes, victim_queue, basis) : (struct portion){0};
+        if (victim_queue ? portion.used > portion.deserved
+                         : division_is_overused(divisions, nodes, basis))
             return true;
     }
     return false;

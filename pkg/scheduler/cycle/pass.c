@@ -96,7 +96,7 @@ static void note_pipelined(struct pass *pass, struct job_info *gang)
         progress->is_listed_as_pipelined)
         return;
     progress->is_listed_as_pipelined = true;
-    PUSH(session_arena(pass->session), pass->evictions.pipelined_jobs, gang);
+    evictions_note_pipelined(&pass->evictions, pass->session, gang);
 }
 
 static bool restart(struct pass *pass, struct job_info *gang)
@@ -228,9 +228,14 @@ static struct job_info *next_in_class(struct pass *pass, struct job_info *gang, 
     if (gang->is_started || generation != session_generation(session) ||
         !followers_would_fail(session, gang))
         return gang_follower(session, gang);
-    while (!session_is_brief(session) && (gang = gang_follower(session, gang))) {
-        gang->is_futile = true;
-        take_turn(pass, gang);
+    /* Jobs that have no reason yet are in classes of their own, which a brief session opens whole.
+     */
+    bool renews = !session_is_brief(session) || !gang->job->reason;
+    for (struct job_info *follower = gang;
+         renews && (follower = gang_follower(session, follower));) {
+        follower->is_futile = true;
+        if (!follower_inherits_reason(follower, gang))
+            take_turn(pass, follower);
     }
     return NULL;
 }
@@ -300,8 +305,7 @@ void pass_run(struct cycle *cycle, bool may_bind,
 
     struct pass pass = {
         .cycle = cycle, .session = session, .may_bind = may_bind, .request.session = session};
-    FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
-        pass.evictions.has_earlier_victims |= (*scheduled)->victims.count > 0;
+    evictions_init(&pass.evictions, session);
     renew(&pass);
     gangs_sort(session, broken);
     FOR_EACH_IN_VECTOR (gang, broken)

@@ -1,6 +1,7 @@
 /* Says which jobs fail with another, and how long their reasons may go unrenewed. */
 #include "scheduler/cycle/unschedulable.h"
 
+#include "framework/timeline.h"
 #include "state/rules.h"
 
 /* Pods that come and go change the reasons all the time, and each change costs writes. A change to
@@ -40,6 +41,22 @@ bool followers_would_fail(struct session *session, const struct job_info *gang)
 {
     return gang->class && SET_SIZE(gang->class->jobs) > 1 && !a_follower_has_waited_longer(gang) &&
            !is_judged_by_labels(session, gang);
+}
+
+static bool names_job(const struct reason *reason, const struct job *job)
+{
+    return reason && (reason->job == job->name || names_job(reason->cause, job) ||
+                      names_job(reason->note, job));
+}
+
+bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed)
+{
+    const struct reservation_info *reservation = timeline_find(failed);
+    const struct reason *reason = reservation ? reservation->plain_reason : failed->reason;
+    if (names_job(reason, failed->job))
+        return false;
+    follower->reason = reason;
+    return true;
 }
 
 /* Specs are interned. One that is freed may leave its address to another, which only delays. */

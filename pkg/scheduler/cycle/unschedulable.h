@@ -2,7 +2,7 @@
  * what waits.
  *
  * When a job's turn fails, the jobs behind it in its class (jobdb/job_class.h) would fail too. A
- * whole session still gives each a turn, at once, to renew its reason. A brief session never opens
+ * whole session still renews the reason of each. A brief session never opens
  * them. Both give the same plan but for those reasons, and nothing here predicts what a plugin or a
  * strategy would do. */
 #pragma once
@@ -11,6 +11,10 @@
 
 /* For a gang whose turn for its minimum has just failed, and given no resources back. */
 bool followers_would_fail(struct session *session, const struct job_info *gang);
+
+/* Gives the follower the failed gang's reason. False if that speaks of the gang itself, so that the
+ * follower needs a turn to get its own. */
+bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed);
 
 /* When the reasons of all jobs were last renewed. Zeroed, they are due. */
 struct reason_renewal {

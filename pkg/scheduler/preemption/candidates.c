@@ -49,13 +49,12 @@ static int64_t reach_in(const struct request *request, const struct queue_info *
     return (int64_t)request->gang->job->priority - !SESSION_HAS_HOOK(request->session, rebalances);
 }
 
-bool search_may_preempt(const struct request *request, const struct job_list *pipelined_jobs)
+bool search_may_preempt(const struct request *request, const struct queue_victims *queues)
 {
     const struct queue_info *queue = request->gang->queue;
     int64_t lowest = queue_lowest_priority(queue);
-    FOR_EACH_IN_VECTOR (pipelined, *pipelined_jobs)
-        if ((*pipelined)->queue == queue)
-            lowest = MIN(lowest, (*pipelined)->job->priority);
+    if (queues[queue->index].pipelined.count > 0)
+        lowest = MIN(lowest, queues[queue->index].lowest_pipelined);
     return lowest <= reach_in(request, queue);
 }
 
@@ -68,10 +67,16 @@ static void find_victim_queues(struct victim_search *search, bool may_shed)
     if (limits_check(session, request->gang, request->amounts, VIEW_FUTURE).exists)
         search->share.nodes = ARENA_NEW(session_arena(session), const struct node_set *,
                                         session_column_count(session));
+    struct obstacle general = share_may_reclaim(session, &search->share, NULL);
+    bool stops_all = general.code && !(may_shed && general.code == REASON_ABOVE_DESERVED);
     FOR_EACH_IN_VECTOR (entry, session_queues(session)) {
         struct queue_info *victim_queue = *entry;
         if (!queue_may_have_victims(session, victim_queue) || victim_queue == request->gang->queue)
             continue;
+        if (stops_all) {
+            search_is_clear(search, general);
+            return;
+        }
         struct obstacle obstacle = share_may_reclaim(session, &search->share, victim_queue);
         if (may_shed && obstacle.code == REASON_ABOVE_DESERVED &&
             !queue_shield(victim_queue, search->share.queue))
@@ -88,7 +93,7 @@ bool search_begin(struct victim_search *search, unsigned actions)
     search->victim_queues.count = 0;
     if ((actions & ACTION_RECLAIM) && SESSION_HAS_HOOK(session, may_reclaim))
         find_victim_queues(search, actions & ACTION_PREEMPT);
-    if ((actions & ACTION_PREEMPT) && search_may_preempt(request, search->pipelined_jobs))
+    if ((actions & ACTION_PREEMPT) && search_may_preempt(request, search->queues))
         PUSH(session_arena(session), search->victim_queues, request->gang->queue);
     for (uint32_t column = 0; column < session_column_count(session); column++) {
         const struct job_info *gang = request->gang;
@@ -242,14 +247,24 @@ static bool gather_from(struct victim_search *search, struct queue_info *victim_
 {
     struct session *session = search->request->session;
     int64_t reach = reach_in(search->request, victim_queue);
-    FOR_EACH_IN_VECTOR (pipelined, *search->pipelined_jobs)
-        if ((*pipelined)->queue == victim_queue && (*pipelined)->job->priority <= reach)
+    struct queue_victims *known = &search->queues[victim_queue->index];
+    FOR_EACH_IN_VECTOR (pipelined,
+                        known->lowest_pipelined <= reach ? known->pipelined : (struct job_list){0})
+        if ((*pipelined)->job->priority <= reach)
             add_victim_job(search, *pipelined);
     if (cause_in(search, victim_queue) == CAUSE_RECLAIM)
         gather_lingering(search, victim_queue);
 
     size_t end = search->candidates.count + limit;
-    FOR_EACH_IN_SET (job, victim_queue->jobs->running) {
+    struct set_cursor cursor;
+    set_start_at(&cursor, victim_queue->jobs->running.root, known->spent);
+    bool is_at_front = true;
+    for (const struct job *job; (job = set_next(&cursor));) {
+        const struct job_info *gang = is_at_front ? job_info_find(session, job, NULL) : NULL;
+        is_at_front = gang && gang->present == 0;
+        known->spent += is_at_front;
+        if (is_at_front)
+            continue;
         bool is_out_of_reach = job->priority > reach;
         if (is_out_of_reach && !job_is_degraded(job))
             return false;

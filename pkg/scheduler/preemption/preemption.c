@@ -274,20 +274,34 @@ static bool is_plain(const struct request *request)
            !pre_filter_run(request->session, request->members.items[0], VIEW_FUTURE).filters;
 }
 
+void evictions_init(struct evictions *evictions, struct session *session)
+{
+    *evictions = (struct evictions){
+        .failures = g_hash_table_new(failure_hash, failure_equal),
+        .search = {.queues = ARENA_NEW(session_arena(session), struct queue_victims,
+                                       session_queues(session).count),
+                   .goal = session_new_amounts(session),
+                   .pods_goal = session_new_amounts(session),
+                   .rest = session_new_amounts(session),
+                   .freed = session_new_amounts(session)},
+    };
+    FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
+        evictions->has_earlier_victims |= (*scheduled)->victims.count > 0;
+}
+
+void evictions_note_pipelined(struct evictions *evictions, struct session *session,
+                              struct job_info *gang)
+{
+    struct queue_victims *queue = &evictions->search.queues[gang->queue->index];
+    if (queue->pipelined.count == 0 || gang->job->priority < queue->lowest_pipelined)
+        queue->lowest_pipelined = gang->job->priority;
+    PUSH(session_arena(session), queue->pipelined, gang);
+}
+
 static void prepare_search(struct evictions *evictions, struct request *request)
 {
-    struct session *session = request->session;
-    struct victim_search *search = &evictions->search;
-    if (!evictions->failures) {
-        evictions->failures = g_hash_table_new(failure_hash, failure_equal);
-        search->pipelined_jobs = &evictions->pipelined_jobs;
-        search->goal = session_new_amounts(session);
-        search->pods_goal = session_new_amounts(session);
-        search->rest = session_new_amounts(session);
-        search->freed = session_new_amounts(session);
-    }
-    search->request = request;
-    search->obstacle = (struct obstacle){0};
+    evictions->search.request = request;
+    evictions->search.obstacle = (struct obstacle){0};
 }
 
 /* Shares count pipelined pods, so three jobs can each have a right to the next one's nodes. A job
@@ -306,7 +320,7 @@ bool evictions_may_preempt(const struct evictions *evictions, const struct reque
 {
     return session_has_actions(request->session, ACTION_PREEMPT) &&
            !request->gang->job->never_preempts &&
-           search_may_preempt(request, &evictions->pipelined_jobs);
+           search_may_preempt(request, evictions->search.queues);
 }
 
 static struct failure failure_of(struct request *request)
@@ -418,6 +432,7 @@ void evictions_review(struct evictions *evictions, struct request *scratch)
     if (evictions->successes + evictions->has_earlier_victims < 2)
         return;
     prepare_search(evictions, scratch);
+    review_prepare(search, scratch->session);
     FOR_EACH_IN_VECTOR (preemptor, session_scheduled(scratch->session))
         if ((*preemptor)->victims.count > 0 && (*preemptor)->pipelined_count > 0)
             review(search, *preemptor);

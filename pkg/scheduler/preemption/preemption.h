@@ -8,16 +8,20 @@
 #include "scheduler/preemption/refusal.h"
 #include "scheduler/preemption/victims.h"
 
-/* What the searches of one pass share. Zeroed, it is ready. */
+/* What the searches of one pass share. */
 struct evictions {
-    struct job_list pipelined_jobs; /* see struct victim_search */
     struct victim_search search;
     GHashTable *failures;
     size_t successes;         /* of any strategy that evicts; its caller counts them */
     bool has_earlier_victims; /* of another action in this session */
 };
 
+void evictions_init(struct evictions *evictions, struct session *session);
 void evictions_clear(struct evictions *evictions);
+
+/* Once for each queued job that has pipelined members, which makes those candidates. */
+void evictions_note_pipelined(struct evictions *evictions, struct session *session,
+                              struct job_info *gang);
 
 /* Readies the searches for a request. False if they need not be tried, since its job is backing
  * off or a request like it has just failed. `*refusal` may then be set, as below. */

@@ -184,13 +184,28 @@ void reprieve_victims(struct victim_search *search, struct scope scope)
     drop_present(search);
 }
 
+static bool member_minds_others(const struct task_info *member)
+{
+    return member->shape_info->traits & (SHAPE_DEPENDS_ON_OTHERS | SHAPE_NEEDS_WHOLE_NODE);
+}
+
+void review_prepare(struct victim_search *search, struct session *session)
+{
+    FOR_EACH_IN_VECTOR (member, session_moved(session))
+        if (member_minds_others(*member))
+            PUSH(session_arena(session), search->with_rules, *member);
+}
+
 /* Whether a hard rule between pods might cost another job its place, were the victim to stay. The
  * request's own pods are placed again, so the filters judge those. */
-static bool disturbs_others(const struct request *request, const struct task_info *victim)
+static bool disturbs_others(const struct victim_search *search, const struct task_info *victim)
 {
+    const struct request *request = search->request;
     const struct session *session = request->session;
     const struct allocation other = member_allocation(victim);
-    FOR_EACH_IN_VECTOR (entry, session_moved(session)) {
+    const struct task_list others =
+        member_minds_others(victim) ? session_moved(session) : search->with_rules;
+    FOR_EACH_IN_VECTOR (entry, others) {
         const struct allocation moved = member_allocation(*entry);
         if (moved.status == STATUS_PIPELINED && (*entry)->gang != request->gang &&
             (state_conflicts(session_state(session), &moved, &other) ||
@@ -209,7 +224,7 @@ static bool is_beyond_review(const struct victim_search *search,
     if (is_shared || (search->request->gang->has_shed && victim_job->cause == CAUSE_PREEMPT))
         return true;
     FOR_EACH_IN_VECTOR (candidate, victim_job->candidates)
-        if (disturbs_others(search->request, candidate->member))
+        if (disturbs_others(search, candidate->member))
             return true;
     return false;
 }

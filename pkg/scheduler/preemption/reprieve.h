@@ -9,3 +9,6 @@ void reprieve_victims(struct victim_search *search, struct scope scope);
 
 /* The same for all the victims of a gang, whose request is for all its pipelined members. */
 void review_victims(struct victim_search *search);
+
+/* Once, before the first of those. */
+void review_prepare(struct victim_search *search, struct session *session);

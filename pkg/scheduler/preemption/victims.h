@@ -44,11 +44,18 @@ struct candidate {
     uint32_t order;            /* among all candidates, the cheapest first */
 };
 
+/* What the searches of one pass know of a queue. */
+struct queue_victims {
+    struct job_list pipelined; /* its queued jobs that have pipelined members */
+    int32_t lowest_pipelined;  /* the priority of the lowest of them */
+    uint32_t spent;            /* so many of its first running jobs have nothing left to lose */
+};
+
 /* One request's search. Everything that it points to is in its arena, or the session's. */
 struct victim_search {
     struct arena arena;
     struct request *request;
-    const struct job_list *pipelined_jobs; /* the queued jobs that have pipelined members */
+    struct queue_victims *queues; /* by queue */
     struct share_request share;
     total *goal;      /* all that the gang will have */
     total *pods_goal; /* the same, without its minResources */
@@ -59,6 +66,7 @@ struct victim_search {
     VECTOR(struct victim_job *) victim_jobs;
     VECTOR(struct candidate *) candidates; /* by `order` */
     VECTOR(struct candidate *) taken;      /* may list some that have been put back */
+    struct task_list with_rules; /* for a review: the moved members that member_minds_others() */
     uint64_t trial;
     bool is_review; /* later turns may have been given the room of its victims */
     bool met_pdb;   /* one has shielded a victim from reclaim */
@@ -71,7 +79,7 @@ struct victim_search {
 bool search_begin(struct victim_search *search, unsigned actions);
 
 /* Whether the request outranks anything that runs or is pipelined in its queue. */
-bool search_may_preempt(const struct request *request, const struct job_list *pipelined_jobs);
+bool search_may_preempt(const struct request *request, const struct queue_victims *queues);
 
 /* Notes the obstacle, if there is one, and asks for a session for when it lifts. */
 bool search_is_clear(struct victim_search *search, struct obstacle obstacle);

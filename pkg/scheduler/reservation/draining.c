@@ -5,6 +5,10 @@
 #include "scheduler/placement/placement.h"
 #include "scheduler/reservation/simulation.h"
 
+enum {
+    FIRST_EMPTIED = 32
+};
+
 struct offer {
     int64_t lack;
     uint32_t node;
@@ -146,20 +150,41 @@ bool simulate_draining(struct simulation *simulation, int64_t *lack)
     return is_met;
 }
 
-static void end_all(struct session *session, struct job_info *gang)
+static bool runs_on_first(const struct session *session, const struct job *job, uint32_t node_count)
 {
-    gang_list_active(session, gang);
-    FOR_EACH_IN_VECTOR (member, gang->active)
-        if (member->status == STATUS_BOUND && !member->task->endless)
-            statement_move(session, member, STATUS_RELEASING, member->node);
+    FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
+        if (node_table_find(session_nodes(session), task->node) < node_count)
+            return true;
+    return false;
 }
 
+static void empty_first(const struct request *request, uint32_t node_count)
+{
+    struct session *session = request->session;
+    FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
+        FOR_EACH_IN_SET (job, queue->running) {
+            if (job == request->gang->job || !runs_on_first(session, job, node_count))
+                continue;
+            struct job_info *gang = job_info_of(session, queue_info_of(session, job), job);
+            gang_list_active(session, gang);
+            FOR_EACH_IN_VECTOR (member, gang->active)
+                if (member->status == STATUS_BOUND && member->node < node_count &&
+                    !member->task->endless)
+                    statement_move(session, member, STATUS_RELEASING, member->node);
+        }
+}
+
+/* Each pod costs a move, so it starts with a few nodes. They are always the first by name, or the
+ * reservation would wander and no node would drain. */
 bool simulate_emptying(struct simulation *simulation)
 {
-    struct session *session = simulation->request->session;
-    FOR_EACH_IN_SET (queue, session_snapshot(session)->jobs->queues)
-        FOR_EACH_IN_SET (job, queue->running)
-            if (job != simulation->request->gang->job)
-                end_all(session, job_info_of(session, queue_info_of(session, job), job));
-    return place_request(simulation->request);
+    struct request *request = simulation->request;
+    uint32_t all = session_node_count(request->session);
+    for (size_t count = MAX(FIRST_EMPTIED, 2 * request->needed);; count *= 4) {
+        empty_first(request, (uint32_t)MIN(count, all));
+        if (place_request(request))
+            return true;
+        if (count >= all)
+            return false;
+    }
 }

@@ -23,5 +23,6 @@ millis simulate_endings(struct simulation *simulation);
  * they lack, in 2^-32 of a pod. */
 bool simulate_draining(struct simulation *simulation, int64_t *lack);
 
-/* draining.c. Ends every pod that ever will, so that the filters see them gone too. */
+/* draining.c. Ends every pod that ever will, node by node, so that the filters see them gone too.
+ */
 bool simulate_emptying(struct simulation *simulation);

@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "framework/shares.h"
 #include "scheduler/cycle/conclusion.h"
 #include "scheduler/cycle/cycle.h"
 #include "scheduler/cycle/unschedulable.h"
@@ -25,6 +26,9 @@ WRAP(evictions_begin);
 WRAP(engine_decide);
 WRAP(session_conclude);
 WRAP(reason_renewal_due);
+WRAP(follower_inherits_reason);
+WRAP(share_may_reclaim);
+WRAP(set_start_at);
 
 /* The plain path. */
 
@@ -91,6 +95,26 @@ bool __wrap_evictions_begin(struct evictions *evictions, struct request *request
     if (is_plain && evictions->failures)
         g_hash_table_remove_all(evictions->failures);
     return __real_evictions_begin(evictions, request, refusal);
+}
+
+bool __wrap_follower_inherits_reason(struct job_info *follower, const struct job_info *failed)
+{
+    return !is_plain && __real_follower_inherits_reason(follower, failed);
+}
+
+struct obstacle __wrap_share_may_reclaim(struct session *session,
+                                         const struct share_request *request,
+                                         const struct queue_info *victim_queue)
+{
+    return is_plain && !victim_queue ? (struct obstacle){0}
+                                     : __real_share_may_reclaim(session, request, victim_queue);
+}
+
+/* The victim search skips the jobs that it has evicted already. */
+struct set_cursor *__wrap_set_start_at(struct set_cursor *cursor, const struct set_node *root,
+                                       uint32_t skipped)
+{
+    return __real_set_start_at(cursor, root, is_plain ? 0 : skipped);
 }
 
 /* These worlds have lines too short to be left out for long, so whole sessions are made rare. */

@@ -289,7 +289,7 @@ const char *model_objection(const struct cluster_model *model, const struct part
     const struct world_node *spec = &model->world->nodes[node];
     const struct world_job *job = part->job;
     if (!job_may_use(job, spec, true))
-        return job_may_use(job, spec, false) ? "volume out of reach" : "forbidden spec";
+        return job_may_use(job, spec, false) ? "volume out of reach" : "forbidden node";
     if (job->per_node && model->members[job->index].on_node[node] >= job->per_node)
         return "more than maxPerNode";
     for (int zone = 0; job->in_one_zone && zone < WORLD_ZONES; zone++)
