@@ -1,6 +1,7 @@
 """Benchmarks that run muster-sim.
 
 simulator     what 100,000 pods and one million cost
+line          how the cost grows with the number of jobs that wait
 reservations  what reservations do to the waits in a job log, given as --trace=FILE with whatever
               other flags muster-sim needs to read it
 """
@@ -15,6 +16,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import lines
 
 NODES = 5000
 QUEUES = 20
@@ -73,15 +76,32 @@ def queue(index: int, batches: int) -> dict[str, Any]:
 
 def simulate_pods(program: Path, pods: int) -> Run:
     batches = pods // QUEUES // PODS_PER_BATCH
-    specs = {
-        "clusters": cluster(),
-        "workloads": {"queues": [queue(index, batches) for index in range(QUEUES)]},
-    }
+    queues = [queue(index, batches) for index in range(QUEUES)]
+    return simulate_specs(program, cluster(), queues, writes=True)
+
+
+def simulate_specs(
+    program: Path, clusters: dict[str, Any], queues: list[dict[str, Any]], *, writes: bool
+) -> Run:
+    specs = {"clusters": clusters, "workloads": {"queues": queues}}
     with tempfile.TemporaryDirectory() as directory:
         for name, spec in specs.items():
             Path(directory, name).write_text(json.dumps(spec))
         flags = [f"--{name}={directory}/{name}" for name in specs]
-        return simulate(program, *flags, f"--outputDir={directory}/out")
+        output = f"--outputDir={directory}/out" if writes else "--summary-only"
+        return simulate(program, *flags, output)
+
+
+def measure_lines(program: Path) -> None:
+    def cost(line: lines.Line) -> float:
+        return simulate_specs(program, line.clusters(), line.queues(), writes=False).cpu_s
+
+    paced = cost(lines.no_line(100_000))
+    print(f"{'no line':<16}{'':>8}{paced:>8.1f} CPU s")
+    for name, kind in lines.KINDS.items():
+        small, large = cost(kind(10_000)), cost(kind(100_000))
+        ratios = f"{large / small:.1f} times the smaller, {large / paced:.1f} times no line"
+        print(f"{name:<16}{small:>8.1f}{large:>8.1f} CPU s: {ratios}", flush=True)
 
 
 def measure_scale(program: Path) -> None:
@@ -149,12 +169,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
     )
     parser.add_argument("program", type=Path)
-    parser.add_argument("names", nargs="+", choices=["simulator", "reservations"])
+    parser.add_argument("names", nargs="+", choices=["simulator", "line", "reservations"])
     parser.add_argument("--trace")
     parser.add_argument("--tenant-column", help="repeat with a queue for each of its values")
     arguments, flags = parser.parse_known_args()
     if "simulator" in arguments.names:
         measure_scale(arguments.program)
+    if "line" in arguments.names:
+        measure_lines(arguments.program)
     if "reservations" in arguments.names and arguments.trace:
         flags.append(f"--trace={arguments.trace}")
         compare_reservations(arguments.program, flags, arguments.tenant_column)

@@ -99,25 +99,6 @@ const void *set_find(const struct set_node *root, const void *probe, set_order_f
     return node ? node->item : NULL;
 }
 
-/* Passes over every subtree that the two sets share. */
-static const struct set_node *add_missing(const struct set_node *sum, const struct set_node *node,
-                                          const struct set_node *other, set_order_fn *order)
-{
-    const struct set_node *twin = node ? find_node(other, node->item, order) : NULL;
-    if (twin == node)
-        return sum;
-    if (!twin || twin->item != node->item)
-        sum = set_put(sum, node->item, order);
-    return add_missing(add_missing(sum, node->child[0], other, order), node->child[1], other,
-                       order);
-}
-
-const struct set_node *set_without(const struct set_node *root, const struct set_node *other,
-                                   set_order_fn *order)
-{
-    return other ? add_missing(NULL, root, other, order) : REF(root);
-}
-
 const void *set_seek(const struct set_node *root, const void *probe, bool beyond,
                      set_order_fn *order)
 {

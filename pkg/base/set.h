@@ -10,42 +10,36 @@
 
 /* Defines `struct name`, a set of `type` sorted by `order`, and its functions. A probe needs only
  * the fields that `order` reads. The set holds its own references; look-ups lend theirs. */
-#define DEFINE_SET(name, type, order)                                                          \
-    struct name {                                                                              \
-        union {                                                                                \
-            const struct set_node *root;                                                       \
-            const type *item_type; /* only ever the operand of typeof */                       \
-        };                                                                                     \
-    };                                                                                         \
-    static inline int name##_order(const void *a, const void *b)                               \
-    {                                                                                          \
-        return order(a, b);                                                                    \
-    }                                                                                          \
-    /* Replaces an equal item. */                                                              \
-    G_GNUC_UNUSED static inline void name##_put(struct name *set, const type *item)            \
-    {                                                                                          \
-        set->root = set_put(set->root, item, name##_order);                                    \
-    }                                                                                          \
-    G_GNUC_UNUSED static inline void name##_remove(struct name *set, const type *probe)        \
-    {                                                                                          \
-        set->root = set_remove(set->root, probe, name##_order);                                \
-    }                                                                                          \
-    G_GNUC_UNUSED static inline const type *name##_find(struct name set, const type *probe)    \
-    {                                                                                          \
-        return set_find(set.root, probe, name##_order);                                        \
-    }                                                                                          \
-    /* The first item that is not before `probe`, or with `beyond`, that is after it. */       \
-    G_GNUC_UNUSED static inline const type *name##_seek(struct name set, const type *probe,    \
-                                                        bool beyond)                           \
-    {                                                                                          \
-        return set_seek(set.root, probe, beyond, name##_order);                                \
-    }                                                                                          \
-    /* A new set, of the items that `other` does not hold at the same address. It costs little \
-     * if the one set was made from the other by few edits. */                                 \
-    G_GNUC_UNUSED static inline struct name name##_without(struct name set, struct name other) \
-    {                                                                                          \
-        return (struct name){.root = set_without(set.root, other.root, name##_order)};         \
-    }                                                                                          \
+#define DEFINE_SET(name, type, order)                                                       \
+    struct name {                                                                           \
+        union {                                                                             \
+            const struct set_node *root;                                                    \
+            const type *item_type; /* only ever the operand of typeof */                    \
+        };                                                                                  \
+    };                                                                                      \
+    static inline int name##_order(const void *a, const void *b)                            \
+    {                                                                                       \
+        return order(a, b);                                                                 \
+    }                                                                                       \
+    /* Replaces an equal item. */                                                           \
+    G_GNUC_UNUSED static inline void name##_put(struct name *set, const type *item)         \
+    {                                                                                       \
+        set->root = set_put(set->root, item, name##_order);                                 \
+    }                                                                                       \
+    G_GNUC_UNUSED static inline void name##_remove(struct name *set, const type *probe)     \
+    {                                                                                       \
+        set->root = set_remove(set->root, probe, name##_order);                             \
+    }                                                                                       \
+    G_GNUC_UNUSED static inline const type *name##_find(struct name set, const type *probe) \
+    {                                                                                       \
+        return set_find(set.root, probe, name##_order);                                     \
+    }                                                                                       \
+    /* The first item that is not before `probe`, or with `beyond`, that is after it. */    \
+    G_GNUC_UNUSED static inline const type *name##_seek(struct name set, const type *probe, \
+                                                        bool beyond)                        \
+    {                                                                                       \
+        return set_seek(set.root, probe, beyond, name##_order);                             \
+    }                                                                                       \
     struct name
 
 #define SET_SIZE(set) ((set).root ? (set).root->size : 0)
@@ -85,9 +79,6 @@ typedef int set_order_fn(const void *a, const void *b);
 const struct set_node *set_put(const struct set_node *root, const void *item, set_order_fn *order);
 const struct set_node *set_remove(const struct set_node *root, const void *probe,
                                   set_order_fn *order);
-
-const struct set_node *set_without(const struct set_node *root, const struct set_node *other,
-                                   set_order_fn *order);
 
 const void *set_find(const struct set_node *root, const void *probe, set_order_fn *order);
 const void *set_seek(const struct set_node *root, const void *probe, bool beyond,

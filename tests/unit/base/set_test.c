@@ -83,13 +83,16 @@ static void check_version(const struct version *version)
     }
 }
 
-static void check_difference(const struct version *a, const struct version *b)
+static void check_late_starts(const struct version *version)
 {
-    struct version rest = {.set = item_set_without(a->set, b->set)};
-    for (int key = 0; key < KEYS; key++)
-        rest.values[key] = a->values[key] == b->values[key] ? 0 : a->values[key];
-    check_version(&rest);
-    SET_CLEAR(rest.set);
+    struct set_cursor cursor;
+    uint32_t skipped = 0;
+    FOR_EACH_IN_SET (item, version->set) {
+        set_start_at(&cursor, version->set.root, skipped++);
+        assert_ptr_equal(set_next(&cursor), item);
+        assert_ptr_equal(set_next(&cursor), item_set_seek(version->set, item, true));
+    }
+    assert_null(set_next(set_start_at(&cursor, version->set.root, skipped)));
 }
 
 static void edit_at_random(GRand *dice, struct version *versions, int value)
@@ -120,7 +123,7 @@ static void edits_change_one_version_and_no_other(void **state G_GNUC_UNUSED)
             edit_at_random(dice, versions, edit);
             for (size_t i = 0; i < VERSIONS; i++)
                 check_version(&versions[i]);
-            check_difference(&versions[0], &versions[1]);
+            check_late_starts(&versions[0]);
         }
         for (size_t i = 0; i < VERSIONS; i++)
             SET_CLEAR(versions[i].set);
