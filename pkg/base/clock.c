@@ -1,20 +1,22 @@
 /* A steady clock that starts at the time of day. */
 #include "base/clock.h"
 
+#include <pthread.h>
+
 /* The two clocks are not read at one instant, so a smaller difference is no step. */
 #define LEAST_STEP (2 * SECOND)
 
-static gpointer measure_origin(gpointer result)
+static millis origin;
+
+static void measure_origin(void)
 {
-    *(millis *)result = wall_now() - monotonic_now();
-    return result;
+    origin = wall_now() - monotonic_now();
 }
 
 millis steady_now(void)
 {
-    static GOnce once = G_ONCE_INIT;
-    static millis origin;
-    g_once(&once, measure_origin, &origin);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, measure_origin);
     return origin + monotonic_now();
 }
 

@@ -30,11 +30,12 @@ static struct allocator_scratch *scratch_of(struct allocator_context *self)
         return self->scratch;
     struct allocator_scratch *scratch = ARENA_NEW(&self->state->arena, struct allocator_scratch, 1);
     struct tallies *tallies = &scratch->tallies;
-    *scratch = (struct allocator_scratch){.tallies = {self->state, &self->data->affinity_groups},
-                                          .required_terms = {tallies, .is_required = true},
-                                          .preferred_terms = {tallies},
-                                          .required_spreads = {tallies, .is_required = true},
-                                          .preferred_spreads = {tallies}};
+    *scratch = (struct allocator_scratch){
+        .tallies = {.state = self->state, .affinity_groups = &self->data->affinity_groups},
+        .required_terms = {.tallies = tallies, .is_required = true},
+        .preferred_terms = {.tallies = tallies},
+        .required_spreads = {.tallies = tallies, .is_required = true},
+        .preferred_spreads = {.tallies = tallies}};
     return self->scratch = scratch;
 }
 
