@@ -226,7 +226,7 @@ static bool try_strategy(struct turn *turn, const struct strategy *strategy)
         return false;
     }
     if (strategy->evicts) {
-        turn->evictions->successes++;
+        turn->evictions->has_victims = true;
         align_ranks(request);
     }
     if (turn->may_bind && request->view == VIEW_FUTURE &&

@@ -286,7 +286,7 @@ void evictions_init(struct evictions *evictions, struct session *session)
                    .freed = session_new_amounts(session)},
     };
     FOR_EACH_IN_VECTOR (scheduled, session_scheduled(session))
-        evictions->has_earlier_victims |= (*scheduled)->victims.count > 0;
+        evictions->has_victims |= (*scheduled)->victims.count > 0;
 }
 
 void evictions_note_pipelined(struct evictions *evictions, struct session *session,
@@ -429,7 +429,7 @@ static void review(struct victim_search *search, struct job_info *preemptor)
 void evictions_review(struct evictions *evictions, struct request *scratch)
 {
     struct victim_search *search = &evictions->search;
-    if (evictions->successes + evictions->has_earlier_victims < 2)
+    if (!evictions->has_victims)
         return;
     prepare_search(evictions, scratch);
     review_prepare(search, scratch->session);

@@ -12,8 +12,7 @@
 struct evictions {
     struct victim_search search;
     GHashTable *failures;
-    size_t successes;         /* of any strategy that evicts; its caller counts them */
-    bool has_earlier_victims; /* of another action in this session */
+    bool has_victims; /* in this session; whoever calls a strategy that evicts sets it */
 };
 
 void evictions_init(struct evictions *evictions, struct session *session);
@@ -40,5 +39,6 @@ struct refusal *evictions_fail(struct evictions *evictions);
 
 bool evictions_may_preempt(const struct evictions *evictions, const struct request *request);
 
-/* Once every turn is over: spares the victims that a later eviction has made needless. */
+/* Once every turn is over: spares the victims that have proved needless. A search cannot foresee
+ * later turns, keeps to one domain, and moves no pod but those that it places. */
 void evictions_review(struct evictions *evictions, struct request *scratch);

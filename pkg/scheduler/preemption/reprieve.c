@@ -1,6 +1,7 @@
 /* A victim is spared if the request is still met with it back in place. */
 #include "scheduler/preemption/reprieve.h"
 
+#include "scheduler/placement/domains.h"
 #include "scheduler/placement/placement.h"
 #include "state/rules.h"
 
@@ -58,6 +59,8 @@ static bool rearrange(const struct reprieve *reprieve, struct candidate *const *
         return false;
     }
     request_unplace(request);
+    if (!reprieve->scope.nodes && domains_to_choose_from(request, true))
+        return place_request(request);
     return place_whole(request, reprieve->scope);
 }
 

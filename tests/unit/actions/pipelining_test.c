@@ -229,6 +229,39 @@ SCENARIO(a_refusal_is_not_tried_again_in_a_tight_loop)
     assert_bound(cluster, "high", 1);
 }
 
+SCENARIO(a_victim_is_spared_if_a_later_turn_gives_up_held_room)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    ADD_POD(cluster, "slow", "cpu=1", .node = "n", .priority = -1, .conduct.grace = MINUTE);
+    ADD_POD(cluster, "low", "cpu=1", .node = "n");
+    ADD_POD(cluster, "holder", "cpu=1", .priority = 5);
+    settle(cluster);
+    assert_nominations(cluster, "holder", "n");
+    ADD_NODE(cluster, "new", "cpu=1");
+    ADD_POD(cluster, "older", "cpu=1", .priority = 5, .age = MINUTE, .selector = HOSTNAME "=n");
+    run_for(cluster, 2 * MINUTE);
+    assert_placement(cluster, "holder", "new");
+    assert_placement(cluster, "older", "n");
+    assert_evicted(cluster, "slow");
+}
+
+SCENARIO(a_victim_is_spared_if_a_pipelined_sibling_can_make_way)
+{
+    ADD_NODE(cluster, "a", "cpu=2");
+    ADD_NODE(cluster, "b", "cpu=2");
+    ADD_POD(cluster, "slow", "cpu=2", .node = "a", .priority = -1, .conduct.grace = MINUTE);
+    ADD_POD(cluster, "ending", "cpu=1", .node = "b", .conduct.grace = MINUTE);
+    ADD_POD(cluster, "low", "cpu=1", .node = "b");
+    ADD_GANG(cluster, "train", 1, "cpu=1", .priority = 5);
+    settle(cluster);
+    assert_nominations(cluster, "train", "a");
+    cluster_delete_pods(cluster, "ending");
+    ADD_PODS(cluster, "train", 1, "cpu=2", .group = "train", .priority = 5);
+    settle(cluster);
+    assert_nominations(cluster, "train", "b a");
+    assert_evicted(cluster, "slow");
+}
+
 int main(void)
 {
     return run_scenarios();

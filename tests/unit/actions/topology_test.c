@@ -219,6 +219,29 @@ SCENARIO(preemption_respects_max_per_node)
     assert_bound(cluster, "low", 1);
 }
 
+/* The guarantee gives no right to the memory that rack b lacks, so only rack a can be cleared. */
+SCENARIO(a_gang_moves_to_a_domain_that_one_of_its_victims_leaves_free)
+{
+    ADD_NODE(cluster, "a", "cpu=2 memory=8Gi", .labels = "rack=a");
+    ADD_NODE(cluster, "b", "cpu=8 memory=2Gi", .labels = "rack=b");
+    for (int i = 0; i < 100; i++) {
+        g_autofree char *name = g_strdup_printf("small-%d", i);
+        g_autofree char *labels = g_strdup_printf("rack=%s", name);
+        ADD_NODE(cluster, name, "cpu=1 memory=1Gi", .labels = labels);
+    }
+    ADD_QUEUE(cluster, "owner", .guarantee = "cpu=2");
+    ADD_POD(cluster, "narrow", "cpu=1", .node = "a", .age = 600 * MINUTE);
+    ADD_GANG(cluster, "wide", 1, "cpu=1 memory=2Gi", .minimum = 2, .node = "a",
+             .age = 600 * MINUTE);
+    ADD_PODS(cluster, "wide", 1, "cpu=1 memory=2Gi", .group = "wide", .node = "b",
+             .age = 600 * MINUTE);
+    ADD_GANG(cluster, "train", 2, "cpu=1 memory=1Gi", .required_topology = "rack",
+             .queue = "owner");
+    run_for(cluster, 5 * MINUTE);
+    assert_evicted(cluster, "wide-0 wide-1");
+    assert_placement(cluster, "train", "b b");
+}
+
 int main(void)
 {
     return run_scenarios();
