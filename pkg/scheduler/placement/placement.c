@@ -41,12 +41,35 @@ bool place_member(struct request *request, struct task_info *member, struct scop
     return place_best(request, member, scope) == PLACED;
 }
 
+/* The members that a filter has refused in one round, and that others could make way for. */
+struct refused {
+    struct task_info *const *next; /* NULL until there is one */
+    size_t looks;
+};
+
+/* Asks again for those that lie before `end`, until one is still refused. A spread constraint lets
+ * only so many pods follow the one just placed, and a smaller member would take their place. */
+static void retry(struct request *request, struct scope scope, struct refused *refused,
+                  struct task_info *const *end)
+{
+    if (!refused->next || refused->looks > MAX_FRUITLESS_LOOKS)
+        return;
+    for (; refused->next < end; refused->next++)
+        if (request_wants(request, *refused->next) &&
+            place_best(request, *refused->next, scope) == FILTERED) {
+            refused->looks += scope_size(request->session, scope);
+            return;
+        }
+    refused->next = NULL;
+}
+
 /* True if another round may get further: a filter refused one member, and a later one was placed.
  */
 static bool place_round(struct request *request, struct scope scope, struct misfit *misfit)
 {
     const struct shape_info *hopeless = NULL;
     size_t looks = 0;
+    struct refused refused = {0};
     bool may_get_further = false;
     *misfit = (struct misfit){0};
     FOR_EACH_IN_VECTOR (member, request->members) {
@@ -55,15 +78,19 @@ static bool place_round(struct request *request, struct scope scope, struct misf
         enum placing placing = place_best(request, *member, scope);
         if (placing == PLACED) {
             may_get_further |= looks > 0;
+            retry(request, scope, &refused, member);
             if (request_is_met(request))
                 return false;
             continue;
         }
-        if (!misfit->member)
+        if (!misfit->member || misfit->member->status != STATUS_PENDING)
             *misfit = (struct misfit){
                 *member, limits_check_member(request->session, *member, request->view)};
         if (placing != FILTERED && request_is_rigid(request))
             return false;
+        if (placing == FILTERED && !refused.next && !request->is_uniform &&
+            ((*member)->shape_info->traits & SHAPE_DEPENDS_ON_OTHERS))
+            refused.next = member;
         looks += placing == FILTERED ? scope_size(request->session, scope) : 0;
         if (placing != FILTERED || looks > MAX_FRUITLESS_LOOKS)
             hopeless = (*member)->shape_info;

@@ -36,6 +36,19 @@ SCENARIO(a_gang_is_spread_whole_or_not_at_all)
     assert_bound_on(cluster, "five", "b", 2);
 }
 
+/* Each small pod in zone b makes way for one more pod in zone a, which must be a large one. */
+SCENARIO(unequal_members_take_turns_to_keep_their_spread)
+{
+    const struct shape *spread = RULES(cluster, SPREAD("zone", "app=train", .max_skew = 1));
+    ADD_NODE(cluster, "a", "cpu=7", .labels = "zone=a");
+    ADD_NODE(cluster, "b", "cpu=1", .labels = "zone=b");
+    ADD_GANG(cluster, "train", 3, "cpu=2", .minimum = 6, .labels = "app=train", .shape = spread);
+    ADD_PODS(cluster, "train", 3, "cpu=10m", .group = "train", .labels = "app=train",
+             .shape = spread);
+    settle(cluster);
+    assert_placement(cluster, "train", "a a a b b b");
+}
+
 SCENARIO(too_few_domains_make_the_minimum_zero)
 {
     add_uneven_zones(cluster, NULL);
