@@ -97,7 +97,10 @@ bool connection_patch(const struct connection *connection, const char *path, jso
                       GError **error)
 {
     g_autofree char *body = value_to_text(patch);
-    const struct kube_request request = {"PATCH", path, "application/merge-patch+json", body, 0};
+    const struct kube_request request = {.method = "PATCH",
+                                         .path = path,
+                                         .content_type = "application/merge-patch+json",
+                                         .body = body};
     json_auto_t *patched = call(connection, "patch", &request, error);
     return patched != NULL;
 }

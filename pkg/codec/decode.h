@@ -8,7 +8,7 @@
 #include "api/change.h"
 #include "codec/dialect.h"
 #include "codec/json.h"
-#include "kube/skim.h"
+#include "kube/informer.h"
 
 struct decoder {
     struct arena *arena;                /* keeps every result */
@@ -43,29 +43,11 @@ extern const struct object_type owner_types[OWNER_KIND_COUNT];
 struct change decode(const struct decoder *decoder, const struct object_type *type,
                      enum dialect dialect, json_t *object);
 
-/* For the lists of fields: one that is kept whole, and one of which only some are kept. */
-#define WHOLE(name)   \
-    {                 \
-        .key = (name) \
-    }
-#define PARTS(name, ...)                                     \
-    {                                                        \
-        .key = (name), .within = (const struct skim_field[]) \
-        {                                                    \
-            __VA_ARGS__,                                     \
-            {                                                \
-                0                                            \
-            }                                                \
-        }                                                    \
-    }
-
-/* What the informers need of every object's metadata. */
-#define IDENTITY_FIELDS WHOLE("namespace"), WHOLE("name"), WHOLE("uid"), WHOLE("resourceVersion")
-
-/* What controller_of() and `job_annotations` need of it. */
-#define OWNER_FIELDS                                                                  \
-    PARTS("ownerReferences", WHOLE("controller"), WHOLE("apiVersion"), WHOLE("kind"), \
-          WHOLE("name"), WHOLE("uid"))
+/* What controller_of() and `job_annotations` need of an object's metadata. */
+#define OWNER_FIELDS                                                                         \
+    MESSAGES(13, "ownerReferences",                                                          \
+             FIELDS(TEXT(1, "kind"), TEXT(3, "name"), TEXT(4, "uid"), TEXT(5, "apiVersion"), \
+                    FLAG(6, "controller")))
 #define JOB_ANNOTATION_FIELDS                                                                    \
     WHOLE("muster.dev/*"), WHOLE("scheduling.k8s.io/group-*"), WHOLE("scheduling.volcano.sh/*"), \
         WHOLE("volcano.sh/preemptable")

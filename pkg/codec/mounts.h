@@ -6,10 +6,18 @@
 
 #define SELECTED_NODE_ANNOTATION "volume.kubernetes.io/selected-node"
 
-#define DISK_FIELDS                                                                        \
-    WHOLE("awsElasticBlockStore"), WHOLE("azureDisk"), WHOLE("cinder"),                    \
-        WHOLE("gcePersistentDisk"), WHOLE("iscsi"), WHOLE("portworxVolume"), WHOLE("rbd"), \
-        WHOLE("vsphereVolume")
+/* The numbers are those in a pod's volume. A PersistentVolume has others. */
+#define DISK_FIELDS                                                                                \
+    MESSAGE(3, "gcePersistentDisk", FIELDS(TEXT(1, "pdName"), FLAG(4, "readOnly"))),               \
+        MESSAGE(4, "awsElasticBlockStore", FIELDS(TEXT(1, "volumeID"))),                           \
+        MESSAGE(8, "iscsi", FIELDS(TEXT(2, "iqn"), FLAG(6, "readOnly"))),                          \
+        MESSAGE(                                                                                   \
+            11, "rbd",                                                                             \
+            FIELDS(TEXTS(1, "monitors"), TEXT(2, "image"), TEXT(4, "pool"), FLAG(8, "readOnly"))), \
+        MESSAGE(13, "cinder", FIELDS(TEXT(1, "volumeID"))),                                        \
+        MESSAGE(20, "vsphereVolume", FIELDS(TEXT(1, "volumePath"))),                               \
+        MESSAGE(22, "azureDisk", FIELDS(TEXT(2, "diskURI"))),                                      \
+        MESSAGE(24, "portworxVolume", FIELDS(TEXT(1, "volumeID")))
 
 /* The arena keeps these results. */
 

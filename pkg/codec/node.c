@@ -5,10 +5,15 @@
 #include "codec/selector.h"
 #include "codec/shape.h"
 
+static const struct skim_field taint_fields[] = {
+    TEXT(1, "key"), TEXT(2, "value"), TEXT(3, "effect"), {0}};
+
 static const struct skim_field node_fields[] = {
-    PARTS("metadata", IDENTITY_FIELDS, WHOLE("labels")),
-    PARTS("spec", WHOLE("unschedulable"), WHOLE("taints")),
-    PARTS("status", WHOLE("allocatable"), PARTS("conditions", WHOLE("type"), WHOLE("status"))),
+    MESSAGE(1, "metadata", FIELDS(IDENTITY_FIELDS, TEXT_MAP(11, "labels", NULL))),
+    MESSAGE(2, "spec", FIELDS(FLAG(4, "unschedulable"), MESSAGES(5, "taints", taint_fields))),
+    MESSAGE(3, "status",
+            FIELDS(QUANTITY_MAP(2, "allocatable"),
+                   MESSAGES(4, "conditions", FIELDS(TEXT(1, "type"), TEXT(2, "status"))))),
     {0},
 };
 

@@ -19,12 +19,12 @@ static const struct skim_field metadata_fields[] = {
 };
 
 static const struct skim_field service_fields[] = {
-    {"metadata", metadata_fields},
+    {.key = "metadata", .within = metadata_fields},
     {0},
 };
 
 static const struct skim_field job_fields[] = {
-    {"metadata", metadata_fields},
+    {.key = "metadata", .within = metadata_fields},
     PARTS("spec", WHOLE("activeDeadlineSeconds"), WHOLE("backoffLimit"),
           WHOLE("backoffLimitPerIndex"), WHOLE("podFailurePolicy"), WHOLE("managedBy"),
           WHOLE("suspend")),

@@ -12,82 +12,96 @@
 
 #define INDEX_FAILURES_ANNOTATION "batch.kubernetes.io/job-index-failure-count"
 
+static const struct skim_field resources_fields[] = {QUANTITY_MAP(2, "requests"), {0}};
+
 static const struct skim_field container_fields[] = {
-    WHOLE("name"),
-    WHOLE("restartPolicy"),
-    PARTS("resources", WHOLE("requests")),
-    PARTS("ports", WHOLE("hostPort"), WHOLE("hostIP"), WHOLE("protocol")),
+    TEXT(1, "name"),
+    MESSAGES(6, "ports", FIELDS(INTEGER(2, "hostPort"), TEXT(4, "protocol"), TEXT(5, "hostIP"))),
+    MESSAGE(8, "resources", resources_fields),
+    TEXT(24, "restartPolicy"),
     {0},
 };
 
 static const struct skim_field container_status_fields[] = {
-    WHOLE("name"),
-    WHOLE("allocatedResources"),
-    PARTS("resources", WHOLE("requests")),
-    PARTS("state", PARTS("terminated", WHOLE("finishedAt"))),
+    TEXT(1, "name"),
+    MESSAGE(2, "state", FIELDS(MESSAGE(3, "terminated", FIELDS(TIME(6, "finishedAt"))))),
+    QUANTITY_MAP(10, "allocatedResources"),
+    MESSAGE(11, "resources", resources_fields),
+    {0},
+};
+
+static const struct skim_field annotation_keys[] = {
+    JOB_ANNOTATION_FIELDS,
+    WHOLE("armadaproject.io/gang*"),
+    ROLE_KEYS(WHOLE),
+    WHOLE("batch.kubernetes.io/job-completion-index"),
+    WHOLE(INDEX_FAILURES_ANNOTATION),
     {0},
 };
 
 static const struct skim_field metadata_fields[] = {
     IDENTITY_FIELDS,
+    TIME(8, "creationTimestamp"),
+    TIME(9, "deletionTimestamp"),
+    INTEGER(10, "deletionGracePeriodSeconds"),
+    TEXT_MAP(11, "labels", NULL),
+    TEXT_MAP(12, "annotations", annotation_keys),
     OWNER_FIELDS,
-    WHOLE("labels"),
-    WHOLE("creationTimestamp"),
-    WHOLE("deletionTimestamp"),
-    WHOLE("deletionGracePeriodSeconds"),
-    PARTS("annotations", JOB_ANNOTATION_FIELDS, WHOLE("armadaproject.io/gang*"), ROLE_KEYS(WHOLE),
-          WHOLE("batch.kubernetes.io/job-completion-index"), WHOLE(INDEX_FAILURES_ANNOTATION)),
     {0},
 };
 
-static const struct skim_field volume_fields[] = {
-    WHOLE("name"), WHOLE("persistentVolumeClaim"), WHOLE("ephemeral"), DISK_FIELDS, {0},
+static const struct skim_field volume_source_fields[] = {
+    MESSAGE(10, "persistentVolumeClaim", FIELDS(TEXT(1, "claimName"))),
+    MESSAGE(29, "ephemeral", (const struct skim_field[]){{0}}),
+    DISK_FIELDS,
+    {0},
 };
 
 static const struct skim_field spec_fields[] = {
-    {"containers", container_fields},
-    {"initContainers", container_fields},
-    PARTS("resources", WHOLE("requests")),
-    WHOLE("overhead"),
-    WHOLE("schedulerName"),
-    WHOLE("restartPolicy"),
-    WHOLE("activeDeadlineSeconds"),
-    WHOLE("terminationGracePeriodSeconds"),
-    WHOLE("schedulingGates"),
-    WHOLE("nodeName"),
-    WHOLE("priority"),
-    WHOLE("priorityClassName"),
-    WHOLE("preemptionPolicy"),
-    WHOLE("nodeSelector"),
-    WHOLE("affinity"),
-    WHOLE("topologySpreadConstraints"),
-    PARTS("tolerations", WHOLE("key"), WHOLE("operator"), WHOLE("value"), WHOLE("effect")),
-    WHOLE("resourceClaims"),
-    WHOLE("schedulingGroup"),
-    WHOLE("workloadRef"),
-    {"volumes", volume_fields},
+    MESSAGES(1, "volumes", FIELDS(TEXT(1, "name"), INLINE(2, volume_source_fields))),
+    MESSAGES(2, "containers", container_fields),
+    TEXT(3, "restartPolicy"),
+    INTEGER(4, "terminationGracePeriodSeconds"),
+    INTEGER(5, "activeDeadlineSeconds"),
+    TEXT_MAP(7, "nodeSelector", NULL),
+    TEXT(10, "nodeName"),
+    MESSAGE(18, "affinity", affinity_fields),
+    TEXT(19, "schedulerName"),
+    MESSAGES(20, "initContainers", container_fields),
+    MESSAGES(22, "tolerations", toleration_fields),
+    TEXT(24, "priorityClassName"),
+    INTEGER(25, "priority"),
+    TEXT(31, "preemptionPolicy"),
+    QUANTITY_MAP(32, "overhead"),
+    MESSAGES(33, "topologySpreadConstraints", spread_fields),
+    MESSAGES(38, "schedulingGates", FIELDS(TEXT(1, "name"))),
+    PRESENCE(39, "resourceClaims"),
+    MESSAGE(40, "resources", resources_fields),
+    PRESENCE(42, "workloadRef"),
+    PRESENCE(43, "schedulingGroup"),
     {0},
 };
 
 static const struct skim_field status_fields[] = {
-    WHOLE("phase"),
-    WHOLE("qosClass"),
-    WHOLE("startTime"),
-    WHOLE("nominatedNodeName"),
-    PARTS("conditions", WHOLE("type"), WHOLE("status"), WHOLE("reason"), WHOLE("message"),
-          WHOLE("lastTransitionTime")),
-    {"containerStatuses", container_status_fields},
-    {"initContainerStatuses", container_status_fields},
-    WHOLE("resize"),
-    WHOLE("allocatedResources"),
-    PARTS("resources", WHOLE("requests")),
+    TEXT(1, "phase"),
+    MESSAGES(2, "conditions",
+             FIELDS(TEXT(1, "type"), TEXT(2, "status"), TIME(4, "lastTransitionTime"),
+                    TEXT(5, "reason"), TEXT(6, "message"))),
+    TIME(7, "startTime"),
+    MESSAGES(8, "containerStatuses", container_status_fields),
+    TEXT(9, "qosClass"),
+    MESSAGES(10, "initContainerStatuses", container_status_fields),
+    TEXT(11, "nominatedNodeName"),
+    TEXT(14, "resize"),
+    QUANTITY_MAP(19, "allocatedResources"),
+    MESSAGE(20, "resources", resources_fields),
     {0},
 };
 
 static const struct skim_field pod_fields[] = {
-    {"metadata", metadata_fields},
-    {"spec", spec_fields},
-    {"status", status_fields},
+    MESSAGE(1, "metadata", metadata_fields),
+    MESSAGE(2, "spec", spec_fields),
+    MESSAGE(3, "status", status_fields),
     {0},
 };
 

@@ -6,6 +6,21 @@ enum {
     MAX_LABEL_VALUE_LENGTH = 63
 };
 
+static const struct skim_field requirement_fields[] = {
+    TEXT(1, "key"), TEXT(2, "operator"), TEXTS(3, "values"), {0}};
+
+const struct skim_field label_selector_fields[] = {
+    TEXT_MAP(1, "matchLabels", NULL),
+    MESSAGES(2, "matchExpressions", requirement_fields),
+    {0},
+};
+
+const struct skim_field node_term_fields[] = {
+    MESSAGES(1, "matchExpressions", requirement_fields),
+    MESSAGES(2, "matchFields", requirement_fields),
+    {0},
+};
+
 struct builder {
     struct arena *arena;
     VECTOR(struct requirement) requirements;

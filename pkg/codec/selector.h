@@ -3,6 +3,11 @@
 
 #include "api/node.h"
 #include "codec/json.h"
+#include "kube/protobuf.h"
+
+/* What label_selector_of() and node_term_of() read. */
+extern const struct skim_field label_selector_fields[];
+extern const struct skim_field node_term_fields[];
 
 const struct label *labels_of(struct arena *arena, json_t *map);
 

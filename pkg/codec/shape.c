@@ -11,6 +11,50 @@
 #define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
 #define PREFERRED "preferredDuringSchedulingIgnoredDuringExecution"
 
+static const struct skim_field node_affinity_fields[] = {
+    MESSAGE(1, REQUIRED, FIELDS(MESSAGES(1, "nodeSelectorTerms", node_term_fields))),
+    MESSAGES(2, PREFERRED,
+             FIELDS(INTEGER(1, "weight"), MESSAGE(2, "preference", node_term_fields))),
+    {0},
+};
+
+static const struct skim_field pod_term_fields[] = {
+    MESSAGE(1, "labelSelector", label_selector_fields),
+    TEXTS(2, "namespaces"),
+    TEXT(3, "topologyKey"),
+    MESSAGE(4, "namespaceSelector", label_selector_fields),
+    {0},
+};
+
+static const struct skim_field pod_affinity_fields[] = {
+    MESSAGES(1, REQUIRED, pod_term_fields),
+    MESSAGES(2, PREFERRED,
+             FIELDS(INTEGER(1, "weight"), MESSAGE(2, "podAffinityTerm", pod_term_fields))),
+    {0},
+};
+
+const struct skim_field affinity_fields[] = {
+    MESSAGE(1, "nodeAffinity", node_affinity_fields),
+    MESSAGE(2, "podAffinity", pod_affinity_fields),
+    MESSAGE(3, "podAntiAffinity", pod_affinity_fields),
+    {0},
+};
+
+const struct skim_field toleration_fields[] = {
+    TEXT(1, "key"), TEXT(2, "operator"), TEXT(3, "value"), TEXT(4, "effect"), {0}};
+
+const struct skim_field spread_fields[] = {
+    INTEGER(1, "maxSkew"),
+    TEXT(2, "topologyKey"),
+    TEXT(3, "whenUnsatisfiable"),
+    MESSAGE(4, "labelSelector", label_selector_fields),
+    INTEGER(5, "minDomains"),
+    TEXT(6, "nodeAffinityPolicy"),
+    TEXT(7, "nodeTaintsPolicy"),
+    TEXTS(8, "matchLabelKeys"),
+    {0},
+};
+
 typedef VECTOR(struct host_port) port_vector;
 typedef VECTOR(struct pod_term) term_vector;
 

@@ -3,6 +3,12 @@
 
 #include "api/shape.h"
 #include "codec/json.h"
+#include "kube/protobuf.h"
+
+/* What shape_of() reads within these fields of a pod's spec. */
+extern const struct skim_field affinity_fields[];
+extern const struct skim_field toleration_fields[];
+extern const struct skim_field spread_fields[];
 
 /* Of another scheduler's pod, only what affects others is read. The arena keeps the result. */
 const struct shape *shape_of(struct arena *arena, json_t *pod, const struct amount *request,

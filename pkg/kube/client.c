@@ -240,7 +240,7 @@ struct kube_reply kube_client_call(struct kube_client *client, const struct kube
 
 char *kube_reply_message(const struct kube_reply *reply)
 {
-    static const struct skim_field fields[] = {{"message", NULL}, {0}};
+    static const struct skim_field fields[] = {WHOLE("message"), {0}};
     struct skim text = {reply->body, reply->body + strlen(reply->body)};
     json_auto_t *status = skim_decode(&text, fields);
     const char *message = json_string_value(json_object_get(status, "message"));

@@ -17,6 +17,7 @@ struct kube_request {
     const char *content_type; /* NULL means application/json */
     const char *body;         /* NULL for none */
     millis timeout;           /* 0 means KUBE_DEFAULT_TIMEOUT */
+    bool takes_protobuf;      /* as well as JSON, in a stream. A refusal is given as JSON anyway */
 };
 
 /* Borrowed only for the callback that receives it. */

@@ -1,5 +1,6 @@
 /* Cuts the body of a list into its items, or that of a watch into its events, as the bytes arrive.
- * Memory therefore follows the largest object, not the page, and decoding overlaps the transfer. */
+ * Memory therefore follows the largest object, not the page, and decoding overlaps the transfer.
+ * Its first byte tells whether a body is JSON or protobuf, since a proxy may drop the header. */
 #pragma once
 
 #include "kube/skim.h"
@@ -27,6 +28,10 @@ void framer_free(struct framer *framer);
 /* Delivers every finished event at once; items may be held back for a later call. False if a
  * value has outgrown FRAMER_MAX_BYTES. */
 MUST_USE bool framer_feed(struct framer *framer, const char *bytes, size_t length);
+
+/* Decodes the `text` of a callback again, with other fields. The caller releases the result. */
+json_t *framer_decode(const struct framer *framer, struct skim text,
+                      const struct skim_field *fields);
 
 /* Delivers the last items, and returns the list's metadata, or NULL if the body was no whole list.
  * The caller releases the result. */

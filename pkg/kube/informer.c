@@ -83,12 +83,14 @@ static bool on_data(void *context, const char *bytes, size_t length)
     return reflector_receive(informer->reflector, bytes, length);
 }
 
-/* Somebody is waiting for the answer, so only a busy server or a broken reply gets another try. */
+/* Somebody is waiting for the answer, so only a busy server, a broken reply or a change of format
+ * gets another try. */
 static void consider_giving_up(struct informer *informer, const struct kube_reply *reply)
 {
     if (!reflector_has_failed(informer->reflector))
         return;
-    bool may_pass = reply->status == 200 || reply->status == 410 || reply->status == 429;
+    bool may_pass = reply->status == 200 || reply->status == 410 || reply->status == 429 ||
+                    reflector_avoids_protobuf(informer->reflector);
     if (may_pass && ++informer->failures < SINGLE_LIST_TRIES)
         return;
     informer->refusal = (struct kube_refusal){

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "kube/config.h"
-#include "kube/skim.h"
+#include "kube/protobuf.h"
 
 struct kube_informers;
 
@@ -16,11 +16,16 @@ struct kube_identity {
     const char *uid;
 };
 
+/* What the informers need of every object's metadata. */
+#define IDENTITY_FIELDS \
+    TEXT(1, "name"), TEXT(3, "namespace"), TEXT(5, "uid"), TEXT(6, "resourceVersion")
+
 /* Arguments of the callbacks are borrowed only for the call. */
 struct kube_collection {
     const char *path; /* such as /api/v1/pods */
     bool optional;    /* a CRD that may be absent, which counts as empty */
-    /* The fields to decode. They must include the namespace, name, uid and resourceVersion. */
+    /* The fields to decode. They must include IDENTITY_FIELDS. If they have numbers, protobuf is
+     * asked for, and then all must have them. */
     const struct skim_field *fields;
     /* An object is new or has a new resourceVersion. A \u0000 in it arrives as U+FFFD. */
     void (*changed)(void *context, json_t *object);

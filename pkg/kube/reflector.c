@@ -40,6 +40,7 @@ struct reflector {
     millis relist_delay;
     bool failing; /* and the log has said so */
     bool has_failed;
+    bool avoids_protobuf;
 
     /* The open request. */
     GString *path;
@@ -49,21 +50,18 @@ struct reflector {
     char *error_body;
 };
 
-static const struct skim_field identity_fields[] = {
-    {"namespace", NULL}, {"name", NULL}, {"uid", NULL}, {"resourceVersion", NULL}, {0}};
-
-/* What is read of a text that the collection's own fields do not suit. */
+/* What is read of a text that the collection's own fields do not suit: an object, or a Status. */
 static const struct skim_field bare_object_fields[] = {
-    {"metadata", identity_fields}, {"code", NULL}, {"message", NULL}, {0}};
+    MESSAGE(1, "metadata", FIELDS(IDENTITY_FIELDS)), TEXT(3, "message"), INTEGER(6, "code"), {0}};
 static const struct skim_field bare_event_fields[] = {
-    {"type", NULL}, {"object", bare_object_fields}, {0}};
+    TEXT(1, "type"), EMBEDDED(2, "object", bare_object_fields), {0}};
 
 struct reflector *reflector_new(const struct kube_collection *collection)
 {
     struct reflector *reflector = g_new(struct reflector, 1);
     *reflector = (struct reflector){
         .collection = *collection,
-        .event_fields = {{"type", NULL}, {"object", collection->fields}},
+        .event_fields = {TEXT(1, "type"), EMBEDDED(2, "object", collection->fields)},
         .store = store_new(&reflector->collection),
         .path = g_string_new(NULL),
     };
@@ -89,6 +87,16 @@ millis reflector_due(const struct reflector *reflector)
 bool reflector_has_failed(const struct reflector *reflector)
 {
     return reflector->has_failed;
+}
+
+static bool has_numbers(const struct reflector *reflector)
+{
+    return reflector->collection.fields[0].number != 0;
+}
+
+bool reflector_avoids_protobuf(const struct reflector *reflector)
+{
+    return reflector->avoids_protobuf;
 }
 
 const struct kube_collection *reflector_collection(const struct reflector *reflector)
@@ -168,13 +176,14 @@ static void apply(struct reflector *reflector, json_t *object, enum sighting sig
 
 static void on_item(void *context, json_t *item, struct skim text)
 {
-    json_auto_t *bare = item ? NULL : skim_decode(&text, bare_object_fields);
-    apply(context, item ? item : bare, item ? PRESENT : UNDECODABLE);
+    struct reflector *reflector = context;
+    json_auto_t *bare = item ? NULL : framer_decode(reflector->framer, text, bare_object_fields);
+    apply(reflector, item ? item : bare, item ? PRESENT : UNDECODABLE);
 }
 
 static void on_error_event(struct reflector *reflector, struct skim text)
 {
-    json_auto_t *event = skim_decode(&text, bare_event_fields);
+    json_auto_t *event = framer_decode(reflector->framer, text, bare_event_fields);
     const json_t *status = json_object_get(event, "object");
     json_int_t code = json_integer_value(json_object_get(status, "code"));
     const char *message = string_at(status, "message");
@@ -187,8 +196,8 @@ static void on_event(void *context, json_t *decoded, struct skim text)
     struct reflector *reflector = context;
     if (reflector->error_status)
         return;
-    struct skim cursor = text;
-    json_auto_t *event = decoded ? json_incref(decoded) : skim_decode(&cursor, bare_event_fields);
+    json_auto_t *event =
+        decoded ? json_incref(decoded) : framer_decode(reflector->framer, text, bare_event_fields);
     const char *type = string_at(event, "type");
     json_t *object = json_object_get(event, "object");
 
@@ -245,7 +254,11 @@ struct kube_request reflector_start(struct reflector *reflector, millis now)
     reflector->started_at = now;
     reflector->error_status = 0;
     reflector->has_failed = false;
-    return (struct kube_request){.method = "GET", .path = reflector->path->str, .timeout = timeout};
+    return (struct kube_request){.method = "GET",
+                                 .path = reflector->path->str,
+                                 .timeout = timeout,
+                                 .takes_protobuf =
+                                     has_numbers(reflector) && !reflector->avoids_protobuf};
 }
 
 bool reflector_receive(struct reflector *reflector, const char *bytes, size_t length)
@@ -319,6 +332,14 @@ static bool keeps_place(int status)
     return status == 0 || status == 401 || status == 403 || status == 429 || status == 503;
 }
 
+/* Whether this could be the answer of a proxy that understands only JSON. Once a list has come
+ * through, a failure of the server's is only that. */
+static bool may_concern_format(const struct reflector *reflector, int status)
+{
+    return status == 400 || status == 406 || status == 415 ||
+           (status >= 500 && status <= 502 && !reflector->synced);
+}
+
 static void log_failure(struct reflector *reflector, const struct kube_reply *reply)
 {
     g_autofree char *message = kube_reply_message(reply);
@@ -339,6 +360,8 @@ static millis finish_failure(struct reflector *reflector, const struct kube_repl
         return finish_absent(reflector);
     log_failure(reflector, reply);
     reflector->has_failed = true;
+    if (has_numbers(reflector) && may_concern_format(reflector, reply->status))
+        reflector->avoids_protobuf = !reflector->avoids_protobuf;
 
     bool on_first_page = !reflector->version && !reflector->continuation;
     if (on_first_page || keeps_place(reply->status))

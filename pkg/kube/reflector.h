@@ -31,6 +31,10 @@ void reflector_relist(struct reflector *reflector);
 /* Whether the request that was closed last brought nothing. */
 bool reflector_has_failed(const struct reflector *reflector);
 
+/* Whether it has turned to JSON, after a failure that protobuf may have caused. The next such
+ * failure turns it back. */
+bool reflector_avoids_protobuf(const struct reflector *reflector);
+
 const struct kube_collection *reflector_collection(const struct reflector *reflector);
 
 /* Whether a page of a collection that is thought to exist is on its way. */

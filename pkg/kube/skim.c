@@ -143,13 +143,21 @@ static bool matches(const char *pattern, struct span key)
 /* The entry that keeps `key`, or NULL. */
 static const struct skim_field *find_field(const struct skim_field *fields, struct span key)
 {
-    static const struct skim_field everything = {"*", NULL};
+    static const struct skim_field everything = WHOLE("*");
     if (!fields)
         return &everything;
-    for (; fields->key; fields++)
-        if (matches(fields->key, key))
-            return fields;
-    return NULL;
+    const struct skim_field *found = NULL;
+    for (; fields->key && !found; fields++)
+        if (fields->form == FORM_INLINE)
+            found = find_field(fields->within, key);
+        else if (matches(fields->key, key))
+            found = fields;
+    return found;
+}
+
+bool skim_keeps(const struct skim_field *fields, struct skim key)
+{
+    return find_field(fields, (struct span){key.at, (size_t)(key.end - key.at)}) != NULL;
 }
 
 static json_t *decode(struct skim *text, const struct skim_field *fields, int depth);

@@ -2,6 +2,8 @@
  * a feature, and the request then fails too, so their results are not checked one by one. */
 #include "kube/transfer.h"
 
+#include "kube/protobuf.h"
+
 /* It includes the lookup, and glibc turns to a second name server after 5 s. */
 #define CONNECT_TIMEOUT (10 * SECOND)
 /* Linux gives up after nine probes. */
@@ -135,7 +137,9 @@ void transfer_set_request(struct transfer *transfer, const struct kube_request *
         curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
 
     const char *content_type = request->content_type ? request->content_type : "application/json";
-    if (g_strcmp0(content_type, transfer->content_type) != 0) {
+    if (g_strcmp0(content_type, transfer->content_type) != 0 ||
+        request->takes_protobuf != transfer->takes_protobuf) {
+        transfer->takes_protobuf = request->takes_protobuf;
         g_free(transfer->content_type);
         transfer->content_type = g_strdup(content_type);
         g_clear_pointer(&transfer->headers, curl_slist_free_all);
@@ -151,7 +155,9 @@ static void add_header(struct transfer *transfer, const char *start, const char 
 
 static void set_headers(struct transfer *transfer)
 {
-    add_header(transfer, "Accept: ", "application/json");
+    add_header(transfer, "Accept: ",
+               transfer->takes_protobuf ? PROTOBUF_MEDIA_TYPE ", application/json"
+                                        : "application/json");
     add_header(transfer, "Content-Type: ", transfer->content_type);
     if (transfer->credentials->token)
         add_header(transfer, "Authorization: Bearer ", transfer->credentials->token);
@@ -188,7 +194,17 @@ void transfer_abandon(struct transfer *transfer)
               sizeof transfer->failure);
 }
 
-struct kube_reply transfer_reply(const struct transfer *transfer)
+/* Leaves a body that is not a Status in protobuf as it is. */
+static void translate_status(GString *body)
+{
+    json_auto_t *status = protobuf_decode_reply((struct skim){body->str, body->str + body->len},
+                                                FIELDS(TEXT(3, "message")));
+    g_autofree char *text = status ? json_dumps(status, JSON_COMPACT) : NULL;
+    if (text)
+        g_string_assign(body, text);
+}
+
+struct kube_reply transfer_reply(struct transfer *transfer)
 {
     if (transfer->result != CURLE_OK && !transfer->declined) {
         const char *why = transfer->failure;
@@ -198,6 +214,8 @@ struct kube_reply transfer_reply(const struct transfer *transfer)
      * A refusal then says nothing of the first one, which may have been carried out. */
     if (transfer->sends > 1 && status_of(transfer) / 100 != 2)
         return (struct kube_reply){.body = "the connection broke before the answer came"};
+    if (transfer->takes_protobuf)
+        translate_status(transfer->body);
     curl_off_t seconds = 0;
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
     return (struct kube_reply){

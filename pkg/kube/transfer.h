@@ -15,6 +15,7 @@ struct transfer {
     /* Kept from one request to the next, unless they differ. */
     struct credentials *credentials;
     char *content_type;
+    bool takes_protobuf;
     struct curl_slist *headers;
 
     /* The request, set by the client. */
@@ -46,4 +47,4 @@ void transfer_arm(struct transfer *transfer, struct credentials *credentials);
 void transfer_abandon(struct transfer *transfer);
 
 /* Borrowed until the transfer is armed again. */
-struct kube_reply transfer_reply(const struct transfer *transfer);
+struct kube_reply transfer_reply(struct transfer *transfer);

@@ -1,4 +1,7 @@
-"""A plain HTTP proxy on loopback, in front of the API server, that spoils chosen binds."""
+"""A plain HTTP proxy on loopback, in front of the API server, that spoils chosen binds.
+
+It speaks only JSON: it drops the Accept header, or refuses a request that offers protobuf.
+"""
 
 import contextlib
 import http.client
@@ -20,6 +23,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.send_header("Retry-After", "1")
             self.end_headers()
             return
+        if self.server.refuses_protobuf and "protobuf" in self.headers["Accept"]:
+            self.send_error(self.server.refuses_protobuf)
+            return
         headers = {"Content-Type": self.headers["Content-Type"]} | self.server.credentials
         with contextlib.suppress(OSError), contextlib.closing(self.server.connect()) as upstream:
             upstream.request(self.command, self.path, body, headers)
@@ -40,9 +46,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 class _Server(http.server.ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, plane, faults):
+    def __init__(self, plane, faults, refuses_protobuf):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.faults = faults
+        self.refuses_protobuf = refuses_protobuf
         self.credentials = {"Authorization": f"Bearer {plane.muster_token()}"}
         self._port = plane.port
         self._tls = ssl.create_default_context(cafile=plane.certificate)
@@ -55,9 +62,12 @@ class _Server(http.server.ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def spoiling_proxy(plane, faults):
-    """Yields its URL. `faults` lists, by pod, what becomes of its first binds, and is used up."""
-    with _Server(plane, faults) as server:
+def spoiling_proxy(plane, faults, refuses_protobuf=None):
+    """Yields its URL. `faults` lists, by pod, what becomes of its first binds, and is used up.
+
+    `refuses_protobuf` is the status to refuse it with.
+    """
+    with _Server(plane, faults, refuses_protobuf) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -1,6 +1,6 @@
 """The API server misbehaves, or the ground shifts, and the scheduler carries on unaided."""
 
-from e2e.case import CRDS, Case
+from e2e.case import CRDS, PROGRAM, Case
 from e2e.proxy import FAILED, LOST, THROTTLED, spoiling_proxy
 from harness.control_plane import MANIFESTS, make_certificate
 from harness.objects import pod_group
@@ -25,6 +25,18 @@ class ApiFaults(Case):
         self.assertEqual(scheduler.metrics()[throttled], 2)
         self.stop_scheduler()
         self.assertEqual(self.kubelets.terminations(), {})
+
+    def test_a_proxy_that_refuses_protobuf(self):
+        url = self.enterContext(spoiling_proxy(self.plane, {}, refuses_protobuf=406))
+        self.cluster.add_nodes(1, cpu=2)
+        self.start_scheduler(f"--master={url}")
+        self.cluster.add_gang("gang", 2)
+        self.cluster.await_running(gang=2)
+
+        config = self.plane.kubeconfig("unused")
+        config.write_text(config.read_text().replace(f"https://127.0.0.1:{self.plane.port}", url))
+        jobs = self.plane.kubectl_muster(PROGRAM.parent, "jobs", user=config)
+        self.assertIn("gang", jobs.stdout, jobs.stderr)
 
     def test_rights_that_are_revoked_and_given_back(self):
         self.cluster.add_nodes(1, cpu=2)

@@ -5,6 +5,7 @@
 #include "scratch.h"
 
 static const struct kube_request get = {.method = "GET", .path = "/a"};
+static const struct kube_request post = {.method = "POST", .path = "/a", .body = "{}"};
 
 struct world {
     struct loopback server;
@@ -54,10 +55,30 @@ static void expect_replies(struct world *world, int count, const char *seen)
     assert_string_equal(world->seen->str, seen);
 }
 
+static void offers_protobuf_on_request_and_gives_its_refusal_as_json(void **state)
+{
+    static const char refusal[] = "HTTP/1.1 403 No\r\n\r\nk8s\000\022\007\032\002no\060\223\003";
+    struct world *world = *state;
+    struct kube_request list = {.method = "GET", .path = "/a", .takes_protobuf = true};
+    kube_client_stream(world->server.client, &list, on_data, on_reply, world);
+    int connection = loopback_expect(
+        &world->server,
+        "*Accept: application/vnd.kubernetes.protobuf, application/json\r\n*\r\n\r\n");
+    assert_int_equal(write(connection, refusal, sizeof refusal - 1), sizeof refusal - 1);
+    close(connection);
+    expect_replies(world, 1, "(403 {\"message\":\"no\"} 0)");
+
+    kube_client_send(world->server.client, &get, on_reply, world);
+    close(loopback_expect(&world->server, "*Accept: application/json\r\n*"));
+}
+
 static void sends_a_request_and_returns_its_reply(void **state)
 {
     struct world *world = *state;
-    struct kube_request patch = {"PATCH", "/a?b=1", "application/merge-patch+json", "{}", 0};
+    struct kube_request patch = {.method = "PATCH",
+                                 .path = "/a?b=1",
+                                 .content_type = "application/merge-patch+json",
+                                 .body = "{}"};
     kube_client_send(world->server.client, &patch, on_reply, world);
     loopback_serve(&world->server,
                    "PATCH /k8s/a?b=1 *merge-patch+json\r\n*Authorization: Bearer first\r\n*\r\n{}",
@@ -96,8 +117,7 @@ static void a_refusal_of_libcurls_own_repeat_is_no_answer(void **state)
     loopback_say(connection, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
     expect_replies(world, 1, "(200 ok 0)");
 
-    kube_client_send(world->server.client, &(struct kube_request){"POST", "/a", NULL, "{}", 0},
-                     on_reply, world);
+    kube_client_send(world->server.client, &post, on_reply, world);
     assert_true(loopback_read(&world->server, connection, "POST *{}"));
     close(connection);
     loopback_serve(&world->server, "POST *{}", "HTTP/1.1 403 No\r\n\r\nno");
@@ -107,8 +127,7 @@ static void a_refusal_of_libcurls_own_repeat_is_no_answer(void **state)
 static void repeats_a_rejected_request_once_with_a_new_token(void **state)
 {
     struct world *world = *state;
-    kube_client_send(world->server.client, &(struct kube_request){"POST", "/a", NULL, "{}", 0},
-                     on_reply, world);
+    kube_client_send(world->server.client, &post, on_reply, world);
     scratch_write("token", "second");
     loopback_serve(&world->server, "POST *Bearer first*{}", "HTTP/1.1 401 No\r\n\r\none");
     int connection = loopback_expect(&world->server, "POST *Bearer second*{}");
@@ -160,8 +179,9 @@ static void a_time_out_ends_every_request_and_the_client_goes_on(void **state)
     struct world *world = *state;
     kube_client_send(world->server.client, &get, on_reply, world);
     int silent = loopback_expect(&world->server, "*\r\n\r\n");
-    kube_client_send(world->server.client, &(struct kube_request){"GET", "/b", NULL, NULL, 1},
-                     on_reply, world);
+    kube_client_send(world->server.client,
+                     &(struct kube_request){.method = "GET", .path = "/b", .timeout = 1}, on_reply,
+                     world);
     expect_replies(world, 2, "(0 - 0)(0 - 0)");
     assert_false(loopback_read(&world->server, silent, "?*"));
     close(silent);
@@ -223,6 +243,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLIENT_TEST(sends_a_request_and_returns_its_reply),
+        CLIENT_TEST(offers_protobuf_on_request_and_gives_its_refusal_as_json),
         CLIENT_TEST(carries_nothing_over_to_the_next_request),
         CLIENT_TEST(a_named_proxy_is_used_whatever_the_environment_says),
         CLIENT_TEST(a_refusal_of_libcurls_own_repeat_is_no_answer),

@@ -23,7 +23,8 @@
 #define WATCH(version) \
     "watch=1&allowWatchBookmarks=true&timeoutSeconds=???&resourceVersion=" version
 
-static const struct skim_field fields[] = {{"metadata", NULL}, {"spec", NULL}, {0}};
+static const struct skim_field fields[] = {
+    MESSAGE(1, "metadata", FIELDS(IDENTITY_FIELDS)), MESSAGE(2, "spec", FIELDS(WHOLE("*"))), {0}};
 
 struct exchange {
     const char *query;
@@ -37,6 +38,7 @@ struct world {
     GString *seen;
     millis now;
     int warnings;
+    bool offered_protobuf; /* in the last request */
 };
 
 static void on_changed(void *context, json_t *object)
@@ -82,6 +84,7 @@ static millis play(struct world *world, struct exchange exchange)
     if (!g_pattern_match_simple(pattern, request.path))
         fail_msg("expected %s, not %s", pattern, request.path);
     assert_true(reflector_due(world->reflector) == NEVER);
+    world->offered_protobuf = request.takes_protobuf;
 
     g_autofree char *body = g_strdelimit(g_strdup(exchange.body ? exchange.body : ""), "'", '"');
     for (const char *byte = body; *byte && reflector_receive(world->reflector, byte, 1);)
@@ -281,6 +284,52 @@ static void obeys_retry_after(void **state G_GNUC_UNUSED)
     world_clear(&world);
 }
 
+static void tries_the_other_format_when_one_is_refused(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        struct exchange exchange;
+        bool offers_protobuf;
+    } steps[] = {
+        {{FIRST_PAGE, 503}, true},
+        {{FIRST_PAGE, 406}, true},
+        {{FIRST_PAGE, 500}, false},
+        {{FIRST_PAGE, 200, "mangled"}, true},
+        {{FIRST_PAGE, 200, LIST("9", "")}, false},
+        {{WATCH("9"), 502}, false},
+        {{FIRST_PAGE, 200, LIST("9", "")}, false},
+    };
+    struct world world;
+    world_init(&world, false);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        play(&world, steps[i].exchange);
+        assert_int_equal(world.offered_protobuf, steps[i].offers_protobuf);
+    }
+    world_clear(&world);
+}
+
+static void offers_no_protobuf_for_fields_without_numbers(void **state G_GNUC_UNUSED)
+{
+    struct reflector *reflector = reflector_new(
+        &(struct kube_collection){.path = "/things", .fields = FIELDS(WHOLE("metadata"))});
+    assert_false(reflector_start(reflector, 0).takes_protobuf);
+    reflector_free(reflector);
+}
+
+static void relists_after_an_error_event_in_protobuf(void **state G_GNUC_UNUSED)
+{
+    static const char event[] = "\0\0\0\041\012\005ERROR\022\030\012\026k8s\000\022\020\022\007Fail"
+                                "ure\032\002no\060\232\003";
+    struct world world;
+    world_init(&world, false);
+    play(&world, (struct exchange){FIRST_PAGE, 200, LIST("9", "")});
+    reflector_start(world.reflector, 0);
+    assert_false(reflector_receive(world.reflector, event, sizeof event - 1));
+    reflector_finish(world.reflector, &(struct kube_reply){200, "", 0}, 0);
+    play(&world, (struct exchange){FIRST_PAGE, 200, LIST("9", "")});
+    assert_int_equal(world.warnings, 0); /* since it was read as 410 */
+    world_clear(&world);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +339,9 @@ int main(void)
         cmocka_unit_test(does_not_spin_on_watches_that_end_at_once),
         cmocka_unit_test(looks_for_an_absent_crd_every_three_seconds_quietly),
         cmocka_unit_test(obeys_retry_after),
+        cmocka_unit_test(tries_the_other_format_when_one_is_refused),
+        cmocka_unit_test(offers_no_protobuf_for_fields_without_numbers),
+        cmocka_unit_test(relists_after_an_error_event_in_protobuf),
     };
     return RUN_TABLE(check_conversation, conversations) + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,8 +5,9 @@
 
 #define RANDOM_DOCUMENTS 3000
 
-static const struct skim_field inner[] = {{"a", NULL}, {"pre*", NULL}, {0}};
-static const struct skim_field fields[] = {{"a", NULL}, {"b", inner}, {"é", NULL}, {0}};
+static const struct skim_field inner[] = {WHOLE("a"), WHOLE("pre*"), {0}};
+static const struct skim_field fields[] = {
+    WHOLE("a"), {.key = "b", .within = inner}, WHOLE("é"), {0}};
 
 /* From an exact copy, so that the sanitizer sees any read beyond the text. */
 static json_t *decode(const char *text, size_t length, const struct skim_field *wanted)
