@@ -10,7 +10,11 @@
 #include "kube/framer.h"
 #include "kube/store.h"
 
-#define PAGE_ITEMS 500
+/* Each page costs the server a walk over all that follows it. So the first one is small, and shows
+ * how many items make a later one of the size that the server should have to hold. */
+#define FIRST_PAGE_ITEMS 500
+#define MAX_PAGE_ITEMS 10000
+#define PAGE_BYTES ((size_t)32 << 20)
 #define PAGE_TIMEOUT (70 * SECOND) /* the server gives up after 60 s, and says why */
 #define WATCH_SECONDS 300          /* up to twice this, so that watches do not end in step */
 #define WATCH_GRACE (15 * SECOND)
@@ -33,6 +37,7 @@ struct reflector {
 
     char *continuation; /* set between the pages of a list */
     char *version;      /* set while watching */
+    size_t page_items;  /* the limit of the open page, or of the next */
     millis listed_at;
 
     millis due;
@@ -46,6 +51,7 @@ struct reflector {
     GString *path;
     struct framer *framer;
     millis started_at;
+    size_t received;  /* bytes */
     int error_status; /* what a failure within a 200 reply amounts to, or 0 */
     char *error_body;
 };
@@ -233,7 +239,9 @@ static millis start_watch(struct reflector *reflector)
 
 static millis start_page(struct reflector *reflector)
 {
-    g_string_append_printf(reflector->path, "limit=%d", PAGE_ITEMS);
+    if (!reflector->continuation)
+        reflector->page_items = FIRST_PAGE_ITEMS;
+    g_string_append_printf(reflector->path, "limit=%zu", reflector->page_items);
     if (reflector->continuation) {
         g_string_append(reflector->path, "&continue=");
         g_string_append_uri_escaped(reflector->path, reflector->continuation, NULL, false);
@@ -252,6 +260,7 @@ struct kube_request reflector_start(struct reflector *reflector, millis now)
     millis timeout = reflector->version ? start_watch(reflector) : start_page(reflector);
     reflector->due = NEVER;
     reflector->started_at = now;
+    reflector->received = 0;
     reflector->error_status = 0;
     reflector->has_failed = false;
     return (struct kube_request){.method = "GET",
@@ -263,6 +272,7 @@ struct kube_request reflector_start(struct reflector *reflector, millis now)
 
 bool reflector_receive(struct reflector *reflector, const char *bytes, size_t length)
 {
+    reflector->received += length;
     if (!framer_feed(reflector->framer, bytes, length))
         fail_within_reply(reflector, 502, "the reply holds an object that is too large");
     return !reflector->error_status;
@@ -305,6 +315,8 @@ static void finish_page(struct reflector *reflector, millis now)
     reflector->absent = false;
     note_progress(reflector);
     replace(&reflector->continuation, string_at(metadata, "continue"));
+    size_t fitting = reflector->page_items * PAGE_BYTES / reflector->received;
+    reflector->page_items = CLAMP(fitting, FIRST_PAGE_ITEMS, MAX_PAGE_ITEMS);
     if (reflector->continuation)
         return;
     store_end_list(reflector->store);

@@ -19,7 +19,7 @@
 
 /* Patterns for the query of a request. */
 #define FIRST_PAGE "limit=500"
-#define NEXT_PAGE(token) "limit=500&continue=" token
+#define NEXT_PAGE(token) "limit=10000&continue=" token
 #define WATCH(version) \
     "watch=1&allowWatchBookmarks=true&timeoutSeconds=???&resourceVersion=" version
 
@@ -284,6 +284,17 @@ static void obeys_retry_after(void **state G_GNUC_UNUSED)
     world_clear(&world);
 }
 
+static void sizes_a_page_by_the_bytes_of_the_last(void **state G_GNUC_UNUSED)
+{
+    struct world world;
+    world_init(&world, false);
+    g_autofree char *padded = g_strdup_printf("%*s", 4 << 20, PAGE("x", ""));
+    play(&world, (struct exchange){FIRST_PAGE, 200, padded});
+    play(&world, (struct exchange){"limit=4000&continue=x", 410});
+    play(&world, (struct exchange){FIRST_PAGE, 200, LIST("9", "")});
+    world_clear(&world);
+}
+
 static void tries_the_other_format_when_one_is_refused(void **state G_GNUC_UNUSED)
 {
     static const struct {
@@ -339,6 +350,7 @@ int main(void)
         cmocka_unit_test(does_not_spin_on_watches_that_end_at_once),
         cmocka_unit_test(looks_for_an_absent_crd_every_three_seconds_quietly),
         cmocka_unit_test(obeys_retry_after),
+        cmocka_unit_test(sizes_a_page_by_the_bytes_of_the_last),
         cmocka_unit_test(tries_the_other_format_when_one_is_refused),
         cmocka_unit_test(offers_no_protobuf_for_fields_without_numbers),
         cmocka_unit_test(relists_after_an_error_event_in_protobuf),
