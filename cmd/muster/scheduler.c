@@ -50,12 +50,13 @@ static atom draw_id(struct id_source *self G_GNUC_UNUSED)
 static struct clock steady_clock = {read_steady_clock};
 static struct id_source random_ids = {draw_id};
 
-/* A watch may lag, so a new leader lists again to see all that the last one wrote. */
+/* A watch may lag, so a new leader first makes sure that it has seen all that the last one wrote.
+ */
 static enum standing advance(struct scheduler *scheduler, enum standing standing)
 {
     struct monitor *monitor = scheduler->setup->monitor;
     if (standing == STANDING_BY && scheduler->term != 0) {
-        kube_informers_relist(scheduler->informers);
+        kube_informers_catch_up(scheduler->informers);
         return CATCHING_UP;
     }
     if (standing == SCHEDULING || !kube_informers_synced(scheduler->informers))

@@ -193,13 +193,13 @@ void kube_informers_wake(struct kube_informers *informers)
     kube_client_wake(informers->client);
 }
 
-void kube_informers_relist(struct kube_informers *informers)
+void kube_informers_catch_up(struct kube_informers *informers)
 {
     kube_client_reset(informers->client);
     informers->probing = false;
     for (guint i = 0; i < informers->all->len; i++) {
         const struct informer *informer = informers->all->pdata[i];
-        reflector_relist(informer->reflector);
+        reflector_catch_up(informer->reflector);
     }
 }
 

@@ -58,9 +58,9 @@ struct kube_refusal {
  * the refusals of those that could not be listed, in their order, which the caller releases. */
 GArray *kube_informers_list(struct kube_informers *informers);
 
-/* Lists everything again, and delivers what differs. Once they are synced again, they have seen
+/* Reconnects, and catches up with the API server. Once they are synced again, they have seen
  * every write that the API server had accepted before this call. */
-void kube_informers_relist(struct kube_informers *informers);
+void kube_informers_catch_up(struct kube_informers *informers);
 
-/* Whether every collection's first list has been delivered. */
+/* Whether every collection's first list has been delivered, and none is catching up. */
 bool kube_informers_synced(const struct kube_informers *informers);

@@ -3,7 +3,10 @@
  *
  *     first page ──► later pages (`continuation`) ──► watch (`version`)
  *
- * A list names no resourceVersion, so it is never stale: a new leader sees every earlier binding.
+ * A list names no resourceVersion, so it is never stale. A watch may be. To catch up, a reflector
+ * lists one item, which gives the collection's present version, and watches until an event or a
+ * bookmark has that version or a later one. Events come in order, so all before it are then in.
+ * If anything about this is in doubt, it goes back to the first page.
  */
 #include "kube/reflector.h"
 
@@ -18,6 +21,10 @@
 #define PAGE_TIMEOUT (70 * SECOND) /* the server gives up after 60 s, and says why */
 #define WATCH_SECONDS 300          /* up to twice this, so that watches do not end in step */
 #define WATCH_GRACE (15 * SECOND)
+/* The server sends a bookmark 2 s before a watch ends, and none if that time has passed. */
+#define CATCH_UP_SECONDS 3
+/* To list this many objects takes less time than to wait for that bookmark. */
+#define FEW_OBJECTS 2000
 #define ABSENT_PERIOD (3 * SECOND)
 
 #define FIRST_DELAY (SECOND / 4)
@@ -27,6 +34,12 @@
 #define MAX_RELIST_DELAY (30 * SECOND)
 /* A request or a list that has held for this long was not part of a loop of failures. */
 #define STEADY (5 * SECOND)
+
+enum errand {
+    ERRAND_PAGE,
+    ERRAND_TARGET,
+    ERRAND_WATCH,
+};
 
 struct reflector {
     struct kube_collection collection;
@@ -39,6 +52,8 @@ struct reflector {
     char *version;      /* set while watching */
     size_t page_items;  /* the limit of the open page, or of the next */
     millis listed_at;
+    bool needs_target;
+    uint64_t target; /* the version that the watch has to reach, or 0 */
 
     millis due;
     millis retry_delay;
@@ -48,6 +63,7 @@ struct reflector {
     bool avoids_protobuf;
 
     /* The open request. */
+    enum errand errand;
     GString *path;
     struct framer *framer;
     millis started_at;
@@ -112,7 +128,7 @@ const struct kube_collection *reflector_collection(const struct reflector *refle
 
 bool reflector_listing(const struct reflector *reflector)
 {
-    return reflector->framer && !reflector->version && !reflector->absent;
+    return reflector->framer && reflector->errand != ERRAND_WATCH && !reflector->absent;
 }
 
 bool reflector_synced(const struct reflector *reflector)
@@ -145,6 +161,21 @@ static void fail_within_reply(struct reflector *reflector, int status, const cha
 {
     reflector->error_status = status;
     replace(&reflector->error_body, body);
+}
+
+/* 0 unless it is a number, as etcd's revisions are. */
+static uint64_t revision_of(const char *version)
+{
+    guint64 revision = 0;
+    return g_ascii_string_to_unsigned(version, 10, 0, UINT64_MAX, &revision, NULL) ? revision : 0;
+}
+
+static void look_for_target(struct reflector *reflector)
+{
+    if (!reflector->target || revision_of(reflector->version) < reflector->target)
+        return;
+    reflector->target = 0;
+    reflector->synced = true;
 }
 
 /* Objects and events */
@@ -220,6 +251,7 @@ static void on_event(void *context, json_t *decoded, struct skim text)
     if (!version)
         return;
     replace(&reflector->version, version);
+    look_for_target(reflector);
     reflector->relist_delay = 0;
     note_progress(reflector);
 }
@@ -228,7 +260,8 @@ static void on_event(void *context, json_t *decoded, struct skim text)
 
 static millis start_watch(struct reflector *reflector)
 {
-    int seconds = g_random_int_range(WATCH_SECONDS, 2 * WATCH_SECONDS);
+    int seconds =
+        reflector->target ? CATCH_UP_SECONDS : g_random_int_range(WATCH_SECONDS, 2 * WATCH_SECONDS);
     g_string_append_printf(
         reflector->path,
         "watch=1&allowWatchBookmarks=true&timeoutSeconds=%d&resourceVersion=", seconds);
@@ -252,12 +285,34 @@ static millis start_page(struct reflector *reflector)
     return PAGE_TIMEOUT;
 }
 
+static void ignore_item(void *context G_GNUC_UNUSED, json_t *item G_GNUC_UNUSED,
+                        struct skim text G_GNUC_UNUSED)
+{
+}
+
+static millis start_target(struct reflector *reflector)
+{
+    g_string_append(reflector->path, "limit=1");
+    reflector->framer = framer_new(FRAMING_LIST, bare_object_fields, ignore_item, NULL);
+    return PAGE_TIMEOUT;
+}
+
+static millis start_errand(struct reflector *reflector)
+{
+    if (!reflector->version) {
+        reflector->errand = ERRAND_PAGE;
+        return start_page(reflector);
+    }
+    reflector->errand = reflector->needs_target ? ERRAND_TARGET : ERRAND_WATCH;
+    return reflector->needs_target ? start_target(reflector) : start_watch(reflector);
+}
+
 struct kube_request reflector_start(struct reflector *reflector, millis now)
 {
     ASSERT(!reflector->framer);
     const char *path = reflector->collection.path;
     g_string_printf(reflector->path, "%s%c", path, strchr(path, '?') ? '&' : '?');
-    millis timeout = reflector->version ? start_watch(reflector) : start_page(reflector);
+    millis timeout = start_errand(reflector);
     reflector->due = NEVER;
     reflector->started_at = now;
     reflector->received = 0;
@@ -292,14 +347,31 @@ static void rewind_to_first_page(struct reflector *reflector)
 {
     replace(&reflector->continuation, NULL);
     replace(&reflector->version, NULL);
+    reflector->needs_target = false;
+    reflector->target = 0;
 }
 
-void reflector_relist(struct reflector *reflector)
+void reflector_catch_up(struct reflector *reflector)
 {
     g_clear_pointer(&reflector->framer, framer_free);
-    rewind_to_first_page(reflector);
+    bool has_place = reflector->version || reflector->continuation;
+    if (has_place && store_size(reflector->store) > FEW_OBJECTS)
+        reflector->needs_target = true;
+    else
+        rewind_to_first_page(reflector);
     reflector->synced = false;
     reflector->due = 0;
+}
+
+/* A version that has gone back shows that the server's store was restored. */
+static void set_target(struct reflector *reflector, const char *present)
+{
+    uint64_t seen = revision_of(reflector->version);
+    reflector->needs_target = false;
+    reflector->target = revision_of(present);
+    if (seen == 0 || reflector->target < seen)
+        rewind_to_first_page(reflector);
+    look_for_target(reflector);
 }
 
 static void finish_page(struct reflector *reflector, millis now)
@@ -308,6 +380,10 @@ static void finish_page(struct reflector *reflector, millis now)
     const char *version = string_at(metadata, "resourceVersion");
     if (!version) {
         fail_within_reply(reflector, 502, "the reply is not a list");
+        return;
+    }
+    if (reflector->errand == ERRAND_TARGET) {
+        set_target(reflector, version);
         return;
     }
     if (reflector->absent)
@@ -322,7 +398,7 @@ static void finish_page(struct reflector *reflector, millis now)
     store_end_list(reflector->store);
     replace(&reflector->version, version);
     reflector->listed_at = now;
-    reflector->synced = true;
+    reflector->synced = !reflector->needs_target;
 }
 
 static millis finish_absent(struct reflector *reflector)
@@ -384,9 +460,17 @@ static millis finish_failure(struct reflector *reflector, const struct kube_repl
     return back_off(&reflector->relist_delay, MAX_RELIST_DELAY);
 }
 
+/* Only from Kubernetes 1.31 and etcd 3.5.13 on does a quiet collection's bookmark keep up. */
+static void give_up_target(struct reflector *reflector)
+{
+    g_message("%s: the watch did not show that it is up to date; listing again",
+              reflector->collection.path);
+    rewind_to_first_page(reflector);
+}
+
 void reflector_finish(struct reflector *reflector, const struct kube_reply *reply, millis now)
 {
-    bool watching = reflector->version != NULL;
+    bool watching = reflector->errand == ERRAND_WATCH;
     if (watching && now - reflector->started_at >= STEADY)
         reflector->retry_delay = 0;
     if (!watching && reply->status == 200 && !reflector->error_status)
@@ -397,6 +481,8 @@ void reflector_finish(struct reflector *reflector, const struct kube_reply *repl
     millis wait = 0;
     if (within.status || reply->status != 200)
         wait = finish_failure(reflector, within.status ? &within : reply, now);
+    else if (watching && reflector->target)
+        give_up_target(reflector);
     else if (watching) /* a server that ends every watch at once must not make us spin */
         wait = back_off(&reflector->retry_delay, MAX_RETRY_DELAY);
     reflector->due = now + MAX(wait, reply->retry_after);

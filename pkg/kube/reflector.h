@@ -25,8 +25,9 @@ bool reflector_receive(struct reflector *reflector, const char *bytes, size_t le
 /* Closes the request. */
 void reflector_finish(struct reflector *reflector, const struct kube_reply *reply, millis now);
 
-/* Forgets the open request, and lists again. It is not synced until that list is in. */
-void reflector_relist(struct reflector *reflector);
+/* Forgets the open request. It is not synced until it has delivered every write that the server has
+ * accepted by now. */
+void reflector_catch_up(struct reflector *reflector);
 
 /* Whether the request that was closed last brought nothing. */
 bool reflector_has_failed(const struct reflector *reflector);
@@ -40,5 +41,6 @@ const struct kube_collection *reflector_collection(const struct reflector *refle
 /* Whether a page of a collection that is thought to exist is on its way. */
 bool reflector_listing(const struct reflector *reflector);
 
-/* Whether a whole list has been delivered, or an optional collection has been found absent. */
+/* Whether a whole list has been delivered, or an optional collection has been found absent, and it
+ * is not catching up. */
 bool reflector_synced(const struct reflector *reflector);

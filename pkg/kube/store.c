@@ -122,6 +122,11 @@ void store_remove(struct store *store, const struct kube_identity *identity)
         remove_entry(store, known);
 }
 
+size_t store_size(const struct store *store)
+{
+    return g_hash_table_size(store->entries);
+}
+
 void store_begin_list(struct store *store)
 {
     store->list++;

@@ -20,6 +20,8 @@ void store_put(struct store *store, const struct kube_identity *identity, const 
 /* Nothing has this name any more. */
 void store_remove(struct store *store, const struct kube_identity *identity);
 
+size_t store_size(const struct store *store);
+
 /* Together they remove every object that was not put between the two calls. */
 void store_begin_list(struct store *store);
 void store_end_list(struct store *store);

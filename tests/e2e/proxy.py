@@ -13,6 +13,30 @@ import threading
 THROTTLED, FAILED, LOST = 429, 500, 0
 
 
+class Lag:
+    """Holds up the watches of pods, and notes every request for that collection."""
+
+    def __init__(self):
+        self.queries = []
+        self._flowing = threading.Event()
+        self._flowing.set()
+
+    def begin(self):
+        self._flowing.clear()
+
+    def end(self):
+        self._flowing.set()
+
+    def enter(self, path):
+        if path.startswith("/api/v1/pods?"):
+            self.queries.append(path.partition("?")[2])
+        self.wait(path)
+
+    def wait(self, path):
+        if path.startswith("/api/v1/pods?watch"):
+            self._flowing.wait()
+
+
 class _Handler(http.server.BaseHTTPRequestHandler):
     def forward(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -26,6 +50,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         if self.server.refuses_protobuf and "protobuf" in self.headers["Accept"]:
             self.send_error(self.server.refuses_protobuf)
             return
+        self.server.lag.enter(self.path)
         headers = {"Content-Type": self.headers["Content-Type"]} | self.server.credentials
         with contextlib.suppress(OSError), contextlib.closing(self.server.connect()) as upstream:
             upstream.request(self.command, self.path, body, headers)
@@ -35,9 +60,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.send_response(response.status)
             self.end_headers()
             while data := response.read1():
+                self.server.lag.wait(self.path)
                 self.wfile.write(data)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = forward  # noqa: N815 (http.server's names)
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward  # noqa: N815 (http.server's names)
 
     def log_message(self, *_):
         pass
@@ -46,9 +72,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 class _Server(http.server.ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, plane, faults, refuses_protobuf):
+    def __init__(self, plane, faults, refuses_protobuf, lag):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.faults = faults
+        self.lag = lag
         self.refuses_protobuf = refuses_protobuf
         self.credentials = {"Authorization": f"Bearer {plane.muster_token()}"}
         self._port = plane.port
@@ -62,12 +89,12 @@ class _Server(http.server.ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def spoiling_proxy(plane, faults, refuses_protobuf=None):
+def spoiling_proxy(plane, faults, refuses_protobuf=None, lag=None):
     """Yields its URL. `faults` lists, by pod, what becomes of its first binds, and is used up.
 
     `refuses_protobuf` is the status to refuse it with.
     """
-    with _Server(plane, faults, refuses_protobuf) as server:
+    with _Server(plane, faults, refuses_protobuf, lag or Lag()) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -3,6 +3,8 @@
 import signal
 
 from e2e.case import PROGRAM, Case
+from e2e.proxy import Lag, spoiling_proxy
+from harness import objects
 from harness.api import collection
 from harness.scheduler import ELECTION, Scheduler
 from harness.waiting import until, until_equal
@@ -52,3 +54,40 @@ class Election(Case):
         self.cluster.await_running(one=2, two=2, three=2)
         self.await_binds(self.first, 4)
         self.first.process.stop()
+
+
+class Takeover(Case):
+    def test_a_standby_that_lags_catches_up_without_listing_again(self):
+        # More than it would simply list again.
+        elsewhere = {"metadata": {"namespace": "kube-public"}, "schedulerName": "other"}
+        self.addCleanup(self.api.delete, collection("v1", "Pod", "kube-public"))
+        self.api.create_all(objects.pod("ballast", n, **elsewhere) for n in range(2001))
+        leader = Scheduler(self.plane, PROGRAM, *ELECTION)
+        leader.start()
+        self.addCleanup(self.api.delete, LEASE)
+        self.addCleanup(leader.process.kill)
+        self.cluster.add_pods("patient")
+        self.cluster.await_reason("patient", "Unschedulable")
+        lag = Lag()
+        self.addCleanup(lag.end)
+        url = self.enterContext(spoiling_proxy(self.plane, {}, lag=lag))
+        standby = self.start_scheduler(*ELECTION, f"--master={url}")
+        self.addCleanup(self.stop_scheduler)
+
+        # The standby sees the node, and not the pod that fills it.
+        lag.begin()
+        self.cluster.add_pods("urgent", priorityClassName="high")
+        self.cluster.await_reason("urgent", "Unschedulable")
+        self.cluster.add_nodes(1, cpu=1)
+        self.cluster.await_running(urgent=1, patient=0)
+        lag.queries.clear()
+        leader.process.stop()
+        until(lambda: str(lag.queries), lambda seen: "timeoutSeconds=3&" in seen, "a brief watch")
+        self.assertNotIn("scheduling\n", standby.process.output())
+
+        # With an old etcd, only an event shows that the watch has caught up.
+        self.cluster.add_pods("late")
+        lag.end()
+        self.cluster.await_reason("late", "Unschedulable")
+        self.cluster.await_running(urgent=1, patient=0)
+        self.assertEqual([query for query in lag.queries if "limit" in query], ["limit=1"])

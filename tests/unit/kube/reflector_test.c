@@ -30,7 +30,8 @@ struct exchange {
     const char *query;
     int status;       /* with 0, the connection breaks after `body` */
     const char *body; /* NULL for none */
-    const char *seen; /* +uid for a change and -uid for a removal; NULL for nothing */
+    const char
+        *seen; /* +uid for a change and -uid for a removal; NULL for nothing, * for anything */
 };
 
 struct world {
@@ -91,7 +92,8 @@ static millis play(struct world *world, struct exchange exchange)
         byte++;
     reflector_finish(world->reflector, &(struct kube_reply){exchange.status, "", 0}, world->now);
 
-    assert_string_equal(world->seen->str, exchange.seen ? exchange.seen : "");
+    if (g_strcmp0(exchange.seen, "*") != 0)
+        assert_string_equal(world->seen->str, exchange.seen ? exchange.seen : "");
     g_string_truncate(world->seen, 0);
     return reflector_due(world->reflector) - world->now;
 }
@@ -207,6 +209,76 @@ static void check_conversation(void **state)
     for (const struct exchange *exchange = conversation->exchanges; exchange->query; exchange++)
         play(&world, *exchange);
     assert_int_equal(reflector_synced(world.reflector), !conversation->never_synced);
+    world_clear(&world);
+}
+
+#define TARGET "limit=1"
+#define BRIEF_WATCH(version) \
+    "watch=1&allowWatchBookmarks=true&timeoutSeconds=3&resourceVersion=" version
+#define BOOKMARK(version) EVENT("BOOKMARK", "{'metadata':{'resourceVersion':'" version "'}}")
+
+/* Each is synced by its last exchange, and by none before. */
+static const struct takeover {
+    const char *name;
+    struct exchange exchanges[6];
+    const char *before; /* the list's metadata; by default, it is whole at version 9 */
+    int objects;        /* by default, many */
+} takeovers[] = {
+    {"lists a few objects again", {{FIRST_PAGE, 200, LIST("20", A), "*"}}, .objects = 2000},
+    {"needs nothing more if nothing was written", {{TARGET, 200, LIST("9", B)}}},
+    {"catches up by a bookmark",
+     {{TARGET, 200, LIST("20", B)},
+      {BRIEF_WATCH("9"), 200, EVENT("ADDED", OBJECT("a", "a1", "15")) BOOKMARK("20"), "+a1"}}},
+    {"catches up by an event, comparing versions as numbers",
+     {{TARGET, 200, LIST("20", "")},
+      {BRIEF_WATCH("9"), 200, EVENT("ADDED", OBJECT("a", "a1", "100")), "+a1"}}},
+    {"keeps its target through a lost connection",
+     {{TARGET, 429},
+      {TARGET, 200, LIST("20", "")},
+      {BRIEF_WATCH("9"), 0, BOOKMARK("19")},
+      {BRIEF_WATCH("19"), 200, BOOKMARK("20")}}},
+    {"lists again if the watch ends short of the target",
+     {{TARGET, 200, LIST("20", "")},
+      {BRIEF_WATCH("9"), 200, BOOKMARK("19")},
+      {FIRST_PAGE, 200, LIST("21", ""), "*"}}},
+    {"lists again if the watch has expired",
+     {{TARGET, 200, LIST("20", "")},
+      {BRIEF_WATCH("9"), 200, ERROR_EVENT(410) BOOKMARK("20")},
+      {FIRST_PAGE, 200, LIST("21", ""), "*"}}},
+    {"lists again if the version has gone back",
+     {{TARGET, 200, LIST("8", "")}, {FIRST_PAGE, 200, LIST("8", ""), "*"}}},
+    {"lists again if versions are not numbers",
+     {{TARGET, 200, LIST("x", "")}, {FIRST_PAGE, 200, LIST("x", ""), "*"}},
+     "'resourceVersion':'x'"},
+    {"lists again if there is no target",
+     {{TARGET, 200, "{}"}, {FIRST_PAGE, 200, LIST("20", ""), "*"}}},
+    {"finishes a list that began earlier, and does not trust it",
+     {{"limit=*&continue=x", 200, LIST("9", A), "+a1"},
+      {TARGET, 200, LIST("20", "")},
+      {BRIEF_WATCH("9"), 200, BOOKMARK("20")}},
+     "'resourceVersion':'9','continue':'x'"},
+};
+
+static void check_takeover(void **state)
+{
+    const struct takeover *takeover = *state;
+    struct world world;
+    world_init(&world, false);
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_string_printf(list, "{'metadata':{%s},'items':[",
+                    takeover->before ?: "'resourceVersion':'9'");
+    for (int i = 0; i < (takeover->objects ?: 2001); i++)
+        g_string_append_printf(list, "%s" OBJECT("x%d", "x%d", "1"), i ? "," : "", i, i);
+    play(&world, (struct exchange){FIRST_PAGE, 200, g_string_append(list, "]}")->str, "*"});
+
+    reflector_start(world.reflector, world.now);
+    reflector_catch_up(world.reflector);
+    for (const struct exchange *exchange = takeover->exchanges; exchange->query; exchange++) {
+        assert_false(reflector_synced(world.reflector));
+        play(&world, *exchange);
+    }
+    assert_true(reflector_synced(world.reflector));
+    play(&world, (struct exchange){WATCH("*"), 200});
     world_clear(&world);
 }
 
@@ -355,5 +427,6 @@ int main(void)
         cmocka_unit_test(offers_no_protobuf_for_fields_without_numbers),
         cmocka_unit_test(relists_after_an_error_event_in_protobuf),
     };
-    return RUN_TABLE(check_conversation, conversations) + cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(check_conversation, conversations) + RUN_TABLE(check_takeover, takeovers) +
+           cmocka_run_group_tests(tests, NULL, NULL);
 }
