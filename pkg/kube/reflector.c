@@ -14,10 +14,11 @@
 #include "kube/store.h"
 
 /* Each page costs the server a walk over all that follows it. So the first one is small, and shows
- * how many items make a later one of the size that the server should have to hold. */
+ * how many items the server can be asked to hold, and the network to carry in good time. */
 #define FIRST_PAGE_ITEMS 500
 #define MAX_PAGE_ITEMS 10000
 #define PAGE_BYTES ((size_t)32 << 20)
+#define PAGE_TIME (5 * SECOND)
 #define PAGE_TIMEOUT (70 * SECOND) /* the server gives up after 60 s, and says why */
 #define WATCH_SECONDS 300          /* up to twice this, so that watches do not end in step */
 #define WATCH_GRACE (15 * SECOND)
@@ -374,6 +375,15 @@ static void set_target(struct reflector *reflector, const char *present)
     look_for_target(reflector);
 }
 
+static void size_next_page(struct reflector *reflector, millis now)
+{
+    size_t items = reflector->page_items;
+    size_t by_bytes = items * PAGE_BYTES / reflector->received;
+    size_t by_time = items * PAGE_TIME / (size_t)MAX(now - reflector->started_at, 1);
+    size_t fitting = MIN(by_bytes, by_time);
+    reflector->page_items = CLAMP(fitting, FIRST_PAGE_ITEMS, MAX_PAGE_ITEMS);
+}
+
 static void finish_page(struct reflector *reflector, millis now)
 {
     json_auto_t *metadata = framer_finish_list(reflector->framer);
@@ -391,8 +401,7 @@ static void finish_page(struct reflector *reflector, millis now)
     reflector->absent = false;
     note_progress(reflector);
     replace(&reflector->continuation, string_at(metadata, "continue"));
-    size_t fitting = reflector->page_items * PAGE_BYTES / reflector->received;
-    reflector->page_items = CLAMP(fitting, FIRST_PAGE_ITEMS, MAX_PAGE_ITEMS);
+    size_next_page(reflector, now);
     if (reflector->continuation)
         return;
     store_end_list(reflector->store);
@@ -448,6 +457,7 @@ static millis finish_failure(struct reflector *reflector, const struct kube_repl
         return finish_absent(reflector);
     log_failure(reflector, reply);
     reflector->has_failed = true;
+    reflector->page_items = FIRST_PAGE_ITEMS;
     if (has_numbers(reflector) && may_concern_format(reflector, reply->status))
         reflector->avoids_protobuf = !reflector->avoids_protobuf;
 

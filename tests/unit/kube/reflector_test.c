@@ -38,6 +38,7 @@ struct world {
     struct reflector *reflector;
     GString *seen;
     millis now;
+    millis latency;
     int warnings;
     bool offered_protobuf; /* in the last request */
 };
@@ -90,6 +91,7 @@ static millis play(struct world *world, struct exchange exchange)
     g_autofree char *body = g_strdelimit(g_strdup(exchange.body ? exchange.body : ""), "'", '"');
     for (const char *byte = body; *byte && reflector_receive(world->reflector, byte, 1);)
         byte++;
+    world->now += world->latency;
     reflector_finish(world->reflector, &(struct kube_reply){exchange.status, "", 0}, world->now);
 
     if (g_strcmp0(exchange.seen, "*") != 0)
@@ -117,10 +119,10 @@ static const struct conversation {
     {"is not synced before the last page",
      {{FIRST_PAGE, 200, PAGE("x", A), "+a1"}},
      .never_synced = true},
-    {"asks for the same page again after a lost connection",
+    {"asks for a small page at the same place after a lost connection",
      {{FIRST_PAGE, 200, PAGE("x", A), "+a1"},
       {NEXT_PAGE("x"), 0},
-      {NEXT_PAGE("x"), 200, LIST("9", B), "+b1"}}},
+      {"limit=500&continue=x", 200, LIST("9", B), "+b1"}}},
     {"starts over when a continuation expires",
      {{FIRST_PAGE, 200, PAGE("x", A), "+a1"},
       {NEXT_PAGE("x"), 410},
@@ -356,13 +358,15 @@ static void obeys_retry_after(void **state G_GNUC_UNUSED)
     world_clear(&world);
 }
 
-static void sizes_a_page_by_the_bytes_of_the_last(void **state G_GNUC_UNUSED)
+static void sizes_a_page_by_the_bytes_and_time_of_the_last(void **state G_GNUC_UNUSED)
 {
     struct world world;
     world_init(&world, false);
     g_autofree char *padded = g_strdup_printf("%*s", 4 << 20, PAGE("x", ""));
     play(&world, (struct exchange){FIRST_PAGE, 200, padded});
-    play(&world, (struct exchange){"limit=4000&continue=x", 410});
+    world.latency = 20 * SECOND;
+    play(&world, (struct exchange){"limit=4000&continue=x", 200, PAGE("y", "")});
+    play(&world, (struct exchange){"limit=1000&continue=y", 410});
     play(&world, (struct exchange){FIRST_PAGE, 200, LIST("9", "")});
     world_clear(&world);
 }
@@ -422,7 +426,7 @@ int main(void)
         cmocka_unit_test(does_not_spin_on_watches_that_end_at_once),
         cmocka_unit_test(looks_for_an_absent_crd_every_three_seconds_quietly),
         cmocka_unit_test(obeys_retry_after),
-        cmocka_unit_test(sizes_a_page_by_the_bytes_of_the_last),
+        cmocka_unit_test(sizes_a_page_by_the_bytes_and_time_of_the_last),
         cmocka_unit_test(tries_the_other_format_when_one_is_refused),
         cmocka_unit_test(offers_no_protobuf_for_fields_without_numbers),
         cmocka_unit_test(relists_after_an_error_event_in_protobuf),
