@@ -1,4 +1,5 @@
 /* The scheduler's process: it starts the parts in order, waits for signals, and stops them. */
+#include <malloc.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -78,6 +79,10 @@ static bool run(struct setup *setup, GError **error)
 static int serve(const struct options *options)
 {
     signals_block();
+#ifdef M_ARENA_MAX
+    /* What one thread makes, another often frees. With a heap for each, the peaks would add up. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
     logging_start(options->verbosity,
                   g_str_equal(options->logging_format, "json") ? LOG_JSON : LOG_TEXT);
     g_message("muster " MUSTER_VERSION " is starting");

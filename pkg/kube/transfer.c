@@ -18,6 +18,8 @@
 /* When a stream fills its buffer, libcurl 7.88 stops reading for all streams, and may then overlook
  * the end of the reply. Pages of a buffer that are never used cost nothing. */
 #define STREAM_BUFFER_BYTES (1L << 20)
+/* The least that libcurl allows. Each of a hundred requests has one, and bodies are far smaller. */
+#define UPLOAD_BUFFER_BYTES (16L << 10)
 /* A misconfigured proxy must not silence us for hours. */
 #define MAX_RETRY_AFTER_SECONDS 60
 
@@ -92,6 +94,7 @@ struct transfer *transfer_new(const struct endpoint *endpoint)
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "muster/" MUSTER_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, UPLOAD_BUFFER_BYTES);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
     /* Wait for a connection that is being made, rather than make one for each request. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)endpoint_is_encrypted(endpoint));
