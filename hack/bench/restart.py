@@ -1,23 +1,30 @@
-"""A scheduler's restart in a full cluster, and then what Muster costs while nothing happens there.
+"""A scheduler's restart in a full cluster, Muster's takeover there, and what idling costs.
 
 The pods are bound gangs of Muster's, each about 5 KB of JSON. Muster first runs until it has
 written their status. Then each scheduler in turn starts with one pod to bind.
+
+For a takeover, the benchmark holds the Lease until Muster stands by, and then lets go of it. Nothing
+else changes meanwhile, so no event can show Muster that its watches are up to date.
 """
 
+import http.client
 import json
 import re
 import time
 from collections.abc import Callable
+from datetime import datetime
 
 from harness import contenders, objects
 from harness.api import Object, path_of
 from harness.contenders import GANG_SIZE, NODE_CPUS, Start, print_ratios, print_row
 from harness.control_plane import ControlPlane, control_plane
-from harness.process import Process
+from harness.process import Process, unused_port
+from harness.scheduler import ELECTION, http_get
 
 BOUND_PER_WAITING = 15
 QUIET_S = 5
 IDLE_S = 30
+TAKEOVERS = 3
 LONGEST_WAIT_S = 900
 WRITES = re.compile(
     r'^apiserver_request_total\{(.*verb="(?:POST|PUT|PATCH|DELETE)".*)\} (.*)', re.M
@@ -71,11 +78,33 @@ def await_quiet(plane: ControlPlane, scheduler: Process) -> None:
 def restart(plane: ControlPlane, start: Start, name: str) -> tuple[Process, list[float]]:
     """The running scheduler, and its figures at its first bind."""
     probe = path_of(plane.api.create(objects.pod(name)))
-    began = time.monotonic()
+    began, served = time.monotonic(), plane.apiserver_cpu_seconds()
     scheduler = start(plane)
     await_condition(lambda: "nodeName" in plane.api.get(probe)["spec"], scheduler)
     seconds = time.monotonic() - began
-    return scheduler, [seconds, scheduler.cpu_seconds(), contenders.peak_mib(scheduler)]
+    served = plane.apiserver_cpu_seconds() - served
+    return scheduler, [seconds, scheduler.cpu_seconds(), contenders.peak_mib(scheduler), served]
+
+
+def take_over(plane: ControlPlane, muster: Callable[..., Process], name: str) -> float:
+    """Seconds from just before the write that wins the Lease until the first bind."""
+    api, port = plane.api, unused_port()
+    held = {"holderIdentity": "benchmark", "leaseDurationSeconds": LONGEST_WAIT_S}
+    lease = objects.resource("coordination.k8s.io/v1", "Lease", "muster", spec=held)
+    path = path_of(api.create(objects.with_metadata(lease, namespace="kube-system")))
+
+    def stands_by() -> bool:
+        return http_get(http.client.HTTPConnection("127.0.0.1", port), "/readyz")[0] == 200
+
+    with muster(plane, *ELECTION, f"--listen-address=127.0.0.1:{port}") as scheduler:
+        await_condition(stands_by, scheduler)
+        probe = path_of(api.create(objects.pod(name)))
+        api.patch(path, {"spec": {"holderIdentity": ""}})
+        await_condition(lambda: "nodeName" in api.get(probe)["spec"], scheduler)
+        bound_at = time.time()
+    won_at = datetime.fromisoformat(api.get(path)["spec"]["acquireTime"]).timestamp()
+    api.delete(path)
+    return bound_at - won_at
 
 
 def measure_idling(plane: ControlPlane, muster: Process, waiting: int) -> None:
@@ -89,22 +118,32 @@ def measure_idling(plane: ControlPlane, muster: Process, waiting: int) -> None:
     print_row("Muster", [str(count_writes(plane) - writes), percent, contenders.peak_mib(muster)])
 
 
+def fill(plane: ControlPlane, muster: Start, nodes: int, pods: int) -> None:
+    api = plane.api
+    contenders.add_nodes(api, nodes)
+    gangs = range(pods // GANG_SIZE)
+    api.create_all(objects.pod_group(f"gang-{n}", minMember=GANG_SIZE) for n in gangs)
+    api.create_all(bound_pod(number, nodes) for number in range(pods))
+    with restart(plane, muster, "before")[0] as scheduler:
+        await_quiet(plane, scheduler)
+
+
+def measure_restarts(plane: ControlPlane, muster: Start) -> None:
+    size = len(json.dumps(plane.api.get(path_of(bound_pod(0, 1))), separators=(",", ":")))
+    print_row(f"pods of {size:,} bytes", ["first bind s", "CPU s", "peak MiB", "server CPU s"])
+    scheduler, theirs = restart(plane, contenders.start_kube_scheduler, "theirs")
+    scheduler.kill()
+    print_row("kube-scheduler", theirs)
+    scheduler, ours = restart(plane, muster, "ours")
+    scheduler.kill()
+    print_row("Muster", ours)
+    print_ratios("kube-scheduler", ours, theirs)
+
+
 def compare(muster: Start, nodes: int, pods: int) -> None:
     with control_plane() as plane:
-        api = plane.api
-        contenders.add_nodes(api, nodes)
-        gangs = range(pods // GANG_SIZE)
-        api.create_all(objects.pod_group(f"gang-{n}", minMember=GANG_SIZE) for n in gangs)
-        api.create_all(bound_pod(number, nodes) for number in range(pods))
-        size = len(json.dumps(api.get(path_of(bound_pod(0, nodes))), separators=(",", ":")))
-        with restart(plane, muster, "before")[0] as scheduler:
-            await_quiet(plane, scheduler)
-
-        print_row(f"pods of {size:,} bytes", ["first bind s", "CPU s", "peak MiB"])
-        scheduler, theirs = restart(plane, contenders.start_kube_scheduler, "theirs")
-        scheduler.kill()
-        print_row("kube-scheduler", theirs)
-        scheduler, ours = restart(plane, muster, "ours")
-        print_row("Muster", ours)
-        print_ratios("kube-scheduler", ours, theirs)
-        measure_idling(plane, scheduler, pods // BOUND_PER_WAITING)
+        fill(plane, muster, nodes, pods)
+        measure_restarts(plane, muster)
+        takeovers = [take_over(plane, muster, f"takeover-{n}") for n in range(TAKEOVERS)]
+        print_row("from the Lease to a bind", takeovers)
+        measure_idling(plane, restart(plane, muster, "idle")[0], pods // BOUND_PER_WAITING)

@@ -38,9 +38,9 @@ def start_kube_scheduler(plane: ControlPlane, preempts: bool = True) -> Process:
 
 
 def muster_at(program: Path) -> Start:
-    def start(plane: ControlPlane) -> Process:
+    def start(plane: ControlPlane, *more: str) -> Process:
         flags = [f"--kubeconfig={plane.admin_kubeconfig}", "--listen-address=127.0.0.1:0"]
-        return plane.run("muster", [program, *flags])
+        return plane.run("muster", [program, *flags, *more])
 
     return start
 

@@ -87,6 +87,9 @@ class ControlPlane:
         argv = ["kubectl", "muster", *map(str, arguments)]
         return subprocess.run(argv, env=environment, text=True, **options)
 
+    def apiserver_cpu_seconds(self) -> float:
+        return self._apiserver.cpu_seconds()
+
     def install(self, kustomization: Path = MANIFESTS) -> None:
         self.kubectl("apply", "-k", kustomization)
         self.await_crds()
