@@ -116,6 +116,7 @@ def measure(course: Course, nodes: int, pods: int, start: Start, costs: bool = T
             contenders.require_binds(seen, pods, contender)
             if costs:
                 figures += [contender.cpu_seconds(), contenders.peak_mib(contender)]
+        plane.api.disconnect()  # the server has closed what was idle for 90 s
         verify(plane.api, course)
         return figures
 
