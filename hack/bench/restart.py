@@ -1,45 +1,58 @@
 """A scheduler's restart in a full cluster, Muster's takeover there, and what idling costs.
 
-The pods are bound gangs of Muster's, each about 5 KB of JSON. Muster first runs until it has
-written their status. Then each scheduler in turn starts with one pod to bind.
+The pods are bound gangs of Muster's, each about 5 KB of JSON. Muster writes the status of a few,
+which are then copied within etcd, since the API server would take ten minutes over them all. Then
+each scheduler in turn starts with one pod to bind.
 
-For a takeover, the benchmark holds the Lease until Muster stands by, and then lets go of it. Nothing
-else changes meanwhile, so no event can show Muster that its watches are up to date.
+For a takeover, the benchmark holds the Lease until Muster stands by, and then lets go of it.
+Nothing else changes meanwhile, so no event can show Muster that its watches are up to date.
 """
 
+import base64
 import http.client
+import itertools
 import json
 import re
 import time
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from harness import contenders, objects
 from harness.api import Object, path_of
-from harness.contenders import GANG_SIZE, NODE_CPUS, Start, print_ratios, print_row
+from harness.contenders import GANG_SIZE, NODE_CPUS, ZONES, Start, print_ratios, print_row
 from harness.control_plane import ControlPlane, control_plane
 from harness.process import Process, unused_port
 from harness.scheduler import ELECTION, http_get
+from harness.waiting import until_equal
 
 BOUND_PER_WAITING = 15
 QUIET_S = 5
 IDLE_S = 30
 TAKEOVERS = 3
+POD_SIZES = 7
+ETCD_BATCH = 128
+UID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 LONGEST_WAIT_S = 900
 WRITES = re.compile(
     r'^apiserver_request_total\{(.*verb="(?:POST|PUT|PATCH|DELETE)".*)\} (.*)', re.M
 )
 
 
+def name_of(kind: str, number: int) -> str:
+    """All of one length, so that one can take another's place within protobuf."""
+    return f"{kind}-{number:06}"
+
+
 def bound_pod(number: int, nodes: int) -> Object:
-    job = f"gang-{number // GANG_SIZE}"
+    job = name_of("gang", number // GANG_SIZE)
     mounts = ["data", "checkpoints", "scratch", "shm"]
     pod = objects.pod(
         job,
         number % GANG_SIZE,
-        {"cpu": "1", "memory": f"{1 + number // GANG_SIZE % 7}Gi"},
+        {"cpu": "1", "memory": f"{1 + number // GANG_SIZE % POD_SIZES}Gi"},
         objects.member_of(job) | objects.owned_by_job(job),
-        nodeName=f"node-{number % nodes}",
+        nodeName=name_of("node", number % nodes),
         volumes=[{"name": name, "emptyDir": {}} for name in mounts],
     )
     pod["spec"]["containers"][0] |= {
@@ -73,6 +86,7 @@ def await_quiet(plane: ControlPlane, scheduler: Process) -> None:
         return count_writes(plane) == before
 
     await_condition(is_quiet, scheduler)
+    plane.api.disconnect()  # the server has closed what was idle for 90 s
 
 
 def restart(plane: ControlPlane, start: Start, name: str) -> tuple[Process, list[float]]:
@@ -118,12 +132,55 @@ def measure_idling(plane: ControlPlane, muster: Process, waiting: int) -> None:
     print_row("Muster", [str(count_writes(plane) - writes), percent, contenders.peak_mib(muster)])
 
 
+def stored(plane: ControlPlane, key: str) -> bytes:
+    reply = plane.etcd("range", {"key": base64.b64encode(key.encode()).decode()})
+    return base64.b64decode(reply["kvs"][0]["value"])
+
+
+def keys_of(gang: int) -> list[str]:
+    """Those of its pods in etcd, and then its PodGroup's."""
+    job = name_of("gang", gang)
+    pods = [f"/registry/pods/default/{job}-{index}" for index in range(GANG_SIZE)]
+    return [*pods, f"/registry/scheduling.muster.dev/podgroups/default/{job}"]
+
+
+def copies(plane: ControlPlane, nodes: int, gangs: int) -> Iterator[tuple[bytes, bytes]]:
+    originals = [[stored(plane, key) for key in keys_of(gang)] for gang in range(POD_SIZES)]
+    uids = [set(UID.findall(b" ".join(values))) for values in originals]
+    for gang in range(POD_SIZES, gangs):
+        model = gang % POD_SIZES
+        names = {name_of("gang", model).encode(): name_of("gang", gang).encode()}
+        names |= {uid: str(uuid.uuid4()).encode() for uid in uids[model]}
+        for index, (key, value) in enumerate(zip(keys_of(gang), originals[model], strict=True)):
+            old, new = (name_of("node", (n * GANG_SIZE + index) % nodes) for n in (model, gang))
+            copy = value.replace(old.encode(), new.encode())
+            for before, after in names.items():
+                copy = copy.replace(before, after)
+            yield key.encode(), copy
+
+
+def put(key: bytes, value: bytes) -> Object:
+    pair = {"key": base64.b64encode(key).decode(), "value": base64.b64encode(value).decode()}
+    return {"requestPut": pair}
+
+
 def fill(plane: ControlPlane, muster: Start, nodes: int, pods: int) -> None:
     api = plane.api
-    contenders.add_nodes(api, nodes)
-    gangs = range(pods // GANG_SIZE)
-    api.create_all(objects.pod_group(f"gang-{n}", minMember=GANG_SIZE) for n in gangs)
-    api.create_all(bound_pod(number, nodes) for number in range(pods))
+    api.create_all(
+        objects.node(name_of("node", n), NODE_CPUS, f"zone-{n % ZONES}") for n in range(nodes)
+    )
+    api.create_all(
+        objects.pod_group(name_of("gang", n), minMember=GANG_SIZE) for n in range(POD_SIZES)
+    )
+    api.create_all(bound_pod(number, nodes) for number in range(POD_SIZES * GANG_SIZE))
+    with restart(plane, muster, "first")[0] as scheduler:
+        await_quiet(plane, scheduler)
+    puts = itertools.starmap(put, copies(plane, nodes, pods // GANG_SIZE))
+    while batch := list(itertools.islice(puts, ETCD_BATCH)):
+        plane.etcd("txn", {"success": batch})
+    last_in_cache = f"{path_of(bound_pod(pods - 1, nodes))}?resourceVersion=0"
+    until_equal(lambda: api.status_of(last_in_cache), 200, "the last pod")
+    api.disconnect()
     with restart(plane, muster, "before")[0] as scheduler:
         await_quiet(plane, scheduler)
 

@@ -1,6 +1,7 @@
 """etcd and kube-apiserver on loopback, with RBAC on and all their files in a temporary folder."""
 
 import contextlib
+import http.client
 import itertools
 import json
 import os
@@ -89,6 +90,16 @@ class ControlPlane:
 
     def apiserver_cpu_seconds(self) -> float:
         return self._apiserver.cpu_seconds()
+
+    def etcd(self, method: str, request: Object) -> Object:
+        """Calls a method of etcd's key-value service, behind the API server's back."""
+        connection = http.client.HTTPConnection(self._etcd_url.removeprefix("http://"))
+        with contextlib.closing(connection):
+            connection.request("POST", f"/v3/kv/{method}", json.dumps(request))
+            response = connection.getresponse()
+            if response.status != 200:
+                raise AssertionError(f"etcd's {method}: {response.read()!r}")
+            return dict(json.load(response))
 
     def install(self, kustomization: Path = MANIFESTS) -> None:
         self.kubectl("apply", "-k", kustomization)
