@@ -17,10 +17,12 @@
 #define STOP_GRACE (3 * SECOND)
 #define LEASE_CHECK_US 100000
 
-/* After a session the thread pauses for a multiple of the time that it took. In a flood of
- * arrivals each session then finds many, and after a lull nothing waits. */
+/* Each session earns a pause of a multiple of the time that it took, so that in a flood of arrivals
+ * each finds many. The pods of a gang end or arrive within a few milliseconds of each other, and
+ * the last must not wait out a pause for the first. So that much pause may be owed. */
 #define PAUSE_FACTOR 20
 #define LONGEST_PAUSE_US 25000
+#define MOST_PAUSE_OWED_US 100000
 
 enum standing {
     STANDING_BY,
@@ -96,14 +98,18 @@ static gpointer run_sessions(gpointer data)
     struct scheduler *scheduler = data;
     const struct setup *setup = scheduler->setup;
     struct engine *engine = engine_new(&setup->policy);
+    gint64 rested_at_us = 0;
     while (cache_wait(scheduler->cache, MIN(setup->options->schedule_period, LONGEST_SLEEP))) {
         monitor_beat(setup->monitor, LOOP_SESSION);
         gint64 start_us = g_get_monotonic_time();
         if (!engine_cycle(engine, scheduler->cache))
             continue;
-        gint64 took_us = g_get_monotonic_time() - start_us;
-        monitor_count_session(setup->monitor, took_us);
-        g_usleep((gulong)MIN(took_us * PAUSE_FACTOR, LONGEST_PAUSE_US));
+        gint64 end_us = g_get_monotonic_time();
+        monitor_count_session(setup->monitor, end_us - start_us);
+        rested_at_us = MAX(rested_at_us + end_us - start_us, end_us) +
+                       MIN((end_us - start_us) * PAUSE_FACTOR, LONGEST_PAUSE_US);
+        if (rested_at_us > end_us + MOST_PAUSE_OWED_US)
+            g_usleep((gulong)(rested_at_us - end_us - MOST_PAUSE_OWED_US));
     }
     engine_free(engine);
     return NULL;

@@ -15,6 +15,17 @@ static millis renumber_interval(const struct job *job)
     return CLAMP(job_count(job, TASK_PENDING) * SECOND / 10, SECOND, RENUMBER_INTERVAL);
 }
 
+/* Far down a long line, numbers would be old again before they had all been written. */
+static bool keeps_its_numbers(const struct job_info *gang)
+{
+    enum {
+        LONG_LINE = 50
+    };
+    const struct reason *shown = gang->job->reason;
+    return gang->is_follower && SET_SIZE(gang->class->jobs) > LONG_LINE &&
+           reasons_agree(gang->reason, shown) && reasons_agree(gang->reason->detail, shown->detail);
+}
+
 static const struct reason *choose_reason(struct session *session, const struct job_info *gang)
 {
     const struct job *job = gang->job;
@@ -22,7 +33,7 @@ static const struct reason *choose_reason(struct session *session, const struct 
         return NULL;
     if (job_awaits_pods(job) && gang->is_valid && gang->is_admitted)
         return NULL;
-    if (!gang->reason || gang->has_lost ||
+    if (!gang->reason || gang->has_lost || keeps_its_numbers(gang) ||
         (gang_keeps_message(session, gang) &&
          reason_shown_as(gang->reason) == reason_shown_as(job->reason)))
         return job->reason;

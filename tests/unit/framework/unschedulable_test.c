@@ -74,6 +74,15 @@ SCENARIO(an_edit_to_the_queue_reaches_the_end_of_the_line_within_a_second)
     assert_waits(cluster, "waiting", CONDITION_QUEUE_LIMIT);
 }
 
+SCENARIO(numbers_alone_are_not_rewritten_down_a_long_line)
+{
+    add_backlog(cluster);
+    ADD_NODE(cluster, "small", "cpu=1");
+    run_for(cluster, 10 * MINUTE);
+    assert_reason(cluster, "waiting-0", CONDITION_UNSCHEDULABLE, "0/2 nodes");
+    assert_reason(cluster, "waiting-99", CONDITION_UNSCHEDULABLE, "0/1 nodes");
+}
+
 SCENARIO(a_job_is_not_left_out_for_a_label_that_only_the_one_before_it_has)
 {
     ADD_NODE(cluster, "n", "cpu=2");
