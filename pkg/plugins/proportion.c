@@ -163,9 +163,13 @@ static unsigned pre_filter(struct plugin_context *self, const struct task_info *
     return self->state->fence.applies ? WILL_FILTER : 0;
 }
 
-static const char *filter(struct plugin_context *self, const struct task_info *member G_GNUC_UNUSED,
+/* A pod passed this test when it was nominated, and has counted since. Failing it now would take
+ * back its evictions, after which it would pass and evict again. */
+static const char *filter(struct plugin_context *self, const struct task_info *member,
                           uint32_t node, enum view view G_GNUC_UNUSED)
 {
+    if (member->task->nomination == session_node(self->session, node)->name)
+        return NULL;
     return fence_closes(self->session, &self->state->fence, node)
                ? "node(s) had accelerators that another queue is guaranteed"
                : NULL;
