@@ -10,6 +10,7 @@ static struct job_view *edit_jobs(struct snapshot *copy)
 
 void what_if_job(struct snapshot *copy, struct job *draft)
 {
+    job_classify(draft);
     jobdb_upsert(edit_jobs(copy), draft);
     shared_unref(draft);
 }

@@ -31,11 +31,11 @@ static bool may_have_key(const struct job *job)
            !job_lacks_group(job) && !job->overstates_priority;
 }
 
-static struct task_group group_of(const struct task *task, uint16_t count)
+static struct task_group group_of(const struct task *task, bool has_labels, uint16_t count)
 {
     return (struct task_group){.shape = task->shape,
                                .mounts = task->mounts,
-                               .labels = shape_selects_pods(task->shape) ? task->labels : NULL,
+                               .labels = has_labels ? task->labels : NULL,
                                .spec = task->membership->spec,
                                .role = task->role,
                                .max_runtime = task->max_runtime,
@@ -46,17 +46,17 @@ static struct task_group group_of(const struct task *task, uint16_t count)
 }
 
 /* Returns a new reference. */
-static const struct task_group *group_tasks(const struct job *job)
+static const struct task_group *group_tasks(const struct job *job, bool has_labels)
 {
     struct task_group groups[MAX_TASKS];
     size_t count = 0;
     FOR_EACH_IN_SET (task, job->tasks[TASK_PENDING]) {
         struct task_group *last = count > 0 ? &groups[count - 1] : NULL;
-        const struct task_group group = group_of(task, last ? last->count : 0);
+        const struct task_group group = group_of(task, has_labels, last ? last->count : 0);
         if (last && memcmp(last, &group, sizeof group) == 0)
             last->count++;
         else
-            groups[count++] = group_of(task, 1);
+            groups[count++] = group_of(task, has_labels, 1);
     }
     return INTERN_LIST(groups, count);
 }
@@ -68,17 +68,21 @@ void job_classify(struct job *draft)
         return;
     }
     millis since = NEVER;
-    FOR_EACH_IN_SET (task, draft->tasks[TASK_PENDING])
+    bool selects_pods = false;
+    FOR_EACH_IN_SET (task, draft->tasks[TASK_PENDING]) {
         since = MIN(since, job_waiting_since(draft, task));
+        selects_pods |= shape_selects_pods(task->shape);
+    }
     draft->earliest_wait = since;
 
-    SHARED_AUTO const struct task_group *tasks = group_tasks(draft);
+    SHARED_AUTO const struct task_group *tasks = group_tasks(draft, selects_pods);
     const struct scheduling_key key = {
         .namespace = draft->namespace,
         .spec = draft->spec,
         .roles = draft->roles,
         .tasks = tasks,
-        .requeued_in = since > draft->created + MINUTE ? since / MINUTE : 0,
+        .requeued_in = since > draft->created + MINUTE ? (int32_t)(since / MINUTE) : 0,
+        .selects_pods = selects_pods,
         .priority = draft->priority,
         .minimum = (uint8_t)draft->minimum,
         .has_reason = draft->reason != NULL,

@@ -10,7 +10,7 @@ BEGIN_INTERNED
 struct task_group {
     const struct shape *shape;
     const struct mount *mounts;
-    const struct label *labels; /* NULL unless shape_selects_pods() */
+    const struct label *labels; /* NULL unless some task of the job selects pods */
     const struct job_spec *spec;
     atom role;
     PLAIN_DATA;
@@ -29,12 +29,14 @@ struct scheduling_key {
     PLAIN_DATA;
     /* A job that was evicted or gated has waited less than its place in the order suggests. Such
      * jobs are classed by the minute in which they began to wait; for others this is 0. */
-    int64_t requeued_in;
+    int32_t requeued_in;
     int32_t priority;
     uint8_t minimum;
-    uint8_t has_reason;
-    uint8_t never_preempts;
-    uint8_t unevictable;
+    bool has_reason;
+    bool selects_pods;
+    bool never_preempts;
+    bool unevictable;
+    bool padding[3];
 };
 END_INTERNED
 

@@ -26,6 +26,15 @@ static bool keeps_its_numbers(const struct job_info *gang)
            reasons_agree(gang->reason, shown) && reasons_agree(gang->reason->detail, shown->detail);
 }
 
+/* A brief session rewords only the first job of a class, and only for a new cause. */
+static bool waits_for_renewal(const struct session *session, const struct job_info *gang)
+{
+    const struct reason *shown = gang->job->reason;
+    return gang_keeps_message(session, gang) &&
+           (gang->is_follower ? reason_shown_as(gang->reason) == reason_shown_as(shown)
+                              : reasons_agree(gang->reason, shown));
+}
+
 static const struct reason *choose_reason(struct session *session, const struct job_info *gang)
 {
     const struct job *job = gang->job;
@@ -34,8 +43,7 @@ static const struct reason *choose_reason(struct session *session, const struct 
     if (job_awaits_pods(job) && gang->is_valid && gang->is_admitted)
         return NULL;
     if (!gang->reason || gang->has_lost || keeps_its_numbers(gang) ||
-        (gang_keeps_message(session, gang) &&
-         reason_shown_as(gang->reason) == reason_shown_as(job->reason)))
+        waits_for_renewal(session, gang))
         return job->reason;
     millis renumber_at = job->reason_at + renumber_interval(job);
     if (gang->reason == job->reason || !reasons_agree(gang->reason, job->reason) ||

@@ -4,6 +4,7 @@
 
 #include "framework/job_info.h"
 #include "scheduler/cycle/job_queue.h"
+#include "scheduler/cycle/unschedulable.h"
 #include "status/message.h"
 
 struct tally {
@@ -108,7 +109,7 @@ void limit_scale_up(struct cycle *cycle)
     const struct tally tally = {
         session, ARENA_NEW(session_arena(session), total *, session_queues(session).count)};
     for (struct job_info *gang; (gang = job_queue_front(job_queue));) {
-        const struct reason *reason = gang->reason;
+        const struct reason *reason = reason_for_followers(gang);
         job_queue_advance(job_queue, false,
                           count(&tally, gang) ? unopened_follower(session, gang, reason) : NULL);
     }

@@ -16,7 +16,7 @@ enum {
 static bool is_judged_by_labels(struct session *session, const struct job_info *gang)
 {
     FOR_EACH_IN_VECTOR (member, gang->pending)
-        if (!shape_selects_pods(member->task->shape) &&
+        if (!gang->job->key->selects_pods &&
             state_reads_labels(session_state(session), member->task))
             return true;
     return false;
@@ -49,10 +49,15 @@ static bool names_job(const struct reason *reason, const struct job *job)
                       names_job(reason->note, job));
 }
 
-bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed)
+const struct reason *reason_for_followers(const struct job_info *failed)
 {
     const struct reservation_info *reservation = timeline_find(failed);
-    const struct reason *reason = reservation ? reservation->plain_reason : failed->reason;
+    return reservation ? reservation->plain_reason : failed->reason;
+}
+
+bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed)
+{
+    const struct reason *reason = reason_for_followers(failed);
     if (names_job(reason, failed->job))
         return false;
     follower->reason = reason;

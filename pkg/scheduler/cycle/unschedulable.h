@@ -12,6 +12,9 @@
 /* For a gang whose turn for its minimum has just failed, and given no resources back. */
 bool followers_would_fail(struct session *session, const struct job_info *gang);
 
+/* A failed gang's reason, without a word of the reservation that it may own. */
+const struct reason *reason_for_followers(const struct job_info *failed);
+
 /* Gives the follower the failed gang's reason. False if that speaks of the gang itself, so that the
  * follower needs a turn to get its own. */
 bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed);

@@ -166,6 +166,14 @@ SCENARIO(a_pod_that_no_node_could_hold)
                     "pods without their nodeSelector and required node affinity, evicting 0");
 }
 
+SCENARIO(a_gang_behind_its_twin_is_told_its_own_remedies)
+{
+    ADD_NODE(cluster, "n", "cpu=6");
+    ADD_GANG(cluster, "first", 8, "cpu=1");
+    ADD_GANG(cluster, "second", 8, "cpu=1");
+    assert_contains(why(cluster, "second"), "a minMember of 6 instead of 8,");
+}
+
 SCENARIO(a_job_that_cannot_be_tried_has_no_place)
 {
     ADD_NODE(cluster, "n", "cpu=8");

@@ -83,6 +83,22 @@ SCENARIO(numbers_alone_are_not_rewritten_down_a_long_line)
     assert_reason(cluster, "waiting-99", CONDITION_UNSCHEDULABLE, "0/1 nodes");
 }
 
+SCENARIO(jobs_differ_by_a_label_that_only_a_siblings_rule_reads)
+{
+    ADD_NODE(cluster, "n", "cpu=2");
+    const struct shape *beside_a_worker = RULES(cluster, NEAR(HOSTNAME, "role=worker"));
+    ADD_GROUP(cluster, "a", .minimum = 2);
+    ADD_POD(cluster, "a-worker", "cpu=1", .group = "a");
+    ADD_POD(cluster, "a-launcher", "cpu=1", .group = "a", .first_rank = 1,
+            .shape = beside_a_worker);
+    ADD_GROUP(cluster, "b", .minimum = 2);
+    ADD_POD(cluster, "b-worker", "cpu=1", .group = "b", .labels = "role=worker");
+    ADD_POD(cluster, "b-launcher", "cpu=1", .group = "b", .first_rank = 1,
+            .shape = beside_a_worker);
+    run_for(cluster, 0);
+    assert_bound(cluster, "b", 2);
+}
+
 SCENARIO(a_job_is_not_left_out_for_a_label_that_only_the_one_before_it_has)
 {
     ADD_NODE(cluster, "n", "cpu=2");
