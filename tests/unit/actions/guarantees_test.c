@@ -228,6 +228,22 @@ SCENARIO(a_pipelined_job_is_not_refused_for_what_its_own_evictions_changed)
     assert_bound(cluster, "high", 1);
 }
 
+/* "second" takes only its GPU's part of the CPU, so it may follow "first", but not the reverse. */
+SCENARIO(a_nominated_pod_keeps_its_node_when_a_later_one_uses_up_what_a_guarantee_leaves)
+{
+    ADD_NODE(cluster, "n", "cpu=8 " GPUS(4));
+    add_queues(cluster, GPUS(2));
+    ADD_PRIORITY_CLASS(cluster, "service", .value = 1, .unevictable = true);
+    ADD_POD(cluster, "loan", "cpu=8", .queue = "guest", .node = "n");
+    ADD_POD(cluster, "first", "cpu=4", .queue = "guest", .priority_class = "service",
+            .age = MINUTE);
+    ADD_POD(cluster, "second", "cpu=2 " GPUS(1), .queue = "guest", .priority_class = "service");
+    settle(cluster);
+    assert_evicted(cluster, "loan");
+    assert_bound(cluster, "first", 1);
+    assert_bound(cluster, "second", 1);
+}
+
 /* With all of "low" gone the job would be within the guarantee, but most of "low" can stay. */
 SCENARIO(victims_that_are_spared_earn_no_reclaim_by_guarantee)
 {
