@@ -125,6 +125,19 @@ bool guarantees_are_breached(struct session *session, const struct job_info *gan
            check_change(session, gang, before, (struct pledges){.column = column}).exists;
 }
 
+bool guarantees_were_passed(const struct task_info *member)
+{
+    if (!member->task->nomination)
+        return false;
+    const struct job_info *gang = member->gang;
+    if (gang->job->nominated_count == SET_SIZE(gang->job->tasks[TASK_PENDING]))
+        return true;
+    FOR_EACH_IN_VECTOR (sibling, gang->pending)
+        if (member_is_present(sibling) && !sibling->task->nomination)
+            return false;
+    return true;
+}
+
 /* By column: what the snapshot's unreclaimable work holds on the nodes with the accelerator. */
 static const total *kept_beside(struct session *session, uint32_t accelerator)
 {

@@ -16,6 +16,11 @@ struct shortage guarantees_check(struct session *session, const struct job_info 
 bool guarantees_are_breached(struct session *session, const struct job_info *gang, uint32_t column,
                              total risen);
 
+/* A nominated pod passed the guarantees when it was nominated. Their answer depends on who asks and
+ * on who runs where, so asking again could refuse the pod after its victims are gone. That holds
+ * only until a sibling without a nomination is placed, which may have taken its allowance. */
+bool guarantees_were_passed(const struct task_info *member);
+
 /* Guaranteed accelerators are of no use without their nodes' CPU and memory. So a member that
  * cannot be reclaimed is fenced off those nodes if it would leave them too little of either. */
 struct fence {

@@ -55,8 +55,9 @@ static total limit_for(const struct job_info *gang, const struct queue_info *que
     return limit == UNLIMITED ? limit : limit - queue->reserved[column];
 }
 
+/* `member` is NULL unless the gang grows by that one. */
 static struct shortage check_column(struct session *session, struct job_info *gang, uint32_t column,
-                                    total more, enum view view, bool heeds_guarantees)
+                                    total more, enum view view, const struct task_info *member)
 {
     total rise = limits_rise(gang, column, more);
     for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent) {
@@ -71,8 +72,7 @@ static struct shortage check_column(struct session *session, struct job_info *ga
             return (struct shortage){true, queue, column, more, left, .guaranteed_queue = NULL};
     }
     struct shortage pledged = guarantees_check(session, gang, column, rise);
-    pledged.exists &= heeds_guarantees;
-    if (pledged.exists)
+    if (pledged.exists && !(member && guarantees_were_passed(member)))
         return pledged;
     FOR_EACH_IN_VECTOR (scope, session->min_resources_scopes) {
         total left = min_resources_left(scope, view, column);
@@ -88,7 +88,7 @@ struct shortage limits_check(struct session *session, struct job_info *gang, con
 {
     struct shortage first = {0};
     for (uint32_t column = 0; column < session->nodes->column_count; column++) {
-        struct shortage shortage = check_column(session, gang, column, more[column], view, true);
+        struct shortage shortage = check_column(session, gang, column, more[column], view, NULL);
         /* A queue's limit comes first, because more nodes would not lift it. */
         if (shortage.queue)
             return shortage;
@@ -101,18 +101,15 @@ struct shortage limits_check_member(struct session *session, const struct task_i
                                     enum view view)
 {
     struct job_info *gang = member->gang;
-    /* A nominated pod passed the guarantees when it was nominated. Their answer depends on who asks
-     * and on who runs where, so asking again could refuse the pod after its victims are gone. */
-    bool is_new = !member->task->nomination;
     struct shortage shortage = {0};
     FOR_EACH_IN_VECTOR (charge, member->shape_info->charges)
         if (!shortage.exists)
-            shortage = check_column(session, gang, charge->column, charge->amount, view, is_new);
+            shortage = check_column(session, gang, charge->column, charge->amount, view, member);
     bool has_more_at_stake =
         gang->min_resources || (gang->is_unevictable && !gang_counts_as_unevictable(gang));
     for (uint32_t column = 0; has_more_at_stake && column < session->nodes->column_count; column++)
         if (!shortage.exists)
-            shortage = check_column(session, gang, column, 0, view, is_new);
+            shortage = check_column(session, gang, column, 0, view, member);
     return shortage;
 }
 

@@ -244,6 +244,22 @@ SCENARIO(a_nominated_pod_keeps_its_node_when_a_later_one_uses_up_what_a_guarante
     assert_bound(cluster, "second", 1);
 }
 
+/* One large pod and the three small ones are nominated. Two of each would be a GPU too many. */
+SCENARIO(a_gang_does_not_enter_a_guarantee_by_swapping_a_nominated_pod_for_a_larger_one)
+{
+    ADD_NODE(cluster, "busy", GPUS(3));
+    ADD_NODE(cluster, "idle", GPUS(7));
+    add_queues(cluster, GPUS(5));
+    ADD_QUEUE(cluster, "firm", .unreclaimable = true);
+    ADD_POD(cluster, "low", GPUS(3), .queue = "firm", .node = "busy");
+    ADD_GROUP(cluster, "high", .minimum = 4, .queue = "firm");
+    ADD_PODS(cluster, "large", 2, GPUS(2), .group = "high", .priority = 9);
+    ADD_PODS(cluster, "small", 3, GPUS(1), .group = "high", .priority = 9);
+    settle(cluster);
+    assert_bound(cluster, "large", 1);
+    assert_bound(cluster, "small", 3);
+}
+
 /* With all of "low" gone the job would be within the guarantee, but most of "low" can stay. */
 SCENARIO(victims_that_are_spared_earn_no_reclaim_by_guarantee)
 {
