@@ -296,6 +296,21 @@ static char *judge_decision(const struct hearing *hearing, const struct decision
     return NULL;
 }
 
+/* As in Kubernetes, a victim counts until it is terminating. */
+static bool keeps_spread(const struct hearing *hearing, const struct decision *decision)
+{
+    struct cluster_model model = hearing->before.model;
+    FOR_EACH_IN_SET (task, decision->job->tasks[TASK_LEAVING])
+        if (task->node && !task->deletion_began)
+            seat(&model, task, task->node, 1);
+    int added[WORLD_ZONES] = {0};
+    FOR_EACH_IN_VECTOR (bind, decision->binds) {
+        seat(&model, bind->task, bind->node->name, 1);
+        added[hearing->world->nodes[node_called(bind->node->name)].zone]++;
+    }
+    return model_is_spread(&model, job_called(hearing->world, decision->job->name), added, 0);
+}
+
 static char *judge_binds(const struct hearing *hearing, const struct decision *decision)
 {
     if (decision->binds.count == 0)
@@ -309,10 +324,7 @@ static char *judge_binds(const struct hearing *hearing, const struct decision *d
         seat(&model, bind->task, bind->node->name, 1);
     }
     const struct world_job *job = job_called(hearing->world, decision->job->name);
-    int added[WORLD_ZONES] = {0};
-    FOR_EACH_IN_VECTOR (bind, decision->binds)
-        added[hearing->world->nodes[node_called(bind->node->name)].zone]++;
-    if (!model_is_spread(&model, job, added, 0))
+    if (!keeps_spread(hearing, decision))
         return g_strdup_printf("broken spread: %s", job->name);
     return model_is_whole(&model, job) ? NULL
                                        : g_strdup_printf("start below the minimum: %s", job->name);
