@@ -1,6 +1,11 @@
 /* Fills tallies, and routes each move to the few that it may concern. */
 #include "allocators/affinity/counts.h"
 
+/* An array is much quicker than the table, but thousands of rules by host would need gigabytes. */
+enum {
+    MOST_CELLS_IN_ARRAYS = 1 << 16
+};
+
 struct cell {
     int32_t pods[LENS_COUNT];
 };
@@ -62,11 +67,18 @@ static gpointer cell_key(const struct tally *tally, uint32_t node)
     return GSIZE_TO_POINTER(tally->first_cell + tally_domain(tally, node));
 }
 
+/* NULL if the domain has had no pod. */
+static struct cell *find_cell(const struct tally *tally, uint32_t node)
+{
+    return tally->cells ? &tally->cells[tally_domain(tally, node)]
+                        : g_hash_table_lookup(tally->owner->cells, cell_key(tally, node));
+}
+
 int32_t tally_count(const struct tally *tally, uint32_t node, enum lens lens)
 {
     if (tally->sum[lens] == 0 || tally_domain(tally, node) == NOWHERE)
         return 0;
-    const struct cell *cell = g_hash_table_lookup(tally->owner->cells, cell_key(tally, node));
+    const struct cell *cell = find_cell(tally, node);
     return cell ? cell->pods[lens] : 0;
 }
 
@@ -89,7 +101,7 @@ static void add(struct tally *tally, uint32_t node, enum presence presence, int3
         (field && (is_terminating || !field->includes[node])))
         return;
     struct arena *arena = &tally->owner->state->arena;
-    struct cell *cell = g_hash_table_lookup(tally->owner->cells, cell_key(tally, node));
+    struct cell *cell = find_cell(tally, node);
     if (!cell) {
         cell = ARENA_NEW(arena, struct cell, 1);
         g_hash_table_insert(tally->owner->cells, cell_key(tally, node), cell);
@@ -147,6 +159,8 @@ static void start_counting(struct tally *tally)
 {
     struct state *state = tally->owner->state;
     const struct criterion *criterion = &tally->criterion;
+    if (tally->first_cell + criterion->topology->domain_count <= MOST_CELLS_IN_ARRAYS)
+        tally->cells = ARENA_NEW(&state->arena, struct cell, criterion->topology->domain_count);
     for (enum lens lens = 0; criterion->field && lens < LENS_COUNT; lens++)
         PUSH(&state->arena, tally->levels[lens].domains, criterion->field->domain_count);
     if (criterion->bearers) {

@@ -43,6 +43,7 @@ struct levels {
 struct tally {
     struct criterion criterion;
     struct tallies *owner;
+    struct cell *cells; /* by domain; if it is NULL, they are in the owner's table */
     size_t first_cell;
     int32_t sum[LENS_COUNT];
     struct levels levels[LENS_COUNT]; /* with a field */

@@ -61,6 +61,9 @@ static void find_ties(struct inter_pod *rule, const struct task *task)
     rule->ties_are_stale = false;
     tie_own_terms(rule, task);
     tie_others_terms(rule, task);
+    rule->is_attracted = false;
+    FOR_EACH_IN_VECTOR (tie, rule->ties)
+        rule->is_attracted |= !tie->term->repels;
 }
 
 bool inter_pod_pre_filter(struct inter_pod *rule, const struct task *task)
@@ -92,8 +95,8 @@ const char *inter_pod_filter(struct inter_pod *rule, const struct task *task, ui
 {
     if (rule->ties_are_stale)
         find_ties(rule, task);
-    if (!affinity_holds(rule, node, lens_of(view)) ||
-        (view == VIEW_NOW && !affinity_holds(rule, node, LENS_PRESENT)))
+    if (rule->is_attracted && (!affinity_holds(rule, node, lens_of(view)) ||
+                               (view == VIEW_NOW && !affinity_holds(rule, node, LENS_PRESENT))))
         return "node(s) didn't match pod affinity rules";
     FOR_EACH_IN_VECTOR (tie, rule->ties)
         if (tie->term->repels && tally_count(tie->tally, node, lens_of(view)) > 0)

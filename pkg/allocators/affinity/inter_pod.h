@@ -19,6 +19,7 @@ struct inter_pod {
 
     /* Of the task at hand. */
     VECTOR(struct tie) ties;
+    bool is_attracted; /* by any of the ties */
     bool ties_are_stale;
     bool attracts_itself;
     enum lens lens;
