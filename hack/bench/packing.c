@@ -285,13 +285,15 @@ static bool place(struct engine *engine, struct cache *cache, const struct row *
     struct shape shape = {.request = resources_of(&arena, row, 1, by_claim),
                           .node_rules = KEEP(&arena, INTERN(&(struct node_rules){0}))};
     struct membership lone = {.spec = KEEP(&arena, INTERN(&(struct job_spec){0}))};
-    struct task task = {.uid = name,
+    struct task task = {BLANK_TASK,
+                        .uid = name,
                         .namespace = KEEP(&arena, atom_new("default")),
                         .name = name,
                         .shape = KEEP(&arena, INTERN(&shape)),
                         .membership = KEEP(&arena, INTERN(&lone))};
     task.has_device_claims = by_claim && row->values[FIELD_GPUS] > 0;
-    task.claims = task.has_device_claims ? claims_of(&arena, row) : NULL;
+    if (task.has_device_claims)
+        task.ties = KEEP(&arena, SHARE(&(struct task_ties){.claims = claims_of(&arena, row)}));
     struct change change = {
         .kind = KIND_POD, .namespace = task.namespace, .name = name, .uid = name};
     change.task = KEEP(&arena, SHARE(&task));
@@ -305,7 +307,7 @@ static bool place(struct engine *engine, struct cache *cache, const struct row *
     FOR_EACH_IN_VECTOR (decision, plan.decisions)
         FOR_EACH_IN_VECTOR (bind, decision->binds) {
             task.node = bind->node->name;
-            task.choices = bind->choices;
+            task.life = KEEP(&arena, SHARE(&(struct task_life){.choices = bind->choices}));
         }
     cache_commit(cache, &snapshot, &plan);
     change.task = task.node ? KEEP(&arena, SHARE(&task)) : NULL;

@@ -29,10 +29,11 @@ static bool uses_quota(struct session *session, const struct job_info *gang)
     const struct job *job = gang->job;
     if (gang->is_valid && !job_awaits_pods(job))
         return gang_could_run(session, gang);
-    bool has_run = job->attempts > 0 || job->run;
+    bool has_run = job->history->attempts > 0 || job->run;
     if (has_run && job_awaits_pods(job))
         return false;
-    millis since = job->admitted ? MAX(job->admitted_at, job->waiting_since) : session_now(session);
+    millis since =
+        job->admitted ? MAX(job->wait->admitted_at, job->waiting_since) : session_now(session);
     return !session_has_reached(session, since + session_policy(session)->gang_repair_timeout);
 }
 
@@ -72,7 +73,7 @@ static const total *outranked_by(struct admission *admission, const struct job_i
         if (other->priority >= job->priority && !job_is_degraded(other))
             break;
         if (other->priority < job->priority && !job_is_unevictable(other) && !other->spec->opts_out)
-            session_add_resources(session, admission->outranked, other->allocated, 1);
+            session_add_resources(session, admission->outranked, other->usage->allocated, 1);
     }
     return admission->outranked;
 }

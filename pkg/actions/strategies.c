@@ -12,14 +12,14 @@
 
 static uint32_t nominated_node(const struct session *session, const struct task_info *member)
 {
-    atom name = member->task->nomination;
+    atom name = member->task->wait->nomination;
     return name ? node_table_find(session_nodes(session), name) : NOWHERE;
 }
 
 void turn_renew_nominations(struct session *session, struct job_info *gang)
 {
     const struct request pipelining = {.session = session, .view = VIEW_FUTURE};
-    for (bool has_progress = gang->job->nominated_count > 0; has_progress;) {
+    for (bool has_progress = gang->job->usage->nominated_count > 0; has_progress;) {
         has_progress = false;
         FOR_EACH_IN_VECTOR (member, gang->pending)
             if (member->status == STATUS_PENDING)
@@ -30,7 +30,7 @@ void turn_renew_nominations(struct session *session, struct job_info *gang)
 
 static bool place_as_nominated(const struct request *request)
 {
-    if (request->gang->job->nominated_count == 0)
+    if (request->gang->job->usage->nominated_count == 0)
         return false;
     g_autofree uint32_t *nodes = g_new(uint32_t, request->members.count);
     for (size_t i = 0; i < request->members.count; i++)
@@ -42,7 +42,7 @@ static bool place_as_nominated(const struct request *request)
  * nodes for this turn, and no earlier fit error saw those free. */
 static bool is_hopeless(const struct request *request)
 {
-    return request->gang->job->nominated_count == 0 && fit_error_is_certain(request);
+    return request->gang->job->usage->nominated_count == 0 && fit_error_is_certain(request);
 }
 
 static bool place_in_view(struct request *request, enum view view)
@@ -122,7 +122,7 @@ static bool backfill_before_reservation(struct turn *turn)
 static bool keep_nomination(struct turn *turn)
 {
     struct request *request = turn->request;
-    if (request->gang->job->nominated_count == 0 || !reserve_lift(request, LIFT_ALL))
+    if (request->gang->job->usage->nominated_count == 0 || !reserve_lift(request, LIFT_ALL))
         return false;
     request->view = VIEW_FUTURE;
     return place_as_nominated(request);
@@ -147,8 +147,8 @@ static bool has_searched(const struct turn *turn)
 static bool evict_overruns(struct turn *turn)
 {
     const struct job *job = turn->request->gang->job;
-    bool was_promised = turn->owns_reservation || job->nominated_count > 0 ||
-                        (job->reservation && job->reservation->promised_at);
+    bool was_promised = turn->owns_reservation || job->usage->nominated_count > 0 ||
+                        (job->wait->reservation && job->wait->reservation->promised_at);
     return was_promised && !has_searched(turn) && end_overruns(turn->request);
 }
 

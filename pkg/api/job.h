@@ -91,44 +91,20 @@ static inline bool excesses_agree(struct excess a, struct excess b)
            (a.first ? a.first->uid : NULL) == (b.first ? b.first->uid : NULL);
 }
 
-struct job {
-    atom id;
-    atom namespace;
-    atom name;
-    atom queue;
-    atom user;
-    atom owner_kind;           /* of the workload whose name it has, or NULL */
-    const struct group *group; /* NULL if it has no PodGroup, or that is missing */
-    const struct job_spec *spec;
-    const struct grant *grant;        /* of the run whose pods hold room, or NULL */
-    const struct role_minimum *roles; /* the minimums by role that bind it */
-    const struct run *run;            /* the latest, or NULL */
-    struct task_set tasks[TASK_GONE]; /* by state */
-    const struct amount *requested;   /* by its pending tasks */
-    const struct amount *allocated;   /* to its active tasks, and to those stuck terminating */
+/* A million jobs may wait, and most have none of what these three sections hold, or share it. */
+BEGIN_INTERNED
+
+/* What a job's tasks add up to, other than those that merely wait. */
+struct job_usage {
+    const struct amount *allocated; /* to its active tasks, and to those stuck terminating */
     const struct amount *releasing;
     const struct amount *lasting;      /* the part of `allocated` that is not known to end */
     const struct amount *active_roles; /* numbers of active tasks, with roles for names */
-    const struct success *successes;
-    const struct reason *reason; /* why its pending tasks wait; NULL if not known yet */
-    struct excess excess;
-    struct task_set
-        lost;    /* replacements for members that it has lately lost; see job_note_loss() */
-    atom warned; /* the last Event about settings that have no effect */
-    const struct reservation *reservation;
-    const struct scheduling_key *key; /* see jobdb/job_class.h; NULL if it is in no class */
     PLAIN_DATA;
-    enum job_kind kind;
-    enum job_state state;
-    uint32_t queued_version; /* gains one with each lease and each return */
-    uint32_t transitions;    /* made in the transaction that drafted it, one bit each */
-    uint32_t run_count;
-    uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
-    uint32_t releases; /* runs that were released as broken */
-    uint32_t yields;   /* how often it lost its nominated nodes, since it was last bound */
-    uint32_t minimum;  /* at least 1 */
-    uint32_t succeeded;
-    uint32_t parts_checked; /* its members when `lacks_part` was worked out */
+    millis first_start; /* no active task has an earlier start or deadline; 0 if none has one */
+    millis first_deadline;
+    millis first_loan_end;
+    millis last_created;    /* none was created later */
     uint32_t running_count; /* active tasks whose containers run */
     uint32_t assumed_count;
     uint32_t nominated_count;
@@ -140,44 +116,99 @@ struct job {
     uint32_t placeholder_count;
     uint32_t placed_count;  /* placeholders that are active */
     uint32_t pod_set_count; /* tasks that have one */
-    int32_t priority;
-    bool ours;            /* its PodGroup is ours to write to */
-    bool is_controlled;   /* it is the gang of one controller, so no other can come by its id */
-    bool lacks_part;      /* it has its minimum only by counting parts that are not whole */
-    bool is_moving;       /* a place is held for it */
-    bool has_later_stage; /* whose pods have yet to come */
-    bool is_left_over;    /* its workload has finished, and these pods run on */
-    enum workload_outcome outcome;
-    bool is_held;
-    bool was_preempted;      /* since its last run began */
-    bool is_warned_of_limit; /* an Event has said that its run will be stopped */
-    bool admitted;           /* its operator may create pods */
-    bool shut;               /* cancelled or exhausted: new pods do not reopen it */
-    bool has_yielded;        /* its last nominated nodes went to another job */
-    bool never_preempts;
-    bool unevictable;         /* by its own PriorityClass */
-    bool overstates_priority; /* it names a system priority that its pods lack */
-    millis created;
+    uint32_t padding;
+};
+
+/* Where a job came from, and what its runs have left. */
+struct job_history {
+    atom owner_kind;           /* of the workload whose name it has, or NULL */
+    const struct grant *grant; /* of the run whose pods hold room, or NULL */
+    const struct success *successes;
+    /* Replacements for members that it has lately lost; see job_note_loss(). */
+    struct task_set lost;
+    atom warned; /* the last Event about settings that have no effect */
+    PLAIN_DATA;
     millis restarted_at; /* of a workload's gang, whose `created` is the workload's; else 0 */
-    millis unheld_at;    /* 0 unless this process saw its hold lifted */
-    millis time_limit;   /* after which a run is stopped, or 0 */
-    millis first_start;  /* no active task has an earlier start or deadline; 0 if none has one */
-    millis first_deadline;
-    millis first_loan_end;
-    millis last_created; /* none was created later */
-    millis waiting_since;
-    millis earliest_wait; /* with a key: no pending task has waited since earlier */
-    millis
-        estimate; /* of its start, as users are told: in whole seconds, and seldom changed; or 0 */
+    millis degradation_announced; /* its run's `broken_since`, once an Event has said so */
+    uint32_t queued_version;      /* gains one with each lease and each return */
+    uint32_t run_count;
+    uint32_t attempts; /* runs that bound a pod, in this process or an earlier one */
+    uint32_t releases; /* runs that were released as broken */
+    uint32_t succeeded;
+    uint32_t parts_checked; /* its members when `lacks_part` was worked out */
+};
+
+/* What sets a job's wait apart from that of others like it. */
+struct job_wait {
+    struct excess excess;
+    const struct reservation *reservation;
+    PLAIN_DATA;
+    /* Of its start, as users are told: in whole seconds, and seldom changed; or 0. */
+    millis estimate;
     millis estimated_at;
     millis first_estimate;
     millis admitted_at;
-    millis reason_at;
-    millis yielded_at;
-    millis degradation_announced; /* its run's `broken_since`, once an Event has said so */
+    millis unheld_at; /* 0 unless this process saw its hold lifted */
     millis backoff_until;
-    millis due; /* when time alone will next change it */
+    millis yielded_at;
+    uint32_t yields; /* how often it lost its nominated nodes, since it was last bound */
+    uint32_t padding;
 };
+
+END_INTERNED
+
+/* Starts the initialiser of every job. */
+#define BLANK_JOB .usage = BLANK_SECTION, .history = BLANK_SECTION, .wait = BLANK_SECTION
+
+struct job {
+    atom id;
+    atom namespace;
+    atom name;
+    atom queue;
+    atom user;
+    const struct group *group; /* NULL if it has no PodGroup, or that is missing */
+    const struct job_spec *spec;
+    const struct role_minimum *roles; /* the minimums by role that bind it */
+    const struct run *run;            /* the latest, or NULL */
+    struct task_set tasks[TASK_GONE]; /* by state */
+    const struct amount *requested;   /* by its pending tasks */
+    const struct reason *reason;      /* why they wait; NULL if not known yet */
+    const struct scheduling_key *key; /* see jobdb/job_class.h; NULL if it is in no class */
+    const struct job_usage *usage;
+    const struct job_history *history;
+    const struct job_wait *wait;
+    PLAIN_DATA;
+    millis created;
+    millis time_limit; /* after which a run is stopped, or 0 */
+    millis waiting_since;
+    millis earliest_wait; /* with a key: no pending task has waited since earlier */
+    millis reason_at;
+    millis due;           /* when time alone will next change it */
+    uint32_t minimum;     /* at least 1 */
+    uint32_t transitions; /* made in the transaction that drafted it, one bit each */
+    int32_t priority;
+    enum job_kind kind : 4;
+    enum job_state state : 4;
+    enum workload_outcome outcome : 4;
+    bool ours : 1;            /* its PodGroup is ours to write to */
+    bool is_controlled : 1;   /* it is the gang of one controller, so no other can come by its id */
+    bool lacks_part : 1;      /* it has its minimum only by counting parts that are not whole */
+    bool is_moving : 1;       /* a place is held for it */
+    bool has_later_stage : 1; /* whose pods have yet to come */
+    bool is_left_over : 1;    /* its workload has finished, and these pods run on */
+    bool is_held : 1;
+    bool was_preempted : 1;      /* since its last run began */
+    bool is_warned_of_limit : 1; /* an Event has said that its run will be stopped */
+    bool admitted : 1;           /* its operator may create pods */
+    bool shut : 1;               /* cancelled or exhausted: new pods do not reopen it */
+    bool has_yielded : 1;        /* its last nominated nodes went to another job */
+    bool never_preempts : 1;
+    bool unevictable : 1;         /* by its own PriorityClass */
+    bool overstates_priority : 1; /* it names a system priority that its pods lack */
+};
+
+/* For a draft that is finished: seals its sections. */
+void job_seal(struct job *draft);
 
 /* These two keep a draft's sets, sums and counts. A success is tallied apart, as it outlives the
  * task. */
@@ -208,19 +239,19 @@ static inline uint32_t job_unbound_count(const struct job *job)
 /* Active, and no placeholders. */
 static inline uint32_t job_bound_count(const struct job *job)
 {
-    return job_count(job, TASK_ACTIVE) - job->placed_count;
+    return job_count(job, TASK_ACTIVE) - job->usage->placed_count;
 }
 
 /* Active and succeeded. */
 static inline uint32_t job_member_count(const struct job *job)
 {
-    return job_count(job, TASK_ACTIVE) + job->succeeded;
+    return job_count(job, TASK_ACTIVE) + job->history->succeeded;
 }
 
 /* Whether a PriorityClass keeps its run from being evicted whole. */
 static inline bool job_is_unevictable(const struct job *job)
 {
-    return job->unevictable || job->unevictable_count > 0;
+    return job->unevictable || job->usage->unevictable_count > 0;
 }
 
 /* `task` may be NULL. */
@@ -234,7 +265,8 @@ static inline bool job_opts_out(const struct job *job, const struct task *task)
  * count. */
 static inline millis job_waiting_since(const struct job *job, const struct task *task)
 {
-    millis due = MAX(MAX(task->created, task->ungated_at), MAX(job->created, job->unheld_at));
+    millis due =
+        MAX(MAX(task->created, task->wait->ungated_at), MAX(job->created, job->wait->unheld_at));
     return MIN(MAX(job->waiting_since, due), due + SECOND);
 }
 
@@ -270,7 +302,7 @@ static inline bool job_is_degraded(const struct job *job)
  * by pod also looks degraded for a moment. */
 static inline millis job_degradation_is_news_at(const struct job *job)
 {
-    return job_is_degraded(job) && job->degradation_announced != job->run->broken_since
+    return job_is_degraded(job) && job->history->degradation_announced != job->run->broken_since
                ? job->run->broken_since + 2 * SECOND
                : NEVER;
 }
@@ -289,7 +321,7 @@ static inline bool job_awaits_pods(const struct job *job)
 /* The nodes that are reserved for it, or NULL. */
 static inline const atom *job_reserved_nodes(const struct job *job)
 {
-    return job->reservation ? job->reservation->nodes : NULL;
+    return job->wait->reservation ? job->wait->reservation->nodes : NULL;
 }
 
 /* Whether it waits for its minimum. */
@@ -300,7 +332,7 @@ static inline bool job_awaits_start(const struct job *job)
 
 static inline millis task_loan(const struct task *task)
 {
-    return task->grant ? task->grant->loan : 0;
+    return task->life->grant ? task->life->grant->loan : 0;
 }
 
 /* What the job or its pod says of its run time, or 0. */
@@ -321,8 +353,8 @@ static inline millis job_task_runtime(const struct job *job, const struct task *
 /* When its run will be stopped, or NEVER. */
 static inline millis job_deadline(const struct job *job)
 {
-    bool is_limited = job->state == JOB_RUNNING && job->time_limit && job->grant;
-    return is_limited ? job->grant->started + job->time_limit : NEVER;
+    bool is_limited = job->state == JOB_RUNNING && job->time_limit && job->history->grant;
+    return is_limited ? job->history->grant->started + job->time_limit : NEVER;
 }
 
 /* Maintenance alone takes a pod that declares no run time to need this long. */

@@ -40,7 +40,8 @@ millis owner_max_runtime(const struct owner *owner, const struct task *task, mil
 {
     if (!owner->max_runtime)
         return own;
-    millis spent = task->started && owner->started ? MAX(task->started - owner->started, 0) : 0;
+    millis spent =
+        task->life->started && owner->started ? MAX(task->life->started - owner->started, 0) : 0;
     return MIN(MAX(owner->max_runtime - spent, SECOND), own ?: NEVER);
 }
 
@@ -56,11 +57,11 @@ struct retries owner_retries(const struct owner_info *info)
     bool is_one_job = true;
     bool are_lone = true;
     FOR_EACH_IN_SET (task, info->tasks) {
-        if (task_state(task) != TASK_ACTIVE || !task->grant)
+        if (task_state(task) != TASK_ACTIVE || !task->life->grant)
             continue;
         first = first ?: task;
         is_one_job &= task->job == first->job;
-        are_lone &= task->job == task->uid && task->grant->queue == first->grant->queue;
+        are_lone &= task->job == task->uid && task->life->grant->queue == first->life->grant->queue;
     }
     if (!is_one_job && !are_lone)
         return unlimited;
@@ -71,5 +72,5 @@ struct retries owner_retries(const struct owner_info *info)
 int64_t owner_retries_for(const struct owner *owner, const struct task *task)
 {
     uint32_t limit = owner->backoff_limit_per_index;
-    return limit && task->index_failures >= limit ? (int64_t)owner->backoff_limit + 1 : 1;
+    return limit && task->ties->index_failures >= limit ? (int64_t)owner->backoff_limit + 1 : 1;
 }

@@ -164,9 +164,10 @@ static int64_t minimum_of(const struct builder *builder, const struct draft *dra
     if (!rule->minimum && !rule->size)
         minimum = MIN(minimum, draft->part.counts[PARTS_RUNNING].all);
     /* Pods that have succeeded and are gone may have been this part's. */
-    minimum -= MAX((int64_t)job->succeeded - job_count(job, TASK_SUCCEEDED), 0);
+    minimum -= MAX((int64_t)job->history->succeeded - job_count(job, TASK_SUCCEEDED), 0);
     /* An edit must not make a run harder to evict. */
-    return CLAMP(minimum, 1, job->grant ? MAX(job->grant->largest_part, 1) : INT32_MAX);
+    return CLAMP(minimum, 1,
+                 job->history->grant ? MAX(job->history->grant->largest_part, 1) : INT32_MAX);
 }
 
 static void add_to_all(struct job_part *part, enum part_view view, int sign)
@@ -228,11 +229,11 @@ struct parts *parts_new(struct arena *arena, const struct job *job)
     count_members(&builder, add_to_all);
 
     /* Whole parts may have succeeded and be gone. */
-    int64_t gone = MAX((int64_t)job->succeeded - job_count(job, TASK_SUCCEEDED), 0);
+    int64_t gone = MAX((int64_t)job->history->succeeded - job_count(job, TASK_SUCCEEDED), 0);
     root->minimum = MAX(job->minimum - gone, 0);
     /* A minimum includes the parts that it needs. If an edit has raised it, the run keeps its own,
      * and is bound by no number of parts either. */
-    bool counts_parts = gone == 0 && !(job->grant && job->minimum < job->spec->min_member);
+    bool counts_parts = gone == 0 && !(job->history->grant && job->minimum < job->spec->min_member);
     FOR_EACH (rule, job->spec->sub_groups)
         root->min_required += rule->is_required && counts_parts;
     for (size_t index = 1; index < builder.parts->list.count; index++) {
@@ -280,7 +281,7 @@ const struct reason *parts_objection(const struct parts *parts, const struct job
         const struct job_part *part = *entry;
         const struct part_count *count = &part->counts[PARTS_EXISTING];
         /* A pod that has succeeded may have been started again under its rank. */
-        if (part->parent && part->rule->size && job->succeeded == 0 &&
+        if (part->parent && part->rule->size && job->history->succeeded == 0 &&
             count->all > part->rule->size)
             return REASON(REASON_RANKS_REPEAT, .job = job->name, .have = count->all,
                           .want = part->rule->size);

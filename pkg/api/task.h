@@ -83,6 +83,73 @@ enum pod_phase {
     POD_FAILED,
 };
 
+/* A million pods may wait, and most have none of what these three sections hold, or share it. */
+BEGIN_INTERNED
+
+/* A pod's life since it was bound or deleted. */
+struct task_life {
+    /* Observed. */
+    const struct run_note *run_note;
+    const struct grant *reported_grant;
+
+    /* Decided. */
+    const struct grant *grant;    /* every pod of ours that holds room has one */
+    const struct choice *choices; /* while it is assumed; in a simulation, while it runs */
+
+    PLAIN_DATA;
+
+    /* Observed. */
+    millis started;        /* when it was bound; 0 if unknown */
+    millis ended;          /* when it succeeded or failed; 0 if unknown */
+    millis deletion_began; /* 0 unless it is terminating */
+    millis deletion_due;   /* when its grace period ends */
+
+    /* Decided. */
+    millis evicted_at; /* when we decided to evict or delete it; else 0 */
+};
+
+/* What a pod waits for, other than its turn. */
+struct task_wait {
+    /* Observed. */
+    const struct reason *problem; /* why it cannot be scheduled as it is written */
+    atom reported_nomination;
+
+    /* Decided. */
+    atom nomination;
+    const struct reason *owner_wait; /* why its owner keeps it waiting */
+    const struct reason *refusal;    /* its last bind was refused; cleared at `retry_at` */
+    const struct reason *claim_wait; /* why its claims keep it from any node, or from `node` */
+    PLAIN_DATA;
+    millis ungated_at; /* 0 unless this process saw its last gate go */
+    millis retry_at;   /* until then it is not bound, or if it is bound, not evicted */
+    int64_t refusal_count;
+};
+
+/* What ties a pod to other objects: to its claims, and to those that made it. */
+struct task_ties {
+    /* Observed. */
+    const struct mount *mounts;
+    const struct pod_claims *claims; /* for devices */
+    atom foreign_group; /* the job id of the PodGroup that another scheduler's pod names, if any */
+
+    /* Decided. */
+    const struct membership
+        *own_membership;                 /* as observed, if `membership` has gained its owner's */
+    const struct shape *own_shape;       /* as observed, if `shape` has been amended */
+    const struct workload *workload;     /* if that makes its gang; else NULL */
+    const struct workload *top_workload; /* the one above that, or else the same */
+    const struct workload_ref *parent_workload;
+    PLAIN_DATA;
+    millis own_max_runtime;  /* as observed; `max_runtime` heeds its Job's too */
+    uint32_t workload_role;  /* its index among that workload's roles, plus 1; 0 for none */
+    uint32_t index_failures; /* observed: of earlier pods of its index, in a Job that counts them */
+};
+
+END_INTERNED
+
+/* Starts the initialiser of every task. */
+#define BLANK_TASK .life = BLANK_SECTION, .wait = BLANK_SECTION, .ties = BLANK_SECTION
+
 struct task {
     /* Observed. */
     atom uid;
@@ -91,68 +158,56 @@ struct task {
     atom version; /* NULL once it is bound, so that a kubelet's reports change nothing */
     const struct label *labels;
     const struct shape *shape;
-    const struct mount *mounts;
-    const struct pod_claims *claims;     /* for devices */
     const struct membership *membership; /* NULL for another scheduler's pod */
-    atom foreign_group; /* the job id of the PodGroup that such a pod names, if any */
     atom role;
     atom priority_class;
-    const struct reason *problem;     /* why it cannot be scheduled as it is written */
     const struct condition *reported; /* its condition PodScheduled, if that is false */
-    atom reported_nomination;
-    const struct run_note *run_note;
-    const struct grant *reported_grant;
-    atom node; /* bound or assumed */
+    atom node;                        /* bound or assumed */
 
     /* Decided. */
     atom job;
-    const struct membership *own_membership; /* as observed; `membership` gains its owner's */
-    const struct workload *workload;         /* if that makes its gang; else NULL */
-    const struct workload *top_workload;     /* the one above that, or else the same */
-    const struct workload_ref *parent_workload;
-    const struct shape *own_shape;   /* as observed, if `shape` has been amended */
-    const struct choice *choices;    /* while it is assumed; in a simulation, while it runs */
-    const struct reason *owner_wait; /* why its owner keeps it waiting */
-    const struct grant *grant;       /* every pod of ours that holds room has one */
-    atom nomination;
-    const struct reason *refusal;    /* its last bind was refused; cleared at `retry_at` */
-    const struct reason *claim_wait; /* why its claims keep it from any node, or from `node` */
+
+    const struct task_life *life;
+    const struct task_wait *wait;
+    const struct task_ties *ties;
 
     PLAIN_DATA;
 
     /* Observed. */
     millis created;
-    millis started;        /* when it was bound; 0 if unknown */
-    millis ended;          /* when it succeeded or failed; 0 if unknown */
-    millis deletion_began; /* 0 unless it is terminating */
-    millis deletion_due;   /* when its grace period ends */
-    millis max_runtime;    /* its activeDeadlineSeconds; 0 for none */
-    millis grace;          /* its terminationGracePeriodSeconds */
+    millis max_runtime; /* its activeDeadlineSeconds; 0 for none */
+    millis grace;       /* its terminationGracePeriodSeconds */
     int32_t priority;
-    int32_t rank;            /* its index within its job or role; 0 if it has none */
-    uint32_t index_failures; /* of earlier pods of its index, in a Job that counts them */
+    int32_t rank; /* its index within its job or role; 0 if it has none */
     enum pod_phase phase;
-    bool is_leader; /* a driver, head or launcher, for which no other pod can stand in */
-    bool has_device_claims;
-    bool gated;
-    bool ready;
-    bool never_preempts;
-    bool endless;  /* a service, which ends only when somebody deletes it */
-    bool borrowed; /* was backfilled into a reservation, because of its declared run time */
-    bool released; /* carries the mark that we set on a whole gang before deleting it */
+    bool is_leader : 1; /* a driver, head or launcher, for which no other pod can stand in */
+    bool has_device_claims : 1;
+    bool gated : 1;
+    bool ready : 1;
+    bool never_preempts : 1;
+    bool endless : 1;  /* a service, which ends only when somebody deletes it */
+    bool borrowed : 1; /* was backfilled into a reservation, because of its declared run time */
+    bool released : 1; /* carries the mark that we set on a whole gang before deleting it */
 
     /* Decided. */
-    bool unevictable;    /* it is system-critical, or its PriorityClass is not preemptible */
-    bool assumed;        /* sent to `node`, and not yet seen there */
-    bool is_placeholder; /* for a pod that has yet to be created; nothing is ever written of it */
-    bool stuck;          /* terminating for so long that nobody should wait for its room */
-    uint8_t refusal_count;
-    uint32_t workload_role; /* its index among that workload's roles, plus 1; 0 for none */
-    millis own_max_runtime; /* as observed; `max_runtime` heeds its Job's too */
-    millis ungated_at;      /* 0 unless this process saw its last gate go */
-    millis evicted_at;      /* when we decided to evict or delete it; else 0 */
-    millis retry_at;        /* until then it is not bound, or if it is bound, not evicted */
+    bool unevictable : 1;    /* it is system-critical, or its PriorityClass is not preemptible */
+    bool assumed : 1;        /* sent to `node`, and not yet seen there */
+    bool is_placeholder : 1; /* for a pod that has yet to be created; nothing is ever written of it
+                              */
+    bool stuck : 1;          /* terminating for so long that nobody should wait for its room */
 };
+
+/* For a draft that is finished: seals its sections. */
+void task_seal(struct task *draft);
+
+/* What the pod itself says. */
+static inline const struct membership *task_own_membership(const struct task *task)
+{
+    return task->ties->own_membership ?: task->membership;
+}
+
+/* Takes over the reference to `membership`, and remembers what the pod itself says. */
+void task_set_membership(struct task *draft, const struct membership *membership);
 
 enum task_state {
     TASK_PENDING, /* can be scheduled now */
@@ -170,19 +225,19 @@ enum task_state task_state(const struct task *task);
 /* What keeps it from being scheduled, whatever the nodes are like; NULL if nothing does. */
 static inline const struct reason *task_obstacle(const struct task *task)
 {
-    return task->problem ?: task->owner_wait ?: task->claim_wait ?: task->refusal;
+    return task->wait->problem ?: task->wait->owner_wait ?: task->wait->claim_wait ?: task->wait->refusal;
 }
 
 /* Claims are a pod's own, so with any, what is worked out for its shape may not hold for it. */
 static inline bool task_has_claims(const struct task *task)
 {
-    return task->mounts || task->shape->devices || task->has_device_claims;
+    return task->ties->mounts || task->shape->devices || task->has_device_claims;
 }
 
 /* For two of one shape, which shows their claims for devices. */
 static inline bool tasks_have_same_claims(const struct task *a, const struct task *b)
 {
-    return a->mounts == b->mounts;
+    return a->ties->mounts == b->ties->mounts;
 }
 
 /* Accepts NULL. */
@@ -205,14 +260,15 @@ static inline bool task_is_releasing(const struct task *task)
 /* Whether it was deleted long ago, and runs on in a grace period that is longer still. */
 static inline bool task_lingers(const struct task *task)
 {
-    return task->stuck && task->deletion_due > task->deletion_began + LONGEST_TERMINATION;
+    return task->stuck &&
+           task->life->deletion_due > task->life->deletion_began + LONGEST_TERMINATION;
 }
 
 /* Whether its grant has yet to be written to its status. */
 static inline bool task_owes_grant(const struct task *task)
 {
-    return task->grant && !task->reported_grant && !task->is_placeholder && !task->assumed &&
-           task_holds_room(task);
+    return task->life->grant && !task->life->reported_grant && !task->is_placeholder &&
+           !task->assumed && task_holds_room(task);
 }
 
 /* The name of the job of one of our pods, for when the job itself is not at hand. */

@@ -39,6 +39,11 @@ void arena_clear(struct arena *arena);
         (vector).count++;                                                                      \
     } while (0)
 
+/* For an empty vector: makes room for exactly so many, so that it need not grow. */
+#define RESERVE(arena, vector, count_) \
+    ((vector).capacity = (count_),     \
+     (vector).items = arena_allocate(arena, sizeof *(vector).items, (vector).capacity))
+
 /* `order` is qsort()'s. */
 #define SORT(vector, order)                                                       \
     do {                                                                          \

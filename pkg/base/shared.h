@@ -41,6 +41,17 @@ void shared_unref(const void *value);
         (field) = fresh_;               \
     } while (0)
 
+/* A section is an interned struct with fields that most values of another type leave zero, or have
+ * in common. It is never NULL: one that is all zero is the blank, which has no type and costs
+ * nothing. */
+#define BLANK_SECTION ((const void *)shared_blank)
+
+/* For a section of a draft: returns a copy that takes its place, and can be written to. */
+#define EDIT(section) ((PLAIN_TYPE(section) *)shared_edit(&(section), LAYOUT(section)))
+
+/* Interns a section again, if it has been edited. One that is not sealed only takes more memory. */
+#define SEAL(section) ((section) = shared_seal(section))
+
 /* On a local variable: drops its reference at the end of the scope. */
 #define SHARED_AUTO __attribute__((cleanup(shared_cleanup)))
 
@@ -71,6 +82,7 @@ static inline int atom_compare(atom a, atom b)
 struct layout {
     uint16_t size;
     uint8_t reference_count;
+    bool is_set_node;
 };
 
 struct shared_header {
@@ -79,18 +91,32 @@ struct shared_header {
     uint32_t hash;
     uint16_t size;
     uint8_t reference_count;
-    bool interned;
+    bool interned : 1;
+    bool is_set_node : 1;
 };
 
+enum {
+    SHARED_BLANK_WORDS = 16
+};
+
+extern const uint64_t shared_blank[SHARED_BLANK_WORDS];
+
 #define PLAIN_TYPE(pointer) typeof((void)0, *(pointer))
-#define LAYOUT(pointer)                           \
-    ((struct layout){sizeof(PLAIN_TYPE(pointer)), \
-                     offsetof(PLAIN_TYPE(pointer), plain_data) / sizeof(void *)})
+#define LAYOUT(pointer)                                   \
+    ((struct layout){.size = sizeof(PLAIN_TYPE(pointer)), \
+                     .reference_count =                   \
+                         offsetof(PLAIN_TYPE(pointer), plain_data) / sizeof(void *)})
 
 void *shared_new(const void *items, size_t count, struct layout layout);
 const void *shared_intern(const void *items, size_t count, struct layout layout);
 const void *shared_ref(const void *value);
 void shared_cleanup(const void *variable);
+void *shared_edit(void *variable, struct layout layout);
+const void *shared_seal(const void *section);
+
+/* Trades a reference to a list that is not interned for one to a list that nobody else can see, in
+ * which `added` items stand in the place of the `removed` from `at` on. NULL if none are left. */
+void *shared_splice(const void *list, size_t at, size_t removed, const void *items, size_t added);
 
 /* SHARE() for a value whose type the caller does not know. */
 void *shared_copy(const void *value);
@@ -98,7 +124,12 @@ void *shared_copy(const void *value);
 /* Whether the caller's reference is the only one, so that nobody would see an edit. */
 bool shared_is_unique(const void *value);
 
+static inline const struct shared_header *shared_header_of(const void *value)
+{
+    return (const struct shared_header *)value - 1;
+}
+
 static inline size_t list_length(const void *list)
 {
-    return list ? ((const struct shared_header *)list - 1)->length : 0;
+    return list ? shared_header_of(list)->length : 0;
 }

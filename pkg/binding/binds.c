@@ -12,7 +12,7 @@
 void binds_assume(struct binds *binds, struct task *draft, uint64_t session)
 {
     draft->assumed = !draft->is_placeholder;
-    draft->started = binds->transaction->now;
+    EDIT(draft->life)->started = binds->transaction->now;
     tasks_store(binds->tasks, draft);
     if (draft->assumed)
         pending_usage_add(&binds->tasks->pending_usage, draft, session);
@@ -29,17 +29,19 @@ void binds_unassume(struct binds *binds, atom uid, const struct reason *refusal,
 {
     struct task *draft = SHARE(tasks_find(binds->tasks, uid));
     HAND_OVER(draft->node, NULL);
-    HAND_OVER(draft->run_note, NULL);
-    HAND_OVER(draft->grant, NULL);
-    HAND_OVER(draft->choices, NULL);
+    struct task_life *life = EDIT(draft->life);
+    HAND_OVER(life->run_note, NULL);
+    HAND_OVER(life->grant, NULL);
+    HAND_OVER(life->choices, NULL);
     draft->assumed = draft->borrowed = false;
-    draft->started = 0;
+    life->started = 0;
     if (refusal) {
-        millis backoff = MIN(SECOND << draft->refusal_count, MAX_REFUSAL_BACKOFF);
-        ASSIGN(draft->refusal, refusal);
-        draft->retry_at = binds->transaction->now + MAX(backoff, least);
+        millis backoff = MIN(SECOND << draft->wait->refusal_count, MAX_REFUSAL_BACKOFF);
+        struct task_wait *wait = EDIT(draft->wait);
+        ASSIGN(wait->refusal, refusal);
+        wait->retry_at = binds->transaction->now + MAX(backoff, least);
         if (backoff < MAX_REFUSAL_BACKOFF)
-            draft->refusal_count++;
+            wait->refusal_count++;
     }
     if (draft->job)
         lifecycle_lose_bind(jobs_draft(binds->tasks->jobs, draft->job));

@@ -6,7 +6,7 @@
 static void mark(struct eviction_orders *orders, atom uid)
 {
     struct task *draft = SHARE(tasks_find(orders->tasks, uid));
-    draft->evicted_at = orders->transaction->now;
+    EDIT(draft->life)->evicted_at = orders->transaction->now;
     tasks_store(orders->tasks, draft);
 }
 
@@ -44,10 +44,10 @@ static atom explain_eviction(const struct job *preemptor, const struct victim *v
     SHARED_AUTO const struct reason *reason =
         REASON(code, .namespace = preemptor->namespace, .job = preemptor->name,
                .queue = preemptor->queue, .name = name);
-    if (preemptor->owner_kind && victim->job != preemptor)
-        HAND_OVER(reason,
-                  reason_with_note(reason, REASON(REASON_OF_OWNER, .text = preemptor->owner_kind,
-                                                  .name = preemptor->name)));
+    if (preemptor->history->owner_kind && victim->job != preemptor)
+        HAND_OVER(reason, reason_with_note(reason, REASON(REASON_OF_OWNER,
+                                                          .text = preemptor->history->owner_kind,
+                                                          .name = preemptor->name)));
     return reason_message(reason);
 }
 
@@ -134,7 +134,8 @@ void evictions_count(struct eviction_orders *orders, const struct eviction *evic
 {
 
     const struct task *task = eviction->task;
-    millis seconds = task->started ? (orders->transaction->now - task->started) / SECOND : 0;
+    millis seconds =
+        task->life->started ? (orders->transaction->now - task->life->started) / SECOND : 0;
     orders->counts[eviction->cause]++;
     if (seconds > 0) {
         SHARED_AUTO const struct amount *lost = offered_part(orders, task->shape->request);
@@ -148,7 +149,7 @@ static void spare_placeholders(struct eviction_orders *orders, atom job)
 {
     const struct job *draft = jobs_draft(orders->tasks->jobs, job);
     struct task_set leaving = {
-        .root = draft->placeholder_count > 0 ? REF(draft->tasks[TASK_LEAVING].root) : NULL};
+        .root = draft->usage->placeholder_count > 0 ? REF(draft->tasks[TASK_LEAVING].root) : NULL};
     FOR_EACH_IN_SET (task, leaving)
         if (task->is_placeholder)
             tasks_spare(orders->tasks, task->uid, false);

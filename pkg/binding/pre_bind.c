@@ -218,10 +218,10 @@ static void tell_members(const struct waiting_gang *gang, const struct reason *r
 {
     FOR_EACH_IN_VECTOR (member, gang->members) {
         const struct task *task = tasks_find(gang->tasks, member->uid);
-        if (!task->assumed || task->claim_wait == reason)
+        if (!task->assumed || task->wait->claim_wait == reason)
             continue;
         struct task *draft = SHARE(task);
-        ASSIGN(draft->claim_wait, reason);
+        ASSIGN(EDIT(draft->wait)->claim_wait, reason);
         tasks_store(gang->tasks, draft);
     }
 }
@@ -260,7 +260,7 @@ static bool review(struct waiting_gang *gang)
          * write for every pod. */
         const struct task *last =
             tasks_find(gang->tasks, gang->members.items[gang->members.count - 1].uid);
-        tell_members(gang, last->claim_wait ?: reason);
+        tell_members(gang, last->wait->claim_wait ?: reason);
         gang->version = 0;
         return false;
     }

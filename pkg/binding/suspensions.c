@@ -201,7 +201,7 @@ void suspensions_adopt(struct suspensions *suspensions)
 
 static bool awaits_deletion(const struct task *task)
 {
-    return task && task->evicted_at && !task->deletion_began && task_holds_room(task);
+    return task && task->life->evicted_at && !task->life->deletion_began && task_holds_room(task);
 }
 
 static void note_deletion(struct task_listener *self, const struct task *old,

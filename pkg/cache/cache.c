@@ -189,7 +189,7 @@ static struct pdb_set net_pdbs(const struct cache *cache)
     struct pdb_set net = {.root = REF(cache->objects.pdbs.root)};
     FOR_EACH_IN_TABLE (const struct task, victim, cache->tasks.victims)
         FOR_EACH_PDB (pdb, cache->objects.pdbs, victim->namespace) {
-            bool counted = victim->deletion_began && pdb->seen_at >= victim->evicted_at;
+            bool counted = victim->life->deletion_began && pdb->seen_at >= victim->life->evicted_at;
             if (counted || !pdb_covers(pdb, victim) || !pdb_charges(pdb, victim))
                 continue;
             SHARED_AUTO struct pdb *charged = SHARE(pdb_set_find(net, pdb));

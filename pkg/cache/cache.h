@@ -78,5 +78,8 @@ void cache_figures(struct cache *cache, struct cache_figures *figures);
 /* The jobs as they are now. Returns a new reference. */
 const struct job_view *cache_jobs(struct cache *cache);
 
+/* The same for one task, or NULL. */
+const struct task *cache_task(struct cache *cache, atom uid);
+
 /* Nodes, jobs and the pending usage, as lines of text. The caller frees the result. */
 char *cache_dump(struct cache *cache);

@@ -11,8 +11,8 @@ static void assume(struct cache *cache, const struct job *job, const struct plac
 {
     struct task *draft = SHARE(tasks_find(&cache->tasks, bind->task->uid));
     ASSIGN(draft->node, bind->node->name);
-    ASSIGN(draft->run_note, job->run->state == RUN_LEASED ? job->run->note : NULL);
-    ASSIGN(draft->choices, bind->choices);
+    ASSIGN(EDIT(draft->life)->run_note, job->run->state == RUN_LEASED ? job->run->note : NULL);
+    ASSIGN(EDIT(draft->life)->choices, bind->choices);
     draft->borrowed = is_backfill;
     grants_stamp(job, draft);
     binds_assume(&cache->binds, draft, cache->sessions);
@@ -21,10 +21,10 @@ static void assume(struct cache *cache, const struct job *job, const struct plac
 static void nominate(struct cache *cache, atom uid, atom node)
 {
     const struct task *task = tasks_find(&cache->tasks, uid);
-    if (!task || task->nomination == node)
+    if (!task || task->wait->nomination == node)
         return;
     struct task *draft = SHARE(task);
-    ASSIGN(draft->nomination, node);
+    ASSIGN(EDIT(draft->wait)->nomination, node);
     tasks_store(&cache->tasks, draft);
 }
 
@@ -32,8 +32,8 @@ static void renominate(struct cache *cache, struct job *draft, const struct deci
 {
     draft->has_yielded = decision->yields;
     if (decision->yields) {
-        draft->yields++;
-        draft->yielded_at = cache->transaction.now;
+        EDIT(draft->wait)->yields++;
+        EDIT(draft->wait)->yielded_at = cache->transaction.now;
     }
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
         nominate(cache, task->uid, NULL);
@@ -43,9 +43,9 @@ static void renominate(struct cache *cache, struct job *draft, const struct deci
 
 static void judge_estimate(struct cache *cache, const struct job *job)
 {
-    if (!job->first_estimate)
+    if (!job->wait->first_estimate)
         return;
-    millis error = cache->transaction.now - job->first_estimate;
+    millis error = cache->transaction.now - job->wait->first_estimate;
     struct estimate_errors *errors = error > 0 ? &cache->late : &cache->early;
     errors->count++;
     errors->sum += MIN(ABS(error), INT64_MAX - errors->sum);
@@ -88,19 +88,20 @@ static void carry_out(struct cache *cache, const struct decision *decision)
     if (decision->binds.count > 0) {
         judge_estimate(cache, draft);
         moves_end(&cache->settler.moves, draft);
-        draft->yields = 0;
+        EDIT(draft->wait)->yields = 0;
     }
-    ASSIGN(draft->reservation, decision->reservation);
-    ASSIGN(draft->excess.first, decision->excess.first);
-    ASSIGN(draft->excess.reason, decision->excess.reason);
+    ASSIGN(EDIT(draft->wait)->reservation, decision->reservation);
+    ASSIGN(EDIT(draft->wait)->excess.first, decision->excess.first);
+    ASSIGN(EDIT(draft->wait)->excess.reason, decision->excess.reason);
     if (decision->admit) {
         draft->admitted = true;
-        draft->admitted_at = cache->transaction.now;
+        EDIT(draft->wait)->admitted_at = job_needs_admission(draft) ? cache->transaction.now : 0;
     }
     if (decision->reason != draft->reason) {
         ASSIGN(draft->reason, decision->reason);
         draft->reason_at = cache->transaction.now;
     }
+    job_seal(draft);
 }
 
 /* Sends an Event too, since not every dialect of Queue has a condition for the problem. */

@@ -51,6 +51,14 @@ const struct job_view *cache_jobs(struct cache *cache)
     return jobdb_read(cache->jobs.db);
 }
 
+const struct task *cache_task(struct cache *cache, atom uid)
+{
+    cache_lock(cache);
+    const struct task *task = REF(tasks_find(&cache->tasks, uid));
+    cache_unlock(cache);
+    return task;
+}
+
 static void append_resources(GString *text, const char *label, const struct amount *resources)
 {
     if (!resources)
@@ -83,9 +91,9 @@ static void dump_task(GString *text, const struct cache *cache, const struct tas
     static const char *const states[] = {"pending", "blocked",   "gated", "active",
                                          "leaving", "succeeded", "failed"};
     g_string_append_printf(text, "  pod %s: %s", task->name, states[task_state(task)]);
-    if (task->node || task->nomination)
+    if (task->node || task->wait->nomination)
         g_string_append_printf(text, " %s %s", task->node ? "on" : "nominated for",
-                               task->node ?: task->nomination);
+                               task->node ?: task->wait->nomination);
     const struct pending_pod *entry = pending_usage_find(&cache->tasks.pending_usage, task->uid);
     if (entry) {
         g_string_append_printf(text, ", assumed by session %" PRIu64, entry->session);
@@ -101,7 +109,7 @@ static void dump_job(GString *text, const struct cache *cache, const struct job 
     g_string_append_printf(text, "job %s/%s: %s in queue %s, priority %d, %u of %u members",
                            job->namespace, job->name, states[job->state], job->queue, job->priority,
                            job_member_count(job), job->minimum);
-    append_resources(text, "allocated", job->allocated);
+    append_resources(text, "allocated", job->usage->allocated);
     append_resources(text, "requested", job->requested);
     if (job->reason)
         g_string_append_printf(text, " %s", condition_reason_name(reason_shown_as(job->reason)));

@@ -67,8 +67,9 @@ bool cache_job_is_nominated(struct cache *cache, atom id)
 {
     cache_lock(cache);
     const struct job *job = jobdb_find(cache->jobs.view, id);
-    bool is_nominated = job && !job->shut &&
-                        (job->nominated_count > 0 || (job->has_yielded && job_is_waiting(job)));
+    bool is_nominated =
+        job && !job->shut &&
+        (job->usage->nominated_count > 0 || (job->has_yielded && job_is_waiting(job)));
     cache_unlock(cache);
     return is_nominated;
 }

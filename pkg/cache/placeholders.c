@@ -30,14 +30,14 @@ struct matching {
 static bool awaits_eviction(const struct job *job)
 {
     FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
-        if (!task->is_placeholder && !task->deletion_began)
+        if (!task->is_placeholder && !task->life->deletion_began)
             return true;
     return false;
 }
 
 void placeholders_prune(struct task_store *tasks, const struct job *draft)
 {
-    if (draft->placeholder_count == 0)
+    if (draft->usage->placeholder_count == 0)
         return;
     /* The eviction of its pods may yet be refused, so an evicted placeholder keeps its room until
      * that is known. */
@@ -147,19 +147,19 @@ static struct task *placeholder_for(const struct matching *matching, const struc
     const struct task *speaker = matching->speaker;
     const struct workload_role *role = slot->role->role;
     const struct workload *workload =
-        slot->role->is_in_appendix ? speaker->top_workload : speaker->workload;
+        slot->role->is_in_appendix ? speaker->ties->top_workload : speaker->ties->workload;
     struct membership membership = *speaker->membership;
     membership.controller = membership.controller_name = NULL;
     membership.owner_kind = OWNER_OTHER;
     membership.pod_set = slot->followers->pod_set;
     struct task *draft = SHARE(&(struct task){
+        BLANK_TASK,
         .namespace = speaker->namespace,
         .labels = slot->followers->labels,
         .shape = slot->followers->shape,
         .role = role->name,
         .priority_class = speaker->priority_class,
         .job = matching->job->id,
-        .workload = workload,
         .created = speaker->created,
         .max_runtime = speaker->max_runtime,
         .priority = speaker->priority,
@@ -168,8 +168,9 @@ static struct task *placeholder_for(const struct matching *matching, const struc
         .never_preempts = speaker->never_preempts,
         .endless = speaker->endless,
         .is_placeholder = true,
-        .workload_role = (uint32_t)(role - workload->roles) + 1,
     });
+    EDIT(draft->ties)->workload = REF(workload);
+    EDIT(draft->ties)->workload_role = (uint32_t)(role - workload->roles) + 1;
     draft->membership = INTERN(&membership);
     draft->uid = atom_printf("%s/to-come/%td/%d", matching->job->id,
                              slot->role - matching->plan->roles.items, slot->rank);
@@ -179,11 +180,11 @@ static struct task *placeholder_for(const struct matching *matching, const struc
 
 static void hand_over_node(struct task_store *tasks, const struct slot *slot)
 {
-    atom node = slot->placeholder->node ?: slot->placeholder->nomination;
+    atom node = slot->placeholder->node ?: slot->placeholder->wait->nomination;
     if (!node || task_state(slot->pod) != TASK_PENDING)
         return;
     struct task *draft = SHARE(slot->pod);
-    ASSIGN(draft->nomination, node);
+    ASSIGN(EDIT(draft->wait)->nomination, node);
     tasks_store(tasks, draft);
 }
 
@@ -218,17 +219,18 @@ static void follow_edits(struct task_store *tasks, const struct job *job,
                          const struct task *speaker)
 {
     static const enum task_state states[] = {TASK_PENDING, TASK_ACTIVE};
-    for (size_t i = 0; job->placeholder_count > 0 && i < G_N_ELEMENTS(states); i++) {
+    for (size_t i = 0; job->usage->placeholder_count > 0 && i < G_N_ELEMENTS(states); i++) {
         struct task_set members = {.root = REF(job->tasks[states[i]].root)};
         FOR_EACH_IN_SET (task, members) {
             if (!task->is_placeholder)
                 continue;
-            const struct workload *workload =
-                task->workload->is_appendix ? speaker->top_workload : speaker->workload;
-            if (task->workload == workload)
+            const struct workload *workload = task->ties->workload->is_appendix
+                                                  ? speaker->ties->top_workload
+                                                  : speaker->ties->workload;
+            if (task->ties->workload == workload)
                 continue;
             struct task *draft = SHARE(task);
-            ASSIGN(draft->workload, workload);
+            ASSIGN(EDIT(draft->ties)->workload, workload);
             tasks_store(tasks, draft);
         }
         SET_CLEAR(members);
@@ -246,7 +248,7 @@ static bool expects_pods(const struct job *job, const struct workload_plan *plan
 bool placeholders_follow(struct task_store *tasks, const struct job *draft,
                          struct workload_plan *plan, bool is_new_run)
 {
-    bool has_changed = draft->placeholder_count > 0;
+    bool has_changed = draft->usage->placeholder_count > 0;
     if (!expects_pods(draft, plan)) {
         tasks_drop_placeholders(tasks, draft, TASK_PENDING);
         tasks_drop_placeholders(tasks, draft, TASK_ACTIVE);

@@ -18,7 +18,7 @@ static atom joined(struct arena *arena, atom list, atom more)
 
 void pod_sets_apply(struct job *draft)
 {
-    if (draft->pod_set_count == 0)
+    if (draft->usage->pod_set_count == 0)
         return;
     ARENA_AUTO struct arena arena = {0};
     g_autoptr(GHashTable) roles = g_hash_table_new(NULL, NULL);

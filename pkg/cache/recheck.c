@@ -23,7 +23,7 @@ static bool task_is_as_seen(const struct task_store *tasks, const struct task *s
 static bool has_new_nominee(const struct task_store *tasks, const struct placement *placement)
 {
     FOR_EACH_IN_SET (nominee, tasks->new_nominees)
-        if (nominee->reported_nomination == placement->node->name &&
+        if (nominee->wait->reported_nomination == placement->node->name &&
             nominee->priority >= placement->task->priority)
             return true;
     return false;

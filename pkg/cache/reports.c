@@ -24,7 +24,7 @@ static struct report *task_report(struct cache *cache, atom uid)
     const struct condition *condition =
         condition_memo_get(&cache->condition_memo, job ? job_task_reason(job, task) : NULL);
     if (!condition ||
-        (condition == task->reported && task->nomination == task->reported_nomination))
+        (condition == task->reported && task->wait->nomination == task->wait->reported_nomination))
         return NULL;
     return SHARE(&(struct report){.task = task, .condition = condition});
 }

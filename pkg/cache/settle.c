@@ -36,7 +36,8 @@ static void identify(struct job *draft, const struct task *representative, bool 
     } else if (representative) {
         const struct membership *membership = representative->membership;
         bool is_alone = membership->kind == JOB_LONE && !has_pdb;
-        draft->kind = has_pdb ? JOB_ANNOTATED : membership->kind;
+        enum job_kind kind = has_pdb ? JOB_ANNOTATED : membership->kind;
+        draft->kind = kind;
         ASSIGN(draft->namespace, representative->namespace);
         ASSIGN(draft->name,
                is_alone || !membership->name ? representative->name : membership->name);
@@ -97,7 +98,7 @@ static bool is_ours(const struct settler *settler, const struct job *job, bool h
 static void follow_hold(struct job *draft, const struct task *representative, millis now)
 {
     bool is_held = draft->spec->hold || (representative && representative->membership->spec->hold);
-    draft->unheld_at = draft->is_held && !is_held ? now : draft->unheld_at;
+    EDIT(draft->wait)->unheld_at = draft->is_held && !is_held ? now : draft->wait->unheld_at;
     draft->is_held = is_held;
 }
 
@@ -142,12 +143,12 @@ static void check_parts(struct job *draft, const struct job *before)
     uint32_t members = job_member_count(draft);
     if (!draft->spec->sub_groups || job_count(draft, TASK_ACTIVE) == 0) {
         draft->lacks_part = false;
-    } else if (!before || before->spec != draft->spec || members != draft->parts_checked ||
-               draft->lacks_part || draft->lost.root) {
+    } else if (!before || before->spec != draft->spec || members != draft->history->parts_checked ||
+               draft->lacks_part || draft->history->lost.root) {
         ARENA_AUTO struct arena arena = {0};
         draft->lacks_part = !part_is_ready(parts_new(&arena, draft)->list.items[0], PARTS_RUNNING);
     }
-    draft->parts_checked = members;
+    EDIT(draft->history)->parts_checked = members;
 }
 
 static void advance(struct settler *settler, struct job *draft, bool was_idle)
@@ -167,10 +168,10 @@ static void drop_nominations(const struct settler *settler, const struct job *dr
     ARENA_AUTO struct arena arena = {0};
     VECTOR(struct task *) nominees = {0};
     FOR_EACH_IN_SET (task, draft->tasks[TASK_PENDING])
-        if (task->nomination)
+        if (task->wait->nomination)
             PUSH(&arena, nominees, SHARE(task));
     FOR_EACH_IN_VECTOR (nominee, nominees) {
-        HAND_OVER((*nominee)->nomination, NULL);
+        HAND_OVER(EDIT((*nominee)->wait)->nomination, NULL);
         tasks_store(settler->tasks, *nominee);
     }
 }
@@ -219,11 +220,13 @@ static void announce_deadline(struct settler *settler, struct job *draft)
 
 static void announce_fragility(struct settler *settler, const struct job *job)
 {
-    const struct task *task = job->owner_kind ? job_representative(job) : NULL;
-    if (!task || !task->workload || !task->workload->fragility || job_is_unevictable(job))
+    const struct task *task = job->history->owner_kind ? job_representative(job) : NULL;
+    if (!task || !task->ties->workload || !task->ties->workload->fragility ||
+        job_is_unevictable(job))
         return;
-    SHARED_AUTO atom note = atom_printf("one eviction would fail %s \"%s\" for good; %s",
-                                        job->owner_kind, job->name, task->workload->fragility);
+    SHARED_AUTO atom note =
+        atom_printf("one eviction would fail %s \"%s\" for good; %s", job->history->owner_kind,
+                    job->name, task->ties->workload->fragility);
     notify(settler, job, NOTICE_FRAGILE, note);
 }
 
@@ -237,23 +240,24 @@ static void announce(struct settler *settler, struct job *draft, const struct jo
         announce_fragility(settler, draft);
     if (job_degradation_is_news_at(draft) <= settler->transaction->now) {
         SHARED_AUTO atom note = job_degradation(draft);
-        draft->degradation_announced = draft->run->broken_since;
+        EDIT(draft->history)->degradation_announced = draft->run->broken_since;
         notify(settler, draft, draft->is_left_over ? NOTICE_LEFT_OVER : NOTICE_DEGRADED, note);
     }
     draft->is_warned_of_limit &= before && job_deadline(before) == job_deadline(draft);
     if (job_deadline_is_news_at(draft) <= settler->transaction->now)
         announce_deadline(settler, draft);
     if (draft->reason && (!before || before->reason != draft->reason ||
-                          !excesses_agree(before->excess, draft->excess)))
+                          !excesses_agree(before->wait->excess, draft->wait->excess)))
         for (enum task_state state = TASK_PENDING; state <= TASK_BLOCKED; state++)
             FOR_EACH_IN_SET (task, draft->tasks[state])
                 if (!task->is_placeholder)
                     reports_touch(settler->tasks->reports, SUBJECT_TASK, task->uid);
 
     SHARED_AUTO atom warnings = draft->ours ? warnings_for(settler, draft) : NULL;
-    if (!warnings || warnings == draft->warned || !(draft->group || job_representative(draft)))
+    if (!warnings || warnings == draft->history->warned ||
+        !(draft->group || job_representative(draft)))
         return;
-    ASSIGN(draft->warned, warnings);
+    ASSIGN(EDIT(draft->history)->warned, warnings);
     notify(settler, draft, NOTICE_IGNORED, warnings);
 }
 
@@ -267,7 +271,8 @@ static bool is_vacant(const struct job *job)
 static bool is_worth_remembering(const struct job *job)
 {
     return job->kind == JOB_ANNOTATED &&
-           (job->successes || (job->is_controlled && (job->shut || job->releases > 0)));
+           (job->history->successes ||
+            (job->is_controlled && (job->shut || job->history->releases > 0)));
 }
 
 static void retire(struct settler *settler, struct job_view *view, atom id)
@@ -319,12 +324,13 @@ static void settle(struct settler *settler, struct job_view *view, struct job *d
     if (is_new)
         lifecycle_restore(draft, transaction_moment(settler->transaction));
     advance(settler, draft, before ? job_unbound_count(before) == 0 : !has_waited_before(draft));
-    if (draft->shut && draft->nominated_count > 0)
+    if (draft->shut && draft->usage->nominated_count > 0)
         drop_nominations(settler, draft);
     announce(settler, draft, before);
     journal_note_job(settler->tasks->journal, before, draft);
     usage_history_follow(settler->history, before, draft);
     job_classify(draft);
+    job_seal(draft);
     jobdb_upsert(view, draft);
     if (is_vacant(draft))
         retire(settler, view, draft->id);

@@ -5,11 +5,12 @@
 static const struct task *find_speaker(const struct job *job)
 {
     const struct task *task = job_representative(job);
-    if (!task || !task->workload || !task->workload->is_appendix)
-        return task && task->workload ? task : NULL;
+    if (!task || !task->ties->workload || !task->ties->workload->is_appendix)
+        return task && task->ties->workload ? task : NULL;
     for (enum task_state state = TASK_GONE; state-- > 0;)
         FOR_EACH_IN_SET (other, job->tasks[state])
-            if (other->workload && !other->workload->is_appendix && state <= TASK_ACTIVE)
+            if (other->ties->workload && !other->ties->workload->is_appendix &&
+                state <= TASK_ACTIVE)
                 return other;
     return NULL;
 }
@@ -17,11 +18,15 @@ static const struct task *find_speaker(const struct job *job)
 struct role_plan *workload_plan_role(const struct workload_plan *plan, const struct task *task)
 {
     const struct task *speaker = plan->speaker;
-    size_t first = task->workload == speaker->workload ? 0 : list_length(speaker->workload->roles);
-    bool is_known = task->workload == speaker->workload || task->workload == speaker->top_workload;
-    size_t index = first + task->workload_role - 1;
-    return is_known && task->workload_role && index < plan->roles.count ? &plan->roles.items[index]
-                                                                        : NULL;
+    size_t first = task->ties->workload == speaker->ties->workload
+                       ? 0
+                       : list_length(speaker->ties->workload->roles);
+    bool is_known = task->ties->workload == speaker->ties->workload ||
+                    task->ties->workload == speaker->ties->top_workload;
+    size_t index = first + task->ties->workload_role - 1;
+    return is_known && task->ties->workload_role && index < plan->roles.count
+               ? &plan->roles.items[index]
+               : NULL;
 }
 
 static void count_pods(const struct workload_plan *plan, const struct job *job)
@@ -51,9 +56,9 @@ static void mark_elsewhere(const struct workload_plan *plan, const struct job *j
     bool is_named = !group;
     FOR_EACH_IN_VECTOR (each, plan->roles)
         is_named |= each->role->group == job->id;
-    bool is_for_all =
-        group && (group->is_generated || plan->speaker->workload->membership->key == job->id ||
-                  plan->speaker->top_workload->membership->key == job->id);
+    bool is_for_all = group && (group->is_generated ||
+                                plan->speaker->ties->workload->membership->key == job->id ||
+                                plan->speaker->ties->top_workload->membership->key == job->id);
     FOR_EACH_IN_VECTOR (each, plan->roles) {
         const struct workload_role *role = each->role;
         bool is_here = is_named ? role->group == (group ? job->id : NULL)
@@ -76,7 +81,7 @@ static bool grant_has_role(const struct grant *grant, atom name)
 static void mark_stages(const struct workload_plan *plan, struct job *draft)
 {
     const struct task *speaker = plan->speaker;
-    const struct grant *grant = task_state(speaker) == TASK_ACTIVE ? speaker->grant : NULL;
+    const struct grant *grant = task_state(speaker) == TASK_ACTIVE ? speaker->life->grant : NULL;
     bool has_ended = task_state(speaker) > TASK_ACTIVE;
     FOR_EACH_IN_VECTOR (each, plan->roles) {
         bool is_live = false;
@@ -136,7 +141,7 @@ static struct sharing measure(const struct workload_plan *plan, const struct job
     int64_t declared = spec->min_member;
     if (!declared && spec->roles)
         declared = 1;
-    declared = declared ?: plan->speaker->membership->workload->size ?: plan->speaker->workload->minimum ?: all;
+    declared = declared ?: plan->speaker->membership->workload->size ?: plan->speaker->ties->workload->minimum ?: all;
     /* It may count pods of other stages, or even of other workloads. */
     sharing.wanted =
         declared > all ? declared - all + sharing.natural : MIN(declared, sharing.natural);
@@ -279,7 +284,8 @@ static void write_spec(struct workload_plan *plan, struct job *draft)
         spec.min_resources = spec.min_resources ?: given->min_resources;
     spec.sub_groups = part_rules(plan, &spec, sharing.wanted >= sharing.natural);
     spec.roles = role_minimums(plan, &spec);
-    spec.required_topology = spec.required_topology ?: plan->speaker->workload->required_topology;
+    spec.required_topology =
+        spec.required_topology ?: plan->speaker->ties->workload->required_topology;
     HAND_OVER(draft->spec, INTERN(&spec));
 }
 
@@ -288,26 +294,27 @@ static enum workload_outcome outcome_of(const struct workload_plan *plan)
     FOR_EACH_IN_VECTOR (each, plan->roles)
         if (each->role->ends_job && each->succeeded > 0 && !each->first)
             return WORKLOAD_SUCCEEDED;
-    return plan->speaker->top_workload->outcome ?: plan->speaker->workload->outcome;
+    return plan->speaker->ties->top_workload->outcome ?: plan->speaker->ties->workload->outcome;
 }
 
 static void take_identity(const struct task *speaker, struct job *draft)
 {
-    const struct workload *top = speaker->top_workload;
+    const struct workload *top = speaker->ties->top_workload;
     atom suffix = speaker->membership->workload->gang_suffix;
-    ASSIGN(draft->owner_kind, top->kind);
+    ASSIGN(EDIT(draft->history)->owner_kind, top->kind);
     HAND_OVER(draft->name, suffix ? atom_printf("%s-%s", top->name, suffix) : REF(top->name));
     draft->is_controlled = !draft->group;
-    draft->restarted_at = draft->group ? draft->group->created : draft->restarted_at ?: speaker->created;
+    EDIT(draft->history)->restarted_at = draft->group ? draft->group->created : draft->history->restarted_at ?: speaker->created;
     draft->created = MIN(draft->created, top->created ?: NEVER);
 }
 
 static void list_roles(struct workload_plan *plan)
 {
     const struct task *speaker = plan->speaker;
-    FOR_EACH (role, speaker->workload->roles)
+    FOR_EACH (role, speaker->ties->workload->roles)
         PUSH(&plan->arena, plan->roles, (struct role_plan){.role = role});
-    FOR_EACH (role, speaker->top_workload->is_appendix ? speaker->top_workload->roles : NULL)
+    FOR_EACH (role,
+              speaker->ties->top_workload->is_appendix ? speaker->ties->top_workload->roles : NULL)
         PUSH(&plan->arena, plan->roles, (struct role_plan){.role = role, .is_in_appendix = true});
 }
 
@@ -320,7 +327,7 @@ void workload_plan_apply(struct workload_plan *plan, struct job *draft)
     draft->has_later_stage = draft->is_left_over = false;
     draft->outcome = WORKLOAD_UNFINISHED;
     if (!plan->speaker) {
-        HAND_OVER(draft->owner_kind, NULL);
+        HAND_OVER(EDIT(draft->history)->owner_kind, NULL);
         return;
     }
     list_roles(plan);

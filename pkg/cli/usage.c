@@ -77,7 +77,7 @@ static bool read_keys(struct tally *tally, const char *list, GError **error)
 
 static void count_pod(struct row *row, const struct job *job, const struct task *task, millis now)
 {
-    millis elapsed = task->started ? now - task->started : 0;
+    millis elapsed = task->life->started ? now - task->life->started : 0;
     row->jobs += row->last_job != job;
     row->last_job = job;
     row->pods++;

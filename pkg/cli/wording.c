@@ -47,7 +47,7 @@ void columns_add(GPtrArray *columns, atom resource)
 
 char *size_text(const struct job *job)
 {
-    SHARED_AUTO const struct amount *sum = REF(job->allocated);
+    SHARED_AUTO const struct amount *sum = REF(job->usage->allocated);
     resources_add(&sum, job->requested, 1);
     const struct amount *shown = chief_amount(sum);
     if (!shown)
@@ -167,17 +167,17 @@ static void describe_state(struct table *table, const struct job_summary *summar
     };
     const struct job *job = summary->job;
     g_autofree char *age = span_text(now - job->created);
-    add_fact(table, job->owner_kind ?: "Job", true, "%s/%s, in queue \"%s\", created %s ago",
-             job->namespace, job->name, job->queue, age);
+    add_fact(table, job->history->owner_kind ?: "Job", true,
+             "%s/%s, in queue \"%s\", created %s ago", job->namespace, job->name, job->queue, age);
     table_cell(table, STYLE_STRONG, "State:");
     table_cell(table, outlook_style(summary->outlook), "%s%s", outlook_name(summary->outlook),
                glosses[summary->outlook] ?: "");
     table_end_row(table);
     add_fact(table, "Pods", true, "%u bound, %u waiting, of a minimum of %u", job_bound_count(job),
              job_unbound_count(job), job->minimum);
-    if (job->placeholder_count > 0)
+    if (job->usage->placeholder_count > 0)
         add_fact(table, "To come", true, "%u, which its operator creates once others run",
-                 job->placeholder_count);
+                 job->usage->placeholder_count);
     if (summary->condition)
         add_fact(table, "Reason", true, "%s: %s", job_summary_reason(summary) ?: "Unknown",
                  summary->condition->message);

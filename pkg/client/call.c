@@ -70,7 +70,7 @@ struct call call_bind(const struct task *task)
 {
     json_t *metadata = json_pack("{s:s, s:s, s:s}", "name", task->name, "namespace",
                                  task->namespace, "uid", task->uid);
-    g_autofree char *note = task->run_note ? run_note_format(task->run_note) : NULL;
+    g_autofree char *note = task->life->run_note ? run_note_format(task->life->run_note) : NULL;
     if (note || task->borrowed)
         json_object_set_new(metadata, "annotations",
                             json_pack("{s:s*, s:s*}", RUN_ANNOTATION, note, BORROWED_ANNOTATION,
@@ -132,7 +132,7 @@ struct call call_mark(const struct eviction *eviction, millis now)
 
 struct call call_report_grant(const struct task *task, millis now)
 {
-    g_autofree char *terms = grant_format(task->grant);
+    g_autofree char *terms = grant_format(task->life->grant);
     return pod_condition_call(task, GRANT_CONDITION, "Bound", terms, now);
 }
 
@@ -142,14 +142,15 @@ struct call call_report_task(const struct task *task, const struct condition *sh
                                           condition_reason_name(shown->reason), shown->message);
     if (!task->reported)
         json_object_set_new(condition, "lastTransitionTime", time_to_json(now));
-    return pod_status_call(
-        task, task->version,
-        json_pack("{s:[o], s:s?}", "conditions", condition, "nominatedNodeName", task->nomination));
+    return pod_status_call(task, task->version,
+                           json_pack("{s:[o], s:s?}", "conditions", condition, "nominatedNodeName",
+                                     task->wait->nomination));
 }
 
 struct call call_nominate(const struct task *task)
 {
-    return pod_status_call(task, NULL, json_pack("{s:s?}", "nominatedNodeName", task->nomination));
+    return pod_status_call(task, NULL,
+                           json_pack("{s:s?}", "nominatedNodeName", task->wait->nomination));
 }
 
 /* Owners. */

@@ -141,7 +141,7 @@ static json_t *announcement(const struct assumed_devices *assumed)
     if (!assumed->allocation)
         return json_null();
     json_t *mappings = json_array();
-    FOR_EACH (plain, assumed->task->claims->plain) {
+    FOR_EACH (plain, assumed->task->ties->claims->plain) {
         SHARED_AUTO atom name = container_request_name(plain);
         if (claim_spec_option(assumed->claim->spec, name))
             json_array_append_new(mappings,

@@ -140,9 +140,9 @@ static void read_deletion(json_t *metadata, struct task *task)
     if (!text_of(due))
         return;
     /* A grace period can be long enough to put the timestamp beyond the calendar. */
-    task->deletion_due = time_of(due) ?: LATEST_TIME;
+    EDIT(task->life)->deletion_due = time_of(due) ?: LATEST_TIME;
     int64_t grace = integer_of(AT(metadata, "deletionGracePeriodSeconds"), 0, LATEST_TIME / SECOND);
-    task->deletion_began = MAX(task->deletion_due - grace * SECOND, 1);
+    EDIT(task->life)->deletion_began = MAX(task->life->deletion_due - grace * SECOND, 1);
 }
 
 /* When its last container ended; 0 if none says. A node's clock may lag behind the bind's. */
@@ -169,12 +169,15 @@ static void read_status(struct arena *arena, json_t *status, struct task *task)
     task->released = text_is(AT(disruption, "reason"), RELEASED_REASON);
     if (task->node) {
         json_t *scheduled = condition_with(conditions, "PodScheduled", "True");
-        task->started =
+        EDIT(task->life)->started =
             time_of(AT(scheduled, "lastTransitionTime")) ?: time_of(AT(status, "startTime"));
-        task->ended = task->phase >= POD_SUCCEEDED ? end_of(status, task->started) : 0;
+        EDIT(task->life)->ended =
+            task->phase >= POD_SUCCEEDED ? end_of(status, task->life->started) : 0;
     } else {
-        task->reported = condition_of(arena, condition_with(conditions, "PodScheduled", "False"));
-        task->reported_nomination = atom_of(arena, AT(status, "nominatedNodeName"));
+        task->reported =
+            REF(condition_of(arena, condition_with(conditions, "PodScheduled", "False")));
+        EDIT(task->wait)->reported_nomination =
+            REF(atom_of(arena, AT(status, "nominatedNodeName")));
     }
 }
 
@@ -183,12 +186,13 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
 {
     json_t *metadata = AT(pod, "metadata");
     const struct reason *problem;
-    task->membership = membership_of(arena, pod, workload_of_pod(arena, metadata), &problem);
-    task->role = role_of(arena, metadata);
+    task->membership = REF(membership_of(arena, pod, workload_of_pod(arena, metadata), &problem));
+    task->role = REF(role_of(arena, metadata));
     task->is_leader = is_leader(metadata);
     task->rank = rank_of(metadata);
     const char *failures = text_of(AT(metadata, "annotations", INDEX_FAILURES_ANNOTATION));
-    task->index_failures = (uint32_t)MIN(g_ascii_strtoull(failures ?: "", NULL, 10), INT32_MAX);
+    EDIT(task->ties)->index_failures =
+        (uint32_t)MIN(g_ascii_strtoull(failures ?: "", NULL, 10), INT32_MAX);
     task->max_runtime = integer_of(AT(pod, "spec", "activeDeadlineSeconds"), 0, INT32_MAX) * SECOND;
     task->endless = !task->max_runtime && (task->membership->service ||
                                            text_is(AT(pod, "spec", "restartPolicy"), "Always"));
@@ -196,18 +200,16 @@ static void read_ours(struct arena *arena, json_t *pod, atom overflow, struct ta
         integer_of(AT(pod, "spec", "terminationGracePeriodSeconds"), 0, INT32_MAX) * SECOND;
     if (task->node) {
         json_t *granted = condition_with(AT(pod, "status", "conditions"), GRANT_CONDITION, "True");
-        task->reported_grant = grant_parse(arena, text_of(AT(granted, "message")));
+        EDIT(task->life)->reported_grant = REF(grant_parse(arena, text_of(AT(granted, "message"))));
         task->borrowed = text_is(AT(metadata, "annotations", BORROWED_ANNOTATION), "true");
         /* On a pod that waits, a note could only be a copy of some other pod's. */
-        task->run_note =
-            run_note_parse(arena, text_of(AT(metadata, "annotations", RUN_ANNOTATION)));
+        EDIT(task->life)->run_note =
+            REF(run_note_parse(arena, text_of(AT(metadata, "annotations", RUN_ANNOTATION))));
     } else if (overflow) {
-        task->problem = KEEP(arena, reason_printf(REASON_INVALID_SPEC,
-                                                  "the request for \"%s\" is too large", overflow));
+        EDIT(task->wait)->problem =
+            reason_printf(REASON_INVALID_SPEC, "the request for \"%s\" is too large", overflow);
     } else {
-        task->problem = problem
-                            ?: KEEP(arena, shape_excess(task->shape)
-                                               ?: unsupported_constraint(AT(pod, "spec")));
+        EDIT(task->wait)->problem = REF(problem) ?: shape_excess(task->shape) ?: unsupported_constraint(AT(pod, "spec"));
     }
 }
 
@@ -218,34 +220,34 @@ static void decode_pod(const struct decoder *decoder, json_t *pod, struct change
     json_t *spec = AT(pod, "spec");
     bool ours = g_strv_contains(decoder->scheduler_names, text_of(AT(spec, "schedulerName")) ?: "");
 
-    struct task task;
-    memset(&task, 0, sizeof task); /* the cache compares tasks as bytes */
-    task.uid = change->uid;
-    task.namespace = change->namespace;
-    task.name = change->name;
-    task.node = atom_of(arena, AT(spec, "nodeName"));
-    task.version = task.node ? NULL : atom_of(arena, AT(metadata, "resourceVersion"));
-    task.labels = labels_of(arena, AT(metadata, "labels"));
-    task.created = time_of(AT(metadata, "creationTimestamp"));
-    task.priority = (int32_t)integer_of(AT(spec, "priority"), INT32_MIN, INT32_MAX);
-    task.priority_class = atom_of(arena, AT(spec, "priorityClassName"));
-    task.never_preempts = text_is(AT(spec, "preemptionPolicy"), "Never");
-    task.gated = json_array_size(AT(spec, "schedulingGates")) > 0;
+    struct task *task = SHARE(&(struct task){BLANK_TASK, .uid = change->uid,
+                                             .namespace = change->namespace, .name = change->name});
+    task->node = atom_new(text_of(AT(spec, "nodeName")));
+    task->version = task->node ? NULL : atom_new(text_of(AT(metadata, "resourceVersion")));
+    task->labels = REF(labels_of(arena, AT(metadata, "labels")));
+    task->created = time_of(AT(metadata, "creationTimestamp"));
+    task->priority = (int32_t)integer_of(AT(spec, "priority"), INT32_MIN, INT32_MAX);
+    task->priority_class = atom_new(text_of(AT(spec, "priorityClassName")));
+    task->never_preempts = text_is(AT(spec, "preemptionPolicy"), "Never");
+    task->gated = json_array_size(AT(spec, "schedulingGates")) > 0;
 
     atom overflow;
-    task.shape = shape_of(arena, pod, request_of(arena, pod, &overflow), ours);
-    task.mounts = mounts_of(arena, pod);
-    task.claims = pod_claims_of(arena, pod, ours && !task.node ? task.shape->request : NULL);
-    task.has_device_claims = task.claims && task.claims->references;
-    read_deletion(metadata, &task);
-    read_status(arena, AT(pod, "status"), &task);
+    task->shape = REF(shape_of(arena, pod, request_of(arena, pod, &overflow), ours));
+    struct task_ties *ties = EDIT(task->ties);
+    ties->mounts = REF(mounts_of(arena, pod));
+    ties->claims =
+        REF(pod_claims_of(arena, pod, ours && !task->node ? task->shape->request : NULL));
+    task->has_device_claims = ties->claims && ties->claims->references;
+    read_deletion(metadata, task);
+    read_status(arena, AT(pod, "status"), task);
     if (ours)
-        read_ours(arena, pod, overflow, &task);
+        read_ours(arena, pod, overflow, task);
     else
-        task.foreign_group =
-            group_job_id(arena, DIALECT_MUSTER, task.namespace,
-                         text_of(AT(metadata, "annotations", GROUP_NAME_ANNOTATION)));
-    change->task = KEEP(arena, SHARE(&task));
+        ties->foreign_group =
+            REF(group_job_id(arena, DIALECT_MUSTER, task->namespace,
+                             text_of(AT(metadata, "annotations", GROUP_NAME_ANNOTATION))));
+    task_seal(task);
+    change->task = KEEP(arena, task);
 }
 
 const struct object_type pod_type = {KIND_POD, pod_fields, decode_pod};

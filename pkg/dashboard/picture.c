@@ -59,10 +59,10 @@ static void note_claims(struct picture *picture, const struct job_summary *summa
 {
     FOR_EACH (name, summary->reserved_nodes)
         note_claim(picture, summary->job, *name);
-    if (summary->job->nominated_count == 0)
+    if (summary->job->usage->nominated_count == 0)
         return;
     FOR_EACH_IN_SET (task, summary->job->tasks[TASK_PENDING])
-        note_claim(picture, summary->job, task->nomination);
+        note_claim(picture, summary->job, task->wait->nomination);
 }
 
 struct picture *picture_take(struct engine *engine, struct snapshot *snapshot,

@@ -81,8 +81,15 @@ static atom shorten(atom note)
     return atom_printf("%.*s", (int)(end - note), note);
 }
 
+static bool are_wanted(const struct events *events)
+{
+    return events->queue->writers.reporter->record_event != NULL;
+}
+
 static void record(struct events *events, struct event draft, enum place place)
 {
+    if (!are_wanted(events))
+        return;
     SHARED_AUTO atom note = shorten(draft.note);
     draft.note = note;
     draft.at = events->queue->now;
@@ -103,6 +110,8 @@ static void record(struct events *events, struct event draft, enum place place)
 
 void events_announce_bind(struct events *events, const struct task *task)
 {
+    if (!are_wanted(events))
+        return;
     SHARED_AUTO atom note =
         atom_printf("Successfully assigned %s/%s to %s", task->namespace, task->name, task->node);
     record(events,

@@ -72,7 +72,7 @@ static void send_step(struct write *write)
 static void describe_step(const struct write *write, struct attempt *attempt)
 {
     attempt->task = task_of(write);
-    attempt->detail = write->progress->stage == STAGE_NOMINATE ? attempt->task->nomination
+    attempt->detail = write->progress->stage == STAGE_NOMINATE ? attempt->task->wait->nomination
                                                                : eviction_of(write)->why;
 }
 

@@ -99,7 +99,8 @@ struct reporter {
                          const struct group_status *status);
     void (*report_queue)(struct reporter *self, struct write *write, const struct queue *queue,
                          const struct queue_status *status);
-    /* An Event equal to an earlier one but for its time is not created again. */
+    /* An Event equal to an earlier one but for its time is not created again. NULL if Events
+     * are not wanted. */
     void (*record_event)(struct reporter *self, struct write *write, const struct event *event);
 };
 

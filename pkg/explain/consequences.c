@@ -36,7 +36,8 @@ static void note_start(struct consequences *consequences, const struct decision 
             PUSH(&consequences->arena, start.placements, *bind);
     start.after_others_leave = start.placements.count == 0;
     FOR_EACH_IN_VECTOR (nomination, decision->nominations)
-        if (!g_hash_table_contains(anyway, nomination->task->uid) && !nomination->task->nomination)
+        if (!g_hash_table_contains(anyway, nomination->task->uid) &&
+            !nomination->task->wait->nomination)
             PUSH(&consequences->arena, start.placements, *nomination);
     if (start.placements.count > 0)
         PUSH(&consequences->arena, consequences->starts, start);

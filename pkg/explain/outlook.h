@@ -45,7 +45,7 @@ static inline bool job_summary_awaits_estimate(const struct job_summary *summary
 static inline void job_summary_take_estimate(struct job_summary *summary, struct estimate_set set)
 {
     if (job_summary_awaits_estimate(summary))
-        summary->estimate = estimate_of(set, summary->job->id) ?: summary->job->estimate;
+        summary->estimate = estimate_of(set, summary->job->id) ?: summary->job->wait->estimate;
 }
 
 struct job_summaries {

@@ -98,7 +98,7 @@ static void lift_holds(const struct remedy_search *search, int64_t size G_GNUC_U
                        struct snapshot *copy)
 {
     struct job *draft = SHARE(search->job);
-    draft->unheld_at = draft->is_held ? copy->now : draft->unheld_at;
+    EDIT(draft->wait)->unheld_at = draft->is_held ? copy->now : draft->wait->unheld_at;
     draft->is_held = false;
     what_if_job(copy, draft);
 
@@ -208,7 +208,9 @@ static void describe_move(const struct remedy_search *search, int64_t size G_GNU
 static int64_t members_to_spare(const struct remedy_search *search)
 {
     const struct job *job = search->job;
-    return job->spec->roles || job->state != JOB_QUEUED ? 0 : job->minimum - job->succeeded - 1;
+    return job->spec->roles || job->state != JOB_QUEUED
+               ? 0
+               : job->minimum - job->history->succeeded - 1;
 }
 
 static void lower_minimum(const struct remedy_search *search, int64_t size, struct snapshot *copy)

@@ -80,7 +80,7 @@ static void measure_cluster(struct session *session)
 }
 
 struct session *session_open(const struct policy *policy, struct memo *memo,
-                             struct snapshot *snapshot, bool is_brief)
+                             struct snapshot *snapshot, const struct renewals *renewals)
 {
     struct session *session = g_new(struct session, 1);
     *session = (struct session){
@@ -88,7 +88,7 @@ struct session *session_open(const struct policy *policy, struct memo *memo,
         .snapshot = snapshot,
         .nodes = snapshot->state->nodes,
         .memo = memo,
-        .is_brief = is_brief,
+        .renewals = renewals,
         .now = snapshot->now,
         .start_time = snapshot->now,
         .wake_at = snapshot->state->changes_at,

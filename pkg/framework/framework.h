@@ -3,9 +3,15 @@
 
 #include "framework/session.h"
 
-/* Borrows all three, and uses up the snapshot's state. A brief session opens only the first
- * job of each class, and the others as it comes to them. */
+/* The reasons that a session renews. */
+struct renewals {
+    VECTOR(const struct job *) followers; /* jobs that are in a class, and not its first */
+    bool is_brief;                        /* the others keep their messages where they can */
+};
+
+/* Borrows all four, and uses up the snapshot's state. With `renewals`, it opens only those and the
+ * first job of each class, and the others as it comes to them. With NULL, it opens every job. */
 struct session *session_open(const struct policy *policy, struct memo *memo,
-                             struct snapshot *snapshot, bool is_brief);
+                             struct snapshot *snapshot, const struct renewals *renewals);
 
 void session_close(struct session *session);

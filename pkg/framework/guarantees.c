@@ -139,13 +139,13 @@ bool guarantees_are_breached(struct session *session, const struct job_info *gan
 
 bool guarantees_were_passed(const struct task_info *member)
 {
-    if (!member->task->nomination)
+    if (!member->task->wait->nomination)
         return false;
     const struct job_info *gang = member->gang;
-    if (gang->job->nominated_count == SET_SIZE(gang->job->tasks[TASK_PENDING]))
+    if (gang->job->usage->nominated_count == SET_SIZE(gang->job->tasks[TASK_PENDING]))
         return true;
     FOR_EACH_IN_VECTOR (sibling, gang->pending)
-        if (member_is_present(sibling) && !sibling->task->nomination)
+        if (member_is_present(sibling) && !sibling->task->wait->nomination)
             return false;
     return true;
 }

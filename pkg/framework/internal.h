@@ -1,6 +1,7 @@
 /* The inside of a session, which only this package sees. */
 #pragma once
 
+#include "framework/framework.h"
 #include "framework/min_resources.h"
 #include "framework/statement.h"
 #include "framework/timeline.h"
@@ -21,8 +22,8 @@ struct session {
     millis now;
     millis start_time; /* see session_start_time() */
     millis wake_at;
-    bool is_brief;
-    unsigned actions; /* of all configured actions */
+    const struct renewals *renewals; /* NULL if it opens every job */
+    unsigned actions;                /* of all configured actions */
 
     VECTOR(struct plugin_instance) plugins;
     struct hooked hooked;

@@ -64,6 +64,7 @@ static void list_pending(struct session *session, struct job_info *gang)
     gang->pending.items = ARENA_NEW(&session->arena, struct task_info, count);
     FOR_EACH_IN_SET (task, gang->job->tasks[TASK_PENDING])
         gang->pending.items[gang->pending.count++] = task_info_new(session, gang, task);
+    RESERVE(&session->arena, gang->like_pending, 1);
     if (count > 1)
         qsort_r(gang->pending.items, count, sizeof(struct task_info), by_task_order, session);
     FOR_EACH_IN_VECTOR (member, gang->pending) {
@@ -94,9 +95,9 @@ static struct job_info *job_info_new(struct session *session, struct queue_info 
         .is_started = job->state == JOB_RUNNING && !job_is_broken(job),
         .is_admitted = job->admitted,
         .is_unevictable = job_is_unevictable(job),
-        .reservation = KEEP(&session->arena, reservation_ended(job->reservation)),
+        .reservation = KEEP(&session->arena, reservation_ended(job->wait->reservation)),
     };
-    session_add_resources(session, gang->allocated, job->allocated, 1);
+    session_add_resources(session, gang->allocated, job->usage->allocated, 1);
     sub_jobs_init(&gang->tree, &session->arena, job);
     if (job->spec->sub_groups) {
         gang->parts = parts_new(&session->arena, job);
@@ -153,7 +154,8 @@ static struct job_info *open_job(struct session *session, struct queue_info *que
 {
     struct job_info *gang = job_info_of(session, queue, job);
     gang->class = job_class_of(queue->jobs->classes, job);
-    gang->is_follower = gang->class && job != SET_FIRST(gang->class->jobs);
+    if (gang->class && job != SET_FIRST(gang->class->jobs))
+        gang->leader = job_info_find(session, SET_FIRST(gang->class->jobs), NULL);
     gang_explain(session, gang, objection(session, gang));
     gang->is_valid = !gang->reason;
     if (gang->is_valid) {
@@ -165,14 +167,24 @@ static struct job_info *open_job(struct session *session, struct queue_info *que
 
 static void open_waiting(struct session *session, struct queue_info *queue)
 {
-    FOR_EACH_IN_SET (job, session->is_brief ? queue->jobs->active : queue->jobs->waiting) {
-        const struct job_info *gang = open_job(session, queue, job);
-        if (!gang->is_valid || gang->is_follower)
+    FOR_EACH_IN_SET (job, session->renewals ? queue->jobs->active : queue->jobs->waiting) {
+        struct job_info *gang = open_job(session, queue, job);
+        if (gang->leader)
+            PUSH(&session->arena, gang->leader->renewed, gang);
+        if (!gang->is_valid || gang->leader)
             continue;
         uint32_t copies = gang->class ? SET_SIZE(gang->class->jobs) : 1;
         FOR_EACH_IN_VECTOR (member, gang->pending)
             member->shape_info->pending += copies;
         gang_add_demand(session, gang, copies);
+    }
+}
+
+static void open_followers(struct session *session)
+{
+    FOR_EACH_IN_VECTOR (job, session->renewals->followers) {
+        struct job_info *gang = open_job(session, queue_info_of(session, *job), *job);
+        PUSH(&session->arena, gang->leader->renewed, gang);
     }
 }
 
@@ -195,12 +207,12 @@ static void open_degraded(struct session *session, struct queue_info *queue)
     FOR_EACH_IN_SET (job, queue->jobs->running) {
         if (!job_is_degraded(job))
             break; /* those come first */
-        if (!job->lost.root && !job->waiting_since)
+        if (!job->history->lost.root && !job->waiting_since)
             continue;
         struct job_info *gang = job_info_of(session, queue, job);
         gang->is_overdue = is_overdue(session, job);
         session->has_overdue |= gang->is_overdue;
-        FOR_EACH_IN_SET (task, job->lost) {
+        FOR_EACH_IN_SET (task, job->history->lost) {
             struct task_info member = task_info_new(session, gang, task);
             member.is_lost = true;
             PUSH(&session->arena, gang->lost, member);
@@ -257,6 +269,8 @@ void gangs_open(struct session *session)
             if ((*gang)->parts && (*gang)->is_started)
                 note_broken_part(session, *gang);
     }
+    if (session->renewals)
+        open_followers(session);
     FOR_EACH_IN_SET (job, session->snapshot->jobs->with_min_resources)
         job_info_of(session, queue_info_of(session, job), job);
 }
@@ -356,13 +370,13 @@ struct job_info *job_info_of_lingering(struct session *session, struct queue_inf
     if (gang)
         return gang;
     gang = ARENA_NEW(&session->arena, struct job_info, 1);
-    *gang =
-        (struct job_info){.job = job,
-                          .queue = queue,
-                          .present = 1,
-                          .tree = {.minimum = job->minimum, .count = (int64_t)job->succeeded + 1},
-                          .allocated = session_new_amounts(session),
-                          .is_lingering = true};
+    *gang = (struct job_info){
+        .job = job,
+        .queue = queue,
+        .present = 1,
+        .tree = {.minimum = job->minimum, .count = (int64_t)job->history->succeeded + 1},
+        .allocated = session_new_amounts(session),
+        .is_lingering = true};
     PUSH(&session->arena, gang->active, task_info_new(session, gang, task));
     shape_info_add(gang->active.items->shape_info, gang->allocated);
     g_hash_table_insert(session->gangs_by_job, (gpointer)task, gang);
@@ -375,7 +389,7 @@ static int by_dispensability(const void *left, const void *right)
     const struct task *a = ((const struct task_info *)left)->task;
     const struct task *b = ((const struct task_info *)right)->task;
     int order = COMPARE(a->priority, b->priority);
-    order = order ?: COMPARE(b->started / SECOND, a->started / SECOND);
+    order = order ?: COMPARE(b->life->started / SECOND, a->life->started / SECOND);
     return order ?: COMPARE(b->created, a->created) ?: task_compare_seniority(b, a);
 }
 

@@ -70,13 +70,22 @@ struct like_pending {
     const struct pool *pin; /* the only pool that they may go to in the attempt at hand, or NULL */
 };
 
+struct job_list {
+    struct job_info **items;
+    size_t count;
+    size_t capacity;
+};
+
 /* A job that waits, or that may be a victim. */
 struct job_info {
     uint32_t index;
     const struct job *job;
     struct queue_info *queue;
-    struct user_info *user;           /* NULL unless its queue's users take turns */
-    const struct job_class *class;    /* NULL unless it waits, and is in one */
+    struct user_info *user;        /* NULL unless its queue's users take turns */
+    const struct job_class *class; /* NULL unless it waits, and is in one */
+    struct job_info *leader; /* the first of that class, unless this is. A follower has its turn
+                                only after the job before it */
+    struct job_list renewed; /* of a leader: the followers whose reasons this session renews */
     VECTOR(struct task_info) pending; /* in task order */
     VECTOR(struct task_info) active;  /* the first to lose first; empty until gang_list_active() */
     VECTOR(struct task_info) lost;
@@ -95,11 +104,10 @@ struct job_info {
     uint32_t pipelined_count;
     uint32_t kinds_evicted; /* kinds of which it has lost every member */
 
-    bool is_valid;    /* it may be tried */
-    bool is_started;  /* it had its minimum, or has been given it */
-    bool is_held;     /* it or its queue, so it may only be repaired */
-    bool is_follower; /* in its class, so its turn comes only after that of the job before it */
-    bool is_futile;   /* its turn is sure to fail, and only renews its reason */
+    bool is_valid;   /* it may be tried */
+    bool is_started; /* it had its minimum, or has been given it */
+    bool is_held;    /* it or its queue, so it may only be repaired */
+    bool is_futile;  /* its turn is sure to fail, and only renews its reason */
     bool is_admitted;
     bool is_unevictable; /* it has or will have a pod that no eviction can take */
     bool is_lingering;   /* it stands for one deleted pod, and not for its job */
@@ -128,12 +136,6 @@ static inline const struct pool *member_pin(const struct task_info *member)
                ? NULL
                : member->gang->like_pending.items[member->kind].pin;
 }
-
-struct job_list {
-    struct job_info **items;
-    size_t count;
-    size_t capacity;
-};
 
 /* Each of these lists is borrowed until it grows. */
 

@@ -37,7 +37,7 @@ void limits_set_min_resources(struct session *session, struct job_info *gang)
          column++)
         gang->min_resources[column] =
             MIN(gang->min_resources[column],
-                resources_get(job->grant->resources, session->nodes->columns[column]));
+                resources_get(job->history->grant->resources, session->nodes->columns[column]));
     min_resources_open_scope(session, gang);
     limits_book_gang(session, gang, 1);
 }

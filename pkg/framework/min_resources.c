@@ -27,7 +27,7 @@ static void add_accelerator_nodes(struct session *session, const struct job *job
         uint32_t column = node_table_column(session->nodes, amount->name);
         if (column == NOWHERE || !session->columns[column].is_accelerator ||
             resources_find(job->requested, amount->name) ||
-            resources_find(job->allocated, amount->name))
+            resources_find(job->usage->allocated, amount->name))
             continue;
         for (uint32_t node = 0; node < session->nodes->node_count; node++)
             usable[node] |= session_idle(session, VIEW_EMPTY, column, node) > 0;

@@ -130,7 +130,7 @@ struct shortage pools_check_members(struct session *session, const struct task_i
     bool heeds_guarantees =
         !guarantees_were_passed(member) ||
         pool != node_table_pool_of(session->nodes,
-                                   node_table_find(session->nodes, member->task->nomination));
+                                   node_table_find(session->nodes, member->task->wait->nomination));
     FOR_EACH_IN_VECTOR (charge, member->shape_info->charges) {
         total more = (total)charge->amount * count;
         struct shortage shortage =

@@ -86,7 +86,7 @@ const struct column *session_column(const struct session *session, uint32_t colu
 
 bool session_is_brief(const struct session *session)
 {
-    return session->is_brief;
+    return session->renewals && session->renewals->is_brief;
 }
 
 bool session_has_actions(const struct session *session, unsigned actions)

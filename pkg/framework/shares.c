@@ -76,7 +76,7 @@ static enum reason_code protection_of(const struct eviction_case *eviction)
     if ((eviction->cause == CAUSE_PREEMPT || eviction->cause == CAUSE_MOVE) &&
         job_opts_out(job, task))
         return REASON_VICTIM_OPTS_OUT;
-    return task && task->retry_at ? REASON_VICTIM_REFUSED : REASON_NONE;
+    return task && task->wait->retry_at ? REASON_VICTIM_REFUSED : REASON_NONE;
 }
 
 struct obstacle session_evictable(struct session *session, const struct eviction_case *eviction)

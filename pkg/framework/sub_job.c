@@ -3,8 +3,9 @@
 
 void sub_jobs_init(struct sub_job *root, struct arena *arena, const struct job *job)
 {
-    *root = (struct sub_job){.minimum = job->minimum,
-                             .count = (int64_t)job->succeeded + job_count(job, TASK_ACTIVE)};
+    *root =
+        (struct sub_job){.minimum = job->minimum,
+                         .count = (int64_t)job->history->succeeded + job_count(job, TASK_ACTIVE)};
     FOR_EACH (role, job->roles)
         PUSH(arena, root->children,
              (struct sub_job){.parent = root,

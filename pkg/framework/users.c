@@ -86,7 +86,7 @@ uint32_t session_user_count(const struct session *session)
 
 static bool is_leaving(const struct job_info *gang)
 {
-    return gang->present == 0 && (gang->job->allocated || gang->job->releasing);
+    return gang->present == 0 && (gang->job->usage->allocated || gang->job->usage->releasing);
 }
 
 void users_book_gang(const struct session *session, const struct job_info *gang, int sign)

@@ -16,12 +16,12 @@ static bool check_state(const struct job *job, GError **error)
 {
     const struct run *run = job->run;
     bool run_is_live = run && run->state <= RUN_WHOLE;
-    bool last_was_lease = job->queued_version == 2 * job->run_count - 1;
+    bool last_was_lease = job->history->queued_version == 2 * job->history->run_count - 1;
     REQUIRE(job->queue && job->name && job->spec && job->minimum > 0, job->id);
-    REQUIRE((run != NULL) == (job->run_count > 0), job->id);
+    REQUIRE((run != NULL) == (job->history->run_count > 0), job->id);
     REQUIRE(run_is_live == (job->state == JOB_RUNNING), job->id);
     REQUIRE((job_count(job, TASK_ACTIVE) > 0) == (job->state == JOB_RUNNING), job->id);
-    REQUIRE(last_was_lease || job->queued_version == 2 * job->run_count, job->id);
+    REQUIRE(last_was_lease || job->history->queued_version == 2 * job->history->run_count, job->id);
     REQUIRE(job->state != JOB_QUEUED || !last_was_lease, job->id);
     REQUIRE(job->state != JOB_RUNNING || last_was_lease, job->id);
     REQUIRE(job->state != JOB_SUCCEEDED || (last_was_lease && run && run->state == RUN_SUCCEEDED),
@@ -33,32 +33,33 @@ static bool check_state(const struct job *job, GError **error)
 
 static bool check_tasks(const struct job *job, GError **error)
 {
-    SHARED_AUTO struct job *recount = SHARE(&(struct job){0});
+    SHARED_AUTO struct job *recount = SHARE(&(struct job){BLANK_JOB});
     for (enum task_state state = 0; state < TASK_GONE; state++)
         FOR_EACH_IN_SET (task, job->tasks[state]) {
             REQUIRE(task_state(task) == state && task->job == job->id, task->name);
-            REQUIRE(!task->nomination || state == TASK_PENDING, task->name);
-            REQUIRE(!task->grant || !task_holds_room(task) || task->grant->queue == job->queue,
+            REQUIRE(!task->wait->nomination || state == TASK_PENDING, task->name);
+            REQUIRE(!task->life->grant || !task_holds_room(task) ||
+                        task->life->grant->queue == job->queue,
                     task->name);
             REQUIRE(state != TASK_ACTIVE || job_first_end(job) <= job_task_end(job, task),
                     task->name);
             job_add_task(recount, task);
         }
     REQUIRE(same_resources(recount->requested, job->requested), job->id);
-    REQUIRE(same_resources(recount->allocated, job->allocated), job->id);
-    REQUIRE(same_resources(recount->releasing, job->releasing), job->id);
-    REQUIRE(same_resources(recount->active_roles, job->active_roles), job->id);
-    REQUIRE(same_resources(recount->lasting, job->lasting), job->id);
-    REQUIRE(recount->unevictable_count == job->unevictable_count, job->id);
-    REQUIRE(recount->ungranted_count == job->ungranted_count, job->id);
-    REQUIRE(recount->lingering_count == job->lingering_count, job->id);
-    REQUIRE(recount->running_count == job->running_count, job->id);
-    REQUIRE(recount->placed_count == job->placed_count, job->id);
-    REQUIRE(job->placed_count == 0 || job_bound_count(job) > 0, job->id);
-    REQUIRE(recount->assumed_count == job->assumed_count, job->id);
-    REQUIRE(recount->released_count == job->released_count, job->id);
-    REQUIRE(recount->borrowed_count == job->borrowed_count, job->id);
-    REQUIRE(recount->nominated_count == job->nominated_count, job->id);
+    REQUIRE(same_resources(recount->usage->allocated, job->usage->allocated), job->id);
+    REQUIRE(same_resources(recount->usage->releasing, job->usage->releasing), job->id);
+    REQUIRE(same_resources(recount->usage->active_roles, job->usage->active_roles), job->id);
+    REQUIRE(same_resources(recount->usage->lasting, job->usage->lasting), job->id);
+    REQUIRE(recount->usage->unevictable_count == job->usage->unevictable_count, job->id);
+    REQUIRE(recount->usage->ungranted_count == job->usage->ungranted_count, job->id);
+    REQUIRE(recount->usage->lingering_count == job->usage->lingering_count, job->id);
+    REQUIRE(recount->usage->running_count == job->usage->running_count, job->id);
+    REQUIRE(recount->usage->placed_count == job->usage->placed_count, job->id);
+    REQUIRE(job->usage->placed_count == 0 || job_bound_count(job) > 0, job->id);
+    REQUIRE(recount->usage->assumed_count == job->usage->assumed_count, job->id);
+    REQUIRE(recount->usage->released_count == job->usage->released_count, job->id);
+    REQUIRE(recount->usage->borrowed_count == job->usage->borrowed_count, job->id);
+    REQUIRE(recount->usage->nominated_count == job->usage->nominated_count, job->id);
     return true;
 }
 

@@ -18,8 +18,9 @@ int job_compare_wait(const struct job *a, const struct job *b)
 
 static bool has_history(const struct job *job)
 {
-    return job->reservation || job->is_moving || job->nominated_count > 0 || job->yields > 0 ||
-           job->succeeded > 0 || job->backoff_until || job->allocated || job->lost.root;
+    return job->wait->reservation || job->is_moving || job->usage->nominated_count > 0 ||
+           job->wait->yields > 0 || job->history->succeeded > 0 || job->wait->backoff_until ||
+           job->usage->allocated || job->history->lost.root;
 }
 
 /* Admission and minResources keep sums over the jobs themselves, so those need every job. Parts
@@ -35,7 +36,7 @@ static bool may_have_key(const struct job *job)
 static struct task_group group_of(const struct task *task, bool has_labels, uint16_t count)
 {
     return (struct task_group){.shape = task->shape,
-                               .mounts = task->mounts,
+                               .mounts = task->ties->mounts,
                                .labels = has_labels ? task->labels : NULL,
                                .spec = task->membership->spec,
                                .role = task->role,
@@ -99,19 +100,16 @@ void job_classify(struct job *draft)
 void job_classes_index(struct job_class_set *classes, struct jobs_in_order *active,
                        const struct job *job, bool present)
 {
-    if (!job->key || !job->key->has_reason)
+    if (!job->key) {
         (present ? jobs_in_order_put : jobs_in_order_remove)(active, job);
-    if (!job->key)
         return;
-    const struct job_class *known = job_class_of(*classes, job);
-    SHARED_AUTO struct job_class *class = SHARE(known ?: &(struct job_class){.key = job->key});
-    /* With the old copy out of the way, the sets below can be edited in place. */
-    job_class_set_put(classes, class);
+    }
+    struct job_class *class = job_class_set_edit(classes, &(struct job_class){.key = job->key});
 
     SHARED_AUTO const struct job *first = REF(SET_FIRST(class->jobs));
     (present ? jobs_in_order_put : jobs_in_order_remove)(&class->jobs, job);
     (present ? jobs_by_wait_put : jobs_by_wait_remove)(&class->by_wait, job);
-    if (job->key->has_reason && first != SET_FIRST(class->jobs)) {
+    if (first != SET_FIRST(class->jobs)) {
         if (first)
             jobs_in_order_remove(active, first);
         if (class->jobs.root)

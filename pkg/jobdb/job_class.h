@@ -77,6 +77,6 @@ static inline const struct job_class *job_class_of(struct job_class_set classes,
 }
 
 /* Adds a waiting job or removes it. `active` has the first job of each class, and all that have
- * no class or no reason yet. */
+ * none. */
 void job_classes_index(struct job_class_set *classes, struct jobs_in_order *active,
                        const struct job *job, bool present);

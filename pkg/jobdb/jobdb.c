@@ -85,35 +85,33 @@ bool job_is_waiting(const struct job *job)
 
 static void index_by_user(struct user_jobs_set *users, const struct job *job, int sign)
 {
-    const struct user_jobs probe = {.name = job->user};
-    SHARED_AUTO struct user_jobs *user = SHARE(user_jobs_set_find(*users, &probe) ?: &probe);
-    resources_add(&user->allocated, job->allocated, sign);
-    resources_add(&user->releasing, job->releasing, sign);
-    resources_add(&user->lasting, job->lasting, sign);
-    user->running_count += job->allocated ? (uint32_t)sign : 0;
-    user->leaving_count += job->allocated ? 0 : (uint32_t)sign;
-    (user->allocated || user->releasing ? user_jobs_set_put : user_jobs_set_remove)(users, user);
+    struct user_jobs *user = user_jobs_set_edit(users, &(struct user_jobs){.name = job->user});
+    resources_add(&user->allocated, job->usage->allocated, sign);
+    resources_add(&user->releasing, job->usage->releasing, sign);
+    resources_add(&user->lasting, job->usage->lasting, sign);
+    user->running_count += job->usage->allocated ? (uint32_t)sign : 0;
+    user->leaving_count += job->usage->allocated ? 0 : (uint32_t)sign;
+    if (!user->allocated && !user->releasing)
+        user_jobs_set_remove(users, user);
 }
 
 static void index_in_queue(struct job_view *view, const struct job *job, bool present)
 {
-    const struct queue_jobs *known = jobdb_find_queue(view, job->queue);
-    SHARED_AUTO struct queue_jobs *queue = SHARE(known ?: &(struct queue_jobs){.name = job->queue});
-    /* With the old copy out of the way, the sets below can be edited in place. */
-    queue_jobs_set_put(&view->queues, queue);
+    struct queue_jobs *queue =
+        queue_jobs_set_edit(&view->queues, &(struct queue_jobs){.name = job->queue});
 
     int sign = present ? 1 : -1;
     queue->job_count += (uint32_t)sign;
     if (job->state == JOB_QUEUED && (job->group || job_unbound_count(job) > 0))
         queue->queued_count += (uint32_t)sign;
-    resources_add(&queue->allocated, job->allocated, sign);
-    resources_add(&queue->releasing, job->releasing, sign);
-    resources_add(&queue->lasting, job->lasting, sign);
+    resources_add(&queue->allocated, job->usage->allocated, sign);
+    resources_add(&queue->releasing, job->usage->releasing, sign);
+    resources_add(&queue->lasting, job->usage->lasting, sign);
     if (job_is_unevictable(job))
-        resources_add(&queue->unevictable, job->allocated, sign);
-    if (job->allocated || job->releasing)
+        resources_add(&queue->unevictable, job->usage->allocated, sign);
+    if (job->usage->allocated || job->usage->releasing)
         index_by_user(&queue->users, job, sign);
-    if (job->lingering_count > 0)
+    if (job->usage->lingering_count > 0)
         (present ? jobs_by_id_put : jobs_by_id_remove)(&queue->lingering, job);
     if (job_is_waiting(job)) {
         (present ? jobs_in_order_put : jobs_in_order_remove)(&queue->waiting, job);
@@ -131,13 +129,13 @@ static void index_job(struct job_view *view, const struct job *job, bool present
 {
     if (job->due != NEVER)
         (present ? jobs_by_due_put : jobs_by_due_remove)(&view->timers, job);
-    if (job->estimate)
+    if (job->wait->estimate)
         (present ? jobs_by_id_put : jobs_by_id_remove)(&view->estimated, job);
     if (job->run && job->state == JOB_RUNNING && job->run->hold_until)
         (present ? jobs_by_id_put : jobs_by_id_remove)(&view->with_min_resources, job);
     if (job_first_end(job) != NEVER)
         (present ? jobs_by_end_put : jobs_by_end_remove)(&view->ending, job);
-    if (job_first_end(job) != NEVER && job->borrowed_count > 0)
+    if (job_first_end(job) != NEVER && job->usage->borrowed_count > 0)
         (present ? jobs_by_end_put : jobs_by_end_remove)(&view->borrowers, job);
     if (job->ours)
         index_in_queue(view, job, present);

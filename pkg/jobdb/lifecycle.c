@@ -11,8 +11,8 @@ static void begin_run(struct job *draft, const struct run *run)
 {
     ASSERT(draft->state == JOB_QUEUED);
     draft->state = JOB_RUNNING;
-    draft->queued_version++;
-    draft->run_count++;
+    EDIT(draft->history)->queued_version++;
+    EDIT(draft->history)->run_count++;
     draft->was_preempted = false;
     HAND_OVER(draft->run, run);
 }
@@ -34,7 +34,7 @@ static void move_to(struct job *draft, enum job_state state)
         run->state = endings[state];
         HAND_OVER(draft->run, run);
     }
-    draft->queued_version += state == JOB_QUEUED;
+    EDIT(draft->history)->queued_version += state == JOB_QUEUED;
     draft->waiting_since = 0;
     draft->state = state;
     draft->transitions |= 1U << names[state];
@@ -43,7 +43,7 @@ static void move_to(struct job *draft, enum job_state state)
 static void open_new_job(struct job *draft)
 {
     draft->state = JOB_QUEUED;
-    draft->queued_version = draft->run_count = 0;
+    EDIT(draft->history)->queued_version = EDIT(draft->history)->run_count = 0;
     draft->waiting_since = 0;
     HAND_OVER(draft->run, NULL);
 }
@@ -77,8 +77,8 @@ static int64_t existing_successes(const struct job *job, const struct success *t
 /* Keeps only the successes that a new job inherits. */
 static void inherit_successes(struct job *draft)
 {
-    SHARED_AUTO const struct success *earlier = g_steal_pointer(&draft->successes);
-    draft->succeeded = 0;
+    SHARED_AUTO const struct success *earlier = g_steal_pointer(&EDIT(draft->history)->successes);
+    EDIT(draft->history)->succeeded = 0;
     FOR_EACH (tally, earlier) {
         bool inherited = false;
         for (enum task_state state = TASK_PENDING; state <= TASK_ACTIVE; state++)
@@ -98,7 +98,7 @@ static void reopen(struct job *draft)
                                 job_representative(draft)->membership->controller);
     if (!retry) {
         inherit_successes(draft);
-        draft->releases = 0;
+        EDIT(draft->history)->releases = 0;
     }
     draft->transitions |= 1U << TRANSITION_QUEUED;
     open_new_job(draft);
@@ -113,12 +113,12 @@ static void finish(struct job *draft, enum job_state state, struct moment moment
 
 static bool is_exhausted(const struct job *job)
 {
-    return job->spec->max_attempts > 0 && job->releases >= job->spec->max_attempts;
+    return job->spec->max_attempts > 0 && job->history->releases >= job->spec->max_attempts;
 }
 
 static const struct reason *exhaustion(const struct job *job)
 {
-    return REASON(REASON_MAX_ATTEMPTS, .job = job->name, .have = job->releases);
+    return REASON(REASON_MAX_ATTEMPTS, .job = job->name, .have = job->history->releases);
 }
 
 static const struct reason *timeout(const struct job *job)
@@ -141,13 +141,13 @@ static const struct reason *recalled(const struct condition *shown)
 
 static void restore_successes(struct job *draft, const struct success *remembered)
 {
-    HAND_OVER(draft->successes, NULL);
-    draft->succeeded = 0;
+    HAND_OVER(EDIT(draft->history)->successes, NULL);
+    EDIT(draft->history)->succeeded = 0;
     FOR_EACH_IN_SET (task, draft->tasks[TASK_SUCCEEDED])
         job_count_success(draft, task);
     FOR_EACH (tally, remembered) {
         const struct success *seen =
-            successes_find(draft->successes, tally->controller, tally->role);
+            successes_find(draft->history->successes, tally->controller, tally->role);
         if (!seen || tally->count == 0 || tally->count > seen->count)
             job_set_successes(draft, tally->controller, tally->role, MAX(tally->count, 0));
     }
@@ -157,19 +157,20 @@ static void restore_successes(struct job *draft, const struct success *remembere
  * the controller that is still at work. */
 static void restore_count(struct job *draft, uint32_t count)
 {
-    if (count <= draft->succeeded)
+    if (count <= draft->history->succeeded)
         return;
     const struct task *active = SET_FIRST(draft->tasks[TASK_ACTIVE]);
     atom controller = active ? active->membership->controller : NULL;
-    const struct success *seen = successes_find(draft->successes, controller, NULL);
-    job_set_successes(draft, controller, NULL, (seen ? seen->count : 0) + count - draft->succeeded);
+    const struct success *seen = successes_find(draft->history->successes, controller, NULL);
+    job_set_successes(draft, controller, NULL,
+                      (seen ? seen->count : 0) + count - draft->history->succeeded);
 }
 
 static void back_off(struct job *draft, struct moment moment)
 {
     millis backoff = CLAMP(moment.repair_timeout, MIN_BACKOFF, MAX_BACKOFF);
-    backoff <<= MIN(draft->releases - 1, 8);
-    draft->backoff_until = moment.now + MIN(backoff, MAX_BACKOFF);
+    backoff <<= MIN(draft->history->releases - 1, 8);
+    EDIT(draft->wait)->backoff_until = moment.now + MIN(backoff, MAX_BACKOFF);
 }
 
 /* Its last run was released, and it has not been told since that it waits for anything else. */
@@ -184,7 +185,7 @@ static void restore_losses(struct job *draft, millis now)
 {
     for (enum task_state state = TASK_LEAVING; state <= TASK_FAILED; state++)
         FOR_EACH_IN_SET (task, draft->tasks[state]) {
-            millis at = MIN(task->deletion_began ?: task->ended, now);
+            millis at = MIN(task->life->deletion_began ?: task->life->ended, now);
             if (state != TASK_SUCCEEDED && task->node && at + REPLACEMENT_TIME > now)
                 job_note_loss(draft, task, at);
         }
@@ -203,9 +204,9 @@ static const struct condition *stopped_earlier(const struct job *job)
 static bool was_stopped_at_limit(const struct job *job)
 {
     const struct task *task = SET_FIRST(job->tasks[TASK_LEAVING]);
-    const struct grant *grant = task && job_count(job, TASK_ACTIVE) == 0 ? task->grant : NULL;
+    const struct grant *grant = task && job_count(job, TASK_ACTIVE) == 0 ? task->life->grant : NULL;
     return grant && grant->time_limit && job->time_limit &&
-           task->deletion_began >= grant->started + MAX(grant->time_limit, job->time_limit);
+           task->life->deletion_began >= grant->started + MAX(grant->time_limit, job->time_limit);
 }
 
 void lifecycle_restore(struct job *draft, struct moment moment)
@@ -215,12 +216,13 @@ void lifecycle_restore(struct job *draft, struct moment moment)
     open_new_job(draft);
     HAND_OVER(draft->reason, NULL);
     draft->shut = false;
-    draft->backoff_until = 0;
-    draft->attempts = status->attempts;
-    draft->releases = status->releases;
+    struct job_wait *wait = EDIT(draft->wait);
+    wait->backoff_until = 0;
+    EDIT(draft->history)->attempts = status->attempts;
+    EDIT(draft->history)->releases = status->releases;
     draft->admitted = status->phase >= PHASE_ADMITTED;
-    draft->admitted_at = moment.now;
-    draft->estimate = draft->first_estimate = status->estimate;
+    wait->admitted_at = draft->admitted ? moment.now : 0;
+    wait->estimate = wait->first_estimate = status->estimate;
     draft->was_preempted = status->disruption != NULL;
     restore_losses(draft, moment.now);
     restore_successes(draft, status->successes);
@@ -274,7 +276,7 @@ static void follow_inactive(struct job *draft, bool was_idle, struct moment mome
     bool was_running =
         draft->state == JOB_RUNNING ||
         (!draft->run && draft->group && draft->group->status->phase == PHASE_RUNNING);
-    bool is_done = draft->succeeded >= draft->minimum && !draft->has_later_stage;
+    bool is_done = draft->history->succeeded >= draft->minimum && !draft->has_later_stage;
     if (((idle || was_idle) && is_done) || (idle && draft->outcome == WORKLOAD_SUCCEEDED))
         finish(draft, JOB_SUCCEEDED, moment);
     else if ((idle || (was_idle && was_running)) && failed)
@@ -302,9 +304,10 @@ static void follow_tasks(struct job *draft, bool was_idle, struct moment moment)
 
 static millis expiry(const struct job *job)
 {
-    bool has_started = job->state != JOB_QUEUED || job->attempts > 0 || job->successes;
+    bool has_started =
+        job->state != JOB_QUEUED || job->history->attempts > 0 || job->history->successes;
     return job->ours && job->spec->queue_ttl && !has_started
-               ? MAX(job->created, job->restarted_at) + job->spec->queue_ttl
+               ? MAX(job->created, job->history->restarted_at) + job->spec->queue_ttl
                : NEVER;
 }
 
@@ -323,8 +326,8 @@ void lifecycle_release(struct job *draft)
 {
     draft->transitions |= 1U << TRANSITION_RELEASED;
     /* A release that an earlier process began has been counted. */
-    if (draft->released_count == 0 || draft->releases == 0)
-        draft->releases++;
+    if (draft->usage->released_count == 0 || draft->history->releases == 0)
+        EDIT(draft->history)->releases++;
     if (is_exhausted(draft))
         shut(draft, JOB_FAILED, exhaustion(draft));
 }
@@ -344,12 +347,13 @@ static const struct reason *release(struct job *draft, struct moment moment)
 static millis forget_losses(struct job *draft, millis now)
 {
     millis due = NEVER;
-    struct task_set lost = {.root = REF(draft->lost.root)};
+    struct task_set lost = {.root = REF(draft->history->lost.root)};
     FOR_EACH_IN_SET (task, lost) {
-        if (job_is_degraded(draft) && !draft->is_left_over && task->ended + REPLACEMENT_TIME > now)
-            due = MIN(due, task->ended + REPLACEMENT_TIME);
+        if (job_is_degraded(draft) && !draft->is_left_over &&
+            task->life->ended + REPLACEMENT_TIME > now)
+            due = MIN(due, task->life->ended + REPLACEMENT_TIME);
         else
-            task_set_remove(&draft->lost, task);
+            task_set_remove(&EDIT(draft->history)->lost, task);
     }
     SET_CLEAR(lost);
     return due;
@@ -357,22 +361,23 @@ static millis forget_losses(struct job *draft, millis now)
 
 static void set_timers(struct job *draft, struct moment moment)
 {
-    if (draft->backoff_until <= moment.now)
-        draft->backoff_until = 0;
+    struct job_wait *wait = EDIT(draft->wait);
+    if (wait->backoff_until <= moment.now)
+        wait->backoff_until = 0;
     bool waits = job_count(draft, TASK_PENDING) > 0;
     draft->waiting_since = waits ? draft->waiting_since ?: moment.now : 0;
     if (!waits && !draft->shut && !job_awaits_pods(draft))
         HAND_OVER(draft->reason, NULL);
     if (!waits || draft->shut) {
-        HAND_OVER(draft->excess.first, NULL);
-        HAND_OVER(draft->excess.reason, NULL);
+        HAND_OVER(wait->excess.first, NULL);
+        HAND_OVER(wait->excess.reason, NULL);
     }
     if (!waits || draft->shut || (draft->state == JOB_RUNNING && !job_is_broken(draft)))
-        HAND_OVER(draft->reservation, NULL);
+        HAND_OVER(wait->reservation, NULL);
     if (!job_awaits_start(draft))
-        draft->estimate = draft->first_estimate = 0;
+        wait->estimate = wait->first_estimate = 0;
 
-    draft->due = MIN(expiry(draft), draft->backoff_until ?: NEVER);
+    draft->due = MIN(expiry(draft), wait->backoff_until ?: NEVER);
     draft->due = MIN(draft->due, run_release_time(draft, moment));
     millis next_loss = forget_losses(draft, moment.now);
     draft->due = MIN(draft->due, next_loss);
@@ -394,7 +399,7 @@ struct teardown lifecycle_advance(struct job *draft, bool was_idle, struct momen
     struct teardown teardown = {0};
     if (draft->shut && job_count(draft, TASK_ACTIVE) > 0)
         teardown = (struct teardown){REF(draft->reason), CAUSE_CANCEL};
-    else if (draft->released_count > 0 || run_release_time(draft, moment) <= moment.now)
+    else if (draft->usage->released_count > 0 || run_release_time(draft, moment) <= moment.now)
         teardown = (struct teardown){release(draft, moment), CAUSE_RELEASE};
     set_timers(draft, moment);
     return teardown;

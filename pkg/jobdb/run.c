@@ -75,7 +75,7 @@ static bool was_cut(const struct job *job, const struct run_note *note)
  * set resources aside for it again. */
 static bool has_used_min_resources(const struct job *job)
 {
-    SHARED_AUTO const struct amount *used = REF(job->allocated);
+    SHARED_AUTO const struct amount *used = REF(job->usage->allocated);
     for (enum task_state state = TASK_LEAVING; state <= TASK_FAILED; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])
             resources_add(&used, task->shape->request, 1);
@@ -88,8 +88,8 @@ struct run *run_adopt(const struct job *job, struct moment moment)
     const struct run_note *note = NULL;
     millis started = moment.now;
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
-        note = note ?: task->run_note;
-        started = MIN(started, task->started ?: started);
+        note = note ?: task->life->run_note;
+        started = MIN(started, task->life->started ?: started);
     }
     /* A tenant can edit the note, and could renew its minRuntime by making the run look younger. So
      * the start is no later than the pods' own, which are in whole seconds. */
@@ -101,7 +101,7 @@ struct run *run_adopt(const struct job *job, struct moment moment)
     run->note = REF(note);
     run->adopted = true;
     run->cut = !job_is_complete(job) && was_cut(job, note);
-    if (job->running_count > 0)
+    if (job->usage->running_count > 0)
         run->hold_until = MIN(run->hold_until, started + moment.repair_timeout);
     if (run->hold_until && has_used_min_resources(job))
         run->hold_until = 0;
@@ -111,9 +111,9 @@ struct run *run_adopt(const struct job *job, struct moment moment)
 static millis min_resources_deadline(const struct job *job, struct moment moment)
 {
     millis deadline = job->run->hold_until;
-    if (job->running_count > 0)
+    if (job->usage->running_count > 0)
         deadline = MIN(deadline, moment.now + moment.repair_timeout);
-    bool is_used = resources_cover(job->allocated, job->spec->min_resources);
+    bool is_used = resources_cover(job->usage->allocated, job->spec->min_resources);
     return is_used || deadline <= moment.now ? 0 : deadline;
 }
 
@@ -123,24 +123,26 @@ void run_follow(struct job *draft, struct moment moment)
     bool complete = job_is_complete(draft);
     /* The gang is short while binds are still unconfirmed. The watch keeps the order of events, so
      * a member left before the last was bound, and the run was never whole. */
-    run->cut |= run->state == RUN_LEASED && !run->adopted && draft->assumed_count > 0 && !complete;
-    if (run->state == RUN_LEASED && draft->assumed_count == 0 && (complete || !run->cut)) {
+    run->cut |=
+        run->state == RUN_LEASED && !run->adopted && draft->usage->assumed_count > 0 && !complete;
+    if (run->state == RUN_LEASED && draft->usage->assumed_count == 0 && (complete || !run->cut)) {
         run->state = RUN_WHOLE;
         draft->transitions |= 1U << TRANSITION_RUNNING;
     }
     run->broken_since = complete ? 0 : run->broken_since ?: moment.now;
     run->hold_until = min_resources_deadline(draft, moment);
-    if (!run->attempted && job_bound_count(draft) > draft->assumed_count) {
+    if (!run->attempted && job_bound_count(draft) > draft->usage->assumed_count) {
         run->attempted = true;
         /* An earlier process has counted the run that it started. */
-        draft->attempts = run->adopted ? MAX(draft->attempts, 1) : draft->attempts + 1;
+        EDIT(draft->history)->attempts =
+            run->adopted ? MAX(draft->history->attempts, 1) : draft->history->attempts + 1;
     }
     HAND_OVER(draft->run, run);
 }
 
 millis run_release_time(const struct job *job, struct moment moment)
 {
-    if (!job_is_broken(job) || job->assumed_count > 0)
+    if (!job_is_broken(job) || job->usage->assumed_count > 0)
         return NEVER;
     if (!job_is_degraded(job))
         return job->run->noticed + moment.repair_timeout;

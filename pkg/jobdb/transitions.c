@@ -8,7 +8,7 @@ static bool is_scheduled(const struct task *old, const struct task *task)
 
 static bool is_evicted(const struct task *old, const struct task *task)
 {
-    return task && task->evicted_at && !old->evicted_at;
+    return task && task->life->evicted_at && !old->life->evicted_at;
 }
 
 /* A pod that was only assumed, and is not seen on its node now, never ran. */
@@ -27,9 +27,9 @@ bool task_moves_concern(const struct task *old, const struct task *task)
 
 static enum ending ending_of(const struct job *job, const struct task *last)
 {
-    if (last->released || (last->evicted_at && job->shut && job->state == JOB_FAILED))
+    if (last->released || (last->life->evicted_at && job->shut && job->state == JOB_FAILED))
         return ENDING_FAILED;
-    if (last->evicted_at)
+    if (last->life->evicted_at)
         return job->shut ? ENDING_CANCELLED : ENDING_PREEMPTED;
     enum task_state state = task_state(last);
     if (state == TASK_SUCCEEDED)
@@ -39,7 +39,7 @@ static enum ending ending_of(const struct job *job, const struct task *last)
 
 atom task_run_id(const struct job *job, const struct task *task)
 {
-    return task->run_note ? task->run_note->id : job->run ? job->run->id : task->uid;
+    return task->life->run_note ? task->life->run_note->id : job->run ? job->run->id : task->uid;
 }
 
 void task_moves_note(struct task_moves *moves, struct arena *arena, const struct job *draft,
@@ -51,7 +51,7 @@ void task_moves_note(struct task_moves *moves, struct arena *arena, const struct
         PUSH(arena, moves->stays,
              (struct stay){.task = KEEP(arena, REF(old)),
                            .run_id = KEEP(arena, REF(task_run_id(draft, old))),
-                           .ended = task ? task->ended : 0,
+                           .ended = task ? task->life->ended : 0,
                            .ending = ending_of(draft, task ?: old)});
 }
 
@@ -62,7 +62,7 @@ static uint32_t transitions_made(const struct job *before, const struct job *dra
         return draft->transitions & (1U << TRANSITION_CANCELLED);
     /* Its last pod succeeded and was deleted in one batch, so it leaves without being advanced. */
     if (draft->state == JOB_RUNNING && !job_representative(draft) &&
-        draft->succeeded >= draft->minimum)
+        draft->history->succeeded >= draft->minimum)
         return draft->transitions | (1U << TRANSITION_SUCCEEDED);
     return draft->transitions;
 }

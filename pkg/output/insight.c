@@ -69,8 +69,8 @@ json_t *job_summary_to_json(const struct job_summary *summary)
     if (job_deadline(job) != NEVER)
         json_object_set_new(object, "stopTime", time_to_json(job_deadline(job)));
     json_object_set_new(object, "user", json_string(job->user ?: job->namespace));
-    if (job->owner_kind)
-        json_object_set_new(object, "ownerKind", json_string(job->owner_kind));
+    if (job->history->owner_kind)
+        json_object_set_new(object, "ownerKind", json_string(job->history->owner_kind));
     if (summary->reserved_nodes)
         json_object_set_new(object, "reservedNodes", names_to_json(summary->reserved_nodes));
     extended(object, json_pack("{s:s*, s:o, s:i, s:i}", "jobSet", job->spec->job_set, "created",
@@ -79,7 +79,7 @@ json_t *job_summary_to_json(const struct job_summary *summary)
     return extended(object, json_pack("{s:i, s:i, s:i, s:o, s:o}", "minMember", (int)job->minimum,
                                       "boundPods", (int)job_bound_count(job), "waitingPods",
                                       (int)job_unbound_count(job), "allocated",
-                                      amounts_to_json(job->allocated), "requested",
+                                      amounts_to_json(job->usage->allocated), "requested",
                                       amounts_to_json(job->requested)));
 }
 

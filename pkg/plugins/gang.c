@@ -35,7 +35,7 @@ static const struct reason *missing_members(const struct job *job)
 
 static const struct reason *job_invalid(const struct job *job)
 {
-    if (job->backoff_until)
+    if (job->wait->backoff_until)
         return REASON(REASON_BACKOFF, .job = job->name);
     return missing_members(job) ?: missing_role(job);
 }

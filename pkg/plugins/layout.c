@@ -78,7 +78,7 @@ static struct layout_record *record_new(struct session *session, const struct jo
     /* An eviction that has not been seen yet may still be refused, so its pod still counts. */
     for (enum task_state state = TASK_ACTIVE; state <= TASK_LEAVING; state++)
         FOR_EACH_IN_SET (task, job->tasks[state])
-            if (!task->deletion_began)
+            if (!task->life->deletion_began)
                 count_member(record, gang->parts ? parts_find(gang->parts, task) : NULL,
                              node_table_find(session_nodes(session), task->node), 1);
     return record;

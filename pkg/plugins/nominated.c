@@ -19,7 +19,7 @@ static void open_nominees(struct plugin_context *self)
 {
     struct session *session = self->session;
     FOR_EACH_IN_SET (task, session_snapshot(session)->foreign_nominees) {
-        uint32_t node = node_table_find(session_nodes(session), task->reported_nomination);
+        uint32_t node = node_table_find(session_nodes(session), task->wait->reported_nomination);
         if (node == NOWHERE)
             continue;
         if (!self->state) {

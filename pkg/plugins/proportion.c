@@ -231,7 +231,7 @@ static unsigned pre_filter(struct plugin_context *self, const struct task_info *
 static const char *filter(struct plugin_context *self, const struct task_info *member,
                           uint32_t node, enum view view G_GNUC_UNUSED)
 {
-    if (member->task->nomination == session_node(self->session, node)->name &&
+    if (member->task->wait->nomination == session_node(self->session, node)->name &&
         guarantees_were_passed(member))
         return NULL;
     return fence_closes(self->session, &self->state->fence, node)

@@ -285,7 +285,7 @@ static struct obstacle weigh(struct session *session, const struct share_request
     millis until = request->since + (millis)MIN(delay, LONGEST_WEIGHING);
     /* Nodes were drained to start this run beyond its queue's share. Reclaiming it soon after would
      * waste that, so it gets the longest wait. */
-    if (is_whole && victim->state == JOB_RUNNING && victim->grant->reserved)
+    if (is_whole && victim->state == JOB_RUNNING && victim->history->grant->reserved)
         until = MAX(until, victim->run->started + LONGEST_WEIGHING);
     return (struct obstacle){until > session_now(session) ? REASON_VICTIM_LOSES_MORE_WORK
                                                           : REASON_NONE,
@@ -333,7 +333,7 @@ static struct obstacle check_weights(const struct contest *contest)
     if (is_at_work(reclaim->victim)) {
         millis submitted = reclaim->victim->task->created;
         if (reclaim->is_whole)
-            submitted = MIN(submitted, gang->job->first_start ?: NEVER);
+            submitted = MIN(submitted, gang->job->usage->first_start ?: NEVER);
         obstacle =
             weigh(session, request, gang->job, submitted, freed, MAX(gain, 1), reclaim->is_whole);
     }
@@ -463,10 +463,10 @@ struct obstacle reclaim_rules_evictable(struct divisions *divisions,
     struct session *session = divisions->session;
     const struct job *job = eviction->job;
     if (!eviction->request || eviction->task || job->state != JOB_RUNNING ||
-        job->nominated_count > 0 ||
+        job->usage->nominated_count > 0 ||
         entitlement_is_guaranteed(session, eviction->request, eviction->queue) ||
         is_scavenger_to(session, eviction->queue, eviction->request->queue, NULL))
         return (struct obstacle){0};
-    return weigh(session, eviction->request, job, job->last_created, 1, 1,
+    return weigh(session, eviction->request, job, job->usage->last_created, 1, 1,
                  job_member_count(job) <= job->minimum);
 }

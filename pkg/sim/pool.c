@@ -15,14 +15,20 @@ enum {
     FREE_ESTIMATE_SESSIONS = 5000,
 };
 
+enum {
+    LARGE_BATCH = 10000
+};
+
 struct node_pool {
     struct pool_settings settings;
     struct binder binder;
     struct evictor evictor;
+    struct reporter reporter;
     struct cache *cache;
     struct engine *engine;
     struct dispatch *dispatch;
     struct sink_feed feed;
+    GError *failure; /* of the sink, since the last cycle was recorded */
     struct batch unseen;
     atom limits_of; /* the pool that its round limits name, or NULL */
     bool has_removed;
@@ -97,10 +103,12 @@ struct node_pool *pool_new(const struct pool_settings *settings)
         .settings = *settings,
         .binder = *null_writers().binder,
         .evictor = *null_writers().evictor,
+        .reporter = *null_writers().reporter,
         .engine = engine_new(settings->policy),
 
     };
     pool->estimation = (struct estimation){pool->engine, .max_sessions = ESTIMATE_SESSIONS};
+    pool->reporter.record_event = NULL;
     pool->binder.bind = bind_pod;
     pool->evictor.evict = evict_pod;
     pool->evictor.delete = delete_pod;
@@ -111,9 +119,10 @@ struct node_pool *pool_new(const struct pool_settings *settings)
         .repair_timeout = settings->policy->gang_repair_timeout,
         .usage_half_life = settings->usage_half_life,
         .journal_length = SIZE_MAX,
+        .writes_no_status = true,
     });
     const struct writers writers = {
-        .binder = &pool->binder, .evictor = &pool->evictor, .reporter = null_writers().reporter};
+        .binder = &pool->binder, .evictor = &pool->evictor, .reporter = &pool->reporter};
     pool->dispatch = dispatch_new(pool->cache, writers, settings->clock);
     FOR_EACH_IN_VECTOR (limit, settings->scenario->round_limits)
         if (limit->pool == settings->spec->name)
@@ -127,6 +136,7 @@ void pool_free(struct node_pool *pool)
     dispatch_free(pool->dispatch);
     engine_free(pool->engine);
     cache_free(pool->cache);
+    g_clear_error(&pool->failure);
     feed_clear(&pool->feed);
     batch_clear(&pool->unseen);
     g_free(pool);
@@ -139,6 +149,31 @@ void pool_show(struct node_pool *pool, atom uid, const struct task *task)
     PUSH(arena, pool->unseen.changes,
          (struct change){
              .kind = KIND_POD, .uid = KEEP(arena, REF(uid)), .task = KEEP(arena, REF(task))});
+}
+
+/* The caller clears the journal's arena. */
+static struct journal pass_records_on(struct node_pool *pool)
+{
+    flush(pool);
+    struct journal journal = cache_take_journal(pool->cache);
+    g_autoptr(GError) error = NULL;
+    if (!pool->failure && !feed_records(&pool->feed, &journal, pool->settings.sink, &error))
+        pool->failure = g_steal_pointer(&error);
+    journal.records.count = 0;
+    return journal;
+}
+
+void pool_catch_up(struct node_pool *pool)
+{
+    if (pool->unseen.changes.count < LARGE_BATCH)
+        return;
+    struct journal journal = pass_records_on(pool);
+    arena_clear(&journal.arena);
+}
+
+const struct task *pool_task(struct node_pool *pool, atom uid)
+{
+    return cache_task(pool->cache, uid);
 }
 
 static bool exceeds_limit(const struct node_pool *pool, const struct amount *taken)
@@ -160,7 +195,8 @@ static void limit_round(const struct node_pool *pool, struct plan *plan,
     size_t kept = 0;
     bool is_cut = false;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        bool claims_held_room = decision->job->nominated_count > 0 && decision->binds.count > 0;
+        bool claims_held_room =
+            decision->job->usage->nominated_count > 0 && decision->binds.count > 0;
         bool gains = decision->binds.count > 0 || decision->victims.count > 0;
         is_cut |= gains && !claims_held_room && exceeds_limit(pool, *taken);
         if (is_cut && !claims_held_room)
@@ -178,8 +214,8 @@ static void report_estimates(const struct node_pool *pool, const struct plan *pl
 {
     struct pool_listener *listener = pool->settings.listener;
     FOR_EACH_IN_VECTOR (decision, plan->decisions) {
-        if (decision->binds.count > 0 && decision->job->first_estimate)
-            listener->judged(listener, now - decision->job->first_estimate,
+        if (decision->binds.count > 0 && decision->job->wait->first_estimate)
+            listener->judged(listener, now - decision->job->wait->first_estimate,
                              now - decision->job->created);
     }
 }
@@ -223,11 +259,13 @@ void pool_schedule(struct node_pool *pool)
     update_estimates(pool);
 }
 
-bool pool_record(struct node_pool *pool, struct sink *sink, GError **error)
+bool pool_record(struct node_pool *pool, GError **error)
 {
-    flush(pool);
-    struct journal journal = cache_take_journal(pool->cache);
-    bool is_recorded = feed_sink(&pool->feed, &journal, sink, error);
+    struct journal journal = pass_records_on(pool);
+    bool is_recorded =
+        !pool->failure && feed_cycle(&pool->feed, &journal, pool->settings.sink, error);
+    if (pool->failure)
+        g_propagate_error(error, g_steal_pointer(&pool->failure));
     arena_clear(&journal.arena);
     return is_recorded;
 }

@@ -26,6 +26,7 @@ struct pool_settings {
     const char *const *pool_labels;
     millis usage_half_life;
     bool all_estimates; /* after every arrival, whatever that costs */
+    struct sink *sink;
     struct clock *clock;
     struct id_source *ids;
     struct pool_listener *listener;
@@ -37,11 +38,17 @@ void pool_free(struct node_pool *pool);
 /* A pod came or changed, or if `task` is NULL, went. The scheduler sees a round's as one batch. */
 void pool_show(struct node_pool *pool, atom uid, const struct task *task);
 
+/* Between two jobs: ends the batch early if it is large, as a watch would. Nothing is decided. */
+void pool_catch_up(struct node_pool *pool);
+
+/* A running pod as the scheduler knows it. Returns a new reference. */
+const struct task *pool_task(struct node_pool *pool, atom uid);
+
 /* One round. Its victims leave at once, and those who gain their room start in the same round. */
 void pool_schedule(struct node_pool *pool);
 
 /* Gives the sink what has happened since the last call, as one cycle. */
-MUST_USE bool pool_record(struct node_pool *pool, struct sink *sink, GError **error);
+MUST_USE bool pool_record(struct node_pool *pool, GError **error);
 
 /* When a round would next have something to do, or NEVER. */
 millis pool_next_due(struct node_pool *pool);

@@ -15,7 +15,7 @@ static void run_until(struct world *world, millis time)
 static bool record(struct world *world, GError **error)
 {
     for (size_t i = 0; i < world->pool_count; i++)
-        if (!pool_record(world->pools[i], world->simulation->sink, error))
+        if (!pool_record(world->pools[i], error))
             return false;
     return true;
 }

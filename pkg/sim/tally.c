@@ -66,11 +66,11 @@ struct job_outcome tally_outcome(const struct tally *tally, const struct job_tem
                                 .has_recorded_wait = template->has_recorded_wait};
 }
 
-void tally_submission(struct tally *tally, millis now, const struct job_outcome *job)
+void tally_submission(struct tally *tally, millis now, uint32_t queue, bool has_run)
 {
     advance(tally, now);
-    time_series_add(&tally->timeline, now, job->queue, SERIES_WAITING, 1);
-    if (job->has_started)
+    time_series_add(&tally->timeline, now, queue, SERIES_WAITING, 1);
+    if (has_run)
         return;
     tally->last_arrival = now;
     FOR_EACH_IN_VECTOR (resource, tally->resources) {
@@ -79,13 +79,11 @@ void tally_submission(struct tally *tally, millis now, const struct job_outcome 
     }
 }
 
-void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, millis waited)
+void tally_job_start(struct tally *tally, millis now, uint32_t queue, millis waited)
 {
-    job->waited += waited;
-    job->has_started = true;
-    time_series_add(&tally->timeline, now, job->queue, SERIES_WAITING, -1);
-    time_series_add(&tally->timeline, now, job->queue, SERIES_STARTS, 1);
-    time_series_add(&tally->timeline, now, job->queue, SERIES_WAITED, (double)waited);
+    time_series_add(&tally->timeline, now, queue, SERIES_WAITING, -1);
+    time_series_add(&tally->timeline, now, queue, SERIES_STARTS, 1);
+    time_series_add(&tally->timeline, now, queue, SERIES_WAITED, (double)waited);
 }
 
 void tally_estimate(struct tally *tally, millis error, millis waited)

@@ -65,8 +65,8 @@ void tally_clear(struct tally *tally);
 /* A job's outcome before anything has happened to it. */
 struct job_outcome tally_outcome(const struct tally *tally, const struct job_template *template);
 
-void tally_submission(struct tally *tally, millis now, const struct job_outcome *job);
-void tally_job_start(struct tally *tally, millis now, struct job_outcome *job, millis waited);
+void tally_submission(struct tally *tally, millis now, uint32_t queue, bool has_run);
+void tally_job_start(struct tally *tally, millis now, uint32_t queue, millis waited);
 void tally_estimate(struct tally *tally, millis error, millis waited);
 void tally_job_end(struct tally *tally, const struct job_outcome *job);
 

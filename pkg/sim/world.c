@@ -16,33 +16,39 @@ enum draw {
     DRAW_PENDING_DELAY, /* and one more for each further pod */
 };
 
+/* The cache has a task for each of a million waiting pods, so there is no second one here. */
 struct sim_pod {
-    const struct task *task; /* as the API server would show it; NULL once it is gone */
+    atom uid; /* NULL once it is gone */
     struct sim_job *job;
-    const struct task *model;
-    GSequenceIter *finish; /* NULL unless it runs */
+    GSequenceIter *finish; /* while it runs */
     bool has_succeeded;
 };
 
 struct sim_job {
     GList link;
     const struct job_template *template;
-    uint64_t key;       /* for its draws */
-    uint64_t first_pod; /* the serial */
-    millis runtime;
-    struct node_pool *pool; /* NULL while it waits in all of them */
-    struct job_outcome outcome;
-    millis submitted; /* most recently */
-    uint32_t present; /* pods that exist */
+    const struct membership *membership; /* of the pods that exist */
+    uint64_t key;                        /* for its draws */
+    struct node_pool *pool;              /* NULL while it waits in all of them */
+    millis waited;                       /* before each of its starts, summed */
+    millis submitted;                    /* most recently */
+    uint32_t present;                    /* pods that exist */
     uint32_t unbound;
     uint32_t lost;
+    bool has_started;
     bool is_stopped; /* at its queue's time limit, so it does not come back */
     struct sim_pod pods[];
 };
 
-#define FOR_EACH_POD(pod, job)                                                                 \
-    for (struct sim_pod * (pod) = (job)->pods; (pod) < (job)->pods + (job)->outcome.pod_count; \
-         (pod)++)
+#define FOR_EACH_POD(pod, job)                 \
+    for (struct sim_pod * (pod) = (job)->pods; \
+         (pod) < (job)->pods + (job)->template->spec.min_member; (pod)++)
+
+/* A pod's UID is its serial number. */
+static struct sim_pod **slot_of(const struct world *world, atom uid)
+{
+    return (struct sim_pod **)&world->pods->pdata[g_ascii_strtoull(uid, NULL, 10)];
+}
 
 static millis read_clock(struct clock *clock)
 {
@@ -70,32 +76,48 @@ static const struct membership *enrol(const struct world *world, const struct si
     SHARED_AUTO const struct job_spec *spec = INTERN(&draft);
     if (job->present == 1 && !world->has_moves)
         return INTERN(&(struct membership){.spec = spec, .kind = JOB_LONE});
+    const struct membership *last = world->has_moves ? job->membership : NULL;
     SHARED_AUTO atom name =
-        atom_printf("%09" PRIu64, world->has_moves ? job->first_pod : world->pod_serial);
+        last ? REF(last->name ?: last->controller) : atom_printf("%09u", world->pods->len);
     if (job->present == 1)
         return INTERN(&(struct membership){.controller = name, .spec = spec, .kind = JOB_LONE});
     return INTERN(
         &(struct membership){.name = name, .key = name, .spec = spec, .kind = JOB_ANNOTATED});
 }
 
+static millis runtime_of(const struct sim_job *job)
+{
+    return chance_draw(job->template->runtime, chance_derive(job->key, DRAW_RUNTIME));
+}
+
 /* In whole seconds, as activeDeadlineSeconds is. */
 static millis declared_runtime(const struct world *world, const struct sim_job *job)
 {
     double factor = world->simulation->declared_factor;
-    double seconds = ceil(MIN(factor * (double)job->runtime, (double)SCENARIO_HORIZON) / SECOND);
+    double seconds = ceil(MIN(factor * (double)runtime_of(job), (double)SCENARIO_HORIZON) / SECOND);
     return factor > 0 ? MAX((millis)seconds, 1) * SECOND : 0;
 }
 
-static void create_pod(struct world *world, struct sim_pod *pod, const struct membership *gang)
+/* A draft of the pod as it was created. */
+static struct task *pending_task(const struct world *world, const struct sim_pod *pod)
 {
-    struct task *task = SHARE(pod->model);
-    HAND_OVER(task->uid, atom_printf("%09" PRIu64, world->pod_serial++));
-    ASSIGN(task->name, task->uid);
-    ASSIGN(task->membership, gang);
-    task->created = read_clock(&world->clock) / SECOND * SECOND;
-    task->max_runtime = declared_runtime(world, pod->job);
-    pod->task = task;
-    g_hash_table_insert(world->pods, (gpointer)task->uid, pod);
+    const struct sim_job *job = pod->job;
+    const struct job_template *template = job->template;
+    bool is_lesser = pod - job->pods >= template->spec.min_member - template->lesser_count;
+    struct task *task = SHARE(is_lesser ? template->lesser_pod : template->pod);
+    ASSIGN(task->uid, pod->uid);
+    ASSIGN(task->name, pod->uid);
+    ASSIGN(task->membership, job->membership);
+    task->created = (SIMULATION_EPOCH + job->submitted) / SECOND * SECOND;
+    task->max_runtime = declared_runtime(world, job);
+    return task;
+}
+
+static void create_pod(struct world *world, struct sim_pod *pod)
+{
+    pod->uid = atom_printf("%09u", world->pods->len);
+    g_ptr_array_add(world->pods, pod);
+    SHARED_AUTO const struct task *task = pending_task(world, pod);
     for (size_t i = 0; i < world->pool_count; i++)
         pool_show(world->pools[i], task->uid, task);
     announce(world, HAPPENING_SUBMITTED, task);
@@ -107,11 +129,13 @@ static void submit(struct world *world, struct sim_job *job)
     job->lost = 0;
     job->pool = NULL;
     job->submitted = world->now;
-    SHARED_AUTO const struct membership *gang = enrol(world, job);
+    HAND_OVER(job->membership, enrol(world, job));
     FOR_EACH_POD(pod, job)
     if (!pod->has_succeeded)
-        create_pod(world, pod, gang);
-    tally_submission(world->tally, world->now, &job->outcome);
+        create_pod(world, pod);
+    tally_submission(world->tally, world->now, job->template->queue, job->has_started);
+    for (size_t i = 0; i < world->pool_count; i++)
+        pool_catch_up(world->pools[i]);
 }
 
 static void submit_template(struct world *world, uint32_t index)
@@ -123,15 +147,10 @@ static void submit_template(struct world *world, uint32_t index)
         struct sim_job *job = g_malloc0(sizeof *job + size * sizeof *job->pods);
         job->link.data = job;
         job->template = template;
-        job->first_pod = world->pod_serial;
         job->key = chance_derive(chance_derive(scenario->seed, index), i);
-        job->runtime = chance_draw(template->runtime, chance_derive(job->key, DRAW_RUNTIME));
-        job->outcome = tally_outcome(world->tally, template);
         job->lost = size;
         FOR_EACH_POD(pod, job)
-        *pod = (struct sim_pod){.job = job, .model = template->pod};
-        for (uint32_t k = size - template->lesser_count; k < size; k++)
-            job->pods[k].model = template->lesser_pod;
+        pod->job = job;
         g_queue_push_tail_link(&world->jobs, &job->link);
         submit(world, job);
     }
@@ -140,59 +159,73 @@ static void submit_template(struct world *world, uint32_t index)
 static void withdraw_elsewhere(struct world *world, const struct sim_job *job)
 {
     for (size_t i = 0; i < world->pool_count; i++)
-        for (uint32_t k = 0; world->pools[i] != job->pool && k < job->outcome.pod_count; k++)
-            if (job->pods[k].task)
-                pool_show(world->pools[i], job->pods[k].task->uid, NULL);
+        for (uint32_t k = 0; world->pools[i] != job->pool && k < job->template->spec.min_member;
+             k++)
+            if (job->pods[k].uid)
+                pool_show(world->pools[i], job->pods[k].uid, NULL);
 }
 
 static void note_start(struct world *world, struct sim_job *job)
 {
-    tally_job_start(world->tally, world->now, &job->outcome, world->now - job->submitted);
+    job->has_started = true;
+    job->waited += world->now - job->submitted;
+    tally_job_start(world->tally, world->now, job->template->queue, world->now - job->submitted);
     if (job->present < 2)
         return;
-    g_autofree atom *nodes = g_new(atom, job->outcome.pod_count);
-    size_t count = 0;
+    ARENA_AUTO struct arena arena = {0};
+    VECTOR(atom) nodes = {0};
     FOR_EACH_POD(pod, job)
-    if (pod->task)
-        nodes[count++] = pod->task->node;
-    spans_add(world->tally->spans, nodes, count);
+    if (pod->uid)
+        PUSH(&arena, nodes, KEEP(&arena, pool_task(job->pool, pod->uid))->node);
+    spans_add(world->tally->spans, nodes.items, nodes.count);
+}
+
+/* A draft of the pod as the API server would show it. `known` is the scheduler's task for it. */
+static struct task *running_task(const struct world *world, const struct sim_pod *pod,
+                                 const struct task *known)
+{
+    struct task *task = pending_task(world, pod);
+    ASSIGN(task->node, known->node);
+    struct task_life *life = EDIT(task->life);
+    ASSIGN(life->run_note, known->life->run_note);
+    ASSIGN(life->reported_grant, known->life->grant);
+    /* No claims are written here, so the pod itself keeps its devices, and what they count for. */
+    ASSIGN(life->choices, known->life->choices);
+    ASSIGN(task->shape, known->shape);
+    ASSIGN(EDIT(task->ties)->own_shape, known->ties->own_shape);
+    life->started = known->life->started;
+    task->phase = POD_RUNNING;
+    task->ready = true;
+    task_seal(task);
+    return task;
 }
 
 static void on_bound(struct pool_listener *listener, struct node_pool *pool,
                      const struct task *assumed)
 {
     struct world *world = (struct world *)listener;
-    struct sim_pod *pod = g_hash_table_lookup(world->pods, assumed->uid);
+    struct sim_pod *pod = *slot_of(world, assumed->uid);
     struct sim_job *job = pod->job;
     if (!job->pool) {
         job->pool = pool;
         withdraw_elsewhere(world, job);
     }
-    struct task *task = SHARE(pod->task);
-    ASSIGN(task->node, assumed->node);
-    ASSIGN(task->run_note, assumed->run_note);
-    ASSIGN(task->reported_grant, assumed->grant);
-    /* No claims are written here, so the pod itself keeps its devices, and what they count for. */
-    ASSIGN(task->choices, assumed->choices);
-    ASSIGN(task->shape, assumed->shape);
-    ASSIGN(task->own_shape, assumed->own_shape);
-    task->started = assumed->started;
-    task->phase = POD_RUNNING;
-    task->ready = true;
-    HAND_OVER(pod->task, task);
+    SHARED_AUTO const struct task *task = running_task(world, pod, assumed);
     pool_show(pool, task->uid, task);
 
     uint64_t key = chance_derive(job->key, DRAW_PENDING_DELAY + (uint64_t)(pod - job->pods));
     millis delay = chance_draw(world->simulation->scenario->pending_delay, key);
     pod->finish = agenda_add(&world->agenda, (struct appointment){
-                                                 .at = world->now + delay + job->runtime,
+                                                 .at = world->now + delay + runtime_of(job),
                                                  .occasion = OCCASION_FINISH,
                                                  .pod = pod,
                                              });
     tally_pod_start(world->tally, world->now, job->template->queue, task);
-    if (--job->unbound == 0)
-        note_start(world, job);
     announce(world, HAPPENING_STARTED, task);
+    if (--job->unbound > 0)
+        return;
+    note_start(world, job);
+    pool_catch_up(pool);
 }
 
 static void arrange_submission(struct world *world, uint32_t index)
@@ -203,12 +236,17 @@ static void arrange_submission(struct world *world, uint32_t index)
                                                     .template = index});
 }
 
-static void retire(struct world *world, struct sim_job *job)
+static void retire(struct world *world, struct sim_job *job, bool has_succeeded)
 {
-    tally_job_end(world->tally, &job->outcome);
+    struct job_outcome outcome = tally_outcome(world->tally, job->template);
+    outcome.waited = job->waited;
+    outcome.has_started = job->has_started;
+    outcome.has_succeeded = has_succeeded;
+    tally_job_end(world->tally, &outcome);
     g_queue_unlink(&world->jobs, &job->link);
     FOR_EACH_POD(pod, job)
-    shared_unref(pod->task);
+    shared_unref(pod->uid);
+    shared_unref(job->membership);
     g_free(job);
 }
 
@@ -216,26 +254,25 @@ static void complete(struct world *world, struct sim_job *job)
 {
     const struct job_template *template = job->template;
     size_t index = (size_t)(template - world->simulation->scenario->templates.items);
-    job->outcome.has_succeeded = true;
-    retire(world, job);
+    retire(world, job, true);
     if (--world->progress[index].unfinished_jobs == 0)
         FOR_EACH_IN_VECTOR (dependant, template->dependants)
             if (--world->progress[*dependant].unmet_dependencies == 0)
                 arrange_submission(world, *dependant);
 }
 
-static void remove_pod(struct world *world, struct sim_pod *pod)
+static void remove_pod(struct world *world, struct sim_pod *pod, const struct task *task)
 {
     struct sim_job *job = pod->job;
-    SHARED_AUTO const struct task *task = g_steal_pointer(&pod->task);
     pod->finish = NULL;
     pool_show(job->pool, task->uid, NULL);
-    g_hash_table_remove(world->pods, task->uid);
+    *slot_of(world, pod->uid) = NULL;
+    HAND_OVER(pod->uid, NULL);
     if (pod->has_succeeded)
         tally_pod_success(world->tally, world->now, job->template->queue, task);
     else
         tally_pod_eviction(world->tally, world->now, job->template->queue, task,
-                           read_clock(&world->clock) - task->started);
+                           read_clock(&world->clock) - task->life->started);
     enum happening loss = job->is_stopped ? HAPPENING_STOPPED : HAPPENING_PREEMPTED;
     announce(world, pod->has_succeeded ? HAPPENING_SUCCEEDED : loss, task);
     job->lost += !pod->has_succeeded;
@@ -246,7 +283,7 @@ static void remove_pod(struct world *world, struct sim_pod *pod)
         return;
     }
     if (job->is_stopped) {
-        retire(world, job);
+        retire(world, job, false);
         return;
     }
     millis delay = chance_draw(world->simulation->scenario->resubmission_delay,
@@ -260,12 +297,12 @@ static void on_removed(struct pool_listener *listener, struct node_pool *pool G_
                        const struct task *victim)
 {
     struct world *world = (struct world *)listener;
-    struct sim_pod *pod = g_hash_table_lookup(world->pods, victim->uid);
-    const struct grant *grant = victim->grant;
+    struct sim_pod *pod = *slot_of(world, victim->uid);
+    const struct grant *grant = victim->life->grant;
     pod->job->is_stopped |= grant && grant->time_limit &&
                             read_clock(&world->clock) >= grant->started + grant->time_limit;
     g_sequence_remove(pod->finish);
-    remove_pod(world, pod);
+    remove_pod(world, pod, victim);
 }
 
 static void on_judged(struct pool_listener *listener, millis error, millis waited)
@@ -275,12 +312,13 @@ static void on_judged(struct pool_listener *listener, millis error, millis waite
 
 static void succeed(struct world *world, struct sim_pod *pod)
 {
-    SHARED_AUTO struct task *task = SHARE(pod->task);
+    SHARED_AUTO const struct task *known = pool_task(pod->job->pool, pod->uid);
+    SHARED_AUTO struct task *task = running_task(world, pod, known);
     task->phase = POD_SUCCEEDED;
-    task->ended = read_clock(&world->clock);
+    EDIT(task->life)->ended = read_clock(&world->clock);
     pool_show(pod->job->pool, task->uid, task);
     pod->has_succeeded = true;
-    remove_pod(world, pod);
+    remove_pod(world, pod, task);
 }
 
 void world_step(struct world *world)
@@ -307,7 +345,7 @@ void world_init(struct world *world, const struct simulation *simulation, struct
         .pools = g_new(struct node_pool *, scenario->pools.count),
         .pool_count = scenario->pools.count,
         .progress = g_new(struct progress, scenario->templates.count),
-        .pods = g_hash_table_new(NULL, NULL),
+        .pods = g_ptr_array_new(),
     };
     agenda_init(&world->agenda);
     FOR_EACH_IN_VECTOR (queue, scenario->queues)
@@ -317,6 +355,7 @@ void world_init(struct world *world, const struct simulation *simulation, struct
             .scenario = scenario,
             .spec = &scenario->pools.items[i],
             .policy = simulation->policy,
+            .sink = simulation->sink,
             .all_estimates = simulation->all_estimates,
             .pool_labels = simulation->pool_labels,
             .usage_half_life = simulation->usage_half_life,
@@ -335,13 +374,13 @@ void world_init(struct world *world, const struct simulation *simulation, struct
 void world_finish(struct world *world)
 {
     for (struct sim_job *job; (job = g_queue_peek_head(&world->jobs));)
-        retire(world, job);
+        retire(world, job, false);
     for (size_t i = 0; i < world->pool_count; i++) {
         world->tally->sessions += pool_session_count(world->pools[i]);
         pool_free(world->pools[i]);
     }
     agenda_clear(&world->agenda);
-    g_hash_table_unref(world->pods);
+    g_ptr_array_unref(world->pods);
     g_free(world->progress);
     g_free(world->pools);
 }
@@ -352,7 +391,7 @@ static const struct job *job_with(const struct job_view *view, const struct sim_
 {
     FOR_EACH_IN_SET (job, view->jobs) {
         const struct task *task = job_representative(job);
-        const struct sim_pod *pod = task ? g_hash_table_lookup(world->pods, task->uid) : NULL;
+        const struct sim_pod *pod = task ? *slot_of(world, task->uid) : NULL;
         if (pod && pod->job == wanted)
             return job;
     }

@@ -22,10 +22,9 @@ struct world {
     struct node_pool **pools;
     size_t pool_count;
     struct progress *progress; /* by template */
-    GHashTable *pods;          /* UID to sim_pod */
+    GPtrArray *pods;           /* by serial number; NULL once it is gone */
     GQueue jobs;               /* submitted and unfinished, oldest first */
     bool has_moves;            /* some queue is movable */
-    uint64_t pod_serial;
     uint64_t run_serial;
 };
 

@@ -150,7 +150,7 @@ static void presume(struct checkpoint *checkpoint, const struct journal *journal
     if (!written)
         return;
     FOR_EACH_IN_VECTOR (task, journal->bound)
-        if (!task_holds_room(*task) && (*task)->ended <= written)
+        if (!task_holds_room(*task) && (*task)->life->ended <= written)
             g_hash_table_add(checkpoint->uids, g_strdup((*task)->uid));
     /* These ended under this process. */
     FOR_EACH_IN_VECTOR (record, journal->records)

@@ -19,14 +19,12 @@ struct branch {
     double weight;
     double active_weight; /* of the children that have jobs, and 1 for jobs of its own */
     bool has_jobs;
-    uint32_t scheduled_pods;
-    uint32_t preempted_pods;
-    bool has_records;
 };
 
 void feed_clear(struct sink_feed *feed)
 {
     SET_CLEAR(feed->used);
+    SET_CLEAR(feed->counts);
 }
 
 static struct branch *branch_of(struct survey *survey, atom name)
@@ -124,15 +122,33 @@ static const struct amount *deserved_by(const struct survey *survey,
 }
 
 /* A record only counts pods, so they all go to the pool of the job's first pod in that state. */
-static bool counts_here(const struct survey *survey, const struct job *job, enum task_state state)
+static struct pod_counts *counts_for(struct sink_feed *feed, const struct node_table *nodes,
+                                     const struct job *job, enum task_state state)
 {
-    const struct node_table *nodes = survey->journal->nodes;
+    const struct pool *pool = nodes->pools;
     FOR_EACH_IN_SET (task, job->tasks[state]) {
         uint32_t node = node_table_find(nodes, task->node);
-        if (node != NOWHERE)
-            return node_table_pool_of(nodes, node) == survey->pool;
+        if (node != NOWHERE) {
+            pool = node_table_pool_of(nodes, node);
+            break;
+        }
     }
-    return survey->pool == nodes->pools;
+    return pod_counts_set_edit(&feed->counts,
+                               &(struct pod_counts){job->queue, .pool = pool ? pool->name : NULL});
+}
+
+static void count_records(struct sink_feed *feed, const struct journal *journal)
+{
+    FOR_EACH_IN_VECTOR (entry, journal->records) {
+        const struct transitions *record = *entry;
+        pod_counts_set_edit(&feed->counts, &(struct pod_counts){.queue = record->job->queue});
+        if (record->scheduled_pods > 0)
+            counts_for(feed, journal->nodes, record->job, TASK_ACTIVE)->scheduled +=
+                record->scheduled_pods;
+        if (record->preempted_pods > 0)
+            counts_for(feed, journal->nodes, record->job, TASK_LEAVING)->preempted +=
+                record->preempted_pods;
+    }
 }
 
 static void survey_cluster(struct survey *survey)
@@ -150,27 +166,22 @@ static void survey_cluster(struct survey *survey)
         if (jobs && (SET_SIZE(jobs->waiting) > 0 || SET_SIZE(jobs->running) > 0))
             activate(survey, finding->name);
     }
-    FOR_EACH_IN_VECTOR (record, journal->records) {
-        struct branch *branch = branch_of(survey, (*record)->job->queue);
-        if (counts_here(survey, (*record)->job, TASK_ACTIVE))
-            branch->scheduled_pods += (*record)->scheduled_pods;
-        if (counts_here(survey, (*record)->job, TASK_LEAVING))
-            branch->preempted_pods += (*record)->preempted_pods;
-        branch->has_records = true;
-    }
 }
 
 /* Only queues that exist have findings, so a tenant cannot add rows by naming others. */
 static void list_queues(struct sink_feed *feed, struct survey *survey, struct cycle *cycle)
 {
-    struct queue_set earlier = feed->used;
-    feed->used = (struct queue_set){0};
     FOR_EACH_IN_VECTOR (finding, survey->journal->findings) {
         const struct branch *branch = branch_of(survey, finding->name);
-        SHARED_AUTO const struct queue *name = SHARE(&(struct queue){.name = finding->name});
-        if (!branch->has_jobs && !branch->has_records && !queue_set_find(earlier, name))
-            continue;
-        queue_set_put(&feed->used, name);
+        const struct queue name = {.name = finding->name};
+        struct pod_counts probe = {.queue = finding->name};
+        if (!queue_set_find(feed->used, &name)) {
+            if (!branch->has_jobs && !pod_counts_set_find(feed->counts, &probe))
+                continue;
+            queue_set_edit(&feed->used, &name);
+        }
+        probe.pool = survey->pool ? survey->pool->name : NULL;
+        const struct pod_counts *counts = pod_counts_set_find(feed->counts, &probe) ?: &probe;
         const struct amount *allocated = allocated_to(survey, finding->name);
         PUSH(&survey->arena, cycle->queues,
              (struct queue_stats){
@@ -180,11 +191,16 @@ static void list_queues(struct sink_feed *feed, struct survey *survey, struct cy
                  .deserved_share =
                      deserved_share(survey, deserved_by(survey, finding->status), allocated),
                  .actual_share = largest_share(survey, allocated),
-                 .scheduled_pods = branch->scheduled_pods,
-                 .preempted_pods = branch->preempted_pods,
+                 .scheduled_pods = counts->scheduled,
+                 .preempted_pods = counts->preempted,
              });
     }
-    SET_CLEAR(earlier);
+    /* Some queue is gone. */
+    if (SET_SIZE(feed->used) > cycle->queues.count) {
+        SET_CLEAR(feed->used);
+        FOR_EACH_IN_VECTOR (stats, cycle->queues)
+            queue_set_edit(&feed->used, &(struct queue){.name = stats->name});
+    }
 }
 
 static bool feed_pool(struct sink_feed *feed, const struct journal *journal,
@@ -203,17 +219,20 @@ static bool feed_pool(struct sink_feed *feed, const struct journal *journal,
 bool feed_cycle(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
                 GError **error)
 {
+    count_records(feed, journal);
+    bool is_taken = journal->nodes->pools || feed_pool(feed, journal, NULL, sink, error);
     FOR_EACH (pool, journal->nodes->pools)
-        if (!feed_pool(feed, journal, pool, sink, error))
-            return false;
-    return journal->nodes->pools || feed_pool(feed, journal, NULL, sink, error);
+        is_taken = is_taken && feed_pool(feed, journal, pool, sink, error);
+    SET_CLEAR(feed->counts);
+    return is_taken;
 }
 
-bool feed_sink(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
-               GError **error)
+bool feed_records(struct sink_feed *feed, const struct journal *journal, struct sink *sink,
+                  GError **error)
 {
+    count_records(feed, journal);
     FOR_EACH_IN_VECTOR (record, journal->records)
         if (!sink->on_transitions(sink, *record, error))
             return false;
-    return feed_cycle(feed, journal, sink, error);
+    return true;
 }

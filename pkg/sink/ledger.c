@@ -64,7 +64,7 @@ static struct entry *open_entry(struct ledger *ledger, const struct job *job,
                                 const struct stay *stay)
 {
     const struct task *task = stay->task;
-    const struct grant *grant = task->grant ?: task->reported_grant;
+    const struct grant *grant = task->life->grant ?: task->life->reported_grant;
     atom queue = grant ? grant->queue : job->queue;
     atom user = (grant ? grant->user : job->user) ?: task->namespace;
     atom name = job->name ?: task->name;
@@ -115,7 +115,7 @@ static bool add_row(const struct ledger *ledger, const struct entry *entry,
                     struct parquet_writer *writer)
 {
     const struct task *task = entry->task;
-    int64_t from = MAX(task->started ?: task->created, ledger->since) / SECOND;
+    int64_t from = MAX(task->life->started ?: task->created, ledger->since) / SECOND;
     int64_t to = entry->until / SECOND;
     struct amount cpu = {0};
     struct amount memory = {0};

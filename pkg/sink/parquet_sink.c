@@ -105,7 +105,7 @@ static bool add_stay(struct parquet_sink *self, const struct transitions *record
         {.integer = 0}, /* a pod has no one exit code, and Armada always writes 0 */
         {.text = states[stay->ending]},
         seconds(self, task->created),
-        seconds(self, task->started ?: task->created),
+        seconds(self, task->life->started ?: task->created),
         seconds(self, stay->ended ?: record->at),
     };
     return add_row(self, TABLE_JOBS, row, error);

@@ -45,18 +45,18 @@ static void add_ended(struct stretch *stretch, const struct journal *journal,
                       const struct task *task)
 {
     const struct job *known = jobdb_find(journal->jobs, task->job);
-    struct job job = known ? *known : (struct job){0};
+    struct job job = known ? *known : (struct job){BLANK_JOB};
     job.spec = job.spec ?: task->membership->spec;
-    job.queue = task->grant ? task->grant->queue : job.queue ?: job.spec->queue;
+    job.queue = task->life->grant ? task->life->grant->queue : job.queue ?: job.spec->queue;
 
-    struct task ended = *task;
-    if (task->ended && task->ended < task->deletion_began)
-        ended.deletion_began = 0;
+    SHARED_AUTO struct task *ended = SHARE(task);
+    if (task->life->ended && task->life->ended < task->life->deletion_began)
+        EDIT(ended->life)->deletion_began = 0;
     SHARED_AUTO struct task *running = SHARE(task);
     running->phase = POD_RUNNING;
     ARENA_AUTO struct arena arena = {0};
     struct task_moves moves = {0};
-    task_moves_note(&moves, &arena, &job, running, &ended);
+    task_moves_note(&moves, &arena, &job, running, ended);
     FOR_EACH_IN_VECTOR (stay, moves.stays) {
         add_stay(stretch, &job, stay, journal->now);
         if (stay->ended)

@@ -24,13 +24,14 @@ const struct reason *state_remark(struct state *state, const struct task *task)
 
 void state_amend_task(struct state *state, struct task *draft)
 {
-    if (!draft->claims)
+    if (!draft->ties->claims)
         return;
-    SHARED_AUTO const struct shape *own = REF(draft->own_shape ?: draft->shape);
+    SHARED_AUTO const struct shape *own = REF(draft->ties->own_shape ?: draft->shape);
     ASSIGN(draft->shape, own);
     FOR_EACH_ALLOCATOR (self, state, amend_shape)
         HAND_OVER(draft->shape, self->allocator->amend_shape(self, draft, draft->shape));
-    ASSIGN(draft->own_shape, draft->shape == own ? NULL : own);
+    if (draft->ties->own_shape || draft->shape != own)
+        ASSIGN(EDIT(draft->ties)->own_shape, draft->shape == own ? NULL : own);
 }
 
 void state_review(struct state *state, struct review *review)

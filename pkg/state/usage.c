@@ -4,12 +4,12 @@
 /* As in a job's `allocated` and `releasing`. */
 static bool counts(const struct task *task)
 {
-    return task && task->grant && task_holds_room(task);
+    return task && task->life->grant && task_holds_room(task);
 }
 
 static bool is_unevictable(const struct task *task)
 {
-    return task->unevictable || task->grant->unevictable;
+    return task->unevictable || task->life->grant->unevictable;
 }
 
 struct queue_usage_set usage_on(struct usage_index index, atom node)
@@ -41,8 +41,8 @@ static struct queue_usage usage_of(const struct task *task)
 {
     const struct amount *request = task->shape->request;
     if (task_is_releasing(task))
-        return (struct queue_usage){task->grant->queue, .releasing = request};
-    return (struct queue_usage){task->grant->queue, request,
+        return (struct queue_usage){task->life->grant->queue, .releasing = request};
+    return (struct queue_usage){task->life->grant->queue, request,
                                 .unevictable = is_unevictable(task) ? request : NULL};
 }
 

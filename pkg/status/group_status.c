@@ -42,7 +42,7 @@ atom job_degradation(const struct job *job)
         return atom_printf(
             "%s \"%s\" has finished, and pods of it run on; they are the first to be "
             "evicted",
-            job->owner_kind, job->name);
+            job->history->owner_kind, job->name);
     return atom_printf("the gang was whole, and now has %u of the %u members that it needs",
                        job_member_count(job), job->minimum);
 }
@@ -59,13 +59,13 @@ const struct group_status *job_status(const struct job *job)
         .waiting = waiting,
         .degraded = degraded,
         .disruption = disruption,
-        .successes = job->successes,
-        .estimate = job->estimate,
+        .successes = job->history->successes,
+        .estimate = job->wait->estimate,
         .phase = phase_of(job),
-        .running = job->running_count,
-        .succeeded = job->succeeded,
+        .running = job->usage->running_count,
+        .succeeded = job->history->succeeded,
         .failed = job_count(job, TASK_FAILED),
-        .attempts = job->attempts,
-        .releases = job->releases,
+        .attempts = job->history->attempts,
+        .releases = job->history->releases,
     });
 }

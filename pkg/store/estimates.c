@@ -20,20 +20,20 @@ static void show(struct estimate_store *store, const struct job *job, millis sta
 {
     millis now = store->transaction->now;
     start = (start + SECOND - 1) / SECOND * SECOND;
-    if (start == job->estimate || !job_awaits_start(job))
+    if (start == job->wait->estimate || !job_awaits_start(job))
         return;
-    if (start && job->estimate) {
-        if (ABS(start - job->estimate) <= MAX(LEAST_CHANGE, (start - now) / 100))
+    if (start && job->wait->estimate) {
+        if (ABS(start - job->wait->estimate) <= MAX(LEAST_CHANGE, (start - now) / 100))
             return;
-        if (job->estimated_at + MINUTE > now) {
-            store->expires_at = MIN(store->expires_at, job->estimated_at + MINUTE);
+        if (job->wait->estimated_at + MINUTE > now) {
+            store->expires_at = MIN(store->expires_at, job->wait->estimated_at + MINUTE);
             return;
         }
     }
     struct job *draft = jobs_draft(store->jobs, job->id);
-    draft->estimate = start;
-    draft->estimated_at = now;
-    draft->first_estimate = draft->first_estimate ?: start;
+    EDIT(draft->wait)->estimate = start;
+    EDIT(draft->wait)->estimated_at = now;
+    EDIT(draft->wait)->first_estimate = draft->wait->first_estimate ?: start;
 }
 
 void estimates_take(struct estimate_store *store, const struct estimates *estimates,

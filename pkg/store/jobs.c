@@ -24,7 +24,7 @@ struct job *jobs_draft(struct job_store *jobs, atom id)
 {
     struct job *draft = g_hash_table_lookup(jobs->drafts_by_id, id);
     if (!draft) {
-        draft = SHARE(jobdb_find(jobs->view, id) ?: &(struct job){.id = id});
+        draft = SHARE(jobdb_find(jobs->view, id) ?: &(struct job){BLANK_JOB, .id = id});
         draft->transitions = 0;
         g_hash_table_insert(jobs->drafts_by_id, (gpointer)id, draft);
         g_queue_push_tail(&jobs->drafts, draft);

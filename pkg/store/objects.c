@@ -230,7 +230,7 @@ static atom native_job_of(const struct object_store *objects, atom id)
 atom objects_job_of(const struct object_store *objects, const struct task *task)
 {
     const struct membership *membership = task->membership;
-    const struct grant *grant = task->grant;
+    const struct grant *grant = task->life->grant;
     if (!membership)
         return NULL;
     if (task->is_placeholder)

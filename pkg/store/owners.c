@@ -40,15 +40,15 @@ static const struct reason *wait_for(const struct owner_store *owners,
 
 void owners_hand_down(const struct owner_store *owners, struct task *draft)
 {
-    const struct membership *own = draft->own_membership;
+    const struct membership *own = task_own_membership(draft);
     if (!own || own->owner_kind == OWNER_OTHER)
         return;
     const struct owner_info *info = owners_find(owners, own->controller);
-    HAND_OVER(draft->owner_wait, draft->node ? NULL : wait_for(owners, info, own));
+    HAND_OVER(EDIT(draft->wait)->owner_wait, draft->node ? NULL : wait_for(owners, info, own));
     if (!info || !info->owner)
         return;
-    HAND_OVER(draft->membership, membership_inherit(own, info->owner));
-    draft->max_runtime = owner_max_runtime(info->owner, draft, draft->own_max_runtime);
+    task_set_membership(draft, membership_inherit(own, info->owner));
+    draft->max_runtime = owner_max_runtime(info->owner, draft, draft->ties->own_max_runtime);
 }
 
 static bool is_owned(const struct task *task)

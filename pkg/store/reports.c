@@ -102,6 +102,8 @@ static void delay(struct reports *reports, struct entry *entry, enum line line)
 
 void reports_touch(struct reports *reports, enum subject subject, atom key)
 {
+    if (reports->transaction->settings.writes_no_status)
+        return;
     struct entry *entry = g_hash_table_lookup(reports->entries[subject], key);
     if (!entry) {
         entry = g_new(struct entry, 1);
@@ -206,7 +208,8 @@ static enum line urgency(const struct report *report, const struct report *sent)
     if (!report->condition)
         return LINE_GRANT;
     enum line line = condition_urgency(report->condition, sent ? sent->condition : task->reported);
-    return !sent && task->nomination != task->reported_nomination ? MIN(line, LINE_NEWS) : line;
+    return !sent && task->wait->nomination != task->wait->reported_nomination ? MIN(line, LINE_NEWS)
+                                                                              : line;
 }
 
 static bool is_same_object(const struct report *a, const struct report *b)

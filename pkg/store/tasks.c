@@ -37,19 +37,19 @@ const struct task *tasks_find(const struct task_store *tasks, atom uid)
 
 static millis stuck_time(const struct task_store *tasks, const struct task *task)
 {
-    if (!task->deletion_began || !task_holds_room(task))
+    if (!task->life->deletion_began || !task_holds_room(task))
         return NEVER;
     millis patience = MIN(STUCK_AFTER, tasks->transaction->settings.repair_timeout);
-    millis limit = task->deletion_began + LONGEST_TERMINATION;
-    if (task->evicted_at >= limit) /* it lingered, and has been reclaimed */
-        return task->evicted_at + FINAL_GRACE + patience;
-    millis due = task->deletion_due;
+    millis limit = task->life->deletion_began + LONGEST_TERMINATION;
+    if (task->life->evicted_at >= limit) /* it lingered, and has been reclaimed */
+        return task->life->evicted_at + FINAL_GRACE + patience;
+    millis due = task->life->deletion_due;
     return due <= limit ? due + patience : limit;
 }
 
 static void set_alarm(struct task_store *tasks, const struct task *task)
 {
-    millis at = MIN(task->retry_at ?: NEVER, task->stuck ? NEVER : stuck_time(tasks, task));
+    millis at = MIN(task->wait->retry_at ?: NEVER, task->stuck ? NEVER : stuck_time(tasks, task));
     if (at == NEVER)
         return;
     SHARED_AUTO const struct alarm *alarm = SHARE(&(struct alarm){.uid = task->uid, .at = at});
@@ -60,10 +60,10 @@ static void book_in_job(struct task_store *tasks, const struct task *task, int s
 {
     if (task->job)
         (sign > 0 ? job_add_task : job_remove_task)(jobs_draft(tasks->jobs, task->job), task);
-    if (task->foreign_group)
-        counts_add(tasks->jobs->foreign_members, task->foreign_group, sign);
-    if (task->foreign_group && objects_group(tasks->objects, task->foreign_group))
-        jobs_draft(tasks->jobs, task->foreign_group);
+    if (task->ties->foreign_group)
+        counts_add(tasks->jobs->foreign_members, task->ties->foreign_group, sign);
+    if (task->ties->foreign_group && objects_group(tasks->objects, task->ties->foreign_group))
+        jobs_draft(tasks->jobs, task->ties->foreign_group);
     if (task_waits_with_claims(task))
         (sign > 0 ? task_set_put : task_set_remove)(&tasks->waiting_with_claims, task);
 }
@@ -80,12 +80,12 @@ static bool is_loss(const struct task *old, const struct task *task)
         task_state(old) != TASK_ACTIVE)
         return false;
     enum task_state state = task ? task_state(task) : TASK_GONE;
-    return state != TASK_ACTIVE && state != TASK_SUCCEEDED && !(task && task->evicted_at);
+    return state != TASK_ACTIVE && state != TASK_SUCCEEDED && !(task && task->life->evicted_at);
 }
 
 static bool is_foreign_nominee(const struct task *task)
 {
-    return task && !task->membership && task->reported_nomination &&
+    return task && !task->membership && task->wait->reported_nomination &&
            task_state(task) == TASK_PENDING;
 }
 
@@ -98,10 +98,10 @@ static void follow_nomination(struct task_store *tasks, const struct task *old,
         task_set_put(&tasks->foreign_nominees, task);
     if (is_foreign_nominee(task) && tasks->is_deciding)
         task_set_put(&tasks->new_nominees, task);
-    transaction_note_change(
-        tasks->transaction,
-        is_foreign_nominee(old) != is_foreign_nominee(task) ||
-            (is_foreign_nominee(old) && old->reported_nomination != task->reported_nomination));
+    transaction_note_change(tasks->transaction,
+                            is_foreign_nominee(old) != is_foreign_nominee(task) ||
+                                (is_foreign_nominee(old) && old->wait->reported_nomination !=
+                                                                task->wait->reported_nomination));
 }
 
 /* NULL removes the task. */
@@ -117,7 +117,7 @@ static void replace(struct task_store *tasks, atom uid, const struct task *task)
         book_in_job(tasks, old, -1);
     if (old && old->assumed && !(task && task->assumed))
         pending_usage_remove(&tasks->pending_usage, uid);
-    shared_table_set(tasks->victims, uid, task && task->evicted_at ? task : NULL);
+    shared_table_set(tasks->victims, uid, task && task->life->evicted_at ? task : NULL);
     shared_table_set(tasks->by_uid, uid, task);
 
     follow_nomination(tasks, old, task);
@@ -128,7 +128,7 @@ static void replace(struct task_store *tasks, atom uid, const struct task *task)
         reports_touch(tasks->reports, SUBJECT_GRANT, uid);
     else
         reports_forget(tasks->reports, SUBJECT_GRANT, uid);
-    if (task && task->job && !task->is_placeholder && (!task->node || task->claim_wait))
+    if (task && task->job && !task->is_placeholder && (!task->node || task->wait->claim_wait))
         reports_touch(tasks->reports, SUBJECT_TASK, uid);
     else
         reports_forget(tasks->reports, SUBJECT_TASK, uid);
@@ -147,26 +147,29 @@ static void normalise(const struct task_store *tasks, struct task *draft)
         objects_priority_class(tasks->objects, draft->priority_class);
     draft->unevictable = draft->priority > HIGHEST_USER_PRIORITY || (class && class->unevictable);
     draft->stuck = stuck_time(tasks, draft) <= tasks->transaction->now;
-    if (draft->retry_at <= tasks->transaction->now) {
-        draft->retry_at = 0;
-        HAND_OVER(draft->refusal, NULL);
+    if (draft->wait->retry_at <= tasks->transaction->now) {
+        EDIT(draft->wait)->retry_at = 0;
+        HAND_OVER(EDIT(draft->wait)->refusal, NULL);
     }
     state_amend_task(tasks->state, draft);
     if (draft->job && !draft->node)
-        HAND_OVER(draft->claim_wait,
+        HAND_OVER(EDIT(draft->wait)->claim_wait,
                   task_has_claims(draft) ? state_pre_enqueue(tasks->state, draft) : NULL);
     if (task_state(draft) != TASK_PENDING || !draft->job)
-        HAND_OVER(draft->nomination, NULL);
+        HAND_OVER(EDIT(draft->wait)->nomination, NULL);
+    task_seal(draft);
 }
 
 /* A pod's own word counts most, then its controller's, then its workload's. */
 static void hand_down(const struct task_store *tasks, struct task *draft)
 {
-    bool has_workload = draft->own_membership && draft->own_membership->workload;
+    if (draft->is_placeholder)
+        return;
+    bool has_workload = draft->membership && task_own_membership(draft)->workload;
     if (has_workload) {
-        ASSIGN(draft->membership, draft->own_membership);
-        HAND_OVER(draft->owner_wait, NULL);
-        draft->max_runtime = draft->own_max_runtime;
+        task_set_membership(draft, REF(task_own_membership(draft)));
+        HAND_OVER(EDIT(draft->wait)->owner_wait, NULL);
+        draft->max_runtime = draft->ties->own_max_runtime;
     }
     owners_hand_down(tasks->owners, draft);
     if (has_workload)
@@ -185,40 +188,43 @@ void tasks_store(struct task_store *tasks, struct task *draft)
  * time is held within the span in which the thing is known to have happened. */
 static void bound_times(struct task *draft, const struct task *old, millis now)
 {
+    struct task_life *life = EDIT(draft->life);
+    const struct task_life *known = old ? old->life : BLANK_SECTION;
     draft->created = old ? old->created : MIN(draft->created, now);
-    if (old && old->started && draft->node) {
-        millis sent = old->started / SECOND * SECOND;
-        draft->started = old->assumed ? CLAMP(draft->started, sent, now) : old->started;
+    if (old && known->started && draft->node) {
+        millis sent = known->started / SECOND * SECOND;
+        life->started = old->assumed ? CLAMP(life->started, sent, now) : known->started;
     }
-    draft->started = MIN(draft->started, now);
-    if (!draft->deletion_began)
+    life->started = MIN(life->started, now);
+    if (!life->deletion_began)
         return;
-    millis ordered = old ? old->evicted_at / SECOND * SECOND : 0;
-    millis began = old && old->deletion_began ? old->deletion_began
-                                              : CLAMP(draft->deletion_began, ordered, now);
-    draft->deletion_due += began - draft->deletion_began;
-    draft->deletion_began = began;
+    millis ordered = known->evicted_at / SECOND * SECOND;
+    millis began = known->deletion_began ?: CLAMP(life->deletion_began, ordered, now);
+    life->deletion_due += began - life->deletion_began;
+    life->deletion_began = began;
 }
 
 static void carry_decisions(struct task *draft, const struct task *old, millis now)
 {
-    draft->ungated_at = old->gated && !draft->gated ? now : old->ungated_at;
-    draft->evicted_at = old->evicted_at;
-    ASSIGN(draft->nomination, old->nomination);
-    ASSIGN(draft->grant, old->grant);
+    struct task_wait *wait = EDIT(draft->wait);
+    wait->ungated_at = old->gated && !draft->gated ? now : old->wait->ungated_at;
+    struct task_life *life = EDIT(draft->life);
+    life->evicted_at = old->life->evicted_at;
+    ASSIGN(wait->nomination, old->wait->nomination);
+    ASSIGN(life->grant, old->life->grant);
     if (draft->node) {
-        draft->retry_at = old->node ? old->retry_at : 0;
+        wait->retry_at = old->node ? old->wait->retry_at : 0;
         return;
     }
-    ASSIGN(draft->refusal, old->refusal);
-    draft->refusal_count = old->refusal_count;
-    draft->retry_at = old->retry_at;
+    ASSIGN(wait->refusal, old->wait->refusal);
+    wait->refusal_count = old->wait->refusal_count;
+    wait->retry_at = old->wait->retry_at;
     if (old->assumed) {
         ASSIGN(draft->node, old->node);
-        ASSIGN(draft->run_note, old->run_note);
-        ASSIGN(draft->claim_wait, old->claim_wait);
-        ASSIGN(draft->choices, old->choices);
-        draft->started = old->started;
+        ASSIGN(life->run_note, old->life->run_note);
+        ASSIGN(wait->claim_wait, old->wait->claim_wait);
+        ASSIGN(life->choices, old->life->choices);
+        life->started = old->life->started;
         draft->borrowed = old->borrowed;
         draft->assumed = true;
     }
@@ -265,10 +271,12 @@ void tasks_observe(struct task_store *tasks, atom uid, const struct task *observ
         if (old)
             carry_decisions(draft, old, tasks->transaction->now);
         else
-            draft->nomination = REF(draft->reported_nomination);
-        ASSIGN(draft->grant, draft->reported_grant ?: draft->grant);
-        ASSIGN(draft->own_membership, draft->membership);
-        draft->own_max_runtime = draft->max_runtime;
+            EDIT(draft->wait)->nomination = REF(draft->wait->reported_nomination);
+        ASSIGN(EDIT(draft->life)->grant, draft->life->reported_grant ?: draft->life->grant);
+        if (draft->ties->own_membership || draft->ties->own_max_runtime != draft->max_runtime) {
+            HAND_OVER(EDIT(draft->ties)->own_membership, NULL);
+            EDIT(draft->ties)->own_max_runtime = draft->max_runtime;
+        }
         hand_down(tasks, draft);
         draft->job = objects_job_of(tasks->objects, draft);
         normalise(tasks, draft);
@@ -278,7 +286,7 @@ void tasks_observe(struct task_store *tasks, atom uid, const struct task *observ
     transaction_note_change(tasks->transaction, matters(tasks, old, draft));
     if (tasks->is_deciding && is_arrival(old, draft))
         task_set_put(&tasks->arrivals, draft);
-    bool bind_is_lost = !draft || (draft->assumed && draft->deletion_began);
+    bool bind_is_lost = !draft || (draft->assumed && draft->life->deletion_began);
     if (old && old->assumed && old->job && bind_is_lost)
         lifecycle_lose_bind(jobs_draft(tasks->jobs, old->job));
     replace(tasks, uid, draft);
@@ -316,8 +324,8 @@ void tasks_follow_workloads(struct task_store *tasks)
 void tasks_drop_placeholders(struct task_store *tasks, const struct job *draft,
                              enum task_state state)
 {
-    struct task_set members = {.root = draft->placeholder_count > 0 ? REF(draft->tasks[state].root)
-                                                                    : NULL};
+    struct task_set members = {
+        .root = draft->usage->placeholder_count > 0 ? REF(draft->tasks[state].root) : NULL};
     FOR_EACH_IN_SET (task, members)
         if (task->is_placeholder)
             tasks_observe(tasks, task->uid, NULL);
@@ -331,7 +339,7 @@ void tasks_follow_claims(struct task_store *tasks)
     tasks->claims_have_changed = false;
     FOR_EACH_IN_SET (task, waiting) {
         SHARED_AUTO const struct reason *reason = state_pre_enqueue(tasks->state, task);
-        if (reason != task->claim_wait)
+        if (reason != task->wait->claim_wait)
             tasks_store(tasks, SHARE(task));
     }
     SET_CLEAR(waiting);
@@ -382,9 +390,9 @@ void tasks_spare(struct task_store *tasks, atom uid, bool was_refused)
     if (!task)
         return;
     struct task *draft = SHARE(task);
-    draft->evicted_at = 0;
+    EDIT(draft->life)->evicted_at = 0;
     if (was_refused)
-        draft->retry_at = tasks->transaction->now + EVICTION_BACKOFF;
+        EDIT(draft->wait)->retry_at = tasks->transaction->now + EVICTION_BACKOFF;
     tasks_store(tasks, draft);
 }
 

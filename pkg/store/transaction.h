@@ -22,6 +22,7 @@ struct cache_settings {
     size_t journal_length;  /* the most records that wait for cache_take_journal() */
     bool namespace_as_queue;
     bool ignore_priorities;
+    bool writes_no_status; /* nobody would read it, as in a simulation */
     bool awaits_owners;    /* dispatch runs, and can ask whether a pod's controller exists */
     bool check_invariants; /* after every transaction, at O(n); for tests */
 };

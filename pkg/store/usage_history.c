@@ -15,13 +15,13 @@ static millis half_life_of(const struct usage_history *history)
 
 static void book(struct usage_history *history, const struct job *job, int sign)
 {
-    if (!job || !job->allocated)
+    if (!job || !job->usage->allocated)
         return;
     const atom keys[] = {NULL, job->user};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         struct meter *meter = meters_advance(&history->meters, job->queue, keys[i],
                                              history->transaction->now, half_life_of(history));
-        resources_add(&meter->rate, job->allocated, sign);
+        resources_add(&meter->rate, job->usage->allocated, sign);
     }
     reports_touch(history->reports, SUBJECT_QUEUE, job->queue);
 }
@@ -42,8 +42,8 @@ static void prune(struct usage_history *history)
 void usage_history_follow(struct usage_history *history, const struct job *before,
                           const struct job *job)
 {
-    const struct amount *held = before ? before->allocated : NULL;
-    const struct amount *holds = job ? job->allocated : NULL;
+    const struct amount *held = before ? before->usage->allocated : NULL;
+    const struct amount *holds = job ? job->usage->allocated : NULL;
     bool is_same = resources_cover(held, holds) && resources_cover(holds, held) &&
                    (!held || !holds || (before->queue == job->queue && before->user == job->user));
     if (!half_life_of(history) || is_same)

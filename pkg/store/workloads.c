@@ -131,7 +131,7 @@ bool workloads_end_search(struct workload_store *store, const struct task *orpha
 
 static bool was_bound_singly(const struct task *task)
 {
-    return task->grant && !task->grant->job && task_state(task) == TASK_ACTIVE;
+    return task->life->grant && !task->life->grant->job && task_state(task) == TASK_ACTIVE;
 }
 
 static void count_single(struct workload_store *store, struct entry *entry, atom gang, int sign)
@@ -169,7 +169,8 @@ static void remove_task(struct workload_store *store, const struct workload_ref 
 
 static const struct workload_ref *ref_of(const struct task *task)
 {
-    return task && task->own_membership ? task->own_membership->workload : NULL;
+    return task && task->membership && !task->is_placeholder ? task_own_membership(task)->workload
+                                                             : NULL;
 }
 
 void workloads_replace_task(struct workload_store *store, const struct task *old,
@@ -178,12 +179,12 @@ void workloads_replace_task(struct workload_store *store, const struct task *old
     /* Added first, so that the entries do not lapse in between. */
     if (ref_of(task))
         add_task(store, ref_of(task), task);
-    if (task && task->parent_workload)
-        add_task(store, task->parent_workload, task);
+    if (task && task->ties->parent_workload)
+        add_task(store, task->ties->parent_workload, task);
     if (ref_of(old))
         remove_task(store, ref_of(old), old, task);
-    if (old && old->parent_workload)
-        remove_task(store, old->parent_workload, old, task);
+    if (old && old->ties->parent_workload)
+        remove_task(store, old->ties->parent_workload, old, task);
 }
 
 /* Handing down. */
@@ -251,9 +252,9 @@ static void join_gang(struct arena *arena, struct membership *membership,
 
 static void take_role(struct task *draft)
 {
-    FOR_EACH (role, draft->workload->roles)
-        if (!draft->workload_role && selector_matches(role->selector, draft->labels, NULL)) {
-            draft->workload_role = (uint32_t)(role - draft->workload->roles) + 1;
+    FOR_EACH (role, draft->ties->workload->roles)
+        if (!draft->ties->workload_role && selector_matches(role->selector, draft->labels, NULL)) {
+            EDIT(draft->ties)->workload_role = (uint32_t)(role - draft->ties->workload->roles) + 1;
             ASSIGN(draft->role, role->name ?: draft->role);
         }
 }
@@ -262,23 +263,23 @@ static void take_role(struct task *draft)
 static bool stays_single(const struct entry *entry, const struct task *task)
 {
     atom gang = task->membership->workload->gang ?: entry->id;
-    return task->grant ? !task->grant->job
-                       : entry->singles && g_hash_table_contains(entry->singles, gang);
+    return task->life->grant ? !task->life->grant->job
+                             : entry->singles && g_hash_table_contains(entry->singles, gang);
 }
 
 void workloads_hand_down(const struct workload_store *store, struct task *draft)
 {
-    const struct workload_ref *ref = draft->own_membership->workload;
+    const struct workload_ref *ref = task_own_membership(draft)->workload;
     struct finding found = look_up(store, ref);
     const struct workload *workload = found.workload;
-    ASSIGN(draft->parent_workload, workload ? workload->parent : NULL);
-    const struct workload *parent = look_up(store, draft->parent_workload).workload;
-    if (!draft->node && !draft->owner_wait)
-        draft->owner_wait = wait_for(store, ref, draft->membership->kind == JOB_LONE)
-                                ?: wait_for(store, draft->parent_workload, false);
-    HAND_OVER(draft->workload, NULL);
-    HAND_OVER(draft->top_workload, NULL);
-    draft->workload_role = 0;
+    ASSIGN(EDIT(draft->ties)->parent_workload, workload ? workload->parent : NULL);
+    const struct workload *parent = look_up(store, draft->ties->parent_workload).workload;
+    if (!draft->node && !draft->wait->owner_wait)
+        EDIT(draft->wait)->owner_wait = wait_for(store, ref, draft->membership->kind == JOB_LONE)
+                                            ?: wait_for(store, draft->ties->parent_workload, false);
+    HAND_OVER(EDIT(draft->ties)->workload, NULL);
+    HAND_OVER(EDIT(draft->ties)->top_workload, NULL);
+    EDIT(draft->ties)->workload_role = 0;
     if (!workload)
         return;
 
@@ -288,11 +289,11 @@ void workloads_hand_down(const struct workload_store *store, struct task *draft)
     if (parent)
         inherit(&arena, draft, &membership, parent);
     if (!stays_single(found.entry, draft)) {
-        draft->workload = REF(workload);
-        draft->top_workload = REF(parent ?: workload);
+        EDIT(draft->ties)->workload = REF(workload);
+        EDIT(draft->ties)->top_workload = REF(parent ?: workload);
         take_role(draft);
         if (membership.kind != JOB_GROUP)
             join_gang(&arena, &membership, workload, parent ?: workload);
     }
-    HAND_OVER(draft->membership, INTERN(&membership));
+    task_set_membership(draft, INTERN(&membership));
 }

@@ -10,7 +10,7 @@ enum {
 enum presence presence_of(const struct allocation *allocation)
 {
     bool is_releasing = allocation->status == STATUS_RELEASING;
-    if (allocation->task->deletion_began)
+    if (allocation->task->life->deletion_began)
         return is_releasing ? PRESENCE_TERMINATING : PRESENCE_STUCK;
     if (is_releasing)
         return PRESENCE_VICTIM;

@@ -33,10 +33,10 @@ static void book(struct allocator_data *data, atom id, const struct assumed_devi
 static void update(struct allocator_context *self, const struct allocation *allocation, int sign)
 {
     const struct task *task = allocation->task;
-    FOR_EACH (reference, task->claims && task->node ? task->claims->references : NULL)
+    FOR_EACH (reference, task->ties->claims && task->node ? task->ties->claims->references : NULL)
         if (reference->id)
             book(self->data, reference->id, NULL, allocation->status, sign);
-    FOR_EACH (choice, allocation->choices ?: task->choices)
+    FOR_EACH (choice, allocation->choices ?: task->life->choices)
         if (choice->assumed_devices)
             book(self->data, choice->assumed_devices->claim->id, choice->assumed_devices,
                  allocation->status, sign);
@@ -74,7 +74,7 @@ static void snapshot(struct allocator_context *self, struct choices unwritten G_
 
 static void vacate(struct allocator_context *self, const struct task *task)
 {
-    FOR_EACH (reference, task->claims ? task->claims->references : NULL) {
+    FOR_EACH (reference, task->ties->claims ? task->ties->claims->references : NULL) {
         const struct account *account =
             reference->id ? ledger_find(self->data->ledger, reference->id) : NULL;
         if (!account || account->placed > 0 || !account_written(account) ||

@@ -99,7 +99,7 @@ struct amendment {
 static const struct device_allocation *chosen_for(const struct task *task,
                                                   const struct device_need *need)
 {
-    FOR_EACH (choice, task->choices) {
+    FOR_EACH (choice, task->life->choices) {
         const struct assumed_devices *assumed = choice->assumed_devices;
         if (assumed && assumed->is_extended == !need &&
             (!need || assumed->reference == need->reference))
@@ -114,7 +114,7 @@ static void add_reference(struct amendment *amendment, const struct claim_refere
     const struct task *task = amendment->task;
     const struct account *account = ledger_find(amendment->data->ledger, reference->id);
     struct device_need need = {.spec = account->claim ? account->claim->spec : reference->foreseen,
-                               .reference = (uint32_t)(reference - task->claims->references)};
+                               .reference = (uint32_t)(reference - task->ties->claims->references)};
     if (!need.spec)
         return;
     const struct device_allocation *allocation =
@@ -153,7 +153,7 @@ static void add_plain_requests(struct amendment *amendment)
 {
     struct arena *arena = &amendment->arena;
     VECTOR(struct device_request) requests = {0};
-    FOR_EACH (plain, amendment->task->claims->plain) {
+    FOR_EACH (plain, amendment->task->ties->claims->plain) {
         struct device_ask ask = {0};
         if (plain->count == 0 || !find_class(amendment, plain->resource, &ask.class))
             continue;
@@ -167,7 +167,7 @@ static void add_plain_requests(struct amendment *amendment)
     }
     /* An earlier try may have named a claim in the pod's status, which must then be cleared. */
     if (requests.count == 0 &&
-        !(amendment->task->claims->plain && amendment->task->claims->announced))
+        !(amendment->task->ties->claims->plain && amendment->task->ties->claims->announced))
         return;
     const struct claim_spec spec = {.requests =
                                         KEEP(arena, INTERN_LIST(requests.items, requests.count))};
@@ -195,7 +195,7 @@ static bool is_concerned(const struct allocator_data *data, const struct pod_cla
 const struct shape *needs_amend_shape(struct allocator_context *self, const struct task *task,
                                       const struct shape *shape)
 {
-    if (!is_concerned(self->data, task->claims) || task->phase >= POD_SUCCEEDED)
+    if (!is_concerned(self->data, task->ties->claims) || task->phase >= POD_SUCCEEDED)
         return REF(shape);
     struct amendment amendment = {.data = self->data, .task = task};
     struct arena *arena = &amendment.arena;
@@ -205,7 +205,7 @@ const struct shape *needs_amend_shape(struct allocator_context *self, const stru
             PUSH(arena, plain, *amount);
     amendment.plain = KEEP(arena, resources_intern(plain.items, plain.count));
     amendment.request = REF(amendment.plain);
-    FOR_EACH (reference, task->claims->references)
+    FOR_EACH (reference, task->ties->claims->references)
         add_reference(&amendment, reference);
     add_plain_requests(&amendment);
 

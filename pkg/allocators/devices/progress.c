@@ -108,7 +108,7 @@ static enum choice_state judge(struct allocator_context *self,
         return CHOICE_OPEN;
     }
     *step = STEP_ANNOUNCE;
-    atom announced = task->claims ? task->claims->announced : NULL;
+    atom announced = task->ties->claims ? task->ties->claims->announced : NULL;
     bool is_announced = announced == (assumed->allocation ? assumed->claim->name : NULL);
     return assumed->is_extended && !is_announced ? CHOICE_OPEN : CHOICE_SHOWN;
 }
@@ -117,7 +117,7 @@ struct pre_bind_status progress_pre_bind(struct allocator_context *self, const s
                                          const struct node *node G_GNUC_UNUSED)
 {
     struct pre_bind_status status = {0};
-    FOR_EACH (choice, task->choices) {
+    FOR_EACH (choice, task->life->choices) {
         enum claim_step step;
         enum choice_state state = choice->assumed_devices
                                       ? judge(self, choice->assumed_devices, task, &step)

@@ -120,7 +120,8 @@ static const struct device_claim *extended_claim(struct arena *arena, const stru
 static const struct device_claim *claim_behind(const struct ledger *ledger, const struct task *task,
                                                const struct device_need *need)
 {
-    const struct claim_reference *references = task->claims ? task->claims->references : NULL;
+    const struct claim_reference *references =
+        task->ties->claims ? task->ties->claims->references : NULL;
     atom own = references ? references[need->reference].id : NULL;
     return ledger_find(ledger, need->claim ?: own)->claim;
 }
@@ -157,7 +158,7 @@ const struct choice *proposal_choices(const struct allocator_data *data, const s
     FOR_EACH (need, task->shape->devices) {
         struct assumed_devices assumed = assume(&arena, data, task, need, node);
         bool is_needless = need->is_extended && !assumed.claim->spec->requests;
-        if (is_needless && !(task->claims && task->claims->announced))
+        if (is_needless && !(task->ties->claims && task->ties->claims->announced))
             continue;
         if (!is_needless && !assumed.allocation)
             assumed.allocation = allocation_of(&arena, data->catalogue, solution, need, node);

@@ -78,7 +78,7 @@ const struct reason *readiness_pre_enqueue(struct allocator_context *self, const
 {
     const struct reason *problem = NULL;
     size_t requests = 0;
-    FOR_EACH (reference, task->claims ? task->claims->references : NULL)
+    FOR_EACH (reference, task->ties->claims ? task->ties->claims->references : NULL)
         problem = problem ?: reference_problem(self->data, task, reference);
     FOR_EACH (need, task->shape->devices) {
         problem = problem ?: need_problem(self->data, need);

@@ -55,12 +55,12 @@ static void enrol(struct allocator_data *data, atom id, const struct task *task,
 static void enrol_in_all(struct allocator_data *data, const struct task *task, bool present,
                          bool is_news)
 {
-    if (!task || !task->claims || task_state(task) > TASK_LEAVING)
+    if (!task || !task->ties->claims || task_state(task) > TASK_LEAVING)
         return;
-    FOR_EACH (reference, task->claims->references)
+    FOR_EACH (reference, task->ties->claims->references)
         if (reference->id)
             enrol(data, reference->id, task, present, is_news);
-    FOR_EACH (choice, task->choices)
+    FOR_EACH (choice, task->life->choices)
         if (choice->assumed_devices && choice->assumed_devices->is_extended)
             enrol(data, choice->assumed_devices->claim->id, task, present, is_news);
 }
@@ -68,10 +68,10 @@ static void enrol_in_all(struct allocator_data *data, const struct task *task, b
 bool review_observe_task(struct allocator_context *self, const struct task *old,
                          const struct task *task)
 {
-    if (!(old && old->claims) && !(task && task->claims))
+    if (!(old && old->ties->claims) && !(task && task->ties->claims))
         return false;
     bool is_news = !old || !task || task_state(old) != task_state(task) ||
-                   old->assumed != task->assumed || old->claims != task->claims;
+                   old->assumed != task->assumed || old->ties->claims != task->ties->claims;
     enrol_in_all(self->data, old, false, is_news);
     enrol_in_all(self->data, task, true, is_news);
     return false;
@@ -124,7 +124,7 @@ static struct assumed_devices *undo_for(const struct state *state, const struct 
     if (pods) {
         undo.task = SET_FIRST(undo.pods);
         /* Pods that are about to be listed rely on the devices. */
-        bool is_last = pods->size == list_length(claim->consumers);
+        bool is_last = SET_SIZE(undo.pods) == list_length(claim->consumers);
         undo.step = is_last && account->placed == 0 ? STEP_DEALLOCATE : STEP_UNRESERVE;
         return is_last && account->placed > 0 ? NULL : SHARE(&undo);
     }
@@ -207,7 +207,7 @@ static void review_everything(struct allocator_context *self, struct review *rev
 {
     review->amends_nodes = true;
     FOR_EACH_IN_TABLE (const struct task, task, self->state->tasks)
-        if (task->claims)
+        if (task->ties->claims)
             task_set_put(&review->tasks, task);
 }
 

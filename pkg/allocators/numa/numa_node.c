@@ -25,7 +25,7 @@ static int by_arrival(const void *left, const void *right)
 {
     const struct task *a = *(const struct task *const *)left;
     const struct task *b = *(const struct task *const *)right;
-    return COMPARE(a->started, b->started) ?: task_compare(a, b);
+    return COMPARE(a->life->started, b->life->started) ?: task_compare(a, b);
 }
 
 const struct numa_node *numa_node_new(atom name, const struct numa_report *report,

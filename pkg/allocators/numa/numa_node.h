@@ -45,7 +45,7 @@ static inline millis numa_node_overdue_at(const struct numa_node *node)
 /* Whether its kubelet hears of it before any pod that is bound from now on. */
 static inline bool task_has_arrived(const struct task *task)
 {
-    return !task->assumed && task->started;
+    return !task->assumed && task->life->started;
 }
 
 /* Takes in a report that has just come. `earlier` is the node as it was, or

@@ -37,7 +37,7 @@ static const struct reason *mount_problem(const struct storage *storage, const s
 const struct reason *mounts_problem(const struct storage *storage, const struct task *task)
 {
     const struct reason *problem = NULL;
-    FOR_EACH (mount, task->mounts)
+    FOR_EACH (mount, task->ties->mounts)
         if (!problem && mount->claim)
             problem = mount_problem(storage, task, mount);
     return problem;
@@ -45,7 +45,7 @@ const struct reason *mounts_problem(const struct storage *storage, const struct 
 
 bool mounts_constrain(const struct storage *storage, const struct task *task)
 {
-    FOR_EACH (mount, task->mounts) {
+    FOR_EACH (mount, task->ties->mounts) {
         const struct volume_claim *claim =
             mount->claim ? listing_of(storage->claims, mount->id)->claim : NULL;
         if (!claim || !claim->bound || (claim->traits.access & ACCESS_WRITE_ONCE_POD))
@@ -246,12 +246,12 @@ const char *mounts_choose(const struct storage *storage, const struct task *task
 {
     g_autofree struct assumed_volume *unbound = NULL;
     size_t count = 0;
-    FOR_EACH (mount, task->mounts) {
+    FOR_EACH (mount, task->ties->mounts) {
         if (!mount->claim)
             continue;
         const struct volume_claim *claim = listing_of(storage->claims, mount->id)->claim;
         if (claim && !claim->bound) {
-            unbound = unbound ?: g_new(struct assumed_volume, list_length(task->mounts));
+            unbound = unbound ?: g_new(struct assumed_volume, list_length(task->ties->mounts));
             unbound[count++] = (struct assumed_volume){.claim = claim};
             continue;
         }

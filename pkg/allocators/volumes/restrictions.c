@@ -34,7 +34,7 @@ static bool claim_is_monopolised(const struct question *question, const struct m
 static bool disk_clashes(const struct question *question, const struct mount *mount)
 {
     FOR_EACH_IN_SET (other, neighbours(question))
-        FOR_EACH (theirs, other->task->mounts)
+        FOR_EACH (theirs, other->task->ties->mounts)
             if (theirs->id == mount->id && !(theirs->shareable && mount->shareable) &&
                 is_in_the_way(question, other))
                 return true;
@@ -76,13 +76,13 @@ static void add_disk(GHashTable *handles, atom driver, struct disk disk)
 static void add_disks(GHashTable *handles, atom driver, const struct storage *storage,
                       const struct task *task)
 {
-    FOR_EACH (mount, task->mounts)
+    FOR_EACH (mount, task->ties->mounts)
         add_disk(handles, driver, disk_of(storage, mount));
 }
 
 static bool uses_driver(const struct question *question, atom driver)
 {
-    FOR_EACH (mount, question->task->mounts)
+    FOR_EACH (mount, question->task->ties->mounts)
         if (disk_of(question->storage, mount).driver == driver)
             return true;
     return false;
@@ -120,7 +120,7 @@ const char *mounts_crowding(const struct storage *storage, const struct task *ta
                             enum view view)
 {
     const struct question question = {storage, task, node, view};
-    FOR_EACH (mount, task->mounts) {
+    FOR_EACH (mount, task->ties->mounts) {
         if (mount->claim && claim_is_monopolised(&question, mount))
             return "node(s) unavailable due to a ReadWriteOncePod claim that another pod uses";
         if (!mount->claim && mount->id && disk_clashes(&question, mount))
@@ -135,9 +135,9 @@ const char *mounts_crowding(const struct storage *storage, const struct task *ta
 
 bool mounts_compete(const struct storage *storage, const struct task *a, const struct task *b)
 {
-    FOR_EACH (ours, a->mounts) {
+    FOR_EACH (ours, a->ties->mounts) {
         atom driver = disk_of(storage, ours).driver;
-        FOR_EACH (theirs, b->mounts)
+        FOR_EACH (theirs, b->ties->mounts)
             if ((ours->id && ours->id == theirs->id && mounts_constrain(storage, a)) ||
                 (resources_find(storage->limited_drivers, driver) &&
                  disk_of(storage, theirs).driver == driver))

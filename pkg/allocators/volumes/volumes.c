@@ -24,11 +24,11 @@ static void update(struct allocator_context *self, const struct allocation *allo
 {
     const struct task *task = allocation->task;
     struct allocator_data *data = self->data;
-    if (!task->mounts)
+    if (!task->ties->mounts)
         return;
     pod_index_update(&data->storage.users, NULL, state_node_name(self->state, allocation),
                      allocation, sign);
-    FOR_EACH (mount, task->mounts)
+    FOR_EACH (mount, task->ties->mounts)
         if (mount->claim)
             pod_index_update(&data->storage.users, mount->id, NULL, allocation, sign);
     FOR_EACH (choice, allocation->choices)
@@ -121,7 +121,7 @@ static const struct reason *pre_enqueue(struct allocator_context *self, const st
 static bool pre_filter(struct allocator_context *self, const struct task *task,
                        enum view view G_GNUC_UNUSED)
 {
-    return task->mounts && mounts_constrain(&self->data->storage, task);
+    return task->ties->mounts && mounts_constrain(&self->data->storage, task);
 }
 
 static const char *filter(struct allocator_context *self, const struct task *task, uint32_t index,
@@ -136,7 +136,7 @@ static bool confines(struct allocator_context *self, const struct task *task, ui
 {
     const struct storage *storage = self->data->at_start ?: &self->data->storage;
     if (node == NOWHERE)
-        return task->mounts && mounts_constrain(storage, task);
+        return task->ties->mounts && mounts_constrain(storage, task);
     return mounts_choose(storage, task, state_node(self->state, node), NULL) != NULL;
 }
 
@@ -167,7 +167,7 @@ static const struct choice *reserve(struct allocator_context *self, const struct
 static bool recheck(struct allocator_context *self, const struct allocation *allocation)
 {
     const struct task *task = allocation->task;
-    if (!task->mounts)
+    if (!task->ties->mounts)
         return true;
     SHARED_AUTO struct storage *trial = SHARE(&self->data->storage);
     SHARED_AUTO const struct reason *problem = mounts_problem(trial, task);
@@ -213,7 +213,7 @@ static struct pre_bind_status pre_bind(struct allocator_context *self, const str
                                        const struct node *node)
 {
     struct pre_bind_status status = {0};
-    FOR_EACH (mount, task->mounts)
+    FOR_EACH (mount, task->ties->mounts)
         if (mount->claim)
             pre_bind_status_merge(&status, status_of(&self->data->storage, mount, node));
     return status;

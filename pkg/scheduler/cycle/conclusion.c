@@ -23,7 +23,7 @@ static bool keeps_its_numbers(const struct job_info *gang)
         LONG_LINE = 50
     };
     const struct reason *shown = gang->job->reason;
-    return gang->is_follower && SET_SIZE(gang->class->jobs) > LONG_LINE &&
+    return gang->leader && SET_SIZE(gang->class->jobs) > LONG_LINE &&
            reasons_agree(gang->reason, shown) && reasons_agree(gang->reason->detail, shown->detail);
 }
 
@@ -32,8 +32,8 @@ static bool waits_for_renewal(const struct session *session, const struct job_in
 {
     const struct reason *shown = gang->job->reason;
     return gang_keeps_message(session, gang) &&
-           (gang->is_follower ? reason_shown_as(gang->reason) == reason_shown_as(shown)
-                              : reasons_agree(gang->reason, shown));
+           (gang->leader ? reason_shown_as(gang->reason) == reason_shown_as(shown)
+                         : reasons_agree(gang->reason, shown));
 }
 
 static const struct reason *choose_reason(struct session *session, const struct job_info *gang)
@@ -57,9 +57,10 @@ static const struct reason *choose_reason(struct session *session, const struct 
 static void list_placements(struct session *session, const struct job_info *gang,
                             struct arena *arena, struct decision *decision)
 {
+    RESERVE(arena, decision->binds, gang->allocated_count);
     FOR_EACH_IN_VECTOR (member, gang->pending) {
         if (member->status == STATUS_PENDING) {
-            decision->renominate |= member->task->nomination != NULL;
+            decision->renominate |= member->task->wait->nomination != NULL;
             continue;
         }
         struct placement placement = {.task = member->task,
@@ -69,7 +70,7 @@ static void list_placements(struct session *session, const struct job_info *gang
             PUSH(arena, decision->binds, placement);
         } else {
             PUSH(arena, decision->nominations, placement);
-            decision->renominate |= member->task->nomination != placement.node->name;
+            decision->renominate |= member->task->wait->nomination != placement.node->name;
         }
     }
 }
@@ -79,15 +80,15 @@ static void decide(struct session *session, const struct job_info *gang, struct 
     const struct job *job = gang->job;
     struct decision decision = {.job = job,
                                 .reason = choose_reason(session, gang),
-                                .excess =
-                                    gang->reason && !gang->has_lost ? gang->excess : job->excess,
+                                .excess = gang->reason && !gang->has_lost ? gang->excess
+                                                                          : job->wait->excess,
                                 .reservation = gang->reservation,
                                 .is_backfill = gang->is_backfill,
                                 .is_beyond_share = gang->is_beyond_share,
-                                .renominate = !gang->is_valid && job->nominated_count > 0,
+                                .renominate = !gang->is_valid && job->usage->nominated_count > 0,
                                 .yields = gang->has_lost,
                                 .admit = gang->is_admitted && !job->admitted};
-    if (gang->allocated_count > 0 || gang->pipelined_count > 0 || job->nominated_count > 0)
+    if (gang->allocated_count > 0 || gang->pipelined_count > 0 || job->usage->nominated_count > 0)
         list_placements(session, gang, &plan->arena, &decision);
     FOR_EACH_IN_VECTOR (victim, gang->victims)
         PUSH(&plan->arena, decision.victims, *victim);
@@ -96,8 +97,8 @@ static void decide(struct session *session, const struct job_info *gang, struct 
     ASSERT(gang->allocated_count == 0 || gang_deficit(gang) == 0);
 
     if (!gang->has_gained && !decision.renominate && !decision.admit &&
-        decision.reason == job->reason && excesses_agree(decision.excess, job->excess) &&
-        decision.reservation == job->reservation)
+        decision.reason == job->reason && excesses_agree(decision.excess, job->wait->excess) &&
+        decision.reservation == job->wait->reservation)
         return;
     KEEP(&plan->arena, REF(decision.reason));
     KEEP(&plan->arena, REF(decision.excess.reason));
@@ -110,6 +111,7 @@ void session_conclude_briefly(struct session *session, struct plan *plan)
     millis wake_at = session_wake_time(session);
     KEEP(&plan->arena, REF(session_snapshot(session)->jobs));
     KEEP(&plan->arena, REF(session_nodes(session)));
+    RESERVE(&plan->arena, plan->decisions, session_gangs(session).count);
     FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
         decide(session, *gang, plan);
     bool has_loser = false;

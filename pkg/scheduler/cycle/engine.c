@@ -26,24 +26,29 @@ void engine_free(struct engine *engine)
     if (!engine)
         return;
     memo_clear(&engine->memo);
-    shared_unref(engine->renewal.nodes);
+    reason_renewal_clear(&engine->renewal);
     g_free(engine);
 }
 
 struct session *engine_open(struct engine *engine, struct snapshot *snapshot)
 {
-    return session_open(&engine->policy, &engine->memo, snapshot, false);
+    return session_open(&engine->policy, &engine->memo, snapshot, NULL);
 }
 
 void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    millis due = reason_renewal_due(&engine->renewal, snapshot);
-    bool is_brief = snapshot->now < due;
-    struct session *session = session_open(&engine->policy, &engine->memo, snapshot, is_brief);
-    if (is_brief)
-        session_wake_at(session, due);
-    else
-        reason_renewal_note(&engine->renewal, snapshot);
+    ARENA_AUTO struct arena arena = {0};
+    struct renewals renewals = {.is_brief =
+                                    snapshot->now < reason_renewal_due(&engine->renewal, snapshot)};
+    bool has_all = renewals_add_unexplained(&renewals, &arena, snapshot, MAX_RENEWALS);
+    if (!renewals.is_brief)
+        reason_renewal_advance(&engine->renewal, &renewals, &arena, snapshot, MAX_RENEWALS);
+
+    struct session *session = session_open(&engine->policy, &engine->memo, snapshot, &renewals);
+    if (renewals.is_brief || engine->renewal.reached)
+        session_wake_at(session, reason_renewal_due(&engine->renewal, snapshot));
+    if (!has_all)
+        session_wake_at(session, snapshot->now + RENEWAL_PAUSE);
     cycle_run(session);
     session_conclude(session, plan);
     session_close(session);
@@ -51,7 +56,10 @@ void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan
 
 void engine_decide_briefly(struct engine *engine, struct snapshot *snapshot, struct plan *plan)
 {
-    struct session *session = session_open(&engine->policy, &engine->memo, snapshot, true);
+    ARENA_AUTO struct arena arena = {0};
+    struct renewals renewals = {.is_brief = true};
+    renewals_add_unexplained(&renewals, &arena, snapshot, MAX_RENEWALS);
+    struct session *session = session_open(&engine->policy, &engine->memo, snapshot, &renewals);
     cycle_run(session);
     session_conclude_briefly(session, plan);
     session_close(session);

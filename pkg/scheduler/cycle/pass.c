@@ -53,7 +53,7 @@ static enum round round_for(struct pass *pass)
 {
     struct request *request = &pass->request;
     const struct job_info *gang = request->gang;
-    if (!pass->deferrals || gang->job->nominated_count > 0 || gang->job->is_moving)
+    if (!pass->deferrals || gang->job->usage->nominated_count > 0 || gang->job->is_moving)
         return ROUND_THIS;
     struct deferral *deferral = &pass->deferrals[gang->queue->index];
     const struct node_set *nodes = shape_info_usable_nodes(pass->session, request_lead(request));
@@ -247,7 +247,7 @@ static void renew(struct pass *pass)
     pass->cycle->has_renewed = true;
     struct job_list nominees = {0};
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-        if ((*gang)->is_valid && (*gang)->job->nominated_count > 0)
+        if ((*gang)->is_valid && (*gang)->job->usage->nominated_count > 0)
             PUSH(session_arena(session), nominees, *gang);
     gangs_sort(session, nominees);
     FOR_EACH_IN_VECTOR (gang, nominees) {
@@ -280,14 +280,12 @@ static struct job_info *next_in_class(struct pass *pass, struct job_info *gang, 
     if (gang->is_started || generation != session_generation(session) ||
         !followers_would_fail(session, gang))
         return gang_follower(session, gang);
-    /* Jobs that have no reason yet are in classes of their own, which a brief session opens whole.
-     */
-    bool renews = !session_is_brief(session) || !gang->job->reason;
-    for (struct job_info *follower = gang;
-         renews && (follower = gang_follower(session, follower));) {
-        follower->is_futile = true;
-        if (!follower_inherits_reason(follower, gang))
-            take_turn(pass, follower);
+    FOR_EACH_IN_VECTOR (follower, (gang->leader ?: gang)->renewed) {
+        if (job_compare_scheduling((*follower)->job, gang->job) <= 0)
+            continue;
+        (*follower)->is_futile = true;
+        if (!follower_inherits_reason(*follower, gang))
+            take_turn(pass, *follower);
     }
     return NULL;
 }
@@ -347,7 +345,7 @@ void pass_run(struct cycle *cycle, bool may_bind,
         gang->reason = fit_error_unoffered(session, gang);
         gang->is_repairing = request_is_repair(session, gang);
         struct job_list *kind = gang->is_repairing || gang->job->is_moving ? &broken : &others;
-        if (!gang->reason && !gang->is_follower)
+        if (!gang->reason && !gang->leader)
             PUSH(session_arena(session), *kind, gang);
     }
     if (broken.count + others.count == 0) {

@@ -64,6 +64,30 @@ bool follower_inherits_reason(struct job_info *follower, const struct job_info *
     return true;
 }
 
+bool renewals_add_unexplained(struct renewals *renewals, struct arena *arena,
+                              const struct snapshot *snapshot, size_t limit)
+{
+    FOR_EACH_IN_SET (queue, snapshot->jobs->queues)
+        FOR_EACH_IN_SET (first, queue->active) {
+            if (!first->key || first->key->has_reason)
+                continue;
+            FOR_EACH_IN_SET (job, job_class_of(queue->classes, first)->jobs) {
+                if (job == first)
+                    continue;
+                if (limit-- == 0)
+                    return false;
+                PUSH(arena, renewals->followers, job);
+            }
+        }
+    return true;
+}
+
+void reason_renewal_clear(struct reason_renewal *renewal)
+{
+    shared_unref(renewal->reached);
+    shared_unref(renewal->nodes);
+}
+
 /* Specs are interned. One that is freed may leave its address to another, which only delays. */
 static uint64_t digest_queues(const struct snapshot *snapshot)
 {
@@ -75,6 +99,8 @@ static uint64_t digest_queues(const struct snapshot *snapshot)
 
 millis reason_renewal_due(const struct reason_renewal *renewal, const struct snapshot *snapshot)
 {
+    if (renewal->reached)
+        return renewal->at + RENEWAL_PAUSE;
     int64_t count = 0;
     FOR_EACH_IN_SET (queue, snapshot->jobs->queues)
         count += queue->classed_count;
@@ -84,9 +110,36 @@ millis reason_renewal_due(const struct reason_renewal *renewal, const struct sna
            count * SECOND / (is_edited ? JOBS_PER_SECOND_AFTER_EDIT : JOBS_PER_SECOND);
 }
 
-void reason_renewal_note(struct reason_renewal *renewal, const struct snapshot *snapshot)
+/* The first waiting job of the queue that comes after `reached`, which may be NULL. */
+static const struct job *next_waiting(const struct queue_jobs *queue, const struct job *reached)
+{
+    int order = reached ? atom_compare(queue->name, reached->queue) : 1;
+    return order < 0    ? NULL
+           : order == 0 ? jobs_in_order_seek(queue->waiting, reached, true)
+                        : SET_FIRST(queue->waiting);
+}
+
+void reason_renewal_advance(struct reason_renewal *renewal, struct renewals *renewals,
+                            struct arena *arena, const struct snapshot *snapshot, size_t limit)
 {
     renewal->at = snapshot->now;
-    ASSIGN(renewal->nodes, snapshot->state->nodes);
-    renewal->queues = digest_queues(snapshot);
+    if (!renewal->reached) {
+        ASSIGN(renewal->nodes, snapshot->state->nodes);
+        renewal->queues = digest_queues(snapshot);
+    }
+    FOR_EACH_IN_SET (queue, snapshot->jobs->queues) {
+        const struct job *job =
+            queue->classed_count > 0 ? next_waiting(queue, renewal->reached) : NULL;
+        for (; job; job = jobs_in_order_seek(queue->waiting, job, true)) {
+            if (!job->key || !job->key->has_reason ||
+                job == SET_FIRST(job_class_of(queue->classes, job)->jobs))
+                continue;
+            PUSH(arena, renewals->followers, job);
+            if (--limit == 0) {
+                ASSIGN(renewal->reached, job);
+                return;
+            }
+        }
+    }
+    HAND_OVER(renewal->reached, NULL);
 }

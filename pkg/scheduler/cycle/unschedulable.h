@@ -7,6 +7,7 @@
  * strategy would do. */
 #pragma once
 
+#include "framework/framework.h"
 #include "framework/job_info.h"
 
 /* For a gang whose turn for its minimum has just failed, and given no resources back. */
@@ -19,14 +20,30 @@ const struct reason *reason_for_followers(const struct job_info *failed);
  * follower needs a turn to get its own. */
 bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed);
 
-/* When the reasons of all jobs were last renewed. Zeroed, they are due. */
+/* One session renews the reasons of so many followers at most, and the next goes on after the
+ * pause. That bounds its memory, and is still faster than the API server can take them. */
+enum {
+    MAX_RENEWALS = 20000
+};
+#define RENEWAL_PAUSE SECOND
+
+/* Adds the followers that have no reason yet. False if there are more than `limit`. */
+bool renewals_add_unexplained(struct renewals *renewals, struct arena *arena,
+                              const struct snapshot *snapshot, size_t limit);
+
+/* How far the renewal of all other reasons has got. Zeroed, it is due. */
 struct reason_renewal {
     millis at;
+    const struct job *reached;      /* one reference; NULL unless it is under way */
     const struct node_table *nodes; /* one reference, or NULL */
     uint64_t queues;                /* a digest of their specs */
 };
 
+void reason_renewal_clear(struct reason_renewal *renewal);
+
 /* When the next whole session is due. The more jobs a brief one leaves out, the later that is. */
 millis reason_renewal_due(const struct reason_renewal *renewal, const struct snapshot *snapshot);
 
-void reason_renewal_note(struct reason_renewal *renewal, const struct snapshot *snapshot);
+/* For a whole session: adds the next followers that have a reason, up to `limit` of them. */
+void reason_renewal_advance(struct reason_renewal *renewal, struct renewals *renewals,
+                            struct arena *arena, const struct snapshot *snapshot, size_t limit);

@@ -51,7 +51,7 @@ static bool needs_follow_up(const struct plan *plan)
 {
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
         if (decision->binds.count + decision->nominations.count > 0 &&
-            (plan->has_reservations || decision->job->reservation))
+            (plan->has_reservations || decision->job->wait->reservation))
             return true;
     return false;
 }

@@ -58,7 +58,7 @@ static void expect_departures(struct future *future, const struct job *job)
 {
     FOR_EACH_IN_SET (task, job->tasks[TASK_LEAVING])
         if (!task->stuck)
-            expect(future, task, task->deletion_due ?: task->evicted_at + task->grace);
+            expect(future, task, task->life->deletion_due ?: task->life->evicted_at + task->grace);
     if (job_first_end(job) == NEVER)
         return;
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE]) {
@@ -122,6 +122,7 @@ static void settle(struct future *future, struct job *draft)
         draft->is_moving =
             job_count(draft, TASK_PENDING) > 0 && moves_find(future->snapshot.moves, draft);
         job_classify(draft);
+        job_seal(draft);
         jobdb_upsert(future->jobs, draft);
     } else {
         jobdb_delete(future->jobs, draft->id);
@@ -134,9 +135,9 @@ static void bind(struct future *future, struct job *draft, const struct placemen
 {
     SHARED_AUTO struct task *task = SHARE(placement->task);
     ASSIGN(task->node, placement->node->name);
-    ASSIGN(task->choices, placement->choices);
-    HAND_OVER(task->nomination, NULL);
-    task->started = future->snapshot.now;
+    ASSIGN(EDIT(task->life)->choices, placement->choices);
+    HAND_OVER(EDIT(task->wait)->nomination, NULL);
+    EDIT(task->life)->started = future->snapshot.now;
     task->phase = POD_RUNNING;
     task->borrowed = is_backfill;
     grants_stamp(draft, task);
@@ -152,24 +153,25 @@ static void start(struct future *future, struct job *draft, const struct decisio
     FOR_EACH_IN_VECTOR (placement, decision->binds)
         bind(future, draft, placement, decision->is_backfill);
     moves_end(&future->snapshot.moves, draft);
-    draft->yields = 0;
+    EDIT(draft->wait)->yields = 0;
     draft->lacks_part = false;
 }
 
 static void nominate(struct future *future, struct job *draft, const struct task *seen, atom node)
 {
     const struct task *old = task_set_find(draft->tasks[TASK_PENDING], seen);
-    if (!old || old->nomination == node)
+    if (!old || old->wait->nomination == node)
         return;
     SHARED_AUTO struct task *task = SHARE(old);
-    ASSIGN(task->nomination, node);
+    ASSIGN(EDIT(task->wait)->nomination, node);
     replace(future, draft, old, task);
 }
 
 static void renominate(struct future *future, struct job *draft, const struct decision *decision)
 {
-    draft->yields += decision->yields;
-    draft->yielded_at = decision->yields ? future->snapshot.now : draft->yielded_at;
+    EDIT(draft->wait)->yields += decision->yields;
+    EDIT(draft->wait)->yielded_at =
+        decision->yields ? future->snapshot.now : draft->wait->yielded_at;
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_PENDING])
         nominate(future, draft, task, NULL);
     FOR_EACH_IN_VECTOR (nomination, decision->nominations)
@@ -184,7 +186,7 @@ static void evict(struct future *future, const struct victim *victim)
     millis now = future->snapshot.now;
     struct job *draft = SHARE(job);
     SHARED_AUTO struct task *leaving = SHARE(victim->task);
-    leaving->evicted_at = now;
+    EDIT(leaving->life)->evicted_at = now;
     replace(future, draft, victim->task, leaving);
     expect(future, leaving, now + MIN(leaving->grace, LONGEST_TERMINATION));
     if (job->kind != JOB_LONE || leaving->membership->controller) {
@@ -215,7 +217,7 @@ static void carry_out(struct future *future, const struct decision *decision)
         start(future, draft, decision);
     if (decision->renominate)
         renominate(future, draft, decision);
-    ASSIGN(draft->reservation, decision->reservation);
+    ASSIGN(EDIT(draft->wait)->reservation, decision->reservation);
     ASSIGN(draft->reason, decision->reason);
     draft->admitted |= decision->admit;
     settle(future, draft);
@@ -248,7 +250,7 @@ millis future_next_event(const struct future *future)
 millis future_next_runtime(const struct future *future)
 {
     const struct departure *next = future->departures.count > 0 ? future->departures.items : NULL;
-    return next && task_state(next->task) == TASK_ACTIVE ? next->at - next->task->started : 0;
+    return next && task_state(next->task) == TASK_ACTIVE ? next->at - next->task->life->started : 0;
 }
 
 static void depart(struct future *future, const struct task *task)

@@ -30,7 +30,7 @@ static enum preference preference_of(const struct task_info *member)
     if (member->part->parent && member->part->counts[PARTS_PIPELINED].all > 0 &&
         !part_is_ready(member->part, PARTS_PIPELINED))
         return PREFER_BEGUN;
-    return member->task->nomination ? PREFER_NOMINATED : PREFER_PLAIN;
+    return member->task->wait->nomination ? PREFER_NOMINATED : PREFER_PLAIN;
 }
 
 typedef bool wish(const struct job_part *top, const struct task_info *member);

@@ -121,9 +121,10 @@ bool request_is_repair(struct session *session, struct job_info *gang)
     request_minimum(&request, gang);
     for (uint32_t column = 0; column < session_column_count(session); column++)
         if (request.amounts[column] > 0 &&
-            resources_get(job->allocated, session_nodes(session)->columns[column]) +
+            resources_get(job->usage->allocated, session_nodes(session)->columns[column]) +
                     request.amounts[column] >
-                resources_get(job->grant->resources, session_nodes(session)->columns[column]))
+                resources_get(job->history->grant->resources,
+                              session_nodes(session)->columns[column]))
             return false;
     return true;
 }

@@ -29,8 +29,9 @@ static struct cost cost_of(const struct session *session, const struct task_info
     enum grade grade = job_opts_out(job, member->task) ? GRADE_OPTED_OUT : GRADE_SOUND;
     if (job_is_broken(job) || member->gang->is_lingering || member_is_in_broken_part(member))
         grade = GRADE_DEGRADED;
-    millis age = MAX(session_now(session) - (member->task->started ?: session_now(session)), 0) +
-                 START_UP_TIME;
+    millis age =
+        MAX(session_now(session) - (member->task->life->started ?: session_now(session)), 0) +
+        START_UP_TIME;
     return (struct cost){
         .level = grade, .work = (total)member->shape_info->size * (age / SECOND), .pods = 1};
 }
@@ -119,7 +120,7 @@ static bool would_restart(const struct session *session, const struct job *job)
 {
     const struct task *task = job_representative(job);
     const struct owner_info *info = owner_of(session_snapshot(session)->owners, task);
-    if ((task->workload && task->workload->fragility) ||
+    if ((task->ties->workload && task->ties->workload->fragility) ||
         (info && info->owner && info->owner->fails_if_evicted))
         return false;
     return job->kind != JOB_LONE || task->membership->controller;
@@ -130,7 +131,7 @@ static bool is_movable(const struct victim_search *search, const struct job_info
     FOR_EACH_IN_VECTOR (known, search->immovable)
         if (*known == gang)
             return false;
-    return job->state == JOB_RUNNING && !job->grant->moved && !job_is_broken(job) &&
+    return job->state == JOB_RUNNING && !job->history->grant->moved && !job_is_broken(job) &&
            !gang->has_lost && gang->pipelined_count == 0 &&
            would_restart(search->request->session, job);
 }

@@ -11,8 +11,9 @@ void degraded_pipeline_lost(struct session *session, struct job_info *gang)
     const struct request pipelining = {.session = session, .view = VIEW_FUTURE};
     FOR_EACH_IN_VECTOR (member, gang->lost)
         if (member->status == STATUS_PENDING)
-            request_try_place(&pipelining, member,
-                              node_table_find(session_nodes(session), member->task->nomination));
+            request_try_place(
+                &pipelining, member,
+                node_table_find(session_nodes(session), member->task->wait->nomination));
 }
 
 bool degraded_unpipeline_lost(struct session *session, struct job_info *gang)
@@ -90,7 +91,7 @@ bool degraded_restart(struct session *session, struct job_info *gang)
 {
     const struct job *job = gang->job;
     bool is_last_attempt = job_is_degraded(job) && job->spec->max_attempts &&
-                           job->releases + 1 >= job->spec->max_attempts;
+                           job->history->releases + 1 >= job->spec->max_attempts;
     if (!gang->is_overdue || is_last_attempt)
         return false;
     size_t mark = statement_mark(session);

@@ -57,7 +57,7 @@ static const struct held_place *place_of(struct session *session, const struct j
         if (member->node == NOWHERE)
             continue;
         SHARED_AUTO struct task *task = SHARE(member->task);
-        ASSIGN(task->nomination, session_node(session, member->node)->name);
+        ASSIGN(EDIT(task->wait)->nomination, session_node(session, member->node)->name);
         job_add_task(job, task);
     }
     return KEEP(
@@ -89,8 +89,9 @@ void moves_hold(struct session *session, struct job_info *moving)
     const struct request pipelining = {.session = session, .view = VIEW_FUTURE};
     FOR_EACH_IN_VECTOR (member, moving->pending)
         if (member->status == STATUS_PENDING)
-            request_try_place(&pipelining, member,
-                              node_table_find(session_nodes(session), member->task->nomination));
+            request_try_place(
+                &pipelining, member,
+                node_table_find(session_nodes(session), member->task->wait->nomination));
 }
 
 bool moves_let_go(struct session *session, struct job_info *moving)

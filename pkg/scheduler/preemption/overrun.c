@@ -14,7 +14,8 @@ static bool overruns(struct session *session, const struct job *job, const struc
     millis runtime = job_task_runtime(job, task);
     if (!task_loan(task))
         return false;
-    return session_has_reached(session, task->started + runtime + MIN(runtime / 10, LONGEST_GRACE));
+    return session_has_reached(session,
+                               task->life->started + runtime + MIN(runtime / 10, LONGEST_GRACE));
 }
 
 /* Asked of each pod, so that one protected pod does not shield the other late pods. Returns whether

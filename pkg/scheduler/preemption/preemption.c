@@ -242,7 +242,7 @@ static bool search_by_both(struct victim_search *search)
 
 static bool keeps_losing_nominations(const struct job *job)
 {
-    return job->yields > YIELDS_WITHOUT_PAUSE;
+    return job->wait->yields > YIELDS_WITHOUT_PAUSE;
 }
 
 /* A job that preempts and is pipelined beyond its queue's share can lose its nodes to reclaim at
@@ -370,8 +370,8 @@ static bool is_pausing(struct session *session, const struct job *job)
 {
     if (!keeps_losing_nominations(job))
         return false;
-    millis end =
-        job->yielded_at + (SECOND << MIN(job->yields - YIELDS_WITHOUT_PAUSE, MAX_PAUSE_DOUBLINGS));
+    millis end = job->wait->yielded_at +
+                 (SECOND << MIN(job->wait->yields - YIELDS_WITHOUT_PAUSE, MAX_PAUSE_DOUBLINGS));
     return !session_has_reached(session, end);
 }
 

@@ -175,7 +175,7 @@ static void reprieve_victim_job(const struct reprieve *reprieve, struct candidat
         return;
     }
     if (count == 1 || (!victim_job->spans_jobs &&
-                       gang->present + count + gang->job->succeeded <= gang->job->minimum))
+                       gang->present + count + gang->job->history->succeeded <= gang->job->minimum))
         return;
 
     reprieve_some(reprieve, victims, count);

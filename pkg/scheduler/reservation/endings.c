@@ -135,7 +135,7 @@ millis simulate_endings(struct simulation *simulation)
 {
     struct request *request = simulation->request;
     struct session *session = request->session;
-    const struct reservation *last = request->gang->job->reservation;
+    const struct reservation *last = request->gang->job->wait->reservation;
     millis last_start = last ? last->start : 0;
     struct playback playback = {
         .simulation = simulation, .session = session, .is_literal = is_filtered(request)};

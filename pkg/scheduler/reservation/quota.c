@@ -84,8 +84,8 @@ static bool forecast_in(const struct request *request, const struct queue_info *
     outlook.lasting = ARENA_NEW(&outlook.arena, total, session_column_count(session));
     total *excess = ARENA_NEW(&outlook.arena, total, session_column_count(session));
     survey(&outlook, queue);
-    session_add_resources(session, outlook.lasting, outlook.job->allocated, 1);
-    session_add_resources(session, outlook.lasting, outlook.job->lasting, -1);
+    session_add_resources(session, outlook.lasting, outlook.job->usage->allocated, 1);
+    session_add_resources(session, outlook.lasting, outlook.job->usage->lasting, -1);
     bool will_fit = true;
     for (uint32_t column = 0; column < session_column_count(session); column++) {
         if (!pool || pool == request_pool_in_the_way(request, column))

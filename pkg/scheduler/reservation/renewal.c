@@ -13,7 +13,8 @@ static millis waiting_since(const struct job *job)
 
 millis reservation_due(const struct session *session, const struct job *job)
 {
-    millis since = MAX(waiting_since(job), job->reservation ? job->reservation->lapsed_at : 0);
+    millis since =
+        MAX(waiting_since(job), job->wait->reservation ? job->wait->reservation->lapsed_at : 0);
     return since + session_policy(session)->reserve_after;
 }
 
@@ -58,7 +59,7 @@ static bool update_progress(struct session *session, const struct job *job,
 bool reservation_renew(struct session *session, struct job_info *gang,
                        const struct forecast *forecast, atom queue)
 {
-    const struct reservation *last = gang->job->reservation;
+    const struct reservation *last = gang->job->wait->reservation;
     struct reservation draft = last ? *last : (struct reservation){0};
     if (draft.queue != queue) /* the lack is of another kind */
         draft.progress_at = 0;

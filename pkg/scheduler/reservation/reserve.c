@@ -49,7 +49,7 @@ static bool may_drain(struct request *request, atom queue, atom pool)
 {
     struct session *session = request->session;
     const struct job_info *gang = request->gang;
-    const struct reservation *last = gang->job->reservation;
+    const struct reservation *last = gang->job->wait->reservation;
     bool goes_on = last && (queue ? last->queue == queue : last->nodes != NULL);
     return goes_on || gang->is_repairing ||
            session_has_reached(session, drains_allow_at(session_snapshot(session)->drains, queue,
@@ -97,7 +97,7 @@ static void grant(struct request *request, struct queue_info *scope, struct fore
     }
     request_keep_share(request);
     timeline_add(session, gang, scope, forecast);
-    if (reservation_is_held(gang->job->reservation))
+    if (reservation_is_held(gang->job->wait->reservation))
         return;
 
     /* A new owner has had its turn, and needs another to end an overrun. The next of its class has
@@ -241,7 +241,7 @@ static void reserve_nodes(struct reserve *reserve, struct request *request)
 /* The queue in which the job owned a reservation in the last session, or NULL. */
 static struct queue_info *last_quota(const struct job_info *gang)
 {
-    const struct reservation *last = gang->job->reservation;
+    const struct reservation *last = gang->job->wait->reservation;
     for (struct queue_info *scope = gang->queue; last && last->queue && scope;
          scope = scope->parent)
         if (scope->name == last->queue && (scope->quota.capability || scope->has_pool_limits))
@@ -316,7 +316,7 @@ void reserve_renew(struct reserve *reserve, struct request *scratch)
     FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
         const struct job_info *gang = *entry;
         if (session_has_actions(session, ACTION_RESERVE) &&
-            reservation_is_held(gang->job->reservation) && gang->is_valid &&
+            reservation_is_held(gang->job->wait->reservation) && gang->is_valid &&
             gang->pending.count > 0 && gang->pipelined_count == 0 && !job_is_complete(gang->job))
             PUSH(session_arena(session), reserve->holders, *entry);
     }

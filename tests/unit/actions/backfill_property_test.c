@@ -54,7 +54,7 @@ static void check_reservations(struct observer *self, const struct snapshot *sna
     }
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
         if ((decision->binds.count > 0 && !decision->is_backfill) ||
-            decision->reservation != decision->job->reservation)
+            decision->reservation != decision->job->wait->reservation)
             g_hash_table_foreach_remove(watch->promises, is_after, (gpointer)decision->job->name);
 }
 
@@ -62,9 +62,9 @@ static void check_estimates(struct observer *self, const struct snapshot *snapsh
                             const struct plan *plan)
 {
     FOR_EACH_IN_VECTOR (decision, plan->decisions)
-        if (decision->binds.count > 0 && decision->job->first_estimate)
+        if (decision->binds.count > 0 && decision->job->wait->first_estimate)
             judge((struct watch *)self, decision->job,
-                  ABS(snapshot->now - decision->job->first_estimate));
+                  ABS(snapshot->now - decision->job->wait->first_estimate));
 }
 
 static void submit(struct cluster *cluster, GRand *dice, int index, int rack_size, int queues)

@@ -126,8 +126,8 @@ SCENARIO(a_low_limit_does_not_keep_a_guarantee_from_its_queue)
 SCENARIO(an_index_without_retries_is_not_evicted_alone)
 {
     ADD_NODE(cluster, "n", "cpu=4");
-    struct batch_job *job =
-        ADD_JOB(cluster, "sweep", 4, "cpu=1", .task = &(struct task){.index_failures = 1});
+    struct batch_job *job = ADD_JOB(cluster, "sweep", 4, "cpu=1",
+                                    .task = TASK_WITH(&cluster->arena, ties, .index_failures = 1));
     job->owner.backoff_limit = INT32_MAX;
     job->owner.backoff_limit_per_index = 1;
     settle(cluster);

@@ -41,7 +41,8 @@ static void inflate_priorities(struct tenant *self, const struct world_job *job,
 static bool runs_in_full(const struct cheat *cheat, const char *group)
 {
     FOR_EACH_IN_VECTOR (pod, cheat->cluster->pods)
-        if (pod_is_called(*pod, group) && !(pod_is_active(*pod) && (*pod)->task->reported_grant))
+        if (pod_is_called(*pod, group) &&
+            !(pod_is_active(*pod) && (*pod)->task->life->reported_grant))
             return false;
     return true;
 }

@@ -10,7 +10,7 @@ static void fail_a_member(struct cluster *cluster)
     struct pod *pod = cluster_pod(cluster, "train-1");
     struct task *draft = SHARE(pod->task);
     draft->phase = POD_FAILED;
-    draft->ended = cluster->now;
+    EDIT(draft->life)->ended = cluster->now;
     cluster_update_pod(cluster, pod, draft);
 }
 

@@ -41,7 +41,7 @@ SCENARIO(a_start_from_a_clock_that_is_behind_ends_no_backfill_early)
     struct pod *pod = ADD_POD(cluster, "short", "cpu=1", .spec.max_runtime = 10 * MINUTE);
     settle(cluster);
     struct task *draft = SHARE(pod->task);
-    draft->started -= 60 * MINUTE;
+    EDIT(draft->life)->started -= 60 * MINUTE;
     cluster_update_pod(cluster, pod, draft);
     cluster_finish_pods(cluster, "running", POD_SUCCEEDED);
     run_for(cluster, 9 * MINUTE);
@@ -58,7 +58,7 @@ static void start_spark(struct cluster *cluster, const char *driver_request, boo
     ADD_NODE(cluster, "large", "cpu=8", .labels = "kind=large");
     ADD_GROUP(cluster, "etl", .minimum = 1);
     ADD_POD(cluster, "driver", driver_request, .group = "etl", .selector = "kind=small",
-            .task = &(struct task){.is_leader = is_labelled});
+            .task = &(struct task){BLANK_TASK, .is_leader = is_labelled});
     ADD_PODS(cluster, "executor", 4, "cpu=2", .group = "etl", .selector = "kind=large");
     settle(cluster);
     ADD_POD(cluster, "one", "cpu=2", .priority = 9, .selector = "kind=large");
@@ -85,7 +85,8 @@ SCENARIO(nor_is_a_driver_that_is_like_its_executors)
 static struct pod *nominate_theirs(struct cluster *cluster, const char *request, const char *ports)
 {
     return ADD_POD(cluster, "theirs", request, .foreign = true, .priority = 5, .ports = ports,
-                   .task = &(struct task){.reported_nomination = atom_from(&cluster->arena, "n")});
+                   .task = TASK_WITH(&cluster->arena, wait,
+                                     .reported_nomination = atom_from(&cluster->arena, "n")));
 }
 
 SCENARIO_WITH_RESTARTS(room_that_another_scheduler_has_nominated_is_left)
@@ -232,7 +233,7 @@ SCENARIO(executors_need_not_share_their_drivers_nodes)
     ADD_NODE(cluster, "large", "cpu=2");
     ADD_NODE(cluster, "gpu", "cpu=8 nvidia.com/gpu=2", .taints = "nvidia.com/gpu:NoSchedule");
     ADD_GANG(cluster, "etl", 1, "cpu=1", .min_resources = "cpu=11 nvidia.com/gpu=2",
-             .selector = "kind=small", .task = &(struct task){.is_leader = true});
+             .selector = "kind=small", .task = &(struct task){BLANK_TASK, .is_leader = true});
     settle(cluster);
     assert_bound(cluster, "etl", 1);
 }

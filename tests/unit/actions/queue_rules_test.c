@@ -244,7 +244,7 @@ SCENARIO(a_job_may_not_declare_more_than_the_time_limit)
     ADD_QUEUE(cluster, "debug", .max_runtime = HOUR);
     ADD_GANG(cluster, "long", 1, "cpu=1", .queue = "debug", .spec.max_runtime = 2 * HOUR);
     ADD_POD(cluster, "by-pod", "cpu=1", .queue = "debug",
-            .task = &(struct task){.max_runtime = 2 * HOUR});
+            .task = &(struct task){BLANK_TASK, .max_runtime = 2 * HOUR});
     ADD_GANG(cluster, "exact", 1, "cpu=1", .queue = "debug", .spec.max_runtime = HOUR);
     settle(cluster);
     assert_reason(cluster, "long", CONDITION_QUEUE_FORBIDDEN, "which is 1h");
@@ -285,7 +285,7 @@ SCENARIO(a_job_that_is_stopped_holds_no_room)
     assert_waits(cluster, "job-1", CONDITION_PREEMPTING);
     run_for(cluster, 5 * MINUTE);
     FOR_EACH_IN_VECTOR (pod, cluster->pods)
-        assert_null((*pod)->task->reported_nomination);
+        assert_null((*pod)->task->wait->reported_nomination);
 }
 
 SCENARIO(a_time_limit_gives_a_warning_and_estimates)

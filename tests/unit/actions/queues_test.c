@@ -300,7 +300,8 @@ SCENARIO(a_bad_job_harms_no_other)
     const struct reason *problem = KEEP(&cluster->arena, reason_printf(REASON_INVALID_SPEC, "bad"));
     ADD_NODE(cluster, "n", "cpu=2 memory=1Gi");
     ADD_GANG(cluster, "bad-group", 1, "cpu=1", .spec.problem = problem, .priority = 9);
-    ADD_POD(cluster, "bad-pod", "cpu=1", .task = &(struct task){.problem = problem}, .priority = 9);
+    ADD_POD(cluster, "bad-pod", "cpu=1",
+            .task = TASK_WITH(&cluster->arena, wait, .problem = problem), .priority = 9);
     ADD_GANG(cluster, "vast", 3, "memory=9223372036854775807", .priority = 9);
     ADD_GANG(cluster, "endless", 1, "cpu=1", .minimum = INT32_MAX, .priority = 9);
     ADD_GANG(cluster, "good", 2, "cpu=1 memory=1Mi");

@@ -91,7 +91,8 @@ SCENARIO_WITH_RESTARTS(only_jobs_that_end_in_time_are_backfilled)
     assert_int_equal(start_of(cluster, "train"), HOUR);
     ADD_POD(cluster, "long", GPUS(1), RUNS_FOR(2 * HOUR));
     ADD_POD(cluster, "unknown", GPUS(1));
-    ADD_POD(cluster, "short", GPUS(1), .task = &(struct task){.max_runtime = 30 * MINUTE},
+    ADD_POD(cluster, "short", GPUS(1),
+            .task = &(struct task){BLANK_TASK, .max_runtime = 30 * MINUTE},
             .conduct.runtime = 30 * MINUTE);
     settle(cluster);
     assert_bound(cluster, "short", 1);
@@ -192,7 +193,8 @@ SCENARIO(nothing_is_held_for_a_job_that_waiting_cannot_help)
 {
     ADD_NODES(cluster, "n", 3, GPUS(8));
     ADD_QUEUE(cluster, "capped", .capability = GPUS(7));
-    ADD_POD(cluster, "service", GPUS(1), .node = "n-0", .task = &(struct task){.endless = true});
+    ADD_POD(cluster, "service", GPUS(1), .node = "n-0",
+            .task = &(struct task){BLANK_TASK, .endless = true});
     ADD_POD(cluster, "foreign", GPUS(1), .node = "n-1", .foreign = true);
     ADD_POD(cluster, "batch", GPUS(1), .node = "n-2");
     ADD_GANG(cluster, "behind-services", 2, GPUS(8), WAITED);
@@ -207,7 +209,8 @@ SCENARIO(nothing_is_held_for_a_job_that_waiting_cannot_help)
 SCENARIO(hopeless_jobs_do_not_keep_a_later_one_from_its_reservation)
 {
     ADD_NODES(cluster, "n", 2, GPUS(8));
-    ADD_POD(cluster, "service", GPUS(1), .node = "n-0", .task = &(struct task){.endless = true});
+    ADD_POD(cluster, "service", GPUS(1), .node = "n-0",
+            .task = &(struct task){BLANK_TASK, .endless = true});
     ADD_POD(cluster, "batch", GPUS(1), .node = "n-1");
     for (int i = 0; i < 20; i++)
         ADD_GANG(cluster, KEEP(&cluster->arena, atom_printf("pair-%d", i)), 2, GPUS(8), WAITED);
@@ -281,7 +284,7 @@ SCENARIO(a_job_that_overruns_and_is_not_in_the_way_stays)
     ADD_NODE(cluster, "a", GPUS(10));
     ADD_POD(cluster, "running", GPUS(4), .node = "a", RUNS_FOR(HOUR));
     ADD_POD(cluster, "late", GPUS(2), .node = "a", DECLARES(MINUTE),
-            .task = &(struct task){.borrowed = true});
+            .task = &(struct task){BLANK_TASK, .borrowed = true});
     ADD_GANG(cluster, "train", 1, GPUS(8), WAITED);
     ADD_POD(cluster, "liar", GPUS(4), DECLARES(MINUTE));
     run_for(cluster, HOUR + MINUTE);

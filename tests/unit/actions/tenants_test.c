@@ -245,7 +245,8 @@ SCENARIO(a_pod_that_is_leaving_keeps_its_job_in_its_queue_across_a_restart)
     ADD_GROUP(cluster, "move", .minimum = 1, .queue = "honest");
     ADD_POD(cluster, "self-bound", GPUS(1), .group = "move", .node = "n-1");
     run_for(cluster, MINUTE);
-    assert_string_equal(cluster_pod(cluster, "self-bound")->task->reported_grant->queue, "cheat");
+    assert_string_equal(cluster_pod(cluster, "self-bound")->task->life->reported_grant->queue,
+                        "cheat");
 }
 
 SCENARIO_WITH_RESTARTS(raising_the_minimum_does_not_break_a_gang)
@@ -277,10 +278,11 @@ SCENARIO(a_pod_of_an_earlier_release_keeps_its_loan_and_is_given_a_grant)
 {
     ADD_NODE(cluster, "a", GPUS(8));
     ADD_POD(cluster, "borrower", GPUS(4), .node = "a", .spec.max_runtime = 10 * MINUTE,
-            .task = &(struct task){.borrowed = true});
+            .task = &(struct task){BLANK_TASK, .borrowed = true});
     ADD_GANG(cluster, "train", 1, GPUS(8), .age = 10 * MINUTE);
     run_for(cluster, MINUTE);
-    assert_int_equal(cluster_pod(cluster, "borrower")->task->reported_grant->loan, 10 * MINUTE);
+    assert_int_equal(cluster_pod(cluster, "borrower")->task->life->reported_grant->loan,
+                     10 * MINUTE);
     run_for(cluster, 11 * MINUTE);
     assert_deleted(cluster, "borrower");
 }

@@ -26,7 +26,8 @@ static void add_waiting_jobs(struct cluster *cluster)
     ADD_POD(cluster, "intruder", "cpu=1", .queue = "private");
     ADD_POD(cluster, "limited", "cpu=3", .queue = "tight");
     ADD_GANG(cluster, "cancelled", 1, "cpu=1", .spec.cancel = true);
-    ADD_POD(cluster, "exotic", "cpu=1", .task = &(struct task){.problem = unsupported});
+    ADD_POD(cluster, "exotic", "cpu=1",
+            .task = TASK_WITH(&cluster->arena, wait, .problem = unsupported));
 }
 
 SCENARIO(every_waiting_pod_has_a_reason_and_the_numbers_that_matter)

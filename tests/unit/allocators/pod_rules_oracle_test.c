@@ -80,7 +80,7 @@ static void look(struct world *world, enum view view, bool with_held)
         const struct task *task = (*pod)->task;
         uint32_t node =
             task->node ? node_table_find(session_nodes(trial.session), task->node) : NOWHERE;
-        struct sighting seen = {.task = task, .is_leaving = task->deletion_began != 0};
+        struct sighting seen = {.task = task, .is_leaving = task->life->deletion_began != 0};
         for (size_t i = 0; i < trial.member_count; i++)
             if (trial.members[i]->task->uid == task->uid) {
                 node = trial.members[i]->node;
@@ -152,7 +152,7 @@ static int crowd(const struct world *world, const struct shape *shape, const str
 {
     int count = 0;
     FOR_EACH_SIGHTING(other, world)
-    count += !other->task->deletion_began && is_about(spread->query, other->task) &&
+    count += !other->task->life->deletion_began && is_about(spread->query, other->task) &&
              is_counted(shape, spread, other->node) &&
              share_domain(node, other->node, spread->topology_key);
     return count;

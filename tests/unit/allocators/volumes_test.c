@@ -67,12 +67,12 @@ SCENARIO(a_gang_names_the_member_whose_claim_is_missing)
 
 SCENARIO(an_ephemeral_claim_must_belong_to_its_pod)
 {
-    struct task task = *mounting(cluster, "user-scratch");
-    struct mount mount = *task.mounts;
+    struct mount mount = *mounting(cluster, "user-scratch")->ties->mounts;
     mount.ephemeral = true;
-    task.mounts = KEEP(&cluster->arena, INTERN(&mount));
+    const struct task *task =
+        TASK_WITH(&cluster->arena, ties, .mounts = KEEP(&cluster->arena, INTERN(&mount)));
     ADD_NODE(cluster, "n", "cpu=8");
-    const struct pod *pod = ADD_POD(cluster, "user", "cpu=1", .task = &task);
+    const struct pod *pod = ADD_POD(cluster, "user", "cpu=1", .task = task);
     settle(cluster);
     assert_reason(cluster, "user", CONDITION_WAITING_FOR_MEMBERS, "has not been created yet");
     ADD_DISK(cluster, "user-scratch");
@@ -185,10 +185,8 @@ SCENARIO(an_attachment_counts_until_it_is_gone)
 
 static const struct task *with_disk(struct cluster *cluster, bool read_only)
 {
-    struct task *task = ARENA_NEW(&cluster->arena, struct task, 1);
     const struct mount disk = {.id = atom_from(&cluster->arena, "iscsi a"), .shareable = read_only};
-    task->mounts = KEEP(&cluster->arena, INTERN(&disk));
-    return task;
+    return TASK_WITH(&cluster->arena, ties, .mounts = KEEP(&cluster->arena, INTERN(&disk)));
 }
 
 SCENARIO(an_inline_disk_is_shared_on_a_node_only_by_readers)

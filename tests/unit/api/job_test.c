@@ -4,30 +4,36 @@
 
 static const struct state_case {
     const char *name;
-    struct task task;
     enum task_state state;
     bool holds_room;
+    struct task task; /* without its sections, which follow */
+    struct task_life life;
+    struct task_wait wait;
 } states[] = {
-    {"unbound", {0}, TASK_PENDING, false},
-    {"gated", {.gated = true}, TASK_GATED, false},
-    {"with a problem", {.problem = &(struct reason){0}}, TASK_BLOCKED, false},
-    {"bound, and not running yet", {.node = "n"}, TASK_ACTIVE, true},
-    {"succeeded", {.node = "n", .phase = POD_SUCCEEDED}, TASK_SUCCEEDED, false},
-    {"failed", {.node = "n", .phase = POD_FAILED}, TASK_FAILED, false},
-    {"terminating", {.node = "n", .deletion_began = 1}, TASK_LEAVING, true},
-    {"chosen as a victim", {.node = "n", .evicted_at = 1}, TASK_LEAVING, true},
-    {"deleted while unbound", {.deletion_began = 1}, TASK_GONE, false},
+    {"unbound", TASK_PENDING, .holds_room = false},
+    {"gated", TASK_GATED, false, .task = {.gated = true}},
+    {"with a problem", TASK_BLOCKED, false, .wait = {.problem = &(struct reason){0}}},
+    {"bound, and not running yet", TASK_ACTIVE, true, .task = {.node = "n"}},
+    {"succeeded", TASK_SUCCEEDED, false, .task = {.node = "n", .phase = POD_SUCCEEDED}},
+    {"failed", TASK_FAILED, false, .task = {.node = "n", .phase = POD_FAILED}},
+    {"terminating", TASK_LEAVING, true, {.node = "n"}, .life = {.deletion_began = 1}},
+    {"chosen as a victim", TASK_LEAVING, true, {.node = "n"}, .life = {.evicted_at = 1}},
+    {"deleted while unbound", TASK_GONE, false, .life = {.deletion_began = 1}},
     {"told to stop, and exited with 0",
-     {.node = "n", .phase = POD_SUCCEEDED, .deletion_began = 1},
      TASK_GONE,
-     false},
+     false,
+     {.node = "n", .phase = POD_SUCCEEDED},
+     .life = {.deletion_began = 1}},
 };
 
 static void check_state(void **state)
 {
     const struct state_case *row = *state;
-    assert_int_equal(task_state(&row->task), row->state);
-    assert_int_equal(task_holds_room(&row->task), row->holds_room);
+    struct task task = row->task;
+    task.life = &row->life;
+    task.wait = &row->wait;
+    assert_int_equal(task_state(&task), row->state);
+    assert_int_equal(task_holds_room(&task), row->holds_room);
 }
 
 static void tasks_go_by_priority_then_rank_age_and_name(void **state G_GNUC_UNUSED)
@@ -55,12 +61,12 @@ static void sums_follow_tasks_as_they_come_and_go(void **state G_GNUC_UNUSED)
     job_add_task(job, draft_task(&arena, job, "c", "cpu=1 memory=1G", "n"));
     job_add_task(job, draft_task(&arena, job, "d", "cpu=1 memory=1G", "n"));
     assert_ptr_equal(job->requested, waiting->shape->request);
-    assert_string_equal(resources_text(&arena, job->allocated), "cpu=4 memory=3906250Ki");
+    assert_string_equal(resources_text(&arena, job->usage->allocated), "cpu=4 memory=3906250Ki");
 
     job_remove_task(job, large);
     job_remove_task(job, waiting);
     assert_null(job->requested);
-    assert_string_equal(resources_text(&arena, job->allocated), "cpu=2 memory=1953125Ki");
+    assert_string_equal(resources_text(&arena, job->usage->allocated), "cpu=2 memory=1953125Ki");
     assert_int_equal(job_member_count(job), 2);
 }
 
@@ -70,12 +76,12 @@ static void a_terminating_task_is_releasing_until_it_is_stuck(void **state G_GNU
     struct job *job = draft_job(&arena, "j", (struct job_spec){0});
     struct task *leaving = draft_task(&arena, job, "a", "cpu=1", "n");
     struct task *stuck = draft_task(&arena, job, "b", "cpu=2", "n");
-    leaving->deletion_began = stuck->deletion_began = 1;
+    EDIT(leaving->life)->deletion_began = EDIT(stuck->life)->deletion_began = 1;
     stuck->stuck = true;
     job_add_task(job, leaving);
     job_add_task(job, stuck);
-    assert_string_equal(resources_text(&arena, job->releasing), "cpu=1");
-    assert_string_equal(resources_text(&arena, job->allocated), "cpu=2");
+    assert_string_equal(resources_text(&arena, job->usage->releasing), "cpu=1");
+    assert_string_equal(resources_text(&arena, job->usage->allocated), "cpu=2");
     assert_int_equal(job_member_count(job), 0);
 }
 

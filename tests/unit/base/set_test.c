@@ -22,21 +22,26 @@ static void put(struct item_set *set, int key, int value)
     item_set_put(set, item);
 }
 
-/* Checks sizes and balance on the way. */
-static uint32_t height_of(const struct set_node *node)
+static size_t height_of(struct item_set set)
 {
-    if (!node)
-        return 0;
-    uint32_t left = node->child[0] ? node->child[0]->size + 1 : 1;
-    uint32_t right = node->child[1] ? node->child[1]->size + 1 : 1;
-    assert_int_equal(node->size + 1, left + right);
-    assert_true(left <= 3 * right && right <= 3 * left);
-    uint32_t heights[] = {height_of(node->child[0]), height_of(node->child[1])};
-    return 1 + MAX(heights[0], heights[1]);
+    struct set_cursor cursor;
+    set_next(set_start(&cursor, set.root));
+    return cursor.depth;
+}
+
+/* Every leaf is at one depth, and every node below the root has from 4 to 16 entries. */
+static void check_balance(struct item_set set)
+{
+    struct set_cursor cursor;
+    for (set_start(&cursor, set.root); set_next(&cursor);) {
+        assert_int_equal(cursor.depth, height_of(set));
+        for (size_t depth = 0; depth < cursor.depth; depth++)
+            assert_in_range(list_length(cursor.path[depth].node), depth > 0 ? 4 : 1, 16);
+    }
 }
 
 enum {
-    KEYS = 64,
+    KEYS = 400,
     VERSIONS = 4
 };
 
@@ -70,7 +75,7 @@ static void check_version(const struct version *version)
     }
     assert_int_equal(expected, KEYS);
     assert_int_equal(SET_SIZE(version->set), count);
-    height_of(version->set.root);
+    check_balance(version->set);
 
     for (int key = 0; key < KEYS; key++) {
         const struct item probe = {.key = key};
@@ -95,7 +100,7 @@ static void check_late_starts(const struct version *version)
     assert_null(set_next(set_start_at(&cursor, version->set.root, skipped)));
 }
 
-static void edit_at_random(GRand *dice, struct version *versions, int value)
+static void edit_at_random(GRand *dice, struct version *versions, int value, int removals_in_20)
 {
     struct version *version = &versions[g_rand_int_range(dice, 0, VERSIONS)];
     int key = g_rand_int_range(dice, 0, KEYS);
@@ -104,7 +109,7 @@ static void edit_at_random(GRand *dice, struct version *versions, int value)
         struct version other = versions[g_rand_int_range(dice, 0, VERSIONS)];
         ASSIGN(version->set.root, other.set.root);
         *version = other;
-    } else if (choice < 9) {
+    } else if (choice <= removals_in_20) {
         item_set_remove(&version->set, &(struct item){.key = key});
         version->values[key] = 0;
     } else {
@@ -115,12 +120,14 @@ static void edit_at_random(GRand *dice, struct version *versions, int value)
 
 static void edits_change_one_version_and_no_other(void **state G_GNUC_UNUSED)
 {
-    struct seeds seeds = seeds_chosen(10);
+    struct seeds seeds = seeds_chosen(3);
     for (uint32_t seed = seeds.first; seed < seeds.end; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         struct version versions[VERSIONS] = {0};
-        for (int edit = 1; edit <= 500; edit++) {
-            edit_at_random(dice, versions, edit);
+        for (int edit = 1; edit <= 300; edit++) {
+            /* The sets grow to three levels, and then shrink to nearly nothing. */
+            for (int repeat = 0; repeat < 30; repeat++)
+                edit_at_random(dice, versions, edit, edit <= 150 ? 3 : 19);
             for (size_t i = 0; i < VERSIONS; i++)
                 check_version(&versions[i]);
             check_late_starts(&versions[0]);
@@ -135,18 +142,24 @@ static void sorted_input_stays_shallow(void **state G_GNUC_UNUSED)
     struct item_set set = {0};
     for (int key = 0; key < 1 << 14; key++)
         put(&set, key, 1);
-    assert_in_range(height_of(set.root), 15, 30);
+    assert_in_range(height_of(set), 4, 5);
     for (int key = 0; key < (1 << 14) - 100; key++)
         item_set_remove(&set, &(struct item){.key = key});
-    assert_in_range(height_of(set.root), 7, 14);
+    assert_in_range(height_of(set), 2, 3);
     SET_CLEAR(set);
 }
 
-static size_t count_unshared(const struct set_node *node)
+static size_t count_unshared(struct item_set set, struct item_set other)
 {
-    if (!node || !shared_is_unique(node))
-        return 0;
-    return 1 + count_unshared(node->child[0]) + count_unshared(node->child[1]);
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+    struct set_cursor cursor;
+    for (set_start(&cursor, set.root); set_next(&cursor);)
+        for (size_t depth = 0; depth < cursor.depth; depth++)
+            g_hash_table_add(nodes, (gpointer)cursor.path[depth].node);
+    for (set_start(&cursor, other.root); set_next(&cursor);)
+        for (size_t depth = 0; depth < cursor.depth; depth++)
+            g_hash_table_remove(nodes, cursor.path[depth].node);
+    return g_hash_table_size(nodes);
 }
 
 static void an_edit_copies_only_its_path(void **state G_GNUC_UNUSED)
@@ -160,7 +173,7 @@ static void an_edit_copies_only_its_path(void **state G_GNUC_UNUSED)
 
     struct item_set copy = {.root = REF(set.root)};
     put(&copy, 0, 3);
-    assert_in_range(count_unshared(copy.root), 1, height_of(copy.root));
+    assert_int_equal(count_unshared(copy, set), height_of(copy));
     SET_CLEAR(copy);
     SET_CLEAR(set);
 }
@@ -172,7 +185,7 @@ static void an_item_may_be_its_own_probe(void **state G_GNUC_UNUSED)
         put(&set, key, 1);
     for (uint32_t size = 20; size > 0; size--) {
         assert_int_equal(SET_SIZE(set), size);
-        item_set_remove(&set, set.root->item);
+        item_set_remove(&set, SET_FIRST(set));
     }
     assert_null(set.root);
 }

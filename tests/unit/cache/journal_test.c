@@ -84,12 +84,12 @@ static void show(struct bench *bench, const char *uid, struct task task, struct 
 
 static void show_waiting(struct bench *bench, const char *uid)
 {
-    show(bench, uid, (struct task){0}, (struct job_spec){0});
+    show(bench, uid, (struct task){BLANK_TASK}, (struct job_spec){0});
 }
 
 static void show_bound(struct bench *bench, const char *uid, enum pod_phase phase)
 {
-    show(bench, uid, (struct task){.node = bench->node->name, .phase = phase},
+    show(bench, uid, (struct task){BLANK_TASK, .node = bench->node->name, .phase = phase},
          (struct job_spec){0});
 }
 
@@ -191,7 +191,7 @@ static void a_victim_stays_until_it_is_gone(void **state)
 static void a_job_that_is_cancelled_with_its_set_names_it(void **state)
 {
     struct bench *bench = with_running_pod(state);
-    show(bench, "p", (struct task){.node = bench->node->name, .phase = POD_RUNNING},
+    show(bench, "p", (struct task){BLANK_TASK, .node = bench->node->name, .phase = POD_RUNNING},
          (struct job_spec){.job_set = name(bench, "sweep"), .cancel = 1, .cancelled_with_set = 1});
     struct journal journal = cache_take_journal(bench->cache);
     assert_int_equal(journal.records.count, 1);

@@ -97,7 +97,7 @@ SCENARIO(news_passes_the_rewordings)
     assert_int_equal(cluster_group_status(cluster, "last")->waiting->reason,
                      CONDITION_WAITING_FOR_MEMBERS);
     assert_phase(cluster, "small", PHASE_RUNNING);
-    assert_non_null(cluster_pod(cluster, "small")->task->reported_grant);
+    assert_non_null(cluster_pod(cluster, "small")->task->life->reported_grant);
 
     cluster_finish_pods(cluster, "small", POD_SUCCEEDED);
     run_for(cluster, SECOND / 2);

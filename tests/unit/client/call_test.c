@@ -7,8 +7,8 @@
 #define POD_PATH "/api/v1/namespaces/ns/pods/x"
 #define UID_ONLY "{'preconditions':{'uid':'u1'}}"
 
-static const struct task pod = {
-    .namespace = "ns", .name = "x", .uid = "u1", .version = "7", .node = "n"};
+static const struct task pod = {BLANK_TASK,  .namespace = "ns", .name = "x",
+                                .uid = "u1", .version = "7",    .node = "n"};
 
 /* Takes over `call`. */
 static void expect(struct call call, const char *method, const char *path, const char *body)
@@ -24,16 +24,17 @@ static void a_binding_carries_the_uid_and_a_note_that_reads_back(void **state G_
 {
     ARENA_AUTO struct arena arena = {0};
     struct task task = pod;
-    task.run_note = KEEP(&arena, INTERN(&(struct run_note){.id = KEEP(&arena, atom_new("r,1")),
+    task.life = &(struct task_life){
+        .run_note = KEEP(&arena, INTERN(&(struct run_note){.id = KEEP(&arena, atom_new("r,1")),
                                                            .started = 20,
                                                            .newest_member = 10,
-                                                           .roster = UINT64_MAX}));
+                                                           .roster = UINT64_MAX}))};
 #define NOTE "'annotations':{'muster.dev/run':'20,10,ffffffffffffffff,r,1'}"
     expect(call_bind(&task), "POST", POD_PATH "/binding",
            "{'apiVersion':'v1','kind':'Binding','target':{'kind':'Node','name':'n'},"
            "'metadata':{'name':'x','namespace':'ns','uid':'u1'," NOTE "}}");
-    assert_ptr_equal(our_pod(&arena, (struct parts){NOTE, "'nodeName':'n'"})->run_note,
-                     task.run_note);
+    assert_ptr_equal(our_pod(&arena, (struct parts){NOTE, "'nodeName':'n'"})->life->run_note,
+                     task.life->run_note);
 }
 
 static void a_backfilled_pod_is_marked_and_only_a_binding_can_mark_it(void **state G_GNUC_UNUSED)
@@ -85,7 +86,7 @@ static void a_report_names_the_version_and_a_nomination_does_not(void **state G_
     expect(call_report_task(&task, condition, SECOND), "PATCH", POD_PATH "/status",
            REPORT("'lastTransitionTime':'1970-01-01T00:00:01Z',", "null"));
     task.reported = condition;
-    task.nomination = "n";
+    task.wait = &(struct task_wait){.nomination = "n"};
     expect(call_report_task(&task, condition, SECOND), "PATCH", POD_PATH "/status",
            REPORT("", "'n'"));
     expect(call_nominate(&task), "PATCH", POD_PATH "/status",

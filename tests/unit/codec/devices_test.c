@@ -108,7 +108,7 @@ static void a_pods_claims_are_resolved_by_its_status(void **state G_GNUC_UNUSED)
                                        "{'name':'made'},{'name':'needless'},{'name':'awaited'}]",
                                .status = "'resourceClaimStatuses':[{'name':'needless'},"
                                          "{'name':'made','resourceClaimName':'x-made'}]"})
-            ->claims->references;
+            ->ties->claims->references;
     assert_int_equal(list_length(references), 3);
     assert_text(references[0].id, "ns/c");
     assert_text(references[1].id, "ns/x-made");

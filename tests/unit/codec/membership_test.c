@@ -66,7 +66,7 @@ static void check_way(void **state)
     const struct way *way = *state;
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = pod_with(&arena, way->metadata);
-    assert_null(task->problem);
+    assert_null(task->wait->problem);
     assert_int_equal(task->membership->kind, way->kind);
     assert_int_equal(task->membership->spec->min_member, way->min_member);
     assert_text(task->membership->name, way->job);
@@ -107,7 +107,7 @@ static void check_mistake(void **state)
     const struct mistake *mistake = *state;
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = pod_with(&arena, mistake->metadata);
-    assert_problem(&arena, task->problem, CONDITION_INVALID_SPEC, mistake->message);
+    assert_problem(&arena, task->wait->problem, CONDITION_INVALID_SPEC, mistake->message);
     assert_null(task->membership->spec->problem);
 }
 
@@ -181,7 +181,7 @@ static void only_our_schedulers_pods_are_members(void **state G_GNUC_UNUSED)
     struct parts parts = {ANNOTATED(MINIMUM("three")), "'schedulerName':'default-scheduler'"};
     const struct task *foreign = decode_parts(&arena, &pod_type, DIALECT_MUSTER, parts).task;
     assert_null(foreign->membership);
-    assert_null(foreign->problem);
+    assert_null(foreign->wait->problem);
     parts.spec = "'schedulerName':'kube-batch'";
     assert_non_null(decode_parts(&arena, &pod_type, DIALECT_MUSTER, parts).task->membership);
 }

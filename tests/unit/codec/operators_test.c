@@ -465,7 +465,7 @@ SCENARIO(the_top_owner_names_the_job_and_gives_its_deadline)
               "{'metadata':{'annotations':{'muster.dev/"
               "queue':'team'}},'spec':{'activeDeadlineSeconds':600}}");
     const struct job *job = job_called(cluster, "a");
-    assert_string_equal(job->owner_kind, "RayJob");
+    assert_string_equal(job->history->owner_kind, "RayJob");
     assert_string_equal(job->queue, "team");
     assert_non_null(job->key);
     assert_false(job_representative(job)->endless);
@@ -480,7 +480,7 @@ SCENARIO(a_ray_service_is_endless)
     merge_into(json_array_get(owners, 0), written("{'kind':'RayService'}"));
     cluster_play(cluster, JOB, objects);
     settle(cluster);
-    assert_string_equal(job_called(cluster, "a")->owner_kind, "RayService");
+    assert_string_equal(job_called(cluster, "a")->history->owner_kind, "RayService");
     assert_true(job_representative(job_called(cluster, "a"))->endless);
 }
 

@@ -84,14 +84,14 @@ static void check_unsupported(void **state)
 {
     const struct unsupported *row = *state;
     ARENA_AUTO struct arena arena = {0};
-    const struct reason *problem = pod_with(&arena, row->spec)->problem;
+    const struct reason *problem = pod_with(&arena, row->spec)->wait->problem;
     assert_problem(&arena, problem, CONDITION_UNSUPPORTED, row->name);
 }
 
 static void an_empty_list_of_claims_is_no_problem(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
-    assert_null(pod_with(&arena, "'resourceClaims':[]")->problem);
+    assert_null(pod_with(&arena, "'resourceClaims':[]")->wait->problem);
 }
 
 static void host_ports_are_those_of_containers_and_sidecars(void **state G_GNUC_UNUSED)
@@ -163,7 +163,7 @@ static void a_bound_pod_keeps_no_spreads_and_has_no_problem(void **state G_GNUC_
         pod_with(&arena, BOUND "," POD_TERMS "," SPREADS
                                ",'nodeSelector':{'a':'b'},'workloadRef':{'name':'w'}");
     assert_ptr_equal(task->shape, pod_with(&arena, POD_TERMS ",'nodeSelector':{'a':'b'}")->shape);
-    assert_null(task->problem);
+    assert_null(task->wait->problem);
 }
 
 static void a_kubelets_report_changes_no_byte(void **state G_GNUC_UNUSED)
@@ -201,12 +201,12 @@ static void a_waiting_pod_shows_what_it_was_told(void **state G_GNUC_UNUSED)
                                "'status':'False','reason':'QueueLimit','message':'full'}]"});
     assert_text(task->version, "7");
     assert_ptr_equal(task->reported, KEEP(&arena, condition_new(CONDITION_QUEUE_LIMIT, "full")));
-    assert_text(task->reported_nomination, "n");
+    assert_text(task->wait->reported_nomination, "n");
     assert_int_equal(task->created, MINUTE);
     assert_int_equal(task->priority, -5);
     assert_text(task->priority_class, "low");
     assert_true(task->never_preempts && task->gated);
-    assert_null(task->run_note);
+    assert_null(task->life->run_note);
     assert_null(task->membership->spec->ignored);
 }
 
@@ -221,9 +221,9 @@ static void a_leaving_pod_shows_its_times_and_its_mark(void **state G_GNUC_UNUSE
                        "'status':'True','lastTransitionTime':'1970-01-01T00:02:00Z'},{'type':"
                        "'DisruptionTarget','status':'True','reason':'ReleasedByScheduler'}]"});
     assert_int_equal(task_state(task), TASK_LEAVING);
-    assert_int_equal(task->started, 2 * MINUTE);
-    assert_int_equal(task->deletion_began, 10 * MINUTE);
-    assert_int_equal(task->deletion_due, 10 * MINUTE + 30 * SECOND);
+    assert_int_equal(task->life->started, 2 * MINUTE);
+    assert_int_equal(task->life->deletion_began, 10 * MINUTE);
+    assert_int_equal(task->life->deletion_due, 10 * MINUTE + 30 * SECOND);
     assert_true(task->ready && task->released);
 }
 
@@ -244,7 +244,7 @@ static void a_grace_period_beyond_the_calendar_still_terminates(void **state G_G
 static millis end_with(const char *status)
 {
     ARENA_AUTO struct arena arena = {0};
-    return our_pod(&arena, (struct parts){.spec = BOUND, .status = status})->ended;
+    return our_pod(&arena, (struct parts){.spec = BOUND, .status = status})->life->ended;
 }
 
 static void a_pod_ends_with_its_last_container(void **state G_GNUC_UNUSED)

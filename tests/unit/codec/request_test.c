@@ -66,7 +66,7 @@ static void check_request(void **state)
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = our_pod(&arena, (struct parts){NULL, row->spec, row->status});
     assert_resources(task->shape->request, row->request);
-    assert_null(task->problem);
+    assert_null(task->wait->problem);
 }
 
 #define TOO_MUCH CONTAINERS(ASKS("'memory':'5Ei'") "," ASKS("'memory':'5Ei'"))
@@ -75,7 +75,7 @@ static void a_total_that_overflows_is_invalid(void **state G_GNUC_UNUSED)
 {
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = our_pod(&arena, (struct parts){.spec = TOO_MUCH});
-    assert_problem(&arena, task->problem, CONDITION_INVALID_SPEC, "\"memory\" is too large");
+    assert_problem(&arena, task->wait->problem, CONDITION_INVALID_SPEC, "\"memory\" is too large");
 }
 
 static void a_bound_total_that_overflows_fills_its_node(void **state G_GNUC_UNUSED)
@@ -83,7 +83,7 @@ static void a_bound_total_that_overflows_fills_its_node(void **state G_GNUC_UNUS
     ARENA_AUTO struct arena arena = {0};
     const struct task *task = our_pod(&arena, (struct parts){.spec = TOO_MUCH BOUND});
     assert_resources(task->shape->request, "memory=9223372036854775807 pods=1");
-    assert_null(task->problem);
+    assert_null(task->wait->problem);
 }
 
 int main(void)

@@ -9,8 +9,8 @@ static const struct mount *mounts_from(struct arena *arena, const char *volumes)
 {
     g_autofree char *spec = g_strdup_printf("'volumes':[%s]", volumes);
     const struct task *task = our_pod(arena, (struct parts){.spec = spec});
-    assert_null(task->problem);
-    return task->mounts;
+    assert_null(task->wait->problem);
+    return task->ties->mounts;
 }
 
 static struct change top_level(struct arena *arena, const struct object_type *type,

@@ -217,11 +217,9 @@ static inline int bench_close(void **state G_GNUC_UNUSED)
 static inline struct task *pod(const char *name)
 {
     atom id = KEPT(atom_new(name));
-    return KEPT(SHARE(&(struct task){.uid = id,
-                                     .name = id,
-                                     .namespace = KEPT(atom_new("team")),
-                                     .node = KEPT(atom_new("node")),
-                                     .job = KEPT(atom_printf("%c", *name))}));
+    return KEPT(SHARE(
+        &(struct task){BLANK_TASK, .uid = id, .name = id, .namespace = KEPT(atom_new("team")),
+                       .node = KEPT(atom_new("node")), .job = KEPT(atom_printf("%c", *name))}));
 }
 
 /* NAME0, NAME1 and so on. */

@@ -18,6 +18,7 @@
 #include "support/world.h"
 
 static bool is_plain;
+static size_t most_renewals; /* in some worlds, so few that a session leaves jobs to the next */
 
 WRAP(ranking_best);
 WRAP(ranking_has_room);
@@ -30,6 +31,9 @@ WRAP(reason_renewal_due);
 WRAP(follower_inherits_reason);
 WRAP(share_may_reclaim);
 WRAP(set_start_at);
+WRAP(session_open);
+WRAP(renewals_add_unexplained);
+WRAP(reason_renewal_advance);
 
 /* The plain path. */
 
@@ -134,12 +138,31 @@ millis __wrap_reason_renewal_due(const struct reason_renewal *renewal,
     return MAX(__real_reason_renewal_due(renewal, snapshot), renewal->at + 30 * MINUTE);
 }
 
+struct session *__wrap_session_open(const struct policy *policy, struct memo *memo,
+                                    struct snapshot *snapshot, const struct renewals *renewals)
+{
+    return __real_session_open(policy, memo, snapshot, is_plain ? NULL : renewals);
+}
+
+bool __wrap_renewals_add_unexplained(struct renewals *renewals, struct arena *arena,
+                                     const struct snapshot *snapshot, size_t limit)
+{
+    return __real_renewals_add_unexplained(renewals, arena, snapshot, MIN(limit, most_renewals));
+}
+
+void __wrap_reason_renewal_advance(struct reason_renewal *renewal, struct renewals *renewals,
+                                   struct arena *arena, const struct snapshot *snapshot,
+                                   size_t limit)
+{
+    __real_reason_renewal_advance(renewal, renewals, arena, snapshot, MIN(limit, most_renewals));
+}
+
 /* The comparison. */
 
 static struct {
     struct cluster *cluster;
     uint32_t seed;
-    GHashTable *active; /* the jobs of the last session, if it was brief */
+    GHashTable *active; /* the jobs of the last session, if it may have left some out */
     size_t sessions;
     size_t brief_sessions;
     size_t differences;
@@ -148,7 +171,7 @@ static struct {
 void __wrap_session_conclude(struct session *session, struct plan *plan)
 {
     __real_session_conclude(session, plan);
-    if (!session_is_brief(session))
+    if (is_plain || (!session_is_brief(session) && most_renewals == SIZE_MAX))
         return;
     tally.active = g_hash_table_new(NULL, NULL);
     FOR_EACH_IN_VECTOR (gang, session_gangs(session))
@@ -170,7 +193,7 @@ static void describe_decision(GString *text, GPtrArray *unordered, const struct 
             g_string_append_printf(text, "hold %s for %s, ", hold->node->name, hold->task->name);
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         g_string_append_printf(text, "evict %s, ", victim->task->name);
-    if (decision->reservation != decision->job->reservation)
+    if (decision->reservation != decision->job->wait->reservation)
         FOR_EACH (node, decision->reservation ? decision->reservation->nodes : NULL)
             g_string_append_printf(text, "reserve %s, ", *node);
     const struct reason *before = decision->job->reason;
@@ -238,6 +261,7 @@ static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSE
     struct seeds seeds = seeds_chosen(60);
     for (tally.seed = seeds.first; tally.seed < seeds.end; tally.seed++) {
         g_autoptr(cluster_auto) cluster = tally.cluster = cluster_new();
+        most_renewals = tally.seed % 4 == 1 ? 2 : SIZE_MAX;
         cluster->settings.check_invariants = false;
         /* With an observer, the model decides and commits in separate calls. */
         cluster->observer = &(struct observer){0};

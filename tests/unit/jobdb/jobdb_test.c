@@ -18,7 +18,7 @@ static struct job *running_job(struct arena *arena, const char *name, struct run
     run.state = RUN_WHOLE;
     job->run = SHARE(&run);
     job->state = JOB_RUNNING;
-    job->run_count = job->queued_version = 1;
+    EDIT(job->history)->run_count = EDIT(job->history)->queued_version = 1;
     return job;
 }
 
@@ -138,9 +138,9 @@ static void the_check_finds_a_job_that_was_edited_in_place(void **state G_GNUC_U
     const struct job_view *view = view_of(&arena, (struct job *[]){job, NULL});
     job->due = SECOND;
     assert_unsound(view, "timers");
-    HAND_OVER(job->allocated, NULL);
+    HAND_OVER(EDIT(job->usage)->allocated, NULL);
     assert_unsound(view, "allocated");
-    job->queued_version = 2;
+    EDIT(job->history)->queued_version = 2;
     assert_unsound(view, "last_was_lease");
     job->state = JOB_QUEUED;
     assert_unsound(view, "run_is_live");

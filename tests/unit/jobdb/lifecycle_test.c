@@ -48,7 +48,7 @@ static void set_pods(struct life *life, const char *states)
         task->phase = states[i] == 's'   ? POD_SUCCEEDED
                       : states[i] == 'f' ? POD_FAILED
                                          : POD_PENDING;
-        task->deletion_began = states[i] == 't';
+        EDIT(task->life)->deletion_began = states[i] == 't';
         if (!life->tasks[i] || task_state(task) != TASK_SUCCEEDED ||
             task_state(life->tasks[i]) != TASK_SUCCEEDED)
             replace(life, i, task);
@@ -154,8 +154,8 @@ static void check_life(void **state)
     play(&life, row->steps);
     assert_int_equal(life.job->state, row->state);
     assert_int_equal(life.job->run ? (int)life.job->run->state : NO_RUN, row->run_state);
-    assert_int_equal(life.job->queued_version, row->queued_version);
-    assert_int_equal(life.job->attempts, row->attempts);
+    assert_int_equal(life.job->history->queued_version, row->queued_version);
+    assert_int_equal(life.job->history->attempts, row->attempts);
     assert_int_equal(life.job->due != NEVER, row->due);
     arena_clear(&life.arena);
 }
@@ -167,9 +167,9 @@ static void the_back_off_doubles_up_to_a_limit(void **state G_GNUC_UNUSED)
     begin(&life, (struct job_spec){0});
     for (size_t i = 0; i < G_N_ELEMENTS(minutes); i++) {
         assert_int_equal(play(&life, CUT " wait"), CAUSE_RELEASE);
-        assert_int_equal(life.job->backoff_until - life.moment.now, minutes[i] * MINUTE);
+        assert_int_equal(life.job->wait->backoff_until - life.moment.now, minutes[i] * MINUTE);
         play(&life, "ww wait");
-        assert_int_equal(life.job->backoff_until, 0);
+        assert_int_equal(life.job->wait->backoff_until, 0);
     }
     arena_clear(&life.arena);
 }

@@ -203,7 +203,7 @@ SCENARIO(runs_are_counted_while_they_last_and_once_across_restarts)
     cluster_restart(cluster);
     struct task *draft = SHARE(serve->task);
     draft->phase = POD_SUCCEEDED;
-    draft->ended = CLUSTER_EPOCH + 90 * SECOND;
+    EDIT(draft->life)->ended = CLUSTER_EPOCH + 90 * SECOND;
     cluster_update_pod(cluster, serve, draft);
     for (int start = 0; start < 2; start++) {
         restart(cluster);
@@ -381,7 +381,7 @@ SCENARIO(tables_without_a_checkpoint_are_not_repeated)
     cluster_restart(cluster);
     struct task *draft = SHARE(after->task);
     draft->phase = POD_SUCCEEDED;
-    draft->ended = CLUSTER_EPOCH + 61 * SECOND;
+    EDIT(draft->life)->ended = CLUSTER_EPOCH + 61 * SECOND;
     cluster_update_pod(cluster, after, draft);
     run_for(cluster, HOUR);
     record_once(cluster);

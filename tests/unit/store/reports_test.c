@@ -35,7 +35,7 @@ static const struct condition *lacking(const char *what)
 
 static struct task *pod(const char *name, const struct condition *shown)
 {
-    return KEPT(SHARE(&(struct task){.uid = KEPT(atom_new(name)), .reported = shown}));
+    return KEPT(SHARE(&(struct task){BLANK_TASK, .uid = KEPT(atom_new(name)), .reported = shown}));
 }
 
 static void want(enum subject subject, atom key, struct report report)
@@ -75,7 +75,7 @@ static void news_goes_first_then_grants_then_rewordings(void **state G_GNUC_UNUS
     want(SUBJECT_GRANT, bound->uid, (struct report){.task = bound});
     want_condition(pod("changed", lacking("cpu")), KEPT(condition_new(CONDITION_RESERVED, "cpu")));
     struct task *nominee = pod("nominee", lacking("cpu"));
-    nominee->nomination = atom_new("node");
+    EDIT(nominee->wait)->nomination = atom_new("node");
     want_condition(nominee, lacking("memory"));
     want_condition(pod("ungated", KEPT(condition_new(CONDITION_COUNT, "gated"))), lacking("cpu"));
     assert_string_equal(written(9), "ungated changed nominee grant ~reworded");

@@ -290,7 +290,7 @@ static char *describe_plan(const struct plan *plan)
             g_string_append_printf(text, " %s:%s", bind->task->name, bind->node->name);
         if (decision->yields)
             g_string_append_printf(text, " (%s yields)", decision->job->name);
-        if (decision->reservation != decision->job->reservation)
+        if (decision->reservation != decision->job->wait->reservation)
             g_string_append_printf(
                 text, " (%s %s)", decision->job->name,
                 reservation_is_held(decision->reservation) ? "reserves" : "has no reservation");
@@ -360,7 +360,7 @@ static void check_job_at_rest(struct checker *checker, struct cluster_model *mod
         if (!waits(*pod))
             continue;
         waiting.pods[part_index(part_of(checker, *pod))]++;
-        if (!(*pod)->task->reported || (*pod)->task->reported_nomination)
+        if (!(*pod)->task->reported || (*pod)->task->wait->reported_nomination)
             find(checker, "wrong status", "%s shows no reason, or held room", (*pod)->task->name);
     }
     /* A new process cannot tell a gang that lost a pod before it was whole from one that did later.

@@ -6,6 +6,8 @@
 #include "support/server.h"
 #include "support/test.h"
 
+#include "support/drafts.h"
+
 static void add_class(struct cluster *cluster, const char *name, const char *where,
                       const char *resource)
 {
@@ -143,8 +145,9 @@ const struct task *claiming(struct cluster *cluster, const char *name,
                                              .uid = server_new_uid(cluster),
                                              .spec = spec});
     const struct pod_claims claims = {.references = KEEP(arena, INTERN(&reference))};
-    return KEEP(arena, SHARE(&(struct task){.claims = KEEP(arena, INTERN(&claims)),
-                                            .has_device_claims = true}));
+    struct task *task = TASK_WITH(arena, ties, .claims = KEEP(arena, INTERN(&claims)));
+    task->has_device_claims = true;
+    return task;
 }
 
 void cluster_add_claimants(struct cluster *cluster, const struct claim_spec *spec,
@@ -220,7 +223,7 @@ enum outcome devices_serve(struct cluster *cluster, const struct assumed_devices
 
 static const struct device_claim *claim_of(const struct cluster *cluster, const struct pod *pod)
 {
-    const struct pod_claims *claims = pod->task->claims;
+    const struct pod_claims *claims = pod->task->ties->claims;
     return claims && claims->references ? claim_named(cluster, claims->references->name) : NULL;
 }
 

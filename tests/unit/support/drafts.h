@@ -8,7 +8,8 @@
 static inline struct job *draft_job(struct arena *arena, const char *name, struct job_spec spec)
 {
     atom id = atom_from(arena, name);
-    const struct job job = {.id = id,
+    const struct job job = {BLANK_JOB,
+                            .id = id,
                             .namespace = atom_from(arena, "default"),
                             .name = id,
                             .queue = atom_from(arena, "q"),
@@ -26,7 +27,8 @@ static inline struct task *draft_task(struct arena *arena, const struct job *job
 {
     const struct shape shape = {.request = resources_from(arena, request)};
     const struct membership membership = {.spec = job->spec};
-    const struct task task = {.uid = atom_from(arena, name),
+    const struct task task = {BLANK_TASK,
+                              .uid = atom_from(arena, name),
                               .name = atom_from(arena, name),
                               .shape = KEEP(arena, INTERN(&shape)),
                               .membership = KEEP(arena, INTERN(&membership)),
@@ -34,3 +36,11 @@ static inline struct task *draft_task(struct arena *arena, const struct job *job
                               .job = job->id};
     return KEEP(arena, SHARE(&task));
 }
+
+/* For a recipe: a task that has only these fields of one section. */
+#define TASK_WITH(arena, section, ...)                                       \
+    ({                                                                       \
+        struct task *task_ = KEEP(arena, SHARE(&(struct task){BLANK_TASK})); \
+        task_->section = SHARE(&(struct task_##section){__VA_ARGS__});       \
+        task_;                                                               \
+    })

@@ -53,21 +53,21 @@ static void read_job(struct belief *belief, const struct job *job)
     const struct world_job *spec = job_called(model->world, job->name);
     FOR_EACH_IN_SET (task, job->tasks[TASK_ACTIVE])
         seat(model, task, task->node, 1);
-    FOR_EACH (success, job->successes)
+    FOR_EACH (success, job->history->successes)
         model->members[spec->index].succeeded.pods[!success->role] += (int)success->count;
     if (spec->has_min_resources && job->state == JOB_RUNNING && job->run->hold_until)
         model_keep_min_resources(model, spec);
-    read_reservation(model, job, job->reservation);
+    read_reservation(model, job, job->wait->reservation);
 
     struct crew waiting = crew_of(model->world, job->tasks[TASK_PENDING]);
     belief->backlog.possible[spec->index] = waiting;
     model->members[spec->index].waits = waiting.pods[0] + waiting.pods[1] > 0;
     struct cluster_model empty = {.world = model->world};
     struct crew all = {{spec->parts[0].count, spec->parts[1].count}};
-    if (!job->backoff_until && job->kind != JOB_LONE && !job_is_broken(job) &&
+    if (!job->wait->backoff_until && job->kind != JOB_LONE && !job_is_broken(job) &&
         !spec->has_min_resources && !job_is_finished(job) &&
         !terms_limit_user(model->world, spec) && (job->group || job->kind != JOB_GROUP) &&
-        job->succeeded == 0 && spec->parts[1].count == 0 &&
+        job->history->succeeded == 0 && spec->parts[1].count == 0 &&
         waiting.pods[0] + model_member_count(model, spec) >= spec->minimum &&
         model_can_grow(&empty, spec, all))
         belief->backlog.certain[spec->index] = waiting;
@@ -82,7 +82,7 @@ void belief_read(struct belief *belief, const struct world *world, const struct 
             read_job(belief, job);
     for (size_t i = 0; plan && i < plan->decisions.count; i++) {
         const struct decision *decision = &plan->decisions.items[i];
-        if (decision->reservation != decision->job->reservation)
+        if (decision->reservation != decision->job->wait->reservation)
             read_reservation(&belief->model, decision->job, decision->reservation);
     }
 }
@@ -118,19 +118,19 @@ static void follow_job(struct hearing *hearing, const struct job *job)
     const struct decision *decision = decision_on(hearing->plan, job);
     bool is_renominated = decision && decision->renominate;
     FOR_EACH_IN_SET (task, job->tasks[TASK_PENDING]) {
-        if (task->nomination)
-            seat(&hearing->fullest, task, task->nomination, 1);
-        if (task->nomination && !is_renominated && !is_bound_by(decision, task))
-            seat(&hearing->after, task, task->nomination, 1);
+        if (task->wait->nomination)
+            seat(&hearing->fullest, task, task->wait->nomination, 1);
+        if (task->wait->nomination && !is_renominated && !is_bound_by(decision, task))
+            seat(&hearing->after, task, task->wait->nomination, 1);
     }
-    FOR_EACH_IN_SET (lost, job->lost) {
+    FOR_EACH_IN_SET (lost, job->history->lost) {
         const struct part *part = part_called(hearing->world, lost->name);
-        model_occupy(&hearing->fullest, part, node_called(lost->nomination), 1);
-        model_occupy(&hearing->after, part, node_called(lost->nomination), 1);
+        model_occupy(&hearing->fullest, part, node_called(lost->wait->nomination), 1);
+        model_occupy(&hearing->after, part, node_called(lost->wait->nomination), 1);
     }
     const struct world_job *spec = job_called(hearing->world, job->name);
     bool gains = decision && decision->binds.count + decision->nominations.count > 0;
-    if (spec->has_min_resources && (gains || job->nominated_count > 0)) {
+    if (spec->has_min_resources && (gains || job->usage->nominated_count > 0)) {
         model_keep_min_resources(&hearing->fullest, spec);
         model_keep_min_resources(&hearing->after, spec);
     }
@@ -147,7 +147,7 @@ static void follow_job(struct hearing *hearing, const struct job *job)
     FOR_EACH_IN_VECTOR (hold, decision->nominations)
         if (is_renominated) {
             seat(&hearing->after, hold->task, hold->node->name, 1);
-            if (hold->task->nomination != hold->node->name)
+            if (hold->task->wait->nomination != hold->node->name)
                 seat(&hearing->fullest, hold->task, hold->node->name, 1);
         }
 }
@@ -313,7 +313,7 @@ static bool keeps_spread(const struct hearing *hearing, const struct decision *d
 {
     struct cluster_model model = hearing->before.model;
     FOR_EACH_IN_SET (task, decision->job->tasks[TASK_LEAVING])
-        if (task->node && !task->deletion_began)
+        if (task->node && !task->life->deletion_began)
             seat(&model, task, task->node, 1);
     int added[WORLD_ZONES] = {0};
     FOR_EACH_IN_VECTOR (bind, decision->binds) {
@@ -334,7 +334,7 @@ static bool is_scattered(const struct hearing *hearing, const struct decision *d
     FOR_EACH_IN_VECTOR (bind, decision->binds)
         pools |= 1U << world->nodes[node_called(bind->node->name)].pool;
     if (__builtin_popcount(pools) < 2 || job->parts[1].count > 0 ||
-        decision->job->nominated_count > 0 || decision->job->reservation ||
+        decision->job->usage->nominated_count > 0 || decision->job->wait->reservation ||
         model_member_count(&hearing->before.model, job) > 0)
         return false;
     FOR_EACH_IN_VECTOR (other, hearing->plan->decisions)

@@ -27,8 +27,8 @@ static void blur(struct task *draft)
     if (draft->node) {
         HAND_OVER(draft->version, NULL);
         HAND_OVER(draft->reported, NULL);
-        HAND_OVER(draft->reported_nomination, NULL);
-        HAND_OVER(draft->problem, NULL);
+        HAND_OVER(EDIT(draft->wait)->reported_nomination, NULL);
+        HAND_OVER(EDIT(draft->wait)->problem, NULL);
     }
     if (draft->membership && !draft->node)
         return;
@@ -100,7 +100,7 @@ struct pod *pods_create(struct cluster *cluster, const struct task *task, atom f
     draft->created = draft->created ?: server_timestamp(cluster);
     draft->grace = conduct.grace;
     if (draft->node) {
-        draft->started = draft->created;
+        EDIT(draft->life)->started = draft->created;
         draft->phase = draft->phase ?: POD_RUNNING;
         draft->ready = draft->phase == POD_RUNNING;
         after(cluster, conduct.runtime ?: NEVER, pod, succeed);
@@ -115,9 +115,9 @@ void pods_bind(struct cluster *cluster, struct pod *pod, const struct task *assu
 {
     struct task *draft = SHARE(pod->task);
     ASSIGN(draft->node, assumed->node);
-    ASSIGN(draft->run_note, assumed->run_note);
+    ASSIGN(EDIT(draft->life)->run_note, assumed->life->run_note);
     draft->borrowed = assumed->borrowed;
-    draft->started = server_timestamp(cluster);
+    EDIT(draft->life)->started = server_timestamp(cluster);
     cluster_update_pod(cluster, pod, draft);
     after(cluster, pod->conduct.start_delay, pod, start);
 }
@@ -154,10 +154,10 @@ void pods_shorten_grace(struct cluster *cluster, struct pod *pod, millis grace)
     if (!grace || grace >= pod->conduct.grace)
         return;
     pod->conduct.grace = grace;
-    if (!pod->task->deletion_began)
+    if (!pod->task->life->deletion_began)
         return;
     struct task *draft = SHARE(pod->task);
-    draft->deletion_due = draft->deletion_began + grace;
+    EDIT(draft->life)->deletion_due = draft->life->deletion_began + grace;
     cluster_update_pod(cluster, pod, draft);
     after(cluster, grace, pod, terminate);
 }
@@ -170,8 +170,8 @@ void pods_delete(struct cluster *cluster, struct pod *pod, enum removal removal)
     if (task_holds_room(pod->task)) {
         millis grace = pod->conduct.grace ?: SECOND;
         struct task *draft = SHARE(pod->task);
-        draft->deletion_began = server_timestamp(cluster);
-        draft->deletion_due = draft->deletion_began + grace;
+        EDIT(draft->life)->deletion_began = server_timestamp(cluster);
+        EDIT(draft->life)->deletion_due = draft->life->deletion_began + grace;
         cluster_update_pod(cluster, pod, draft);
         after(cluster, pod->conduct.stuck ? NEVER : grace, pod, terminate);
     } else {

@@ -52,7 +52,7 @@ const char *cluster_nominations(struct cluster *cluster, const char *name)
     cluster_pod(cluster, name);
     FOR_EACH_IN_VECTOR (pod, cluster->pods)
         if (pod_is_called(*pod, name) && pod_is_waiting(*pod))
-            append_word(text, (*pod)->task->reported_nomination);
+            append_word(text, (*pod)->task->wait->reported_nomination);
     return atom_from(&cluster->arena, text->str);
 }
 

@@ -102,14 +102,15 @@ struct task *cluster_pod_template(const struct cluster *cluster, struct arena *a
                                   const struct job_recipe *recipe)
 {
     struct task *task = ARENA_NEW(arena, struct task, 1);
-    if (recipe->task)
-        *task = *recipe->task;
+    *task = recipe->task ? *recipe->task : (struct task){BLANK_TASK};
     task->namespace = atom_from(arena, recipe->namespace ?: "default");
     task->labels = labels_from(arena, recipe->labels);
     task->shape = shape_of(arena, recipe);
     task->membership = recipe->foreign ? NULL : membership_of(arena, recipe);
-    task->foreign_group =
+    struct task_ties ties = *task->ties;
+    ties.foreign_group =
         recipe->foreign && recipe->group ? job_id_of(arena, recipe, recipe->group) : NULL;
+    task->ties = KEEP(arena, SHARE(&ties));
     task->role = atom_from(arena, recipe->role);
     task->priority_class = atom_from(arena, recipe->priority_class);
     task->node = atom_from(arena, recipe->node);

@@ -152,7 +152,7 @@ static enum outcome serve_job(struct cluster *cluster, struct request *request)
 static enum outcome serve_grant(struct cluster *cluster, struct request *request)
 {
     struct task *draft = SHARE(request->pod->task);
-    ASSIGN(draft->reported_grant, request->task->grant);
+    ASSIGN(EDIT(draft->life)->reported_grant, request->task->life->grant);
     cluster_update_pod(cluster, request->pod, draft);
     return OUTCOME_DONE;
 }
@@ -169,12 +169,12 @@ static enum outcome serve_mark(struct cluster *cluster, struct request *request)
 static enum outcome serve_pod_status(struct cluster *cluster, struct request *request)
 {
     const struct condition *condition = request->condition;
-    request->detail = condition ? condition->message : request->task->nomination;
+    request->detail = condition ? condition->message : request->task->wait->nomination;
     if (condition && request->task->version != request->pod->task->version)
         return OUTCOME_STALE;
     struct task *draft = SHARE(request->pod->task);
     ASSIGN(draft->reported, condition ?: draft->reported);
-    ASSIGN(draft->reported_nomination, request->task->nomination);
+    ASSIGN(EDIT(draft->wait)->reported_nomination, request->task->wait->nomination);
     cluster_update_pod(cluster, request->pod, draft);
     return OUTCOME_DONE;
 }

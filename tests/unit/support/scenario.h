@@ -17,6 +17,7 @@
  */
 #pragma once
 
+#include "support/drafts.h"
 #include "support/queries.h"
 #include "support/recipes.h"
 #include "support/test.h"

@@ -3,6 +3,8 @@
 
 #include "support/server.h"
 
+#include "support/drafts.h"
+
 #define GI (INT64_C(1) << 30)
 
 static const struct node_term *place_from(struct arena *arena, const char *text)
@@ -133,9 +135,7 @@ const struct task *mounting(struct cluster *cluster, const char *claims)
     VECTOR(struct mount) mounts = {0};
     FOR_EACH (claim, atoms_from(arena, claims))
         PUSH(arena, mounts, (struct mount){.id = id_from(arena, *claim), .claim = *claim});
-    struct task *task = ARENA_NEW(arena, struct task, 1);
-    task->mounts = KEEP(arena, INTERN_LIST(mounts.items, mounts.count));
-    return task;
+    return TASK_WITH(arena, ties, .mounts = KEEP(arena, INTERN_LIST(mounts.items, mounts.count)));
 }
 
 const struct volume_claim *cluster_claim(const struct cluster *cluster, const char *name)
