@@ -18,6 +18,8 @@
 #define RECORD_SAMPLING (10 * SECOND)
 #define RECORD_ROTATION (15 * MINUTE)
 #define STOP_GRACE (3 * SECOND)
+/* For how long replies may gather while no write waits for them. */
+#define REPLY_GATHERING (SECOND / 50)
 #define LEASE_CHECK_US 100000
 
 /* Each session earns a pause of a multiple of the time that it took, so that in a flood of arrivals
@@ -142,6 +144,8 @@ static void write_while_leading(struct scheduler *scheduler, struct dispatch *di
         monitor_beat(monitor, LOOP_WRITE);
         millis due = dispatch_step(dispatch);
         write_log_tick(log);
+        if (!dispatch_awaits_replies(dispatch))
+            kube_client_rest(scheduler->client, CLAMP(due - steady_now(), 0, REPLY_GATHERING));
         millis left = time_to_write(scheduler);
         monitor_set_writing(monitor, left > 0, dispatch_figures(dispatch));
         if (left > 0 && !scheduler->setup->options->dry_run)

@@ -118,6 +118,21 @@ struct dispatch_figures dispatch_figures(const struct dispatch *dispatch)
     return figures;
 }
 
+bool dispatch_awaits_replies(const struct dispatch *dispatch)
+{
+    const struct write_queue *queue = &dispatch->queue;
+    for (enum rank rank = 0; rank < RANK_COUNT; rank++)
+        if (!window_has_room(&queue->lanes[rank].window, queue->now))
+            return true;
+    /* The other orders are steps of a sequence. */
+    for (const GList *link = queue->open.head; link; link = link->next) {
+        const struct write_type *type = ((const struct write *)link->data)->type;
+        if (type->rank == RANK_ORDER && type->kind != WRITE_BIND)
+            return true;
+    }
+    return false;
+}
+
 bool dispatch_has_orders(const struct dispatch *dispatch)
 {
     for (const GList *link = dispatch->queue.backing_off.head; link; link = link->next)

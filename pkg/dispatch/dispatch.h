@@ -23,6 +23,9 @@ void dispatch_wind_down(struct dispatch *dispatch);
 /* Whether a bind or an eviction is queued, open, or backing off before another try. */
 bool dispatch_has_orders(const struct dispatch *dispatch);
 
+/* Whether an open write may hold up another. */
+bool dispatch_awaits_replies(const struct dispatch *dispatch);
+
 struct dispatch_figures {
     size_t unfinished[RANK_COUNT]; /* writes that are queued or open */
     size_t resting;                /* those that wait for another try */

@@ -5,9 +5,13 @@
  */
 #include "kube/client.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/table.h"
 #include "kube/skim.h"
 #include "kube/transfer.h"
 
@@ -15,17 +19,19 @@
  * request that comes before the first of those is up. */
 #define MAX_CONNECTIONS 4L
 #define PACE_PER_REQUEST_US 200
-#define MAX_PACE_US 4000
+#define HARMLESS_PACE_US 4000
 #define MAX_MESSAGE_CHARACTERS 500
 
 struct kube_client {
     struct kube_config *config;
     CURLM *multi;
     GHashTable *open; /* the transfers in `multi` */
+    GHashTable *sockets;
     GPtrArray *spare; /* those that wait to be used again */
     int wake;         /* our own eventfd, because other threads must not touch `multi` */
     gint64 last_pass_us;
     gint64 last_news_us;
+    curl_off_t reply_us; /* how long the last reply took, of those that are not streamed */
 };
 
 static CURLM *multi_new(void)
@@ -44,6 +50,7 @@ struct kube_client *kube_client_new(struct kube_config *config)
         .config = config,
         .multi = multi_new(),
         .open = g_hash_table_new(NULL, NULL),
+        .sockets = g_hash_table_new(NULL, NULL),
         .spare = g_ptr_array_new_with_free_func((GDestroyNotify)transfer_free),
         .wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
@@ -88,6 +95,7 @@ void kube_client_free(struct kube_client *client)
     g_list_free_full(close_all(client), (GDestroyNotify)transfer_free);
     g_hash_table_unref(client->open);
     g_ptr_array_unref(client->spare);
+    g_hash_table_unref(client->sockets);
     close(client->wake);
     g_free(client);
     curl_global_cleanup();
@@ -103,8 +111,9 @@ void kube_client_stream(struct kube_client *client, const struct kube_request *r
                         kube_data_fn *on_data, kube_reply_fn *on_reply, void *context)
 {
     GPtrArray *spare = client->spare;
-    struct transfer *transfer = spare->len ? g_ptr_array_steal_index(spare, spare->len - 1)
-                                           : transfer_new(&client->config->endpoint);
+    struct transfer *transfer = spare->len
+                                    ? g_ptr_array_steal_index(spare, spare->len - 1)
+                                    : transfer_new(&client->config->endpoint, client->sockets);
     transfer->on_data = on_data;
     transfer->on_reply = on_reply;
     transfer->context = context;
@@ -153,6 +162,8 @@ static GList *close_ended(struct kube_client *client)
         struct transfer *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         transfer->result = message->data.result;
+        if (!transfer->on_data)
+            curl_easy_getinfo(transfer->easy, CURLINFO_TOTAL_TIME_T, &client->reply_us);
         timed_out |= transfer->result == CURLE_OPERATION_TIMEDOUT;
         close_transfer(client, transfer);
         ended = g_list_prepend(ended, transfer);
@@ -166,24 +177,25 @@ static GList *close_ended(struct kube_client *client)
 }
 
 /* A pass costs libcurl system calls for each open request, however few have news. So passes keep a
- * distance that grows with that number, and each finds more to do. After a lull there is no wait.
- */
+ * distance that grows with that number, and each finds more to do. It stays a small part of the
+ * time that a reply takes anyway. After a lull there is no wait. */
 static void keep_pace(const struct kube_client *client)
 {
-    gint64 pace = MIN((gint64)g_hash_table_size(client->open) * PACE_PER_REQUEST_US, MAX_PACE_US);
+    gint64 longest = MAX(client->reply_us / 4, HARMLESS_PACE_US);
+    gint64 pace = MIN((gint64)g_hash_table_size(client->open) * PACE_PER_REQUEST_US, longest);
     gint64 early = client->last_pass_us + pace - g_get_monotonic_time();
     if (early > 0)
         g_usleep((gulong)early);
 }
 
 /* libcurl 7.88 may hold the end of a reply in its buffers and still sleep on the socket. So a wait
- * is no longer than the quiet before it: another pass follows news after 1 ms, then 2, 4 and so on.
+ * is in proportion to the quiet before it: passes follow news after 5 ms, 50 ms and so on.
  */
 static int longest_wait(const struct kube_client *client, millis timeout)
 {
     if (g_hash_table_size(client->open) > 0) {
         millis quiet = (g_get_monotonic_time() - client->last_news_us) / G_TIME_SPAN_MILLISECOND;
-        timeout = MIN(timeout, MAX(quiet, 1));
+        timeout = MIN(timeout, MAX(9 * quiet, 5));
     }
     return (int)CLAMP(timeout, 0, INT_MAX);
 }
@@ -201,20 +213,52 @@ static bool wait_for_news(struct kube_client *client, int timeout)
     return ready > 0 || g_get_monotonic_time() < deadline;
 }
 
+static bool has_unsent(const struct kube_client *client)
+{
+    FOR_EACH_IN_TABLE (const struct transfer, transfer, client->open)
+        if (transfer->sends == 0)
+            return true;
+    return false;
+}
+
+static void cork(const struct kube_client *client, int is_corked)
+{
+    GHashTableIter cursor;
+    g_hash_table_iter_init(&cursor, client->sockets);
+    for (gpointer socket; g_hash_table_iter_next(&cursor, &socket, NULL);)
+        setsockopt(GPOINTER_TO_INT(socket), IPPROTO_TCP, TCP_CORK, &is_corked, sizeof is_corked);
+}
+
+/* libcurl writes twice for each request. Corked, those of a pass leave in one packet. */
+static void make_pass(struct kube_client *client)
+{
+    bool sends = has_unsent(client);
+    if (sends)
+        cork(client, true);
+    client->last_pass_us = g_get_monotonic_time();
+    int running = 0;
+    curl_multi_perform(client->multi, &running);
+    if (sends)
+        cork(client, false);
+}
+
 void kube_client_poll(struct kube_client *client, millis timeout)
 {
     if (timeout > 0)
         keep_pace(client);
     bool news = wait_for_news(client, longest_wait(client, timeout));
-
-    client->last_pass_us = g_get_monotonic_time();
-    int running = 0;
-    curl_multi_perform(client->multi, &running);
+    make_pass(client);
     g_autoptr(GList) ended = close_ended(client);
     for (GList *link = ended; link; link = link->next)
         answer(client, link->data);
     if (news || ended)
         client->last_news_us = g_get_monotonic_time();
+}
+
+void kube_client_rest(struct kube_client *client, millis span)
+{
+    if (g_hash_table_size(client->open) > 0 && !has_unsent(client))
+        poll(&(struct pollfd){.fd = client->wake, .events = POLLIN}, 1, (int)span);
 }
 
 void kube_client_wake(struct kube_client *client)

@@ -53,8 +53,13 @@ void kube_client_stream(struct kube_client *client, const struct kube_request *r
                         kube_data_fn *on_data, kube_reply_fn *on_reply, void *context);
 
 /* Moves the requests along. Returns after a reply, a wake or `timeout`, or sooner. When calls
- * follow each other closely, it first pauses for up to 4 ms, unless `timeout` is 0. */
+ * follow each other closely, it first pauses for up to 4 ms or a quarter of a reply's time, unless
+ * `timeout` is 0. */
 void kube_client_poll(struct kube_client *client, millis timeout);
+
+/* Lets replies gather for `span`, or until a wake, so that one poll takes them all. Returns at once
+ * if no request is open, or if one has yet to be sent. */
+void kube_client_rest(struct kube_client *client, millis span);
 
 void kube_client_wake(struct kube_client *client);
 

@@ -2,6 +2,8 @@
  * a feature, and the request then fails too, so their results are not checked one by one. */
 #include "kube/transfer.h"
 
+#include <unistd.h>
+
 #include "kube/protobuf.h"
 
 /* It includes the lookup, and glibc turns to a second name server after 5 s. */
@@ -53,6 +55,18 @@ static int on_send(void *context, char *server_address G_GNUC_UNUSED,
     return CURL_PREREQFUNC_OK;
 }
 
+static int on_socket(void *sockets, curl_socket_t socket, curlsocktype purpose G_GNUC_UNUSED)
+{
+    g_hash_table_add(sockets, GINT_TO_POINTER(socket));
+    return CURL_SOCKOPT_OK;
+}
+
+static int close_socket(void *sockets, curl_socket_t socket)
+{
+    g_hash_table_remove(sockets, GINT_TO_POINTER(socket));
+    return close(socket);
+}
+
 /* NULL unsets the option. libcurl copies the text, for the sake of connections that outlast it. */
 static void set_pem(CURL *easy, CURLoption option, char *pem)
 {
@@ -74,7 +88,7 @@ static void set_trust(CURL *easy, const struct endpoint *endpoint)
     set_pem(easy, CURLOPT_CAINFO_BLOB, endpoint->ca);
 }
 
-struct transfer *transfer_new(const struct endpoint *endpoint)
+struct transfer *transfer_new(const struct endpoint *endpoint, GHashTable *sockets)
 {
     CURL *easy = curl_easy_init();
     ASSERT(easy);
@@ -90,6 +104,10 @@ struct transfer *transfer_new(const struct endpoint *endpoint)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_send);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, sockets);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, sockets);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "muster/" MUSTER_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);

@@ -32,8 +32,9 @@ struct transfer {
     char failure[CURL_ERROR_SIZE];
 };
 
-/* `endpoint` must outlive it. */
-struct transfer *transfer_new(const struct endpoint *endpoint);
+/* `endpoint` must outlive it. The set `sockets` holds the descriptor of each connection that it
+ * opens, until that closes, and must outlive those. */
+struct transfer *transfer_new(const struct endpoint *endpoint, GHashTable *sockets);
 
 void transfer_free(struct transfer *transfer);
 
