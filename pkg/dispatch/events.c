@@ -86,6 +86,16 @@ static bool are_wanted(const struct events *events)
     return events->queue->writers.reporter->record_event != NULL;
 }
 
+/* Counts the Event as dropped if there is none. */
+static bool has_room(struct events *events, enum place place)
+{
+    const struct write_queue *queue = events->queue;
+    bool is_full =
+        queue->lanes[RANK_EVENT].queued[place].length + queue->backing_off.length >= MAX_BACKLOG;
+    events->dropped += is_full;
+    return !is_full;
+}
+
 static void record(struct events *events, struct event draft, enum place place)
 {
     if (!are_wanted(events))
@@ -95,28 +105,36 @@ static void record(struct events *events, struct event draft, enum place place)
     draft.at = events->queue->now;
     struct write fresh = {.type = &event_type, .event = SHARE(&draft), .events = events};
     struct write *unsent = g_hash_table_lookup(events->unsent, &fresh);
-    if (unsent) {
+    if (unsent)
         HAND_OVER(unsent->event, fresh.event);
-        return;
-    }
-    if (events->queue->lanes[RANK_EVENT].queued[place].length + events->queue->backing_off.length <
-        MAX_BACKLOG) {
+    else if (has_room(events, place))
         g_hash_table_add(events->unsent, write_queue_add(events->queue, fresh, place));
-    } else {
+    else
         shared_unref(fresh.event);
-        events->dropped++;
-    }
+}
+
+/* A flood of binds leaves as many Events waiting, so each is worded only when it is sent. */
+static void word_bind(struct write *write)
+{
+    const struct task *task = write->task;
+    SHARED_AUTO atom note =
+        atom_printf("Successfully assigned %s/%s to %s", task->namespace, task->name, task->node);
+    struct event event = {
+        .task = task, .note = note, .reason = "Scheduled", .action = "Binding", .at = write->since};
+    HAND_OVER(write->event, SHARE(&event));
+    write->type = &event_type;
+    send_event(write);
 }
 
 void events_announce_bind(struct events *events, const struct task *task)
 {
-    if (!are_wanted(events))
+    static const struct write_type unworded_type = {
+        .kind = WRITE_ANNOUNCE, .rank = RANK_EVENT, .send = word_bind};
+    if (!are_wanted(events) || !has_room(events, PLACE_LAST))
         return;
-    SHARED_AUTO atom note =
-        atom_printf("Successfully assigned %s/%s to %s", task->namespace, task->name, task->node);
-    record(events,
-           (struct event){.task = task, .note = note, .reason = "Scheduled", .action = "Binding"},
-           PLACE_LAST);
+    struct write draft = {
+        .type = &unworded_type, .task = REF(task), .events = events, .since = events->queue->now};
+    write_queue_add(events->queue, draft, PLACE_LAST);
 }
 
 void events_announce_eviction(struct events *events, const struct eviction *eviction)

@@ -41,6 +41,7 @@ struct write {
     };
     char *message;
     union {
+        millis since;       /* until it is sent, for a type that needs to know */
         millis retry_after; /* once it has finished */
         millis due;         /* while it backs off */
     };
