@@ -83,6 +83,13 @@ static struct layout layout_of(const void *value)
 static inline void for_each_reference(const void *items, size_t count, struct layout layout,
                                       void (*visit)(const void *reference))
 {
+    /* A count is atomic, so its cache misses would otherwise come one after another. */
+    for (size_t i = 0; layout.is_set_node && i < count; i++) {
+        const void *reference;
+        memcpy(&reference, (const char *)items + i * layout.size, sizeof reference);
+        if (reference)
+            __builtin_prefetch(header_of(reference), 1);
+    }
     for (size_t i = 0; layout.reference_count > 0 && i < count; i++) {
         const char *item = (const char *)items + i * layout.size;
         for (size_t field = 0; field < layout.reference_count; field++) {

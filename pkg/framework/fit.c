@@ -102,34 +102,52 @@ struct histogram {
     VECTOR(struct node_refusals) refusals;
 };
 
-static void count_refusal(struct histogram *histogram, atom resource, const char *filter_reason)
+static void count_refusals(struct histogram *histogram, struct node_refusals more)
 {
     FOR_EACH_IN_VECTOR (known, histogram->refusals)
-        if (known->resource == resource && known->filter_reason == filter_reason) {
-            known->count++;
+        if (known->resource == more.resource && known->filter_reason == more.filter_reason) {
+            known->count += more.count;
             return;
         }
-    PUSH(&histogram->arena, histogram->refusals,
-         (struct node_refusals){.resource = resource, .filter_reason = filter_reason, .count = 1});
+    if (more.count > 0)
+        PUSH(&histogram->arena, histogram->refusals, more);
 }
 
-static void examine(const struct pre_filter *pre_filter, uint32_t node, struct histogram *histogram)
+/* Of the eligible nodes. */
+static uint32_t count_lacking(const struct pre_filter *pre_filter, const uint8_t *refusals,
+                              struct charge charge)
+{
+    const struct state *state = pre_filter->session->state;
+    enum view view = pre_filter->view;
+    uint32_t count = 0;
+    for (uint32_t node = 0; node < state->nodes->node_count; node++)
+        count += !refusals[node] & (state_idle(state, view, charge.column, node) < charge.amount);
+    return count;
+}
+
+static void examine_nodes(const struct pre_filter *pre_filter, struct histogram *histogram)
 {
     struct session *session = pre_filter->session;
     struct shape_info *shape_info = pre_filter->member->shape_info;
     const struct static_filter *static_filter = shape_info_static_filter(session, shape_info);
-    if (static_filter->refusals[node]) {
-        count_refusal(histogram, NULL, static_filter->reasons[static_filter->refusals[node]]);
-    } else if (shape_info_fits(session, shape_info, node, pre_filter->view)) {
-        const char *reason = filter_node(pre_filter, node);
+    if (shape_info->unoffered)
+        count_refusals(histogram, (struct node_refusals){.resource = shape_info->unoffered,
+                                                         .count = static_filter->eligible_count});
+    FOR_EACH_IN_VECTOR (charge, shape_info->charges)
+        count_refusals(histogram,
+                       (struct node_refusals){
+                           .resource = session->nodes->columns[charge->column],
+                           .count = count_lacking(pre_filter, static_filter->refusals, *charge)});
+
+    bool has_filters = pre_filter->filters || pre_filter->pin;
+    if (!has_filters && static_filter->eligible_count == session->nodes->node_count)
+        return;
+    for (uint32_t node = 0; node < session->nodes->node_count; node++) {
+        const char *reason = static_filter->reasons[static_filter->refusals[node]];
+        if (!reason && has_filters && shape_info_fits(session, shape_info, node, pre_filter->view))
+            reason = filter_node(pre_filter, node);
         if (reason)
-            count_refusal(histogram, NULL, reason);
-    } else {
-        if (shape_info->unoffered)
-            count_refusal(histogram, shape_info->unoffered, NULL);
-        FOR_EACH_IN_VECTOR (charge, shape_info->charges)
-            if (session_idle(session, pre_filter->view, charge->column, node) < charge->amount)
-                count_refusal(histogram, session->nodes->columns[charge->column], NULL);
+            count_refusals(histogram, (struct node_refusals){.filter_reason = reason, .count = 1});
     }
 }
 
@@ -149,8 +167,7 @@ const struct reason *filters_explain(const struct pre_filter *pre_filter)
     if (count == 0)
         return KEEP(&session->arena, REASON(REASON_NO_NODES));
     struct histogram histogram = {0};
-    for (uint32_t node = 0; node < count; node++)
-        examine(pre_filter, node, &histogram);
+    examine_nodes(pre_filter, &histogram);
     SORT(histogram.refusals, by_text);
 
     SHARED_AUTO const struct node_refusals *refusals =

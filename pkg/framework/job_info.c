@@ -440,7 +440,7 @@ bool session_has_overdue(const struct session *session)
 struct job_info *job_info_find(const struct session *session, const struct job *job,
                                const struct task *task)
 {
-    return g_hash_table_lookup(session->gangs_by_job, task)
+    return (task ? g_hash_table_lookup(session->gangs_by_job, task) : NULL)
                ?: g_hash_table_lookup(session->gangs_by_job, job);
 }
 

@@ -17,7 +17,8 @@ struct obstacle {
     const struct pool *pool;
     total used;
     total limit;
-    millis until; /* when time alone lifts it; 0 for never */
+    millis until;         /* when time alone lifts it; 0 for never */
+    bool holds_for_queue; /* no running job of the victim's queue fares better */
 };
 
 /* Keeps the one that says more, and of two that say the same, the one that lifts first. */

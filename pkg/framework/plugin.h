@@ -135,6 +135,7 @@ struct plugin {
      * that stands before them all. */
     struct obstacle (*may_reclaim)(struct plugin_context *self, const struct share_request *request,
                                    const struct queue_info *victim_queue);
+    /* Without a request, the answer holds for the whole session. */
     struct obstacle (*evictable)(struct plugin_context *self, const struct eviction_case *eviction);
     struct obstacle (*reclaimable)(struct plugin_context *self, const struct reclaim *reclaim);
     /* Among the jobs of one queue. The first answer that is not 0 decides. */

@@ -107,10 +107,20 @@ static size_t leaf_of(const struct session *session, uint32_t node)
 
 static void rebuild(struct scorer *scorer)
 {
-    size_t count = scorer->session->nodes->node_count;
+    const struct session *session = scorer->session;
+    const uint32_t *nodes = session->nodes->by_pool;
+    size_t count = session->nodes->node_count;
     int64_t *keys = scorer->ranking->keys;
+    /* In a full cluster, one look at its accelerators rules most nodes out. */
+    const int64_t *idle = NULL;
+    int64_t needed = 0;
+    FOR_EACH_IN_VECTOR (charge, scorer->ranking->shape_info->charges)
+        if (!idle || session->columns[charge->column].is_accelerator) {
+            idle = state_idle_cells(session->state, scorer->ranking->view, charge->column);
+            needed = charge->amount;
+        }
     for (uint32_t at = 0; at < count; at++)
-        keys[count + at] = score_node(scorer, scorer->session->nodes->by_pool[at]);
+        keys[count + at] = idle && idle[nodes[at]] < needed ? 0 : score_node(scorer, nodes[at]);
     for (size_t at = count - 1; at > 0; at--)
         keys[at] = MAX(keys[2 * at], keys[2 * at + 1]);
 }

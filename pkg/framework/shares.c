@@ -49,22 +49,23 @@ void share_ceiling(struct session *session, const struct share_request *request,
         plugin->hooks.ceiling(&plugin->context, request, ceiling);
 }
 
-static struct obstacle min_runtime_of(const struct session *session,
-                                      const struct eviction_case *eviction)
+/* The queue whose minimum run time protects the job for the longest, or NULL. */
+static const struct queue_info *min_runtime_of(const struct session *session,
+                                               const struct eviction_case *eviction, millis *until)
 {
     const struct job *job = eviction->job;
+    const struct queue_info *longest = NULL;
     /* A job that is only pipelined has done no work for a minimum run time to protect. */
     if (job->state != JOB_RUNNING && eviction->at == session->now)
-        return (struct obstacle){0};
-    millis started = job->state == JOB_RUNNING ? job->run->started : session->now;
-    struct obstacle obstacle = {0};
-    for (const struct queue_info *queue = eviction->queue; queue; queue = queue->parent) {
-        millis until = started + queue->spec->min_runtime;
-        if (queue->spec->min_runtime > 0 && until > MAX(eviction->at, obstacle.until))
-            obstacle = (struct obstacle){REASON_VICTIM_MIN_RUNTIME, .queue = queue, .job = job,
-                                         .until = until};
-    }
-    return obstacle;
+        return NULL;
+    for (const struct queue_info *queue = eviction->queue; queue; queue = queue->parent)
+        if (queue->spec->min_runtime > (longest ? longest->spec->min_runtime : 0))
+            longest = queue;
+    if (!longest)
+        return NULL;
+    *until =
+        (job->state == JOB_RUNNING ? job->run->started : session->now) + longest->spec->min_runtime;
+    return *until > eviction->at ? longest : NULL;
 }
 
 static enum reason_code protection_of(const struct eviction_case *eviction)
@@ -81,15 +82,24 @@ static enum reason_code protection_of(const struct eviction_case *eviction)
 
 struct obstacle session_evictable(struct session *session, const struct eviction_case *eviction)
 {
-    struct obstacle obstacle = {protection_of(eviction), .job = eviction->job};
-    if (!obstacle.code)
-        obstacle = min_runtime_of(session, eviction);
+    enum reason_code protection = protection_of(eviction);
+    if (protection)
+        return (struct obstacle){protection, .job = eviction->job};
+    millis until;
+    const struct queue_info *queue = min_runtime_of(session, eviction, &until);
+    if (queue)
+        return (struct obstacle){REASON_VICTIM_MIN_RUNTIME, .queue = queue, .job = eviction->job,
+                                 .until = until};
     enum hook_switch needed =
         eviction->cause == CAUSE_PREEMPT ? SWITCH_PREEMPTABLE : SWITCH_RECLAIMABLE;
-    FOR_EACH_HOOK (plugin, session, evictable)
-        if (!obstacle.code && plugin->enabled[needed])
-            obstacle = plugin->hooks.evictable(&plugin->context, eviction);
-    return obstacle;
+    FOR_EACH_HOOK (plugin, session, evictable) {
+        if (!plugin->enabled[needed])
+            continue;
+        struct obstacle obstacle = plugin->hooks.evictable(&plugin->context, eviction);
+        if (obstacle.code)
+            return obstacle;
+    }
+    return (struct obstacle){0};
 }
 
 int session_compare_victims(struct session *session, const struct job *a, const struct job *b)

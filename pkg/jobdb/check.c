@@ -93,6 +93,8 @@ static bool check_queue(const struct queue_jobs *queue, const struct queue_jobs 
         REQUIRE(same_nodes(again->by_wait.root, class->by_wait.root), queue->name);
     }
     REQUIRE(same_nodes(fresh->running.root, queue->running.root), queue->name);
+    REQUIRE(fresh->last_created <= queue->last_created, queue->name);
+    REQUIRE(fresh->growing_count == queue->growing_count, queue->name);
     REQUIRE(same_resources(fresh->allocated, queue->allocated), queue->name);
     REQUIRE(same_resources(fresh->releasing, queue->releasing), queue->name);
     REQUIRE(same_resources(fresh->lasting, queue->lasting), queue->name);

@@ -118,9 +118,12 @@ static void index_in_queue(struct job_view *view, const struct job *job, bool pr
         job_classes_index(&queue->classes, &queue->active, job, present);
         queue->classed_count += job->key && job->key->has_reason ? (uint32_t)sign : 0;
     }
-    if (job->state == JOB_RUNNING)
+    if (job->state == JOB_RUNNING) {
         (present ? jobs_by_dispensability_put : jobs_by_dispensability_remove)(&queue->running,
                                                                                job);
+        queue->last_created = MAX(queue->last_created, job->usage->last_created);
+        queue->growing_count += job->usage->nominated_count > 0 ? (uint32_t)sign : 0;
+    }
     if (queue->job_count == 0)
         queue_jobs_set_remove(&view->queues, queue);
 }

@@ -53,6 +53,8 @@ struct queue_jobs {
     const struct amount *lasting;
     const struct amount *unevictable; /* allocated to unevictable jobs */
     PLAIN_DATA;
+    millis last_created;    /* no running job has a later `usage->last_created` */
+    uint32_t growing_count; /* running jobs with a nominated task */
     uint32_t job_count;
     uint32_t queued_count;
     uint32_t classed_count; /* of the waiting jobs that have a class and a reason */

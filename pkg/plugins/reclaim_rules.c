@@ -7,7 +7,7 @@
 #include "framework/usable.h"
 #include "plugins/entitlement.h"
 
-/* See weigh(). */
+/* See weighed_until(). */
 #define SLIGHT_HEAD_START (5 * MINUTE)
 #define SLIGHT_UNDER_PAST_USE (30 * SECOND)
 #define WAIT_PER_HEAD_START 8
@@ -274,15 +274,23 @@ static bool could_come_back(const struct contest *contest)
  * counts is its head start on the job, times how much more it frees than the job gains. A slight
  * one is given up at once. For a greater one the job waits, since some pod may well end
  * meanwhile. */
+static millis weighed_until(const struct share_request *request, millis submitted, total freed,
+                            total gain)
+{
+    total head_start = request->since - submitted;
+    if (freed > gain)
+        head_start = head_start * freed / gain;
+    /* Past use turns shares round again and again, so each turn must last longer than the last. */
+    millis slight = request->queue->past_usage ? SLIGHT_UNDER_PAST_USE : SLIGHT_HEAD_START;
+    total delay = MAX(head_start - slight, 0) * WAIT_PER_HEAD_START;
+    return request->since + (millis)MIN(delay, LONGEST_WEIGHING);
+}
+
 static struct obstacle weigh(struct session *session, const struct share_request *request,
                              const struct job *victim, millis submitted, total freed, total gain,
                              bool is_whole)
 {
-    total head_start = (total)(request->since - submitted) * MAX(freed, gain) / gain;
-    /* Past use turns shares round again and again, so each turn must last longer than the last. */
-    millis slight = request->queue->past_usage ? SLIGHT_UNDER_PAST_USE : SLIGHT_HEAD_START;
-    total delay = MAX(head_start - slight, 0) * WAIT_PER_HEAD_START;
-    millis until = request->since + (millis)MIN(delay, LONGEST_WEIGHING);
+    millis until = weighed_until(request, submitted, freed, gain);
     /* Nodes were drained to start this run beyond its queue's share. Reclaiming it soon after would
      * waste that, so it gets the longest wait. */
     if (is_whole && victim->state == JOB_RUNNING && victim->history->grant->reserved)
@@ -467,6 +475,11 @@ struct obstacle reclaim_rules_evictable(struct divisions *divisions,
         entitlement_is_guaranteed(session, eviction->request, eviction->queue) ||
         is_scavenger_to(session, eviction->queue, eviction->request->queue, NULL))
         return (struct obstacle){0};
-    return weigh(session, eviction->request, job, job->usage->last_created, 1, 1,
-                 job_member_count(job) <= job->minimum);
+    struct obstacle obstacle = weigh(session, eviction->request, job, job->usage->last_created, 1,
+                                     1, job_member_count(job) <= job->minimum);
+    const struct queue_jobs *jobs = eviction->queue->jobs;
+    if (obstacle.code && jobs->growing_count == 0)
+        obstacle.holds_for_queue = !session_has_reached(
+            session, weighed_until(eviction->request, jobs->last_created, 1, 1));
+    return obstacle;
 }

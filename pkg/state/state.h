@@ -106,6 +106,13 @@ static inline int64_t state_idle(const struct state *state, enum view view, uint
     return view == VIEW_NOW ? MIN(room, state->idle.cells[VIEW_FUTURE][cell]) : room;
 }
 
+/* By node. For VIEW_NOW, state_idle() may be less. */
+static inline const int64_t *state_idle_cells(const struct state *state, enum view view,
+                                              uint32_t column)
+{
+    return state->idle.cells[view] + node_table_cell(state->nodes, column, 0);
+}
+
 /* Whether the node lacks some resource that the task asks for, now that the task is on it. */
 bool state_is_overdrawn(const struct state *state, const struct allocation *allocation,
                         enum view view);

@@ -223,17 +223,17 @@ static void add_candidate(struct victim_search *search, struct victim_job *victi
         PUSH(&search->arena, search->candidates, candidate);
 }
 
-static struct victim_job *victim_job_new(struct victim_search *search, struct job_info *gang,
-                                         size_t most_candidates)
+static struct victim_job *victim_job_new(struct victim_search *search, struct arena *arena,
+                                         struct job_info *gang, size_t most_candidates)
 {
     const struct job_info *preemptor = search->request->gang;
     bool is_neighbour = gang->queue == preemptor->queue;
-    struct victim_job *victim_job = ARENA_NEW(&search->arena, struct victim_job, 1);
+    struct victim_job *victim_job = ARENA_NEW(arena, struct victim_job, 1);
     *victim_job = (struct victim_job){
         .index = (uint32_t)search->victim_jobs.count,
         .gang = gang,
         .cause = cause_in(search, gang->queue),
-        .candidates.items = ARENA_NEW(&search->arena, struct candidate, most_candidates),
+        .candidates.items = ARENA_NEW(arena, struct candidate, most_candidates),
         .by_part = gang->parts
                        ? ARENA_NEW(&search->arena, struct candidate_list, gang->parts->list.count)
                        : NULL,
@@ -251,11 +251,39 @@ static void add_siblings(struct victim_search *search, struct task_info *first)
     if (!siblings_visit(session, first))
         return;
     struct job_list siblings = member_siblings(session, &search->arena, first);
-    struct victim_job *victim_job = victim_job_new(search, first->gang, siblings.count);
+    struct victim_job *victim_job =
+        victim_job_new(search, &search->arena, first->gang, siblings.count);
     victim_job->spans_jobs = true;
     victim_job->by_part = NULL;
     for (size_t i = siblings.count; i-- > 0;)
         add_candidate(search, victim_job, siblings.items[i]->active.items);
+}
+
+/* A line of jobs that preempt in turn meets the same victims again and again. What protects a pod
+ * from preemption does not depend on who asks, so a plain gang's victim job is kept for the pass.
+ * Returns its place, or NULL if it is not one to keep. */
+static struct victim_job **place_to_keep(struct victim_search *search, const struct job_info *gang)
+{
+    if (cause_in(search, gang->queue) != CAUSE_PREEMPT || gang->parts || gang->is_lingering ||
+        gang->lost.count > 0 || gang->pending.count > 0)
+        return NULL;
+    while (search->preemptible.count <= gang->index)
+        PUSH(session_arena(search->request->session), search->preemptible, NULL);
+    return &search->preemptible.items[gang->index];
+}
+
+static bool add_kept(struct victim_search *search, const struct job_info *gang)
+{
+    struct victim_job **place = gang ? place_to_keep(search, gang) : NULL;
+    struct victim_job *kept = place ? *place : NULL;
+    if (!kept || !victim_job_is_current(search, kept))
+        return false;
+    kept->index = (uint32_t)search->victim_jobs.count;
+    PUSH(&search->arena, search->victim_jobs, kept);
+    FOR_EACH_IN_VECTOR (candidate, kept->candidates)
+        if (candidate->node != NOWHERE)
+            PUSH(&search->arena, search->candidates, candidate);
+    return true;
 }
 
 static void add_victim_job(struct victim_search *search, struct job_info *gang)
@@ -268,7 +296,13 @@ static void add_victim_job(struct victim_search *search, struct job_info *gang)
         add_siblings(search, gang->active.items);
         return;
     }
-    struct victim_job *victim_job = victim_job_new(search, gang, gang->present + gang->lost.count);
+    struct victim_job **place = place_to_keep(search, gang);
+    bool is_kept = place && !*place;
+    struct arena *arena = is_kept ? session_arena(search->request->session) : &search->arena;
+    struct victim_job *victim_job =
+        victim_job_new(search, arena, gang, gang->present + gang->lost.count);
+    if (is_kept)
+        *place = victim_job;
     FOR_EACH_IN_VECTOR (member, gang->lost)
         add_candidate(search, victim_job, member);
     for (size_t i = gang->pipelined_count > 0 ? gang->pending.count : 0; i > 0; i--)
@@ -304,8 +338,8 @@ static bool gather_from(struct victim_search *search, struct queue_info *victim_
     set_start_at(&cursor, victim_queue->jobs->running.root, known->spent);
     bool is_at_front = true;
     for (const struct job *job; (job = set_next(&cursor));) {
-        const struct job_info *gang = is_at_front ? job_info_find(session, job, NULL) : NULL;
-        is_at_front = gang && gang->present == 0;
+        const struct job_info *gang = job_info_find(session, job, NULL);
+        is_at_front = is_at_front && gang && gang->present == 0;
         known->spent += is_at_front;
         if (is_at_front)
             continue;
@@ -315,8 +349,13 @@ static bool gather_from(struct victim_search *search, struct queue_info *victim_
         if (search->candidates.count >= end)
             return true;
         session_add_effort(session, 1);
-        if (!is_out_of_reach && !protection_of(search, victim_queue, job, NULL).code)
+        if (is_out_of_reach || add_kept(search, gang))
+            continue;
+        struct obstacle protection = protection_of(search, victim_queue, job, NULL);
+        if (!protection.code)
             add_victim_job(search, job_info_of(session, victim_queue, job));
+        else if (protection.holds_for_queue && search->obstacle.code >= protection.code)
+            return false;
     }
     return false;
 }
@@ -334,10 +373,15 @@ static void add_priority_costs(struct victim_search *search, size_t first)
 {
     struct session *session = search->request->session;
     size_t count = search->victim_jobs.count - first;
-    if (count < 2)
+    if (count == 0)
         return;
     struct victim_job **victim_jobs = search->victim_jobs.items + first;
-    qsort_r(victim_jobs, count, sizeof *victim_jobs, by_victim_order, session);
+    size_t sorted = 1;
+    while (sorted < count &&
+           by_victim_order(&victim_jobs[sorted - 1], &victim_jobs[sorted], session) < 0)
+        sorted++;
+    if (sorted < count)
+        qsort_r(victim_jobs, count, sizeof *victim_jobs, by_victim_order, session);
     total priority_cost = 0;
     total work = 0;
     for (size_t i = 0; i < count; i++) {
@@ -399,8 +443,8 @@ void search_recall(struct victim_search *search)
         if (!g_hash_table_contains(unlisted, victim->task))
             continue;
         struct job_info *gang = job_info_find(search->request->session, victim->job, victim->task);
-        struct victim_job *victim_job =
-            victim_job_new(search, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
+        struct victim_job *victim_job = victim_job_new(
+            search, &search->arena, gang, MIN(gang->active.count, g_hash_table_size(unlisted)));
         victim_job->cause = victim->cause;
         FOR_EACH_IN_VECTOR (member, gang->active)
             if (g_hash_table_remove(unlisted, member->task))

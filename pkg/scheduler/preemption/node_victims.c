@@ -241,12 +241,29 @@ static uint32_t clear_cheapest(struct node_victims *self, const struct pre_filte
     return NOWHERE;
 }
 
+/* For a lone member, a node costs no less than its cheapest candidate. So it needs no trial until
+ * that bound reaches the front. */
+static void offer_bound(struct node_victims *self, uint32_t node)
+{
+    struct candidate *const *first = self->candidates + self->starts[node];
+    struct node_cost bound = {
+        candidates_least_cost(first, self->starts[node + 1] - self->starts[node]), (*first)->order,
+        node};
+    node_costs_push(&self->search->arena, &self->node_costs, bound);
+}
+
 static uint32_t clear_cheapest_afresh(struct node_victims *self,
                                       const struct pre_filter *pre_filter, struct scope scope)
 {
     self->node_costs.count = 0;
-    for (uint32_t i = 0; i < scope_size(self->session, scope); i++)
-        offer(self, pre_filter, scope_node(scope, i));
+    if (!scope.nodes && self->search->request->members.count == 1 && self->members_left == 1) {
+        for (uint32_t at = 0; at < self->search->candidates.count;
+             at = self->starts[self->candidates[at]->node + 1])
+            offer_bound(self, self->candidates[at]->node);
+    } else {
+        for (uint32_t i = 0; i < scope_size(self->session, scope); i++)
+            offer(self, pre_filter, scope_node(scope, i));
+    }
     return clear_cheapest(self, pre_filter);
 }
 

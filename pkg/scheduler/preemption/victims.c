@@ -3,6 +3,7 @@
 
 #include "framework/min_resources.h"
 #include "framework/shares.h"
+#include "framework/timeline.h"
 
 void candidate_remove(struct session *session, const struct candidate *candidate)
 {
@@ -88,6 +89,29 @@ struct cost candidate_marginal_cost(const struct candidate *candidate)
         if (candidate_is_present(*fellow))
             cost_add(&cost, (*fellow)->cost);
     return cost;
+}
+
+struct cost candidates_least_cost(struct candidate *const *candidates, size_t count)
+{
+    const struct cost *least = &candidates[0]->cost;
+    for (size_t i = 1; i < count; i++)
+        least = cost_compare(candidates[i]->cost, *least) < 0 ? &candidates[i]->cost : least;
+    return *least;
+}
+
+bool victim_job_is_current(const struct victim_search *search, const struct victim_job *victim_job)
+{
+    const struct job_info *gang = victim_job->gang;
+    const struct job_info *preemptor = search->request->gang;
+    if (search->is_move || gang->queue != preemptor->queue || gang->has_gained ||
+        gang->job->priority >= preemptor->job->priority || victim_job->is_equal ||
+        victim_job->protection.code || gang->present != victim_job->candidates.count)
+        return false;
+    FOR_EACH_IN_VECTOR (candidate, victim_job->candidates)
+        if (!candidate_is_present(candidate) ||
+            timeline_reserves(search->request->session, candidate->node))
+            return false;
+    return true;
 }
 
 bool candidate_leaves_rest(const struct candidate *candidate)

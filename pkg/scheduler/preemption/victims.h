@@ -79,8 +79,9 @@ struct victim_search {
     total *ceiling; /* the most that the queue may hold afterwards, or NULL */
     VECTOR(struct queue_info *) victim_queues; /* the leaves that it may take from */
     VECTOR(struct victim_job *) victim_jobs;
-    VECTOR(struct candidate *) candidates; /* by `order` */
-    VECTOR(struct candidate *) taken;      /* may list some that have been put back */
+    VECTOR(struct victim_job *) preemptible; /* by gang, or NULL: those kept for later searches */
+    VECTOR(struct candidate *) candidates;   /* by `order` */
+    VECTOR(struct candidate *) taken;        /* may list some that have been put back */
     struct task_list with_rules; /* for a review: the moved members that member_minds_others() */
     uint64_t trial;
     bool is_move;              /* its victims are to start again elsewhere */
@@ -118,6 +119,12 @@ static inline bool candidate_is_present(const struct candidate *candidate)
 /* What the eviction of the candidate, which is present, would cost: itself, its part or its whole
  * victim job. */
 struct cost candidate_marginal_cost(const struct candidate *candidate);
+
+/* Of one or more. */
+struct cost candidates_least_cost(struct candidate *const *candidates, size_t count);
+
+/* Whether a victim job from an earlier search would be listed for this one just as it is. */
+bool victim_job_is_current(const struct victim_search *search, const struct victim_job *victim_job);
 
 /* Whether the rest of its victim job can stay, now that the candidate has gone. */
 bool candidate_leaves_rest(const struct candidate *candidate);

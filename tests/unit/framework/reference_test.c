@@ -30,6 +30,9 @@ WRAP(session_conclude);
 WRAP(reason_renewal_due);
 WRAP(follower_inherits_reason);
 WRAP(share_may_reclaim);
+WRAP(session_evictable);
+WRAP(victim_job_is_current);
+WRAP(candidates_least_cost);
 WRAP(set_start_at);
 WRAP(session_open);
 WRAP(renewals_add_unexplained);
@@ -122,6 +125,26 @@ struct obstacle __wrap_share_may_reclaim(struct session *session,
 {
     return is_plain && !victim_queue ? (struct obstacle){0}
                                      : __real_share_may_reclaim(session, request, victim_queue);
+}
+
+struct obstacle __wrap_session_evictable(struct session *session,
+                                         const struct eviction_case *eviction)
+{
+    struct obstacle obstacle = __real_session_evictable(session, eviction);
+    obstacle.holds_for_queue &= !is_plain;
+    return obstacle;
+}
+
+bool __wrap_victim_job_is_current(const struct victim_search *search,
+                                  const struct victim_job *victim_job)
+{
+    return !is_plain && __real_victim_job_is_current(search, victim_job);
+}
+
+/* Without a bound, every node has its trial. */
+struct cost __wrap_candidates_least_cost(struct candidate *const *candidates, size_t count)
+{
+    return is_plain ? (struct cost){0} : __real_candidates_least_cost(candidates, count);
 }
 
 /* The victim search skips the jobs that it has evicted already. */
