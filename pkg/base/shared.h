@@ -74,7 +74,7 @@ bool atom_list_contains(const atom *list, atom wanted);
 /* Bytewise, with NULL first. */
 static inline int atom_compare(atom a, atom b)
 {
-    return a == b ? 0 : g_strcmp0(a, b);
+    return a == b ? 0 : a && b ? strcmp(a, b) : a ? 1 : -1;
 }
 
 /* The machinery behind the macros. */

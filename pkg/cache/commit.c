@@ -147,27 +147,35 @@ static void forget_queue(struct cache *cache, atom name)
     waits_forget_queue(&cache->waits, name);
 }
 
+static void note_queue(struct cache *cache, const struct queue_report *report)
+{
+    const struct queue_finding draft = {.name = report->name, .status = report->status};
+    const struct queue_finding *old = queue_finding_set_find(cache->findings, &draft);
+    if (old && old->status == draft.status)
+        return;
+    reports_touch(cache->reports, SUBJECT_QUEUE, draft.name);
+    meter_pools(cache, old, draft.status);
+    meter_pools(cache, &draft, draft.status);
+    if (draft.status->problem && (!old || old->status->problem != draft.status->problem))
+        announce_problem(cache, draft.name, draft.status->problem);
+    SHARED_AUTO const struct queue_finding *finding = SHARE(&draft);
+    queue_finding_set_put(&cache->findings, finding);
+}
+
 static void note_queues(struct cache *cache, const struct plan *plan)
 {
-    struct queue_finding_set earlier = cache->findings;
-    cache->findings = (struct queue_finding_set){0};
-    FOR_EACH_IN_VECTOR (report, plan->queues) {
-        SHARED_AUTO const struct queue_finding *finding =
-            SHARE(&(struct queue_finding){.name = report->name, .status = report->status});
-        const struct queue_finding *old = queue_finding_set_find(earlier, finding);
-        if (!old || old->status != finding->status) {
-            reports_touch(cache->reports, SUBJECT_QUEUE, finding->name);
-            meter_pools(cache, old, finding->status);
-            meter_pools(cache, finding, finding->status);
-        }
-        if (finding->status->problem && (!old || old->status->problem != finding->status->problem))
-            announce_problem(cache, finding->name, finding->status->problem);
-        queue_finding_set_put(&cache->findings, finding);
+    FOR_EACH_IN_VECTOR (report, plan->queues)
+        note_queue(cache, report);
+    if (SET_SIZE(cache->findings) == plan->queues.count)
+        return;
+    struct queue_finding_set gone = {.root = REF(cache->findings.root)};
+    FOR_EACH_IN_VECTOR (report, plan->queues)
+        queue_finding_set_remove(&gone, &(struct queue_finding){.name = report->name});
+    FOR_EACH_IN_SET (finding, gone) {
+        forget_queue(cache, finding->name);
+        queue_finding_set_remove(&cache->findings, finding);
     }
-    FOR_EACH_IN_SET (old, earlier)
-        if (!queue_finding_set_find(cache->findings, old))
-            forget_queue(cache, old->name);
-    SET_CLEAR(earlier);
+    SET_CLEAR(gone);
 }
 
 void cache_commit(struct cache *cache, const struct snapshot *snapshot, const struct plan *plan)

@@ -17,8 +17,12 @@ struct branch {
     struct branch *parent; /* NULL unless it, or a queue below it, has jobs */
     atom parent_name;
     double weight;
-    double active_weight; /* of the children that have jobs, and 1 for jobs of its own */
+    double active_weight;            /* of the children that have jobs, and 1 for jobs of its own */
+    const struct queue_jobs *jobs;   /* these two may be NULL */
+    const struct pod_counts *counts; /* in the pool */
     bool has_jobs;
+    bool is_counted; /* in any pool */
+    bool is_used;
 };
 
 void feed_clear(struct sink_feed *feed)
@@ -33,14 +37,29 @@ static struct branch *branch_of(struct survey *survey, atom name)
     if (branch)
         return branch;
     branch = ARENA_NEW(&survey->arena, struct branch, 1);
+    branch->weight = 1;
     g_hash_table_insert(survey->branches, (gpointer)name, branch);
-    const struct queue *queue =
-        queue_set_find(survey->journal->queues, &(struct queue){.name = name});
-    branch->parent_name = queue ? queue->spec->parent : NULL;
-    const struct pool_spec *own =
-        queue && survey->pool ? queue_spec_pool(queue->spec, survey->pool->name) : NULL;
-    branch->weight = own ? (double)own->weight : queue ? queue->spec->weight : 1;
     return branch;
+}
+
+static void gather_branches(struct survey *survey, const struct sink_feed *feed)
+{
+    atom pool = survey->pool ? survey->pool->name : NULL;
+    FOR_EACH_IN_SET (queue, survey->journal->queues) {
+        struct branch *branch = branch_of(survey, queue->name);
+        const struct pool_spec *own = pool ? queue_spec_pool(queue->spec, pool) : NULL;
+        branch->parent_name = queue->spec->parent;
+        branch->weight = own ? (double)own->weight : queue->spec->weight;
+    }
+    FOR_EACH_IN_SET (jobs, survey->journal->jobs->queues)
+        branch_of(survey, jobs->name)->jobs = jobs;
+    FOR_EACH_IN_SET (queue, feed->used)
+        branch_of(survey, queue->name)->is_used = true;
+    FOR_EACH_IN_SET (counts, feed->counts) {
+        struct branch *branch = branch_of(survey, counts->queue);
+        branch->is_counted = true;
+        branch->counts = counts->pool == pool ? counts : branch->counts;
+    }
 }
 
 /* The depth is bounded, since parents may form a cycle. */
@@ -98,13 +117,12 @@ static bool is_whole_cluster(const struct survey *survey)
     return list_length(survey->journal->nodes->pools) <= 1;
 }
 
-static const struct amount *allocated_to(const struct survey *survey, atom queue)
+static const struct amount *allocated_to(const struct survey *survey, atom queue,
+                                         const struct queue_jobs *jobs)
 {
     const struct journal *journal = survey->journal;
-    if (is_whole_cluster(survey)) {
-        const struct queue_jobs *jobs = jobdb_find_queue(journal->jobs, queue);
+    if (is_whole_cluster(survey))
         return jobs ? jobs->allocated : NULL;
-    }
     const struct queue_usage *usage = queue_usage_set_find(
         usage_on(journal->pool_usage, survey->pool->name), &(struct queue_usage){.queue = queue});
     return usage ? usage->allocated : NULL;
@@ -162,7 +180,7 @@ static void survey_cluster(struct survey *survey)
                 survey->capacity[column] +=
                     (double)nodes->capacity[node_table_cell(nodes, column, node)];
     FOR_EACH_IN_VECTOR (finding, journal->findings) {
-        const struct queue_jobs *jobs = jobdb_find_queue(journal->jobs, finding->name);
+        const struct queue_jobs *jobs = branch_of(survey, finding->name)->jobs;
         if (jobs && (SET_SIZE(jobs->waiting) > 0 || SET_SIZE(jobs->running) > 0))
             activate(survey, finding->name);
     }
@@ -173,16 +191,12 @@ static void list_queues(struct sink_feed *feed, struct survey *survey, struct cy
 {
     FOR_EACH_IN_VECTOR (finding, survey->journal->findings) {
         const struct branch *branch = branch_of(survey, finding->name);
-        const struct queue name = {.name = finding->name};
-        struct pod_counts probe = {.queue = finding->name};
-        if (!queue_set_find(feed->used, &name)) {
-            if (!branch->has_jobs && !pod_counts_set_find(feed->counts, &probe))
-                continue;
-            queue_set_edit(&feed->used, &name);
-        }
-        probe.pool = survey->pool ? survey->pool->name : NULL;
-        const struct pod_counts *counts = pod_counts_set_find(feed->counts, &probe) ?: &probe;
-        const struct amount *allocated = allocated_to(survey, finding->name);
+        if (!branch->is_used && !branch->has_jobs && !branch->is_counted)
+            continue;
+        if (!branch->is_used)
+            queue_set_edit(&feed->used, &(struct queue){.name = finding->name});
+        const struct pod_counts *counts = branch->counts ?: &(struct pod_counts){0};
+        const struct amount *allocated = allocated_to(survey, finding->name, branch->jobs);
         PUSH(&survey->arena, cycle->queues,
              (struct queue_stats){
                  .name = finding->name,
@@ -209,6 +223,7 @@ static bool feed_pool(struct sink_feed *feed, const struct journal *journal,
     g_autoptr(GHashTable) branches = g_hash_table_new(NULL, NULL);
     struct survey survey = {.journal = journal, .pool = pool, .branches = branches};
     struct cycle cycle = {.at = journal->now, .pool = pool ? pool->name : DEFAULT_POOL};
+    gather_branches(&survey, feed);
     survey_cluster(&survey);
     list_queues(feed, &survey, &cycle);
     bool is_taken = sink->on_cycle_end(sink, &cycle, error);
