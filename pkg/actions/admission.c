@@ -21,20 +21,29 @@ static bool expects_to_start(const struct job_info *gang)
            (gang->is_valid || reason_awaits_pods(gang->reason));
 }
 
-/* Whether an admitted job still counts against its capability. An operator may never create the
- * pods, as for a suspended job, or delete them at its end. Such a job must not block the others for
- * good. */
-static bool uses_quota(struct session *session, const struct job_info *gang)
+/* For an admitted job that lacks pods. An operator may never create them, as for a suspended job,
+ * or delete them at its end. Such a job must not block the others for good. */
+static bool may_get_pods(struct session *session, const struct job *job)
 {
-    const struct job *job = gang->job;
-    if (gang->is_valid && !job_awaits_pods(job))
-        return gang_could_run(session, gang);
     bool has_run = job->history->attempts > 0 || job->run;
     if (has_run && job_awaits_pods(job))
         return false;
     millis since =
         job->admitted ? MAX(job->wait->admitted_at, job->waiting_since) : session_now(session);
     return !session_has_reached(session, since + session_policy(session)->gang_repair_timeout);
+}
+
+/* How many admitted jobs still count against their capability, of the gang and its followers. */
+static uint32_t count_using_quota(struct session *session, const struct job_info *gang)
+{
+    if (gang->is_valid && !job_awaits_pods(gang->job))
+        return gang_could_run(session, gang) ? gang_class_size(gang) : 0;
+    if (!gang->class)
+        return may_get_pods(session, gang->job);
+    uint32_t count = 0;
+    FOR_EACH_IN_SET (job, gang->class->jobs)
+        count += may_get_pods(session, job);
+    return count;
 }
 
 static total *admitted_in(const struct admission *admission, const struct queue_info *queue)
@@ -45,7 +54,8 @@ static total *admitted_in(const struct admission *admission, const struct queue_
 static void count_as_admitted(struct admission *admission, const struct job_info *gang)
 {
     struct session *session = admission->session;
-    if (!gang->min_resources || !uses_quota(session, gang))
+    uint32_t count = gang->min_resources && !gang->leader ? count_using_quota(session, gang) : 0;
+    if (count == 0)
         return;
     if (!admission->amounts)
         admission->amounts =
@@ -53,7 +63,7 @@ static void count_as_admitted(struct admission *admission, const struct job_info
                       session_queues(session).count * session_column_count(session));
     for (const struct queue_info *queue = gang->queue; queue; queue = queue->parent)
         for (uint32_t column = 0; column < session_column_count(session); column++)
-            admitted_in(admission, queue)[column] += gang->min_resources[column];
+            admitted_in(admission, queue)[column] += count * gang->min_resources[column];
 }
 
 /* What the job could preempt, if only it had pods. Jobs come by queue and priority, so the last
@@ -93,7 +103,7 @@ static total part_of_limit(const struct admission *admission, const struct queue
     FOR_EACH_IN_VECTOR (sibling, branch->parent->children)
         if (*sibling != branch && committed(admission, *sibling, column) > 0)
             weights += (*sibling)->spec->weight;
-    return queue_limit(branch->parent, column) * branch->spec->weight / weights;
+    return queue_limit(branch->parent, column) * branch->spec->weight / MAX(weights, 1);
 }
 
 /* What the job could have within a capability above its queue, by reclaiming from the others there.

@@ -173,7 +173,7 @@ static void open_waiting(struct session *session, struct queue_info *queue)
             PUSH(&session->arena, gang->leader->renewed, gang);
         if (!gang->is_valid || gang->leader)
             continue;
-        uint32_t copies = gang->class ? SET_SIZE(gang->class->jobs) : 1;
+        uint32_t copies = gang_class_size(gang);
         FOR_EACH_IN_VECTOR (member, gang->pending)
             member->shape_info->pending += copies;
         gang_add_demand(session, gang, copies);

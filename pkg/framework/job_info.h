@@ -185,6 +185,12 @@ static inline bool gang_keeps_message(const struct session *session, const struc
     return gang->class && gang->job->reason && session_is_brief(session);
 }
 
+/* 1 for a job that is in none. */
+static inline uint32_t gang_class_size(const struct job_info *gang)
+{
+    return gang->class ? SET_SIZE(gang->class->jobs) : 1;
+}
+
 /* Fills `active`, once. */
 void gang_list_active(struct session *session, struct job_info *gang);
 

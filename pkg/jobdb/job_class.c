@@ -23,13 +23,12 @@ static bool has_history(const struct job *job)
            job->usage->allocated || job->history->lost.root;
 }
 
-/* Admission and minResources keep sums over the jobs themselves, so those need every job. Parts
- * depend on each pod's rank. */
+/* Jobs are admitted one by one. Parts depend on each pod's rank. */
 static bool may_have_key(const struct job *job)
 {
     uint32_t pending = job_count(job, TASK_PENDING);
     return job->state == JOB_QUEUED && pending >= job->minimum && pending <= MAX_TASKS &&
-           !has_history(job) && !job_needs_admission(job) && !job->spec->min_resources &&
+           !has_history(job) && (job->admitted || !job_needs_admission(job)) &&
            !job->spec->sub_groups && !job_lacks_group(job) && !job->overstates_priority;
 }
 
@@ -83,6 +82,7 @@ void job_classify(struct job *draft)
         .namespace = draft->namespace,
         .user = draft->user,
         .is_held = draft->is_held,
+        .needs_admission = job_needs_admission(draft),
         .spec = draft->spec,
         .roles = draft->roles,
         .tasks = tasks,

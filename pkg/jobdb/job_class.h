@@ -39,7 +39,8 @@ struct scheduling_key {
     bool never_preempts;
     bool unevictable;
     bool is_held;
-    bool padding[2];
+    bool needs_admission;
+    bool padding;
 };
 END_INTERNED
 

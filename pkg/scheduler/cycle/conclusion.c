@@ -7,6 +7,16 @@
 #include "scheduler/reservation/reserve.h"
 #include "status/message.h"
 
+enum {
+    LONG_LINE = 50
+};
+
+struct conclusion {
+    struct session *session;
+    struct plan *plan;
+    uint32_t newly_reserved; /* jobs that lacked room, and have been told that it is reserved */
+};
+
 /* The count of a gang's pods is what a user watches while they arrive. Rewriting it costs a write
  * for each pod that waits, so a large gang's is paced. */
 static millis renumber_interval(const struct job *job)
@@ -19,11 +29,8 @@ static millis renumber_interval(const struct job *job)
 /* Far down a long line, numbers would be old again before they had all been written. */
 static bool keeps_its_numbers(const struct job_info *gang)
 {
-    enum {
-        LONG_LINE = 50
-    };
     const struct reason *shown = gang->job->reason;
-    return gang->leader && SET_SIZE(gang->class->jobs) > LONG_LINE &&
+    return gang->leader && gang_class_size(gang) > LONG_LINE &&
            reasons_agree(gang->reason, shown) && reasons_agree(gang->reason->detail, shown->detail);
 }
 
@@ -36,15 +43,34 @@ static bool waits_for_renewal(const struct session *session, const struct job_in
                          : reasons_agree(gang->reason, shown));
 }
 
-static const struct reason *choose_reason(struct session *session, const struct job_info *gang)
+/* Whenever a pod ends on a reserved node, every job that would fit there finds the room reserved,
+ * and lacks room again once the owner has started. So a session tells only so many, besides the
+ * followers of a job for which that has lasted. */
+static bool hears_of_reservation_later(struct conclusion *conclusion, const struct job_info *gang)
 {
+    struct session *session = conclusion->session;
+    const struct job *leader = gang->leader ? gang->leader->job : NULL;
+    if (!gang->job->reason || reason_shown_as(gang->job->reason) != CONDITION_UNSCHEDULABLE ||
+        reason_shown_as(gang->reason) != CONDITION_RESERVED ||
+        (leader && leader->reason && reason_shown_as(leader->reason) == CONDITION_RESERVED &&
+         leader->reason_at + RENUMBER_INTERVAL <= session_now(session)) ||
+        conclusion->newly_reserved++ < LONG_LINE)
+        return false;
+    session_wake_at(session, session_now(session) + SECOND);
+    return true;
+}
+
+static const struct reason *choose_reason(struct conclusion *conclusion,
+                                          const struct job_info *gang)
+{
+    struct session *session = conclusion->session;
     const struct job *job = gang->job;
     if (gang->allocated_count > 0 && gang->allocated_count == gang->pending.count)
         return NULL;
     if (job_awaits_pods(job) && gang->is_valid && gang->is_admitted)
         return NULL;
     if (!gang->reason || gang->has_lost || keeps_its_numbers(gang) ||
-        waits_for_renewal(session, gang))
+        waits_for_renewal(session, gang) || hears_of_reservation_later(conclusion, gang))
         return job->reason;
     millis renumber_at = job->reason_at + renumber_interval(job);
     if (gang->reason == job->reason || !reasons_agree(gang->reason, job->reason) ||
@@ -75,11 +101,12 @@ static void list_placements(struct session *session, const struct job_info *gang
     }
 }
 
-static void decide(struct session *session, const struct job_info *gang, struct plan *plan)
+static void decide(struct conclusion *conclusion, const struct job_info *gang)
 {
+    struct plan *plan = conclusion->plan;
     const struct job *job = gang->job;
     struct decision decision = {.job = job,
-                                .reason = choose_reason(session, gang),
+                                .reason = choose_reason(conclusion, gang),
                                 .excess = gang->reason && !gang->has_lost ? gang->excess
                                                                           : job->wait->excess,
                                 .reservation = gang->reservation,
@@ -89,7 +116,7 @@ static void decide(struct session *session, const struct job_info *gang, struct 
                                 .yields = gang->has_lost,
                                 .admit = gang->is_admitted && !job->admitted};
     if (gang->allocated_count > 0 || gang->pipelined_count > 0 || job->usage->nominated_count > 0)
-        list_placements(session, gang, &plan->arena, &decision);
+        list_placements(conclusion->session, gang, &plan->arena, &decision);
     FOR_EACH_IN_VECTOR (victim, gang->victims)
         PUSH(&plan->arena, decision.victims, *victim);
     FOR_EACH_IN_VECTOR (place, gang->moves)
@@ -108,16 +135,17 @@ static void decide(struct session *session, const struct job_info *gang, struct 
 
 void session_conclude_briefly(struct session *session, struct plan *plan)
 {
+    struct conclusion conclusion = {.session = session, .plan = plan};
     millis wake_at = session_wake_time(session);
     KEEP(&plan->arena, REF(session_snapshot(session)->jobs));
     KEEP(&plan->arena, REF(session_nodes(session)));
     RESERVE(&plan->arena, plan->decisions, session_gangs(session).count);
     FOR_EACH_IN_VECTOR (gang, session_scheduled(session))
-        decide(session, *gang, plan);
+        decide(&conclusion, *gang);
     bool has_loser = false;
     FOR_EACH_IN_VECTOR (gang, session_gangs(session)) {
         if (!(*gang)->has_gained)
-            decide(session, *gang, plan);
+            decide(&conclusion, *gang);
         has_loser |= (*gang)->has_lost;
     }
     /* A job that lost pods or nominations needs another session to get a reason. If the plan is

@@ -39,7 +39,7 @@ static bool a_follower_has_waited_longer(const struct job_info *gang)
 
 bool followers_would_fail(struct session *session, const struct job_info *gang)
 {
-    return gang->class && SET_SIZE(gang->class->jobs) > 1 && !a_follower_has_waited_longer(gang) &&
+    return gang_class_size(gang) > 1 && !a_follower_has_waited_longer(gang) &&
            !is_judged_by_labels(session, gang);
 }
 

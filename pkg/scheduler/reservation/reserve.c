@@ -105,7 +105,7 @@ static void grant(struct request *request, struct queue_info *scope, struct fore
     const struct job *backfilled = SET_FIRST(session_snapshot(session)->jobs->borrowers);
     if (backfilled)
         session_wake_at(session, MAX(job_first_end(backfilled), session_now(session)));
-    if (outranked.count > 0 || (gang->class && SET_SIZE(gang->class->jobs) > 1))
+    if (outranked.count > 0 || gang_class_size(gang) > 1)
         session_wake_at(session, session_now(session) + SECOND);
 }
 

@@ -178,6 +178,29 @@ static void an_edit_copies_only_its_path(void **state G_GNUC_UNUSED)
     SET_CLEAR(set);
 }
 
+static void an_item_is_edited_in_place_unless_another_version_has_it(void **state G_GNUC_UNUSED)
+{
+    const int sizes[] = {1, 3, 300};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        struct item_set set = {0};
+        for (int key = 0; key < sizes[i]; key++)
+            put(&set, key, 1);
+        const struct item probe = {.key = sizes[i] / 2};
+        const struct item *original = item_set_find(set, &probe);
+        assert_ptr_equal(item_set_edit(&set, &probe), original);
+
+        struct item_set earlier = {.root = REF(set.root)};
+        item_set_edit(&set, &probe)->value = 2;
+        assert_int_equal(item_set_find(set, &probe)->value, 2);
+        assert_int_equal(item_set_find(earlier, &probe)->value, 1);
+
+        assert_int_equal(item_set_edit(&set, &(struct item){.key = -1, .value = 3})->value, 3);
+        assert_int_equal(SET_SIZE(set), SET_SIZE(earlier) + 1);
+        SET_CLEAR(earlier);
+        SET_CLEAR(set);
+    }
+}
+
 static void an_item_may_be_its_own_probe(void **state G_GNUC_UNUSED)
 {
     struct item_set set = {0};
@@ -196,6 +219,7 @@ int main(void)
         cmocka_unit_test(edits_change_one_version_and_no_other),
         cmocka_unit_test(sorted_input_stays_shallow),
         cmocka_unit_test(an_edit_copies_only_its_path),
+        cmocka_unit_test(an_item_is_edited_in_place_unless_another_version_has_it),
         cmocka_unit_test(an_item_may_be_its_own_probe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,6 +119,31 @@ static void threads_may_intern_and_release_the_same_values(void **state)
     assert_true(shared_is_unique(afterwards));
 }
 
+BEGIN_INTERNED
+struct section {
+    atom name;
+    PLAIN_DATA;
+    int64_t number;
+};
+END_INTERNED
+
+static void sealed_sections_are_one_if_equal_and_blank_if_zero(void **state G_GNUC_UNUSED)
+{
+    SHARED_AUTO const struct section *first = BLANK_SECTION;
+    SHARED_AUTO const struct section *second = BLANK_SECTION;
+    EDIT(first)->name = atom_new("same");
+    EDIT(second)->name = atom_new("same");
+    assert_ptr_not_equal(first, second);
+    SEAL(first);
+    SEAL(second);
+    assert_ptr_equal(first, second);
+
+    HAND_OVER(EDIT(second)->name, NULL);
+    assert_string_equal(first->name, "same");
+    SEAL(second);
+    assert_ptr_equal(second, BLANK_SECTION);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +155,7 @@ int main(void)
         cmocka_unit_test(equal_values_are_interned_once),
         cmocka_unit_test(equal_bytes_of_another_layout_stay_apart),
         cmocka_unit_test(atoms_are_ordered_by_their_bytes),
+        cmocka_unit_test(sealed_sections_are_one_if_equal_and_blank_if_zero),
         cmocka_unit_test(threads_may_intern_and_release_the_same_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -290,6 +290,7 @@ static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSE
         cluster->observer = &(struct observer){0};
         g_autoptr(world_auto) world =
             world_new(cluster, tally.seed, 1 + (int)(tally.seed % WORLD_MAX_SCALE));
+        world->has_volcano_groups = tally.seed % 5 == 2;
         if (tally.seed % 3 > 0)
             world_add_twins(world);
         bool rests = world_play(world, cluster);

@@ -431,6 +431,11 @@ static void submit(struct world *world, struct cluster *cluster, const struct wo
                  .opts_out = job->opts_out,
                  .hold = job->is_held},
     };
+    if (world->has_volcano_groups) {
+        recipe.group = job->name;
+        recipe.dialect = DIALECT_VOLCANO;
+        recipe.min_resources = "cpu=4";
+    }
     if (job->has_disk)
         add_claim(cluster, job);
     embellish(world, cluster, &recipe);

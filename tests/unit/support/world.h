@@ -139,12 +139,13 @@ struct world {
     bool has_time_limits;
     bool has_past_use;
     bool has_numa;
-    bool has_pod_rules;     /* beyond anti-affinity on a node */
-    bool has_min_resources; /* some jobs have minResources */
-    bool is_gpu_bound;      /* most nodes and jobs have GPUs, and many queues are guaranteed some */
-    bool goes_by_weight;    /* no queue has a guarantee, and most jobs are elastic */
-    bool replaces_victims;  /* a test may clear this before it plays */
-    struct tenant *tenant;  /* or set this */
+    bool has_pod_rules;      /* beyond anti-affinity on a node */
+    bool has_min_resources;  /* some jobs have minResources */
+    bool has_volcano_groups; /* every job has one, with minResources; only a test sets this */
+    bool is_gpu_bound;     /* most nodes and jobs have GPUs, and many queues are guaranteed some */
+    bool goes_by_weight;   /* no queue has a guarantee, and most jobs are elastic */
+    bool replaces_victims; /* a test may clear this before it plays */
+    struct tenant *tenant; /* or set this */
     millis reclaim_grace;
     millis degraded_timeout;
     int submitted; /* jobs so far */
