@@ -63,6 +63,13 @@ def rising_priorities(pods: int) -> Line:
     return Line(pods // PODS_PER_NODE, [[wave(level) for level in range(3)]])
 
 
+def late_queues(pods: int) -> Line:
+    def backlog(queue: int) -> list[Jobs]:
+        return [Jobs(pods // 10, fields={"earliestSubmitTime": f"{3 * queue}m"})]
+
+    return Line(pods // PODS_PER_NODE, [backlog(queue) for queue in range(10)])
+
+
 def gangs_in_racks(pods: int) -> Line:
     def gangs(index: int) -> Jobs:
         fields = {
@@ -86,6 +93,7 @@ KINDS: dict[str, Callable[[int], Line]] = {
     "250 nodes": lambda pods: Line(250, [[Jobs(pods)]]),
     "2,000 shapes": many_shapes,
     "500 queues": lambda pods: Line(pods // PODS_PER_NODE, [[Jobs(pods // 500)]] * 500),
+    "reclaim": late_queues,
     "preemption": rising_priorities,
     "topology": gangs_in_racks,
     "anti-affinity": one_to_a_node,

@@ -85,7 +85,7 @@ def simulate_pods(program: Path, pods: int) -> Run:
 
 
 def simulate_specs(
-    program: Path, clusters: dict[str, Any], queues: list[dict[str, Any]], *, writes: bool
+    program: Path, clusters: dict[str, Any], queues: list[dict[str, Any]], *more: str, writes: bool
 ) -> Run:
     specs = {"clusters": clusters, "workloads": {"queues": queues}}
     with tempfile.TemporaryDirectory() as directory:
@@ -93,7 +93,7 @@ def simulate_specs(
             Path(directory, name).write_text(json.dumps(spec))
         flags = [f"--{name}={directory}/{name}" for name in specs]
         output = f"--outputDir={directory}/out" if writes else "--summary-only"
-        return simulate(program, *flags, output)
+        return simulate(program, *flags, output, *more)
 
 
 def measure_lines(program: Path) -> None:
@@ -106,6 +106,11 @@ def measure_lines(program: Path) -> None:
         small, large = cost(kind(10_000)), cost(kind(100_000))
         ratios = f"{large / small:.1f} times the smaller, {large / paced:.1f} times no line"
         print(f"{name:<16}{small:>8.1f}{large:>8.1f} CPU s: {ratios}", flush=True)
+    for name in "250 nodes", "one shape":
+        line = lines.KINDS[name](1_000_000)
+        first_minutes = "--hardTerminationMinutes=12"
+        run = simulate_specs(program, line.clusters(), line.queues(), first_minutes, writes=False)
+        print(f"{name:<16}a million pods peak at {run.peak_mib:.0f} MiB", flush=True)
 
 
 def measure_scale(program: Path) -> None:

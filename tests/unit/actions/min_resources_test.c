@@ -132,12 +132,11 @@ SCENARIO(a_queue_without_weight_is_admitted_no_further_than_its_parents_capabili
     ADD_NODE(cluster, "n", "cpu=8");
     ADD_QUEUE(cluster, "department", .capability = "cpu=2");
     ADD_QUEUE(cluster, "spare", .parent = "department", .scavenges = true);
-    ADD_GROUP(cluster, "large", .queue = "spare", .minimum = 1, .min_resources = "cpu=4",
-              .dialect = DIALECT_VOLCANO);
+    ADD_GANG(cluster, "large", 1, "cpu=1", .queue = "spare", .min_resources = "cpu=4",
+             .dialect = DIALECT_VOLCANO);
     settle(cluster);
     assert_phase(cluster, "large", PHASE_PENDING);
-    assert_int_equal(cluster_group_status(cluster, "large")->waiting->reason,
-                     CONDITION_QUEUE_LIMIT);
+    assert_waits(cluster, "large", CONDITION_QUEUE_LIMIT);
 }
 
 int main(void)
