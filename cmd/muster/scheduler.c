@@ -20,6 +20,9 @@
 #define STOP_GRACE (3 * SECOND)
 /* For how long replies may gather while no write waits for them. */
 #define REPLY_GATHERING (SECOND / 50)
+/* Behind this many binds, a new decision would wait anyway. So watch events gather too. */
+#define LONG_BACKLOG 500
+#define EVENT_GATHERING_US 25000
 #define LEASE_CHECK_US 100000
 
 /* Each session earns a pause of a multiple of the time that it took, so that in a flood of arrivals
@@ -45,6 +48,7 @@ struct scheduler {
     struct estimates_thread *estimates;
     GThread *threads[LOOP_COUNT];
     _Atomic uint64_t term; /* the one that it serves; 0 while it stands by */
+    _Atomic size_t queued_orders;
     _Atomic bool stopping;
     bool all_answered;
 };
@@ -93,6 +97,8 @@ static gpointer run_watch(gpointer data)
         if (batch->changes.count > 0)
             cache_apply(scheduler->cache, batch);
         batch_clear(batch);
+        if (scheduler->queued_orders > LONG_BACKLOG)
+            g_usleep(EVENT_GATHERING_US);
         standing = advance(scheduler, standing);
         dashboard_note_watch(setup->dashboard, kube_informers_reach_server(scheduler->informers));
     }
@@ -147,7 +153,9 @@ static void write_while_leading(struct scheduler *scheduler, struct dispatch *di
         if (!dispatch_awaits_replies(dispatch))
             kube_client_rest(scheduler->client, CLAMP(due - steady_now(), 0, REPLY_GATHERING));
         millis left = time_to_write(scheduler);
-        monitor_set_writing(monitor, left > 0, dispatch_figures(dispatch));
+        struct dispatch_figures figures = dispatch_figures(dispatch);
+        scheduler->queued_orders = figures.unfinished[RANK_ORDER];
+        monitor_set_writing(monitor, left > 0, figures);
         if (left > 0 && !scheduler->setup->options->dry_run)
             publication_step(publication);
         if (left > 0)

@@ -14,7 +14,8 @@
 #include "codec/status.h"
 
 enum {
-    EVENT_HASH_LENGTH = 16
+    EVENT_HASH_LENGTH = 16,
+    BINDING_BYTES = 500, /* enough for most */
 };
 
 void call_clear(struct call *call)
@@ -55,32 +56,52 @@ static char *body_text(json_t *body)
 
 /* Pods. */
 
+static char *pod_path(const struct task *task, const char *suffix)
+{
+    return resource_path("/api/v1", task->namespace, "pods", task->name, suffix);
+}
+
 static struct call pod_call(enum call_kind kind, const char *method, const struct task *task,
                             const char *suffix, json_t *body)
 {
     return (struct call){
-        .kind = kind,
-        .method = method,
-        .path = resource_path("/api/v1", task->namespace, "pods", task->name, suffix),
-        .body = body_text(body),
-    };
+        .kind = kind, .method = method, .path = pod_path(task, suffix), .body = body_text(body)};
 }
 
+/* Appends `before` as it is, and then `text` as a JSON string. */
+static void append_quoted(GString *body, const char *before, const char *text)
+{
+    g_string_append_c(g_string_append(body, before), '"');
+    for (; *text; text++)
+        if (*text == '"' || *text == '\\' || g_ascii_iscntrl(*text))
+            g_string_append_printf(body, "\\u%04x", (unsigned)*text);
+        else
+            g_string_append_c(body, *text);
+    g_string_append_c(body, '"');
+}
+
+/* Through jansson, this one body would cost a twentieth of all the CPU that a backlog takes. */
 struct call call_bind(const struct task *task)
 {
-    json_t *metadata = json_pack("{s:s, s:s, s:s}", "name", task->name, "namespace",
-                                 task->namespace, "uid", task->uid);
+    GString *body = g_string_sized_new(BINDING_BYTES);
+    g_string_append(body, "{\"apiVersion\":\"v1\",\"kind\":\"Binding\",");
+    append_quoted(body, "\"target\":{\"kind\":\"Node\",\"name\":", task->node);
+    append_quoted(body, "},\"metadata\":{\"name\":", task->name);
+    append_quoted(body, ",\"namespace\":", task->namespace);
+    append_quoted(body, ",\"uid\":", task->uid);
     g_autofree char *note = task->life->run_note ? run_note_format(task->life->run_note) : NULL;
     if (note || task->borrowed)
-        json_object_set_new(metadata, "annotations",
-                            json_pack("{s:s*, s:s*}", RUN_ANNOTATION, note, BORROWED_ANNOTATION,
-                                      task->borrowed ? "true" : NULL));
-    json_t *binding =
-        json_pack("{s:s, s:s, s:o, s:{s:s, s:s}}", "apiVersion", "v1", "kind", "Binding",
-                  "metadata", metadata, "target", "kind", "Node", "name", task->node);
-    struct call call = pod_call(CALL_BINDING, "POST", task, "/binding", binding);
-    call.expected = task->node;
-    return call;
+        g_string_append(body, ",\"annotations\":{");
+    if (note)
+        append_quoted(body, "\"" RUN_ANNOTATION "\":", note);
+    if (task->borrowed)
+        g_string_append_printf(body, "%s\"" BORROWED_ANNOTATION "\":\"true\"", note ? "," : "");
+    g_string_append(body, note || task->borrowed ? "}}}" : "}}");
+    return (struct call){.kind = CALL_BINDING,
+                         .method = "POST",
+                         .path = pod_path(task, "/binding"),
+                         .body = g_string_free(body, false),
+                         .expected = task->node};
 }
 
 static json_t *delete_options(const struct eviction *eviction)

@@ -69,12 +69,20 @@ bool runs_a_service(json_t *controller)
     return g_strv_contains(kinds, text_of(AT(controller, "kind")) ?: "");
 }
 
+/* The value of the next role key that the pod has, from `*key` on; NULL after the last. */
+static const char *next_role(json_t *metadata, const char *const **key)
+{
+    json_t *annotations = AT(metadata, "annotations");
+    json_t *labels = AT(metadata, "labels");
+    const char *role = NULL;
+    for (; !role && **key; ++*key)
+        role = text_of(AT(annotations, **key) ?: AT(labels, **key));
+    return role;
+}
+
 static const char *role_text(json_t *metadata)
 {
-    const char *role = NULL;
-    for (const char *const *key = role_keys; !role && *key; key++)
-        role = text_of(AT(metadata, "annotations", *key) ?: AT(metadata, "labels", *key));
-    return role;
+    return next_role(metadata, &(const char *const *){role_keys});
 }
 
 atom role_of(struct arena *arena, json_t *metadata)
@@ -86,13 +94,11 @@ atom role_of(struct arena *arena, json_t *metadata)
 /* Any of the keys may say so: KubeRay's head also has its group's name for a role. */
 bool is_leader(json_t *metadata)
 {
-    for (const char *const *key = role_keys; *key; key++) {
-        const char *role =
-            text_of(AT(metadata, "annotations", *key) ?: AT(metadata, "labels", *key));
-        for (const char *const *leading = leading_roles; role && *leading; leading++)
+    const char *const *key = role_keys;
+    for (const char *role; (role = next_role(metadata, &key));)
+        for (const char *const *leading = leading_roles; *leading; leading++)
             if (g_ascii_strcasecmp(role, *leading) == 0)
                 return true;
-    }
     return text_is(AT(metadata, "labels", "leaderworkerset.sigs.k8s.io/worker-index"), "0");
 }
 

@@ -50,6 +50,20 @@ static void a_backfilled_pod_is_marked_and_only_a_binding_can_mark_it(void **sta
     assert_false(our_pod(&arena, (struct parts){BORROWED})->borrowed);
 }
 
+static void a_binding_carries_any_text_as_text(void **state G_GNUC_UNUSED)
+{
+    ARENA_AUTO struct arena arena = {0};
+    struct task task = pod;
+    task.uid = KEEP(&arena, atom_new("\",\"name\":\"other\\\n\x7fé"));
+    task.life = our_pod(&arena, (struct parts){NOTE, "'nodeName':'n'"})->life;
+    task.borrowed = true;
+    struct call call = call_bind(&task);
+    json_auto_t *body = json_loads(call.body, JSON_REJECT_DUPLICATES, NULL);
+    call_clear(&call);
+    assert_string_equal(text_of(AT(body, "metadata", "uid")), task.uid);
+    assert_int_equal(json_object_size(AT(body, "metadata", "annotations")), 2);
+}
+
 static void a_malformed_note_is_none(void **state G_GNUC_UNUSED)
 {
     static const char *const notes[] = {"",         "1,2,3",    "1,2,3,",
@@ -212,6 +226,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_binding_carries_the_uid_and_a_note_that_reads_back),
         cmocka_unit_test(a_backfilled_pod_is_marked_and_only_a_binding_can_mark_it),
+        cmocka_unit_test(a_binding_carries_any_text_as_text),
         cmocka_unit_test(a_malformed_note_is_none),
         cmocka_unit_test(removals_spare_a_namesake),
         cmocka_unit_test(a_report_names_the_version_and_a_nomination_does_not),
