@@ -35,7 +35,7 @@ struct pool_settings {
 struct node_pool *pool_new(const struct pool_settings *settings);
 void pool_free(struct node_pool *pool);
 
-/* A pod came or changed, or if `task` is NULL, went. The scheduler sees a round's as one batch. */
+/* A pod came or changed, or if `task` is NULL, went. The scheduler sees it with the next batch. */
 void pool_show(struct node_pool *pool, atom uid, const struct task *task);
 
 /* Between two jobs: ends the batch early if it is large, as a watch would. Nothing is decided. */

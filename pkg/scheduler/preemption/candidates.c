@@ -14,13 +14,6 @@ enum grade {
     GRADE_OPTED_OUT,
 };
 
-int cost_compare(struct cost a, struct cost b)
-{
-    int order = COMPARE(a.level, b.level);
-    order = order ?: COMPARE(a.priority_cost + a.work, b.priority_cost + b.work);
-    return order ?: COMPARE(a.pods, b.pods);
-}
-
 static struct cost cost_of(const struct session *session, const struct task_info *member)
 {
     const struct job *job = member->gang->job;

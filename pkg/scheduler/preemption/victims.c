@@ -5,6 +5,13 @@
 #include "framework/shares.h"
 #include "framework/timeline.h"
 
+int cost_compare(struct cost a, struct cost b)
+{
+    int order = COMPARE(a.level, b.level);
+    order = order ?: COMPARE(a.priority_cost + a.work, b.priority_cost + b.work);
+    return order ?: COMPARE(a.pods, b.pods);
+}
+
 void candidate_remove(struct session *session, const struct candidate *candidate)
 {
     if (candidate->status == STATUS_PIPELINED)
