@@ -20,7 +20,8 @@
 #define STOP_GRACE (3 * SECOND)
 /* For how long replies may gather while no write waits for them. */
 #define REPLY_GATHERING (SECOND / 50)
-/* Behind this many binds, a new decision would wait anyway. So watch events gather too. */
+/* Behind this many binds and evictions, a new decision would wait anyway. So watch events gather
+ * too. */
 #define LONG_BACKLOG 500
 #define EVENT_GATHERING_US 25000
 #define LEASE_CHECK_US 100000

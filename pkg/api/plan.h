@@ -86,7 +86,8 @@ struct plan {
     VECTOR(struct queue_report) queues;
     VECTOR(struct drain) drains; /* only `queue` and `idleness` */
     bool has_reservations;
-    millis wake_at; /* when time alone would give another plan; 0 for never */
+    bool defers_reasons; /* some job is to hear its new one in a later session */
+    millis wake_at;      /* when time alone would give another plan; 0 for never */
 };
 
 static inline void plan_clear(struct plan *plan)

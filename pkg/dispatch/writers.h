@@ -34,7 +34,7 @@ void write_finish(struct write *write, enum outcome outcome, const char *message
                   millis retry_after);
 
 struct binder {
-    /* Binds the pod, and no namesake, to `task->node`, with `task->run_note` if it has one. */
+    /* Binds the pod, and no namesake, to `task->node`, with its run note if it has one. */
     void (*bind)(struct binder *self, struct write *write, const struct task *task);
     /* Reserves the chosen volume for the claim, names the claim's node, or takes the next step for
      * its devices, on condition that the object still has that version. */
@@ -86,12 +86,12 @@ static inline atom event_subject_uid(const struct event *event)
 
 /* Status is written on condition that the object still has the version that is passed. */
 struct reporter {
-    /* Sets PodScheduled=False from `condition`, and sets or clears `task->nomination`. */
+    /* Sets PodScheduled=False from `condition`, and sets or clears the nomination. */
     void (*report_task)(struct reporter *self, struct write *write, const struct task *task,
                         const struct condition *condition);
-    /* Sets only `task->nomination`, whatever the pod's version. */
+    /* Sets only the task's nomination, whatever the pod's version. */
     void (*nominate)(struct reporter *self, struct write *write, const struct task *task);
-    /* Writes `task->grant`, whatever the pod's version. */
+    /* Writes the task's grant, whatever the pod's version. */
     void (*report_grant)(struct reporter *self, struct write *write, const struct task *task);
     /* These two finish as OUTCOME_STALE without a request if the object shows as much of `status`
      * as its dialect can. */

@@ -161,7 +161,8 @@ int session_compare_jobs(struct session *session, const struct job_info *a,
 /* In that order. */
 void gangs_sort(struct session *session, struct job_list gangs);
 
-/* Opens and checks every waiting job, and books the minResources of running ones. */
+/* Opens and checks the waiting jobs that the session needs, and books the minResources of running
+ * ones. */
 void gangs_open(struct session *session);
 
 /* The one gang of a job in that leaf. */

@@ -57,7 +57,7 @@ static bool hears_of_reservation_later(struct conclusion *conclusion, const stru
         conclusion->newly_reserved++ < LONG_LINE)
         return false;
     session_wake_at(session, session_now(session) + SECOND);
-    return true;
+    return conclusion->plan->defers_reasons = true;
 }
 
 static const struct reason *choose_reason(struct conclusion *conclusion,

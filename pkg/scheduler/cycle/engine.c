@@ -45,12 +45,13 @@ void engine_decide(struct engine *engine, struct snapshot *snapshot, struct plan
         reason_renewal_advance(&engine->renewal, &renewals, &arena, snapshot, MAX_RENEWALS);
 
     struct session *session = session_open(&engine->policy, &engine->memo, snapshot, &renewals);
-    if (renewals.is_brief || engine->renewal.reached)
+    if (renewals.is_brief || engine->renewal.reached || engine->renewal.is_behind)
         session_wake_at(session, reason_renewal_due(&engine->renewal, snapshot));
     if (!has_all)
         session_wake_at(session, snapshot->now + RENEWAL_PAUSE);
     cycle_run(session);
     session_conclude(session, plan);
+    engine->renewal.is_behind |= plan->defers_reasons;
     session_close(session);
 }
 

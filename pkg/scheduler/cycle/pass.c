@@ -284,7 +284,7 @@ static struct job_info *next_in_class(struct pass *pass, struct job_info *gang, 
         if (job_compare_scheduling((*follower)->job, gang->job) <= 0)
             continue;
         (*follower)->is_futile = true;
-        if (!follower_inherits_reason(*follower, gang))
+        if (!follower_inherits_reason(session, *follower, gang))
             take_turn(pass, *follower);
     }
     return NULL;

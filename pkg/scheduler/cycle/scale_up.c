@@ -191,7 +191,7 @@ static bool takes_part(const struct job_info *gang)
             reason_shown_as(gang->reason) == CONDITION_RESERVED);
 }
 
-/* A brief session has not opened the followers of a gang that failed. They wait for the same
+/* A session may not have opened the followers of a gang that failed. They wait for the same
  * reason, and are opened only while they still count. */
 static struct job_info *unopened_follower(struct session *session, const struct job_info *gang,
                                           const struct reason *reason)
@@ -200,7 +200,7 @@ static struct job_info *unopened_follower(struct session *session, const struct 
     struct job_info *follower = gang_follower(session, gang);
     if (session_gangs(session).count == opened)
         return NULL;
-    follower->reason = reason;
+    follower_take_reason(session, follower, gang, reason);
     return follower;
 }
 

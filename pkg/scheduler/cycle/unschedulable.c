@@ -49,19 +49,40 @@ static bool names_job(const struct reason *reason, const struct job *job)
                       names_job(reason->note, job));
 }
 
+/* A reason names its own job without a namespace. Returns a new reference. */
+static const struct reason *renamed(const struct reason *reason, const struct job *from, atom to)
+{
+    if (!names_job(reason, from))
+        return REF(reason);
+    SHARED_AUTO const struct reason *cause = renamed(reason->cause, from, to);
+    SHARED_AUTO const struct reason *note = renamed(reason->note, from, to);
+    struct reason draft = *reason;
+    draft.job = draft.job == from->name && !draft.namespace ? to : draft.job;
+    draft.cause = cause;
+    draft.note = note;
+    return INTERN(&draft);
+}
+
 const struct reason *reason_for_followers(const struct job_info *failed)
 {
     const struct reservation_info *reservation = timeline_find(failed);
     return reservation ? reservation->plain_reason : failed->reason;
 }
 
-bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed)
+void follower_take_reason(struct session *session, struct job_info *follower,
+                          const struct job_info *failed, const struct reason *reason)
 {
-    const struct reason *reason = reason_for_followers(failed);
-    if (names_job(reason, failed->job))
-        return false;
-    follower->reason = reason;
-    return true;
+    gang_explain(session, follower, renamed(reason, failed->job, follower->job->name));
+}
+
+bool follower_inherits_reason(struct session *session, struct job_info *follower,
+                              const struct job_info *failed)
+{
+    follower_take_reason(session, follower, failed, reason_for_followers(failed));
+    if (!names_job(follower->reason, failed->job))
+        return true;
+    follower->reason = NULL;
+    return false;
 }
 
 bool renewals_add_unexplained(struct renewals *renewals, struct arena *arena,
@@ -97,6 +118,15 @@ static uint64_t digest_queues(const struct snapshot *snapshot)
     return digest;
 }
 
+static uint64_t digest_cluster(const struct snapshot *snapshot)
+{
+    const struct state *state = snapshot->state;
+    uint64_t digest = digest_queues(snapshot) + (uintptr_t)state->nodes;
+    for (size_t cell = 0; cell < node_table_cell_count(state->nodes); cell++)
+        digest = digest * 31 + (uint64_t)state->idle.cells[VIEW_FUTURE][cell];
+    return digest;
+}
+
 millis reason_renewal_due(const struct reason_renewal *renewal, const struct snapshot *snapshot)
 {
     if (renewal->reached)
@@ -127,6 +157,8 @@ void reason_renewal_advance(struct reason_renewal *renewal, struct renewals *ren
         ASSIGN(renewal->nodes, snapshot->state->nodes);
         renewal->queues = digest_queues(snapshot);
     }
+    renewal->is_behind =
+        renewal->reached && (renewal->is_behind || renewal->cluster != digest_cluster(snapshot));
     FOR_EACH_IN_SET (queue, snapshot->jobs->queues) {
         const struct job *job =
             queue->classed_count > 0 ? next_waiting(queue, renewal->reached) : NULL;
@@ -137,6 +169,7 @@ void reason_renewal_advance(struct reason_renewal *renewal, struct renewals *ren
             PUSH(arena, renewals->followers, job);
             if (--limit == 0) {
                 ASSIGN(renewal->reached, job);
+                renewal->cluster = digest_cluster(snapshot);
                 return;
             }
         }

@@ -1,10 +1,10 @@
 /* Lets a session leave out the jobs whose turns would fail, so that it costs what can start and not
  * what waits.
  *
- * When a job's turn fails, the jobs behind it in its class (jobdb/job_class.h) would fail too. A
- * whole session still renews the reason of each. A brief session never opens
- * them. Both give the same plan but for those reasons, and nothing here predicts what a plugin or a
- * strategy would do. */
+ * When a job's turn fails, the jobs behind it in its class (jobdb/job_class.h) would fail too. So a
+ * session opens them only to give them reasons: a brief one to those that have none, and a whole
+ * one to the next whose reasons are due for renewal. The plan is the same but for those reasons,
+ * and nothing here predicts what a plugin or a strategy would do. */
 #pragma once
 
 #include "framework/framework.h"
@@ -16,9 +16,14 @@ bool followers_would_fail(struct session *session, const struct job_info *gang);
 /* A failed gang's reason, without a word of the reservation that it may own. */
 const struct reason *reason_for_followers(const struct job_info *failed);
 
-/* Gives the follower the failed gang's reason. False if that speaks of the gang itself, so that the
+/* Gives the follower a reason of the failed gang's, in its own name. */
+void follower_take_reason(struct session *session, struct job_info *follower,
+                          const struct job_info *failed, const struct reason *reason);
+
+/* The same for its present reason. False if that speaks of the gang as another job, so that the
  * follower needs a turn to get its own. */
-bool follower_inherits_reason(struct job_info *follower, const struct job_info *failed);
+bool follower_inherits_reason(struct session *session, struct job_info *follower,
+                              const struct job_info *failed);
 
 /* One session renews the reasons of so many followers at most, and the next goes on after the
  * pause. That bounds its memory, and is still faster than the API server can take them. */
@@ -36,7 +41,10 @@ struct reason_renewal {
     millis at;
     const struct job *reached;      /* one reference; NULL unless it is under way */
     const struct node_table *nodes; /* one reference, or NULL */
-    uint64_t queues;                /* a digest of their specs */
+    uint64_t cluster; /* while it is under way: a digest of all that the last session saw */
+    bool is_behind; /* some of the reasons that it has renewed are old again, so another must follow
+                     */
+    uint64_t queues; /* a digest of their specs */
 };
 
 void reason_renewal_clear(struct reason_renewal *renewal);

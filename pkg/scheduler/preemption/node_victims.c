@@ -242,7 +242,7 @@ static uint32_t clear_cheapest(struct node_victims *self, const struct pre_filte
 }
 
 /* For a lone member, a node costs no less than its cheapest candidate. So it needs no trial until
- * that bound reaches the front. */
+ * that bound reaches the front, unless the trial could meet a filter. */
 static void offer_bound(struct node_victims *self, uint32_t node)
 {
     struct candidate *const *first = self->candidates + self->starts[node];
@@ -256,7 +256,8 @@ static uint32_t clear_cheapest_afresh(struct node_victims *self,
                                       const struct pre_filter *pre_filter, struct scope scope)
 {
     self->node_costs.count = 0;
-    if (!scope.nodes && self->search->request->members.count == 1 && self->members_left == 1) {
+    if (!scope.nodes && !pre_filter->filters && self->search->request->members.count == 1 &&
+        self->members_left == 1) {
         for (uint32_t at = 0; at < self->search->candidates.count;
              at = self->starts[self->candidates[at]->node + 1])
             offer_bound(self, self->candidates[at]->node);

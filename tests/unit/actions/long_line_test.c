@@ -50,6 +50,37 @@ SCENARIO(reasons_reach_more_jobs_than_one_session_renews)
     assert_reason(cluster, "second", CONDITION_UNSCHEDULABLE, "unschedulable");
 }
 
+SCENARIO(a_change_during_a_renewal_reaches_the_jobs_that_it_has_passed)
+{
+    ADD_NODE(cluster, "n", "cpu=1");
+    ADD_PODS(cluster, "line", 30, "cpu=2");
+    run_for(cluster, MINUTE);
+    ADD_NODE(cluster, "n", "cpu=1", .cordoned = true);
+    run_for(cluster, 3 * SECOND / 2);
+    ADD_NODE(cluster, "n", "cpu=1");
+    run_for(cluster, MINUTE);
+    assert_reason(cluster, "line", CONDITION_UNSCHEDULABLE, "Insufficient cpu");
+}
+
+SCENARIO(each_job_of_a_class_is_told_in_its_own_name)
+{
+    ADD_NODE(cluster, "n", "cpu=10");
+    ADD_POD(cluster, "blocker", "cpu=9", .node = "n", .priority = HIGHEST_USER_PRIORITY + 1);
+    ADD_QUEUE(cluster, "team", .capability = "cpu=1000");
+    for (char name[] = "a"; *name <= 't'; ++*name)
+        ADD_GANG(cluster, name, 1, "cpu=1", .queue = "team", .min_resources = "cpu=2");
+    for (int second = 0; second < 10; second++) {
+        run_for(cluster, SECOND);
+        SHARED_AUTO const struct job_view *view = cache_jobs(cluster->cache);
+        FOR_EACH_IN_SET (job, view->jobs)
+            if (job->group) {
+                SHARED_AUTO atom message = reason_message(job->reason);
+                g_autofree char *own = g_strdup_printf("job \"%s\" needs", job->name);
+                assert_non_null(strstr(message, own));
+            }
+    }
+}
+
 SCENARIO(a_long_line_hears_of_reserved_room_by_degrees)
 {
     ADD_NODE(cluster, "n", "cpu=1000 " GPUS(2));

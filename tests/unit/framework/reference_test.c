@@ -114,9 +114,10 @@ bool __wrap_evictions_begin(struct evictions *evictions, struct request *request
     return __real_evictions_begin(evictions, request, refusal);
 }
 
-bool __wrap_follower_inherits_reason(struct job_info *follower, const struct job_info *failed)
+bool __wrap_follower_inherits_reason(struct session *session, struct job_info *follower,
+                                     const struct job_info *failed)
 {
-    return !is_plain && __real_follower_inherits_reason(follower, failed);
+    return !is_plain && __real_follower_inherits_reason(session, follower, failed);
 }
 
 struct obstacle __wrap_share_may_reclaim(struct session *session,
