@@ -63,11 +63,8 @@ static double time_placing(struct cluster *cluster)
 
 /* From the watch event to the committed bind: apply, snapshot, session and commit. Pods arrive at
  * 100 a second. */
-static double time_arrivals(uint32_t per_node, double *mean)
+static double time_arrivals(struct cluster *cluster, uint32_t queues, double *mean)
 {
-    g_autoptr(cluster_auto) cluster = empty_cluster(NODES, QUEUES);
-    fill(cluster, per_node, 60000 / per_node);
-    add_backlog(cluster);
     cluster_deliver(cluster);
     engine_cycle(cluster->engine, cluster->cache);
     cluster->now += 10 * SECOND;
@@ -75,7 +72,7 @@ static double time_arrivals(uint32_t per_node, double *mean)
     for (uint32_t i = 0; i < ARRIVALS; i++) {
         cluster->now += 10;
         ADD_PODS(cluster, "arrival", 1, "cpu=1 memory=1Gi",
-                 .queue = TEXT(cluster, "q%u", i % QUEUES));
+                 .queue = TEXT(cluster, "q%u", i % queues));
         double start = cpu_ms();
         cluster_deliver(cluster);
         engine_cycle(cluster->engine, cluster->cache);
@@ -106,14 +103,43 @@ static void placements(void)
            gangs * 10 / time_placing(cluster) * 1e3, gangs, SHAPES);
 }
 
+static double time_arrivals_among(uint32_t per_node, double *mean)
+{
+    g_autoptr(cluster_auto) cluster = empty_cluster(NODES, QUEUES);
+    fill(cluster, per_node, 60000 / per_node);
+    add_backlog(cluster);
+    return time_arrivals(cluster, QUEUES, mean);
+}
+
 static void arrival(void)
 {
     double means[2] = {0};
-    double large = time_arrivals(30, &means[0]);
-    double small = time_arrivals(3, &means[1]);
+    double large = time_arrivals_among(30, &means[0]);
+    double small = time_arrivals_among(3, &means[1]);
     printf("%.2f ms a cycle (mean %.2f) with 150,000 running and 10,000 waiting; %.2f times that "
            "with 15,000\n",
            large, means[0], large / small);
+}
+
+/* The queue's capability is used up, so these groups wait without pods. */
+static double time_admission(uint32_t groups)
+{
+    g_autoptr(cluster_auto) cluster = empty_cluster(NODES, 1);
+    cluster->answers_to_volcano = true;
+    ADD_QUEUE(cluster, "capped", .capability = "cpu=8");
+    ADD_POD(cluster, "running", "cpu=8", .queue = "capped", .node = "cpu-0");
+    for (uint32_t i = 0; i < groups; i++)
+        ADD_GROUP(cluster, TEXT(cluster, "group-%u", i), .minimum = 8, .queue = "capped",
+                  .min_resources = "cpu=8", .dialect = DIALECT_VOLCANO, .age = i * SECOND);
+    double mean = 0;
+    return time_arrivals(cluster, 1, &mean);
+}
+
+static void admission(void)
+{
+    double large = time_admission(WAITING);
+    printf("%.2f ms a cycle with 10,000 groups that await admission; %.2f times that with 1,000\n",
+           large, large / time_admission(WAITING / 10));
 }
 
 static void preemption(void)
@@ -278,6 +304,7 @@ int main(int argc, char **argv)
         {"placements", placements}, {"arrival", arrival},  {"preemption", preemption},
         {"backlog", backlog},       {"gang", large_gang},  {"queues", many_queues},
         {"shapes", many_shapes},    {"pools", many_pools}, {"estimates", estimates},
+        {"admission", admission},
     };
     printf("The engine on %d nodes, in CPU time, at the median\n", NODES);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

@@ -33,15 +33,16 @@ static bool may_get_pods(struct session *session, const struct job *job)
     return !session_has_reached(session, since + session_policy(session)->gang_repair_timeout);
 }
 
-/* How many admitted jobs still count against their capability, of the gang and its followers. */
-static uint32_t count_using_quota(struct session *session, const struct job_info *gang)
+/* How many of a class still count against their capability; for NULL, whether the gang does. */
+static uint32_t count_using_quota(struct session *session, const struct job_info *gang,
+                                  const struct job_class *class)
 {
     if (gang->is_valid && !job_awaits_pods(gang->job))
-        return gang_could_run(session, gang) ? gang_class_size(gang) : 0;
-    if (!gang->class)
+        return gang_could_run(session, gang) ? (class ? SET_SIZE(class->jobs) : 1) : 0;
+    if (!class)
         return may_get_pods(session, gang->job);
     uint32_t count = 0;
-    FOR_EACH_IN_SET (job, gang->class->jobs)
+    FOR_EACH_IN_SET (job, class->jobs)
         count += may_get_pods(session, job);
     return count;
 }
@@ -51,10 +52,11 @@ static total *admitted_in(const struct admission *admission, const struct queue_
     return &admission->amounts[(size_t)queue->index * session_column_count(admission->session)];
 }
 
-static void count_as_admitted(struct admission *admission, const struct job_info *gang)
+static void count_as_admitted(struct admission *admission, const struct job_info *gang,
+                              const struct job_class *class)
 {
     struct session *session = admission->session;
-    uint32_t count = gang->min_resources && !gang->leader ? count_using_quota(session, gang) : 0;
+    uint32_t count = gang->min_resources ? count_using_quota(session, gang, class) : 0;
     if (count == 0)
         return;
     if (!admission->amounts)
@@ -150,18 +152,46 @@ static void consider(struct admission *admission, struct job_info *gang)
                         : fit_error_beyond_capability(admission->session, gang);
     gang->is_admitted = !refusal;
     if (gang->is_admitted)
-        count_as_admitted(admission, gang);
+        count_as_admitted(admission, gang, NULL);
     else if (job_awaits_pods(gang->job))
         gang_explain(admission->session, gang, REF(refusal));
+}
+
+static int by_turn(gconstpointer left, gconstpointer right)
+{
+    const struct job_info *a = left;
+    const struct job_info *b = right;
+    return COMPARE(a->queue->index, b->queue->index) ?: job_compare_scheduling(a->job, b->job);
+}
+
+/* Each admission leaves less room, so the jobs behind a refused one in its class would be refused
+ * too. The next is therefore opened only once the gang is admitted. */
+static void list_follower(struct session *session, GTree *line, struct job_info *gang)
+{
+    struct job_info *follower = gang_follower(session, gang);
+    if (!follower || g_tree_lookup(line, follower))
+        return;
+    g_tree_insert(line, follower, follower);
+    PUSH(session_arena(session), follower->leader->renewed, follower);
 }
 
 void admit_jobs(struct session *session)
 {
     struct admission admission = {.session = session};
-    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-        if (expects_to_start(*gang) && (*gang)->is_admitted)
-            count_as_admitted(&admission, *gang);
-    FOR_EACH_IN_VECTOR (gang, session_gangs(session))
-        if (expects_to_start(*gang) && !(*gang)->is_admitted)
-            consider(&admission, *gang);
+    g_autoptr(GTree) line = g_tree_new(by_turn);
+    FOR_EACH_IN_VECTOR (entry, session_gangs(session)) {
+        struct job_info *gang = *entry;
+        if (!expects_to_start(gang))
+            continue;
+        if (!gang->is_admitted)
+            g_tree_insert(line, gang, gang);
+        else if (!gang->leader)
+            count_as_admitted(&admission, gang, gang->class);
+    }
+    for (GTreeNode *node = g_tree_node_first(line); node; node = g_tree_node_next(node)) {
+        struct job_info *gang = g_tree_node_value(node);
+        consider(&admission, gang);
+        if (gang->is_admitted)
+            list_follower(session, line, gang);
+    }
 }

@@ -23,13 +23,19 @@ static bool has_history(const struct job *job)
            job->usage->allocated || job->history->lost.root;
 }
 
-/* Jobs are admitted one by one. Parts depend on each pod's rank. */
+static bool awaits_admission(const struct job *job)
+{
+    return job_needs_admission(job) && !job->admitted;
+}
+
+/* Parts depend on each pod's rank. */
 static bool may_have_key(const struct job *job)
 {
     uint32_t pending = job_count(job, TASK_PENDING);
-    return job->state == JOB_QUEUED && pending >= job->minimum && pending <= MAX_TASKS &&
-           !has_history(job) && (job->admitted || !job_needs_admission(job)) &&
-           !job->spec->sub_groups && !job_lacks_group(job) && !job->overstates_priority;
+    bool has_its_pods = pending >= job->minimum && pending <= MAX_TASKS && !job->spec->sub_groups;
+    return job->state == JOB_QUEUED &&
+           (has_its_pods || (awaits_admission(job) && job_awaits_pods(job))) && !has_history(job) &&
+           !job_lacks_group(job) && !job->overstates_priority;
 }
 
 static struct task_group group_of(const struct task *task, bool has_labels, uint16_t count)
@@ -69,7 +75,7 @@ void job_classify(struct job *draft)
         HAND_OVER(draft->key, NULL);
         return;
     }
-    millis since = NEVER;
+    millis since = job_count(draft, TASK_PENDING) > 0 ? NEVER : draft->created;
     bool selects_pods = false;
     FOR_EACH_IN_SET (task, draft->tasks[TASK_PENDING]) {
         since = MIN(since, job_waiting_since(draft, task));
@@ -83,13 +89,14 @@ void job_classify(struct job *draft)
         .user = draft->user,
         .is_held = draft->is_held,
         .needs_admission = job_needs_admission(draft),
+        .awaits_admission = awaits_admission(draft),
         .spec = draft->spec,
         .roles = draft->roles,
         .tasks = tasks,
         .requeued_in = since > draft->created + MINUTE ? (int32_t)(since / MINUTE) : 0,
         .selects_pods = selects_pods,
         .priority = draft->priority,
-        .minimum = (uint8_t)draft->minimum,
+        .minimum = (uint8_t)MIN(draft->minimum, MAX_TASKS),
         .has_reason = draft->reason != NULL,
         .never_preempts = draft->never_preempts,
         .unevictable = draft->unevictable,

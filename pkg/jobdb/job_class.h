@@ -40,7 +40,7 @@ struct scheduling_key {
     bool unevictable;
     bool is_held;
     bool needs_admission;
-    bool padding;
+    bool awaits_admission;
 };
 END_INTERNED
 

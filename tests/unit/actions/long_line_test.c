@@ -117,6 +117,34 @@ SCENARIO(admitted_groups_share_a_class_and_each_holds_its_quota)
     assert_phase(cluster, "d", PHASE_PENDING);
 }
 
+SCENARIO(groups_without_pods_share_a_class_and_are_admitted_in_order)
+{
+    cluster->answers_to_volcano = true;
+    ADD_NODE(cluster, "n", "cpu=30");
+    ADD_QUEUE(cluster, "team", .capability = "cpu=24");
+    ADD_POD(cluster, "running", "cpu=24", .node = "n", .queue = "team");
+    for (char name[] = "a"; *name <= 't'; ++*name)
+        ADD_GROUP(cluster, name, .minimum = 1, .queue = "team", .min_resources = "cpu=2",
+                  .dialect = DIALECT_VOLCANO, .age = ('z' - *name) * SECOND);
+    run_for(cluster, 10 * SECOND);
+    SHARED_AUTO const struct job_view *view = cache_jobs(cluster->cache);
+    SHARED_AUTO atom team = atom_new("team");
+    assert_int_equal(SET_SIZE(jobdb_find_queue(view, team)->active), 1);
+    assert_int_equal(count_showing(cluster, CONDITION_QUEUE_LIMIT), 20);
+
+    cluster_remove_pods(cluster, "running");
+    cluster_deliver(cluster);
+    const struct plan *plan = cluster_decide(cluster);
+    size_t admitted = 0;
+    FOR_EACH_IN_VECTOR (decision, plan->decisions)
+        admitted += decision->admit;
+    assert_int_equal(admitted, 12);
+    cluster_commit(cluster);
+    run_for(cluster, SECOND);
+    for (char name[] = "a"; *name <= 't'; ++*name)
+        assert_phase(cluster, name, *name <= 'l' ? PHASE_ADMITTED : PHASE_PENDING);
+}
+
 int main(void)
 {
     return run_scenarios();

@@ -217,6 +217,8 @@ static void describe_decision(GString *text, GPtrArray *unordered, const struct 
             g_string_append_printf(text, "hold %s for %s, ", hold->node->name, hold->task->name);
     FOR_EACH_IN_VECTOR (victim, decision->victims)
         g_string_append_printf(text, "evict %s, ", victim->task->name);
+    if (decision->admit && job_needs_admission(decision->job))
+        g_string_append(text, "admit, ");
     if (decision->reservation != decision->job->wait->reservation)
         FOR_EACH (node, decision->reservation ? decision->reservation->nodes : NULL)
             g_string_append_printf(text, "reserve %s, ", *node);
@@ -291,7 +293,7 @@ static void the_tuned_path_gives_the_plain_paths_plans(void **state G_GNUC_UNUSE
         cluster->observer = &(struct observer){0};
         g_autoptr(world_auto) world =
             world_new(cluster, tally.seed, 1 + (int)(tally.seed % WORLD_MAX_SCALE));
-        world->has_volcano_groups = tally.seed % 5 == 2;
+        world->has_volcano_groups = cluster->answers_to_volcano = tally.seed % 5 == 2;
         if (tally.seed % 3 > 0)
             world_add_twins(world);
         bool rests = world_play(world, cluster);

@@ -443,6 +443,9 @@ static void submit(struct world *world, struct cluster *cluster, const struct wo
         world->tenant->submits(world->tenant, job, &recipe);
     if (recipe.group)
         cluster_add_group(cluster, &recipe);
+    /* Some operators create no pods before their group is admitted, and a few none after. */
+    if (world->has_volcano_groups && job->parts[0].count % 2 == 0)
+        return;
     for (size_t i = 0; i < G_N_ELEMENTS(job->parts) && job->parts[i].count > 0; i++)
         add_pods(world, cluster, recipe, &job->parts[i]);
 }
@@ -474,7 +477,7 @@ static void lose_a_pod(struct world *world, struct cluster *cluster)
 bool world_play(struct world *world, struct cluster *cluster)
 {
     while (world->submitted < world->job_count) {
-        if (world->submitted > 0 && one_in(world, 10))
+        if (world->submitted > 0 && one_in(world, 10) && cluster->pods.count > 0)
             lose_a_pod(world, cluster);
         else
             submit(world, cluster, &world->jobs[world->submitted++]);
