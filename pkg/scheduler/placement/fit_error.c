@@ -75,12 +75,14 @@ static struct shortage shortage_in_the_way(const struct request *request,
     return (struct shortage){0};
 }
 
+/* A reservation may hide the room that a remembered fit error found. */
 static bool may_meet_pool_limit(const struct request *request, const struct task_info *member)
 {
     if (!gang_has_pool_limits(request->session, member->gang))
         return false;
     struct pre_filter pre_filter = pre_filter_run(request->session, member, request->view);
-    return ranking_has_room(&pre_filter, (struct scope){0});
+    return (is_remembered(request) && request_lead(request)->shortfall.fitted > 0) ||
+           ranking_has_room(&pre_filter, (struct scope){0});
 }
 
 /* A limit in a pool or another queue's guarantee may close nodes to it, which no remembered fit

@@ -342,6 +342,20 @@ SCENARIO(a_limit_in_a_pool_is_named_though_a_like_gang_lacked_room)
     assert_waits(cluster, "second", CONDITION_QUEUE_LIMIT);
 }
 
+SCENARIO(a_limit_in_a_pool_is_named_though_the_room_is_reserved)
+{
+    add_pool(cluster, "h100", 1);
+    add_pool(cluster, "l4", 1);
+    ADD_QUEUE(cluster, "free");
+    ADD_QUEUE(cluster, "team", .pools = {{"h100", .capability = GPU "=0"}});
+    ADD_POD(cluster, "running", GPU "=8", .queue = "team", .node = "l4-0");
+    ADD_GANG(cluster, "first", 2, GPU "=8", .queue = "free", .age = 10 * MINUTE);
+    settle(cluster);
+    ADD_GANG(cluster, "second", 2, GPU "=8", .queue = "team");
+    settle(cluster);
+    assert_waits(cluster, "second", CONDITION_QUEUE_LIMIT);
+}
+
 SCENARIO(pods_follow_their_node_into_another_pool)
 {
     add_pool(cluster, "h100", 1);
