@@ -102,6 +102,7 @@ struct job_info {
     const struct node_set *nodes; /* see gang_nodes() */
     uint32_t allocated_count;
     uint32_t pipelined_count;
+    uint32_t strayed_count; /* those placed in another pool than that of their nomination */
     uint32_t kinds_evicted; /* kinds of which it has lost every member */
 
     bool is_valid;   /* it may be tried */

@@ -101,12 +101,29 @@ void pools_note_guarantee(struct session *session, struct queue_info *queue,
     book_owed(session, queue, pool, 1);
 }
 
+static bool is_nominated_in(const struct session *session, const struct task_info *member,
+                            const struct pool *pool)
+{
+    uint32_t node = node_table_find(session->nodes, member->task->wait->nomination);
+    return pool == node_table_pool_of(session->nodes, node);
+}
+
+bool pools_were_passed(const struct session *session, const struct task_info *member,
+                       const struct pool *pool)
+{
+    return guarantees_were_passed(member) && member->gang->strayed_count == 0 &&
+           is_nominated_in(session, member, pool);
+}
+
 void pools_book(struct session *session, const struct task_info *member, struct charges charges,
                 int now, int later)
 {
     if (!session->has_pool_terms)
         return;
     const struct pool *pool = node_table_pool_of(session->nodes, member->node);
+    if (!member->task->node && member->task->wait->nomination &&
+        !is_nominated_in(session, member, pool))
+        member->gang->strayed_count += (uint32_t)later;
     struct queue_info *leaf = member->gang->queue;
     for (struct queue_info *queue = leaf; pool && queue; queue = queue->parent) {
         struct quota *quota = queue_edit_quota(session, queue, pool);
@@ -127,10 +144,7 @@ void pools_book(struct session *session, const struct task_info *member, struct 
 struct shortage pools_check_members(struct session *session, const struct task_info *member,
                                     int64_t count, const struct pool *pool, enum view view)
 {
-    bool heeds_guarantees =
-        !guarantees_were_passed(member) ||
-        pool != node_table_pool_of(session->nodes,
-                                   node_table_find(session->nodes, member->task->wait->nomination));
+    bool heeds_guarantees = !pools_were_passed(session, member, pool);
     FOR_EACH_IN_VECTOR (charge, member->shape_info->charges) {
         total more = (total)charge->amount * count;
         struct shortage shortage =

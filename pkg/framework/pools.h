@@ -32,6 +32,11 @@ bool gang_has_pool_limits(const struct session *session, const struct job_info *
 void pools_book(struct session *session, const struct task_info *member, struct charges charges,
                 int now, int later);
 
+/* Like guarantees_were_passed(), for the pool of its nomination. That holds only until a sibling is
+ * placed outside the pool of its own, where it may have taken this member's allowance. */
+bool pools_were_passed(const struct session *session, const struct task_info *member,
+                       const struct pool *pool);
+
 /* What would keep so many such members out of the pool. */
 struct shortage pools_check_members(struct session *session, const struct task_info *member,
                                     int64_t count, const struct pool *pool, enum view view);

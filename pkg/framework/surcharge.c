@@ -3,6 +3,7 @@
 
 #include "framework/guarantees.h"
 #include "framework/limits.h"
+#include "framework/pools.h"
 #include "state/rules.h"
 
 struct charges member_charges(struct session *session, const struct task_info *member)
@@ -34,7 +35,7 @@ struct shortage surcharge_check(struct session *session, const struct task_info 
         shortage = limits_check_column(session, member, column, more, view);
         if (!shortage.exists)
             shortage = shortage_of_capability(member->gang, pool, column, more, more, view);
-        if (!shortage.exists && !guarantees_were_passed(member))
+        if (!shortage.exists && !pools_were_passed(session, member, pool))
             shortage = guarantees_check(session, member->gang, pool, column, more);
     }
     return shortage;

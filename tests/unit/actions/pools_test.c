@@ -127,6 +127,26 @@ SCENARIO(unreclaimable_work_stays_out_of_a_guarantee_in_a_pool)
     assert_waits(cluster, "hog", CONDITION_QUEUE_LIMIT);
 }
 
+SCENARIO(nominated_pods_do_not_use_a_pools_allowance_twice)
+{
+    add_pool(cluster, "a100", 1);
+    add_pool(cluster, "h100", 2);
+    ADD_QUEUE(cluster, "research", .pools = {{"h100", .guarantee = GPU "=8"}});
+    ADD_QUEUE(cluster, "serving", .unreclaimable = true,
+              .pools = {{"a100", .guarantee = GPU "=8"}});
+    ADD_POD(cluster, "slow", GPU "=8", .queue = "serving", .node = "a100-0",
+            .conduct.grace = MINUTE);
+    ADD_POD(cluster, "quick", GPU "=8", .queue = "serving", .node = "h100-0");
+    ADD_POD(cluster, "study", GPU "=8", .queue = "research", .node = "h100-1");
+    ADD_GANG(cluster, "web", 2, GPU "=8", .queue = "serving", .priority = 10);
+    settle(cluster);
+    assert_nominations(cluster, "web", "a100-0 h100-0");
+    cluster_finish_pods(cluster, "study", POD_SUCCEEDED);
+    run_for(cluster, 5 * MINUTE);
+    assert_int_equal(bound_in(cluster, "web", "a100"), 1);
+    assert_int_equal(bound_in(cluster, "web", "h100"), 1);
+}
+
 SCENARIO(each_pool_is_divided_by_its_own_weights)
 {
     add_pool(cluster, "h100", 1);
