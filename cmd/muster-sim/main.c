@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include "config/config.h"
@@ -201,6 +202,11 @@ static void trial_clear(struct trial *trial)
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
+#ifdef M_TRIM_THRESHOLD
+    /* The next session needs what the last one freed, so that is not given back to the kernel. */
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+#endif
     console_take_log();
     g_autoptr(GError) error = NULL;
     struct trial trials[] = {{.label = "A: "}, {.label = "B: "}};

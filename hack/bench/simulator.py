@@ -98,7 +98,9 @@ def simulate_specs(
 
 def measure_lines(program: Path) -> None:
     def cost(line: lines.Line) -> float:
-        return simulate_specs(program, line.clusters(), line.queues(), writes=False).cpu_s
+        """Other work on the machine only ever adds time, so the least of three counts."""
+        specs = line.clusters(), line.queues()
+        return min(simulate_specs(program, *specs, writes=False).cpu_s for _ in range(3))
 
     paced = cost(lines.no_line(100_000))
     print(f"{'no line':<16}{'':>8}{paced:>8.1f} CPU s")
